@@ -17,13 +17,13 @@ FORTIFY = $(if $(OPTIMISES),$(if $(NO_FORTIFY),,-U_FORTIFY_SOURCE -D_FORTIFY_SOU
 HARDENING_CFLAGS = -fPIE -fstack-protector-strong -fstack-clash-protection $(FORTIFY)
 HARDENING_LDFLAGS = -pie -Wl,-z,relro,-z,now,-z,noexecstack
 
-ALL_CPPFLAGS = -Iinclude -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 $(CPPFLAGS)
+ALL_CPPFLAGS = -Iinclude -Isrc -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 $(CPPFLAGS)
 ALL_CFLAGS = -std=c11 -pthread $(WARNINGS) $(HARDENING_CFLAGS) $(CFLAGS)
 LIBS = -lcsv -ljansson -ldl -lm
 
 PROGRAM = $(BUILD)/gpuacct
 LIBRARY = $(BUILD)/libgpuacct.a
-SOURCES = $(sort $(wildcard src/*/*.c))
+SOURCES = $(sort $(wildcard src/*/*.c src/*/*/*.c))
 OBJECTS = $(SOURCES:%.c=$(BUILD)/%.o)
 CLI_OBJECTS = $(filter $(BUILD)/src/cli/%,$(OBJECTS))
 

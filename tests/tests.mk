@@ -4,7 +4,7 @@ PYTHON ?= python3
 export PYTHONDONTWRITEBYTECODE = 1
 export GPUACCT_TEST_BUILD = $(abspath $(BUILD))
 
-UNIT_SOURCES = $(sort $(wildcard tests/unit/*.c))
+UNIT_SOURCES = $(sort $(wildcard tests/unit/*/*.c))
 UNITS = $(UNIT_SOURCES:%.c=$(BUILD)/%)
 SANITIZER_FLAGS = -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all
 
@@ -32,7 +32,7 @@ test-slurm: $(PROGRAM)
 	$(PYTHON) tests/support/run.py tests/slurm $(ONLY)
 
 C_FILES = $(SOURCES) $(sort $(shell find tests -name '*.c'))
-HEADERS = $(sort $(shell find include tests -name '*.h'))
+HEADERS = $(sort $(shell find include src tests -name '*.h'))
 SCRIPTS = $(shell grep -rlE '^.!/(usr/)?bin/(env )?(ba)?sh' .ci .packaging tests 2>/dev/null)
 
 lint: lint-format lint-types lint-tidy lint-shell lint-man lint-layers

@@ -5,6 +5,6 @@ THREAD_BUILD = BUILD=$(BUILD)/tsan CFLAGS='$(SANITIZER_FLAGS) -fsanitize=thread'
 .PHONY: test-threads
 
 test-threads:
-	$(MAKE) $(THREAD_BUILD) $(BUILD)/tsan/tests/unit/reader_relay all
-	$(BUILD)/tsan/tests/unit/reader_relay
+	$(MAKE) $(THREAD_BUILD) $(BUILD)/tsan/tests/unit/input/ordered_pool all
+	$(BUILD)/tsan/tests/unit/input/ordered_pool
 	$(MAKE) $(THREAD_BUILD) test-behaviour ONLY=test_large_files.Threads

@@ -1,7 +1,7 @@
 /* gpuacct check PERIOD: can these figures be trusted? */
-#include "gpuacct/cli/console.h"
-#include "gpuacct/cli/deliver.h"
-#include "gpuacct/cli/options.h"
+#include "cli/console.h"
+#include "cli/deliver.h"
+#include "cli/options.h"
 #include "gpuacct/render/checks.h"
 
 static const char *check_format_at(size_t index)

@@ -1,6 +1,6 @@
-#include "gpuacct/cli/completion.h"
+#include "cli/completion.h"
 
-#include "gpuacct/cli/options.h"
+#include "cli/options.h"
 
 static const struct shell *const shells[] = { &bash_shell, &zsh_shell, &fish_shell };
 

@@ -1,5 +1,5 @@
 /* The script needs nothing from the bash-completion package, which login nodes may lack. */
-#include "gpuacct/cli/completion.h"
+#include "cli/completion.h"
 
 static const char *const kind_names[] = {
 	[COMPLETION_NO_VALUE] = "",	[COMPLETION_TEXT] = "text",	[COMPLETION_FILE] = "file",

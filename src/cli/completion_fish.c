@@ -1,4 +1,4 @@
-#include "gpuacct/cli/completion.h"
+#include "cli/completion.h"
 
 static void begin_line(struct buffer *out, const struct command *command)
 {

@@ -1,4 +1,4 @@
-#include "gpuacct/cli/completion.h"
+#include "cli/completion.h"
 
 /* _arguments reads the text again once the shell has taken off its double quotes. */
 static void add_description(struct buffer *out, const char *text)

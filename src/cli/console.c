@@ -1,14 +1,14 @@
-#include "gpuacct/cli/console.h"
+#include "cli/console.h"
 
 #include <errno.h>
 #include <signal.h>
 #include <unistd.h>
 
+#include "cli/completion.h"
+#include "cli/options.h"
 #include "gpuacct/base/io.h"
 #include "gpuacct/base/log.h"
 #include "gpuacct/base/text.h"
-#include "gpuacct/cli/completion.h"
-#include "gpuacct/cli/options.h"
 
 enum level {
 	LEVEL_DEBUG,

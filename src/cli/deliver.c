@@ -1,11 +1,11 @@
-#include "gpuacct/cli/deliver.h"
+#include "cli/deliver.h"
 
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "cli/console.h"
 #include "gpuacct/base/io.h"
-#include "gpuacct/cli/console.h"
-#include "gpuacct/files/dump.h"
+#include "gpuacct/dump/dump.h"
 
 int deliver_bytes(const struct inquiry *inquiry, struct span result, struct span shown,
 		  struct error *err)

@@ -1,6 +1,6 @@
-#include "gpuacct/cli/help.h"
+#include "cli/help.h"
 
-#include "gpuacct/cli/options.h"
+#include "cli/options.h"
 
 enum {
 	HELP_COLUMN = 26,

@@ -1,13 +1,13 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "cli/completion.h"
+#include "cli/console.h"
+#include "cli/help.h"
+#include "cli/options.h"
 #include "gpuacct/base/cleanup.h"
 #include "gpuacct/base/io.h"
 #include "gpuacct/base/version.h"
-#include "gpuacct/cli/completion.h"
-#include "gpuacct/cli/console.h"
-#include "gpuacct/cli/help.h"
-#include "gpuacct/cli/options.h"
 
 static const struct command *const commands[] = {
 	&report_command, &recent_command, &check_command, &meter_command, &ray_command,

@@ -1,8 +1,8 @@
-#include "gpuacct/cli/console.h"
-#include "gpuacct/cli/measure.h"
-#include "gpuacct/cli/measure_output.h"
-#include "gpuacct/cli/options.h"
-#include "gpuacct/meter/gpu_probe.h"
+#include "cli/console.h"
+#include "cli/metering.h"
+#include "cli/metering_output.h"
+#include "cli/options.h"
+#include "gpuacct/meter/nvidia/probe.h"
 
 static struct gpu_options settings;
 

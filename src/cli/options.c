@@ -2,7 +2,7 @@
  * Not getopt_long(): the old script's parser also takes -g=8, and its
  * abbreviations must keep their meaning however many options are added.
  */
-#include "gpuacct/cli/options.h"
+#include "cli/options.h"
 
 #define LARGEST_COUNT 100000000
 

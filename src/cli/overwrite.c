@@ -1,4 +1,4 @@
-#include "gpuacct/cli/overwrite.h"
+#include "cli/overwrite.h"
 
 #include <sys/stat.h>
 #include <unistd.h>

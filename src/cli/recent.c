@@ -2,9 +2,9 @@
 #include <sys/stat.h>
 #include <sys/utsname.h>
 
-#include "gpuacct/cli/console.h"
-#include "gpuacct/cli/deliver.h"
-#include "gpuacct/cli/options.h"
+#include "cli/console.h"
+#include "cli/deliver.h"
+#include "cli/options.h"
 
 static int64_t days = 14, at_s = 8 * HOUR_S;
 

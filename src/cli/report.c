@@ -1,6 +1,6 @@
 /* gpuacct PERIOD */
-#include "gpuacct/cli/console.h"
-#include "gpuacct/cli/deliver.h"
+#include "cli/console.h"
+#include "cli/deliver.h"
 
 static int run_report(char **operands, size_t count)
 {

@@ -1,9 +1,9 @@
 /* The option tables that the reporting commands share. */
-#include "gpuacct/cli/settings.h"
+#include "cli/settings.h"
 
+#include "cli/options.h"
+#include "cli/overwrite.h"
 #include "gpuacct/base/io.h"
-#include "gpuacct/cli/options.h"
-#include "gpuacct/cli/overwrite.h"
 
 #define DEFAULT_TIMEOUT_S 600
 

@@ -1,7 +1,7 @@
 /* How much GPU time there was: for the whole question, and for each row. */
-#include "gpuacct/ledger/book.h"
+#include "ledger/ledger.h"
 
-#include "gpuacct/ledger/level.h"
+#include "ledger/level.h"
 
 static void give_up(struct book *book, const char *why, const char *name)
 {

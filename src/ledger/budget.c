@@ -1,7 +1,7 @@
 /* Allowances for the period, set against what each row used. */
 #include <inttypes.h>
 
-#include "gpuacct/ledger/book.h"
+#include "ledger/ledger.h"
 
 const struct rule *budget_for(struct book *book, const struct cell *key)
 {

@@ -1,5 +1,5 @@
 /* Whether dumps of ours, taken together, hold all that a question asks about. */
-#include "gpuacct/ledger/book.h"
+#include "ledger/ledger.h"
 
 struct coverage {
 	struct book *book;

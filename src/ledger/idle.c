@@ -1,5 +1,5 @@
 /* Rows that say something by being empty: a quiet day, idle GPUs, an untouched budget. */
-#include "gpuacct/ledger/book.h"
+#include "ledger/ledger.h"
 
 /* Add the row for each step that `window` meets. Keys other than time are already filled. */
 static void add_over_time(struct book *book, struct cell *keys, struct window window)

@@ -1,5 +1,5 @@
 /* What --by can group by. A key is one row of the table and one function. */
-#include "gpuacct/ledger/book.h"
+#include "ledger/ledger.h"
 
 /* Reads "unknown" for none, by the same pointer as a name that really is "unknown". */
 static const char *known_or_not(struct book *book, const struct intern *names, const char *name)

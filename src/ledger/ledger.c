@@ -1,4 +1,4 @@
-#include "gpuacct/ledger/book.h"
+#include "ledger/ledger.h"
 
 static const struct column standard_columns[STANDARD_COLUMN_COUNT] = {
 	[COLUMN_GPU_SECONDS] = { "gpu_seconds", NULL, "GPUs held, times how long", UNIT_SECONDS },

@@ -1,4 +1,4 @@
-#include "gpuacct/ledger/level.h"
+#include "ledger/level.h"
 
 void level_add(struct level *level, struct window stretch, int64_t gpus)
 {

@@ -1,7 +1,7 @@
 /* What --show can add. A measure is one row of the table and one function of a row's pieces. */
-#include "gpuacct/ledger/book.h"
+#include "ledger/ledger.h"
 
-#include "gpuacct/ledger/level.h"
+#include "ledger/level.h"
 
 static int64_t seconds_of(const struct piece *piece, enum resource resource)
 {

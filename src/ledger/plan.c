@@ -1,4 +1,4 @@
-#include "gpuacct/ledger/book.h"
+#include "ledger/ledger.h"
 
 #include "gpuacct/base/choice.h"
 

@@ -1,5 +1,5 @@
 /* Charges. No floating point touches them. */
-#include "gpuacct/ledger/book.h"
+#include "ledger/ledger.h"
 
 static int name_the_run(struct book *book, const struct piece *piece, struct error *err)
 {

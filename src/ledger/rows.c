@@ -1,5 +1,5 @@
 /* Adding pieces up into rows, and putting the rows in order. */
-#include "gpuacct/ledger/book.h"
+#include "ledger/ledger.h"
 
 /* Far above any real total, and low enough that one more piece cannot overflow it. */
 #define MOST_GPU_SECONDS (INT64_C(1) << 62)

@@ -1,5 +1,5 @@
 /* Cutting the window wherever a time key or a rate changes. */
-#include "gpuacct/ledger/book.h"
+#include "ledger/ledger.h"
 
 void steps_make(struct book *book)
 {

@@ -1,5 +1,5 @@
 /* Usage against capacity over time, for a chart. */
-#include "gpuacct/ledger/book.h"
+#include "ledger/ledger.h"
 
 /* About as many points as fit across a phone. */
 static enum period_unit unit_to_suit(struct window window)

@@ -1,5 +1,5 @@
 /* Names in filters and tables that match no job, and so are probably slips. */
-#include "gpuacct/ledger/book.h"
+#include "ledger/ledger.h"
 
 static void doubt_filter(struct book *book)
 {

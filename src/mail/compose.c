@@ -7,12 +7,12 @@
 
 #include "gpuacct/base/io.h"
 #include "gpuacct/base/text.h"
-#include "gpuacct/mail/excerpt.h"
 #include "gpuacct/mail/mail.h"
-#include "gpuacct/mail/mime.h"
 #include "gpuacct/render/format.h"
 #include "gpuacct/render/html.h"
 #include "gpuacct/render/summary.h"
+#include "mail/excerpt.h"
+#include "mail/mime.h"
 
 #define OUTER "=_gpuacct_parts"
 #define INNER "=_gpuacct_bodies"

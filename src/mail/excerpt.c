@@ -1,4 +1,4 @@
-#include "gpuacct/mail/excerpt.h"
+#include "mail/excerpt.h"
 
 #include "gpuacct/base/text.h"
 

@@ -1,4 +1,4 @@
-#include "gpuacct/mail/mime.h"
+#include "mail/mime.h"
 
 #include "gpuacct/base/text.h"
 

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "gpuacct/base/io.h"
-#include "gpuacct/files/dump.h"
+#include "gpuacct/dump/dump.h"
 #include "gpuacct/model/merge.h"
 
 int measurement_begin(struct measurement *measurement, const struct probe *probe, struct error *err)

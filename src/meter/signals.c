@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "gpuacct/base/cleanup.h"
-#include "gpuacct/meter/tally.h"
+#include "gpuacct/meter/totals.h"
 
 static const int endings[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR2, SIGALRM };
 

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
+#include "gpuacct/base/duration.h"
 #include "gpuacct/base/text.h"
-#include "gpuacct/slurm/duration.h"
 
 struct warnings summary_warnings(const struct summary *summary)
 {

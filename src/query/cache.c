@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "gpuacct/base/log.h"
-#include "gpuacct/files/dump.h"
+#include "gpuacct/dump/dump.h"
 #include "gpuacct/model/merge.h"
 #include "gpuacct/query/parts.h"
 

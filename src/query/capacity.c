@@ -1,8 +1,8 @@
 /* Which source tells the capacity: what was given, the dumps, Slurm's events, or sinfo. */
-#include "gpuacct/files/sheet.h"
-#include "gpuacct/files/sinfo.h"
+#include "gpuacct/input/sheet.h"
 #include "gpuacct/query/parts.h"
 #include "gpuacct/slurm/events.h"
+#include "gpuacct/slurm/sinfo.h"
 
 bool capacity_is_given(const struct query *query)
 {

@@ -1,9 +1,9 @@
-#include "gpuacct/render/cell.h"
+#include "render/cell.h"
 
 #include <inttypes.h>
 
+#include "gpuacct/base/duration.h"
 #include "gpuacct/base/text.h"
-#include "gpuacct/slurm/duration.h"
 
 static void add_money(struct buffer *out, int64_t hundredths)
 {

@@ -1,6 +1,6 @@
-#include "gpuacct/render/chart.h"
+#include "render/chart.h"
 
-#include "gpuacct/render/table.h"
+#include "render/table.h"
 
 enum {
 	BAR_HEIGHT_PX = 10,

@@ -1,7 +1,7 @@
 /* CSV and TSV: a header and the rows, with no totals and no comments. */
-#include "gpuacct/render/cell.h"
-#include "gpuacct/render/field.h"
 #include "gpuacct/render/format.h"
+#include "render/cell.h"
+#include "render/field.h"
 
 struct dialect {
 	char separator;

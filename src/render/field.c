@@ -1,4 +1,4 @@
-#include "gpuacct/render/field.h"
+#include "render/field.h"
 
 #include <csv.h>
 

@@ -4,9 +4,9 @@
 #include <time.h>
 
 #include "gpuacct/base/version.h"
-#include "gpuacct/render/chart.h"
 #include "gpuacct/render/summary.h"
-#include "gpuacct/render/table.h"
+#include "render/chart.h"
+#include "render/table.h"
 
 enum {
 	FACTS_IN_A_ROW = 3,

@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "gpuacct/base/text.h"
-#include "gpuacct/render/cell.h"
+#include "render/cell.h"
 
 static int take_bytes(const char *bytes, size_t len, void *out)
 {

@@ -1,7 +1,7 @@
-#include "gpuacct/render/markup.h"
+#include "render/markup.h"
 
 #include "gpuacct/base/text.h"
-#include "gpuacct/render/cell.h"
+#include "render/cell.h"
 
 #define USED "#2b72cc"
 #define DARK_USED "#5197ec"

@@ -4,8 +4,8 @@
  * gpuacct_NAME for each row, labelled by the keys, and gpuacct_overall_NAME for
  * the whole, so that summing a metric counts nothing twice.
  */
-#include "gpuacct/render/cell.h"
 #include "gpuacct/render/format.h"
+#include "render/cell.h"
 
 struct exposition {
 	const struct report *report;

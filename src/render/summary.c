@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "gpuacct/base/text.h"
-#include "gpuacct/render/cell.h"
+#include "render/cell.h"
 
 void summary_add_period(struct buffer *out, const struct report *report)
 {

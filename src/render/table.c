@@ -1,7 +1,7 @@
-#include "gpuacct/render/table.h"
+#include "render/table.h"
 
 #include "gpuacct/base/text.h"
-#include "gpuacct/render/cell.h"
+#include "render/cell.h"
 
 #define GAP "  "
 #define BOLD "\033[1m"

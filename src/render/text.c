@@ -2,9 +2,9 @@
 #include <inttypes.h>
 
 #include "gpuacct/base/text.h"
-#include "gpuacct/render/cell.h"
 #include "gpuacct/render/summary.h"
-#include "gpuacct/render/table.h"
+#include "render/cell.h"
+#include "render/table.h"
 
 enum {
 	USER_WIDTH = 20

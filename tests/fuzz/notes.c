@@ -1,7 +1,7 @@
 /* A dump's notes: what was read can be written, and read again. */
 #include "fuzz/fuzz.h"
 
-#include "gpuacct/files/dump.h"
+#include "gpuacct/dump/dump.h"
 
 static void check_code(struct span text)
 {

@@ -3,9 +3,9 @@
 
 #include <math.h>
 
-#include "gpuacct/meter/ray_access.h"
-#include "gpuacct/meter/ray_reply.h"
 #include "gpuacct/slurm/resources.h"
+#include "meter/ray/access.h"
+#include "meter/ray/reply.h"
 
 static void check_nodes(const struct ray_nodes *nodes)
 {

@@ -3,10 +3,10 @@
 
 #include <inttypes.h>
 
-#include "gpuacct/files/compress.h"
-#include "gpuacct/files/input.h"
-#include "gpuacct/files/reader.h"
+#include "gpuacct/input/compress.h"
+#include "gpuacct/input/input.h"
 #include "gpuacct/model/merge.h"
+#include "gpuacct/sacct/reader.h"
 
 static void describe(const struct dataset *data, struct buffer *out)
 {

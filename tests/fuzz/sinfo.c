@@ -1,8 +1,8 @@
 /* Saved sinfo output: each node that was read has GPUs that can be read again. */
 #include "fuzz/fuzz.h"
 
-#include "gpuacct/files/sinfo.h"
 #include "gpuacct/slurm/resources.h"
+#include "gpuacct/slurm/sinfo.h"
 
 static void fuzz(struct span input)
 {

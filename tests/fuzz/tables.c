@@ -1,7 +1,7 @@
 /* Rates, budgets, groups and capacity: a table is read, or refused with its name. */
 #include "fuzz/fuzz.h"
 
-#include "gpuacct/files/table_file.h"
+#include "gpuacct/tables/table_file.h"
 
 static void fuzz(struct span input)
 {

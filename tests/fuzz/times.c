@@ -1,9 +1,9 @@
 /* Durations, spelt dates, periods and instants. */
 #include "fuzz/fuzz.h"
 
+#include "gpuacct/base/duration.h"
 #include "gpuacct/base/period.h"
-#include "gpuacct/files/dates.h"
-#include "gpuacct/slurm/duration.h"
+#include "gpuacct/input/dates.h"
 
 static void check_duration(struct span input)
 {

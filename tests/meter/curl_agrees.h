@@ -1,7 +1,7 @@
 /* Compiles only if our declarations of libcurl agree with its header. */
 #include <curl/curl.h>
 
-#include "gpuacct/meter/curl.h"
+#include "input/curl.h"
 
 #define SAME_VALUE(name, value) _Static_assert((name) == (value), #name);
 #define SAME_CALL(name, result, parameters)                                                        \

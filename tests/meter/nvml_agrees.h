@@ -9,13 +9,13 @@
 #define nvml_bar1_memory nvmlBAR1Memory_st
 #define nvml_utilisation nvmlUtilization_st
 #define nvml_process nvmlProcessInfo_v1_st
-#include "gpuacct/meter/nvml_calls.h"
+#include "meter/nvidia/nvml_calls.h"
 #undef nvml_memory
 #undef nvml_memory_v2
 #undef nvml_bar1_memory
 #undef nvml_utilisation
 #undef nvml_process
-#include "gpuacct/meter/nvml.h"
+#include "meter/nvidia/nvml.h"
 
 #define SAME_TYPE(a, b) __builtin_types_compatible_p(__typeof__(a), __typeof__(b))
 #define SAME_CALL(ours, theirs, type) _Static_assert(SAME_TYPE(theirs, nvml_call_##type), #theirs);

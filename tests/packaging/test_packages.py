@@ -4,11 +4,9 @@ import os
 import re
 import shutil
 import subprocess
-import sys
 
 from harness import BUILD, DATA, ROOT, Case
 
-sys.path.append(str(ROOT / "tests" / "behaviour"))
 from metering import Dashboard
 
 NOBODY = 65534

@@ -7,7 +7,7 @@
 
 #include <sys/types.h>
 
-#include "gpuacct/meter/tally.h"
+#include "gpuacct/meter/totals.h"
 
 /* All zero is a journal that nobody asked for, and takes nothing. */
 struct journal {

@@ -2,7 +2,7 @@
 #ifndef GPUACCT_METER_PROBE_H
 #define GPUACCT_METER_PROBE_H
 
-#include "gpuacct/meter/tally.h"
+#include "gpuacct/meter/totals.h"
 #include "gpuacct/render/json_writer.h"
 
 struct probe;

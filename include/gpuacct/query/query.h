@@ -2,9 +2,9 @@
 #ifndef GPUACCT_QUERY_QUERY_H
 #define GPUACCT_QUERY_QUERY_H
 
-#include "gpuacct/files/reader.h"
-#include "gpuacct/model/audit.h"
+#include "gpuacct/check/audit.h"
 #include "gpuacct/model/tables.h"
+#include "gpuacct/sacct/reader.h"
 #include "gpuacct/slurm/commands.h"
 
 struct query {

@@ -1,0 +1,13 @@
+/* Slurm's lengths of time. */
+#ifndef GPUACCT_BASE_DURATION_H
+#define GPUACCT_BASE_DURATION_H
+
+#include "gpuacct/base/buffer.h"
+
+/* [D-]HH:MM:SS or MM:SS. False for anything else, such as UNLIMITED. */
+bool duration_parse(struct span text, int64_t *seconds);
+
+/* Add [D-]HH:MM:SS. */
+void duration_format(int64_t seconds, struct buffer *out);
+
+#endif

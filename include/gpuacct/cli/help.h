@@ -1,8 +1,0 @@
-#ifndef GPUACCT_CLI_HELP_H
-#define GPUACCT_CLI_HELP_H
-
-#include "gpuacct/cli/command.h"
-
-void help_write(const struct command *command, struct buffer *out);
-
-#endif

@@ -1,0 +1,24 @@
+/*
+ * Numbers as spreadsheets spell them: 2.50, 2,50, 1.234,50 €, 50%, 5E-05. Since 1,250
+ * can be read two ways, show every number of a file to amount_observe() first.
+ */
+#ifndef GPUACCT_INPUT_AMOUNT_H
+#define GPUACCT_INPUT_AMOUNT_H
+
+#include "gpuacct/base/decimal.h"
+#include "gpuacct/base/error.h"
+
+/* What a file's other numbers show. Start with all zero but `expects_comma`. */
+struct number_style {
+	bool expects_comma; /* it has semicolons or tabs, so a point proves nothing */
+	bool has_decimal_point, has_decimal_comma;
+	const char *currency;
+};
+
+void amount_observe(struct span text, struct number_style *style);
+
+/* The error quotes the text. A percentage is taken only if `may_be_percent`. */
+int amount_read(struct span text, const struct number_style *style, bool may_be_percent,
+		struct decimal *number, struct error *err);
+
+#endif

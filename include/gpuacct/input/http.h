@@ -1,0 +1,28 @@
+/* GET requests to one server. A redirect is never followed, so the token goes nowhere else. */
+#ifndef GPUACCT_INPUT_HTTP_H
+#define GPUACCT_INPUT_HTTP_H
+
+#include "gpuacct/base/buffer.h"
+#include "gpuacct/base/error.h"
+
+#define LARGEST_REPLY ((size_t)64 << 20)
+
+struct http_options {
+	const char *token;   /* a bearer token, or NULL */
+	const char *ca_file; /* or a folder, or NULL for the system's authorities */
+	bool avoids_proxy;
+};
+
+struct http;
+
+/* NULL on failure. */
+struct http *http_open(const struct http_options *options, struct error *err);
+
+/* Returns the status of the reply, whose body replaces `body`, or -1 if there was none. */
+int http_get(struct http *http, const char *url, int64_t timeout_ms, struct buffer *body,
+	     struct error *err);
+
+/* Accepts NULL. */
+void http_close(struct http *http);
+
+#endif

@@ -1,0 +1,31 @@
+/*
+ * Work that is done on several threads, with results that do not depend on how
+ * many. Each piece is taken in order, worked on alone, and committed in order.
+ */
+#ifndef GPUACCT_INPUT_ORDERED_POOL_H
+#define GPUACCT_INPUT_ORDERED_POOL_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#define MOST_THREADS 32
+
+/* A piece lives in a slot. With a few to spare, a thread need not wait for a slower one. */
+#define RELAY_SLOTS(threads) ((threads) + 2)
+
+struct relay {
+	void *context;
+	/* Put the next piece in a slot, or return false. One call at a time. */
+	bool (*take)(void *context, size_t slot);
+	void (*work)(void *context, size_t slot);
+	/* One call at a time. After false, no more are taken; those already taken still come. */
+	bool (*commit)(void *context, size_t slot);
+};
+
+/* GPUACCT_THREADS, or else the processors that we may use, up to 8. */
+size_t relay_threads(void);
+
+/* The caller is one of the threads, and the only one that takes signals. */
+void relay_run(const struct relay *relay, size_t threads);
+
+#endif

@@ -1,0 +1,16 @@
+/* The probe of "gpuacct meter": this machine's GPUs, through NVML. */
+#ifndef GPUACCT_METER_NVIDIA_PROBE_H
+#define GPUACCT_METER_NVIDIA_PROBE_H
+
+#include "gpuacct/meter/probe.h"
+
+struct gpu_options {
+	const char *devices, *snapshots; /* --device and --snapshots, or NULL */
+	int64_t interval_ns;
+	notice_printer *notice;
+};
+
+/* NULL on failure. */
+struct probe *gpu_probe_open(const struct gpu_options *options, struct error *err);
+
+#endif

@@ -1,0 +1,23 @@
+/* Reading the four tables of gpuacct-tables(5). */
+#ifndef GPUACCT_TABLES_TABLE_FILE_H
+#define GPUACCT_TABLES_TABLE_FILE_H
+
+#include "gpuacct/model/tables.h"
+
+enum table_kind {
+	TABLE_RATES,
+	TABLE_BUDGETS,
+	TABLE_GROUPS,
+	TABLE_CAPACITY,
+	TABLE_KIND_COUNT
+};
+
+/* `path` must outlast the tables. Dates stay wall times until tables_set_zone(). */
+int table_file_read(const char *path, enum table_kind kind, struct tables *tables,
+		    struct error *err);
+
+/* The same for text that is already at hand. */
+int table_text_read(struct span text, const char *path, enum table_kind kind, struct tables *tables,
+		    struct error *err);
+
+#endif

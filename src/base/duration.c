@@ -1,0 +1,39 @@
+#include "gpuacct/base/duration.h"
+
+#include <inttypes.h>
+
+#include "gpuacct/base/calendar.h"
+
+bool duration_parse(struct span text, int64_t *seconds)
+{
+	int64_t days = 0, hours, minutes, rest;
+	bool has_days;
+
+	if (!span_take_digits(&text, 1, 7, &hours))
+		return false;
+	has_days = span_skip(&text, "-");
+	if (has_days) {
+		days = hours;
+		if (!span_take_digits(&text, 1, 2, &hours) || hours >= 24)
+			return false;
+	}
+	if (!span_skip(&text, ":") || !span_take_digits(&text, 2, 2, &minutes))
+		return false;
+	if (text.len == 0 && !has_days) {
+		rest = minutes;
+		minutes = hours;
+		hours = 0;
+	} else if (!span_skip(&text, ":") || !span_take_digits(&text, 2, 2, &rest) || text.len) {
+		return false;
+	}
+	*seconds = days * DAY_S + hours * HOUR_S + minutes * MINUTE_S + rest;
+	return minutes < 60 && rest < 60;
+}
+
+void duration_format(int64_t seconds, struct buffer *out)
+{
+	if (seconds >= DAY_S)
+		buffer_printf(out, "%" PRId64 "-", seconds / DAY_S);
+	buffer_printf(out, "%02d:%02d:%02d", (int)(seconds % DAY_S / HOUR_S),
+		      (int)(seconds % HOUR_S / MINUTE_S), (int)(seconds % MINUTE_S));
+}

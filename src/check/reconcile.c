@@ -1,0 +1,166 @@
+/* Our seconds against sreport's, user by user, and what is known to part them. */
+#include <inttypes.h>
+
+#include "gpuacct/base/text.h"
+#include "gpuacct/check/checklist.h"
+#include "gpuacct/model/selection.h"
+
+enum {
+	MOST_EXAMPLES = 5
+};
+
+/* Our GPU time in some hours, and what sreport adds to it for resizes. */
+struct tally {
+	int64_t held, resized;
+};
+
+struct balance {
+	const char *user;
+	struct tally all, rolled_up;
+	struct sreport_user theirs;
+	int64_t unexplained; /* above 0 if we count more */
+};
+
+struct balances {
+	struct intern users;
+	VECTOR(struct balance) of;
+	int64_t resized_s, reserved_s, not_rolled_up_s; /* the differences that are explained */
+	int64_t not_compared_s;				/* our GPU time outside the whole hours */
+};
+
+static struct balance *balance_of(struct balances *balances, const char *user)
+{
+	uint32_t id = intern_add_string(&balances->users, *user ? user : UNKNOWN_NAME);
+
+	if (id > balances->of.count)
+		*VECTOR_PUSH(&balances->of) =
+			(struct balance){ .user = intern_string(&balances->users, id) };
+	return &balances->of.items[id - 1];
+}
+
+/* After a resize, sreport charges the new size from the start of that hour. */
+static void add_run(struct tally *tally, const struct run *run, int64_t gpus, struct window hours)
+{
+	struct window again = { run->begin - (run->begin - hours.since) % HOUR_S, run->begin };
+
+	again.since = GREATER(again.since, run->start);
+	tally->held += gpus * window_length(window_overlap(run_window(run), hours));
+	tally->resized += gpus * window_length(window_overlap(again, hours));
+}
+
+static void add_ours(struct balances *balances, const struct dataset *data,
+		     const struct question *question, const struct audit *audit)
+{
+	struct window hours = audit->sreport.window;
+	struct window rolled_up = { hours.since, audit->sreport.rolled_until };
+	struct selection selection;
+
+	selection_make(&selection, data, &question->filter);
+	VECTOR_EACH(run, &data->runs.runs) {
+		int64_t gpus = selection_count(&selection, run, RESOURCE_GPU);
+		struct window held = window_overlap(run_window(run), question_so_far(question));
+		struct balance *balance;
+
+		if (!gpus || !selection.labels[run->labels])
+			continue;
+		balance = balance_of(balances, run_label(&data->runs, run, FIELD_USER));
+		add_run(&balance->all, run, gpus, hours);
+		add_run(&balance->rolled_up, run, gpus, rolled_up);
+		balances->not_compared_s +=
+			gpus * (window_length(held) - window_length(window_overlap(held, hours)));
+	}
+	selection_release(&selection);
+}
+
+/* A release that gets resizes right agrees too. */
+static bool agrees(struct tally ours, int64_t theirs)
+{
+	return theirs == ours.held || theirs == ours.held + ours.resized;
+}
+
+/* sreport shares out a reservation's idle time among those whom it is open to. */
+static void settle(struct balances *balances, struct balance *balance)
+{
+	int64_t theirs = balance->theirs.gpu_seconds;
+	struct tally ours = agrees(balance->all, theirs) ? balance->all : balance->rolled_up;
+	int64_t resized = theirs == ours.held ? 0 : ours.resized;
+	int64_t surplus = theirs - ours.held - resized;
+
+	balances->not_rolled_up_s += balance->all.held - ours.held;
+	balances->resized_s += resized;
+	if (surplus >= 0 && surplus <= balance->theirs.reserved_s)
+		balances->reserved_s += surplus;
+	else
+		balance->unexplained = -surplus;
+}
+
+static int by_difference(const void *left, const void *right)
+{
+	const struct balance *a = left, *b = right;
+	int order = COMPARE(llabs(b->unexplained), llabs(a->unexplained));
+
+	return order ? order : strcmp(a->user, b->user);
+}
+
+static void explain(struct check *check, int64_t gpu_seconds, const char *why)
+{
+	if (gpu_seconds)
+		buffer_printf(&check->message, "; %" PRId64 " GPU-seconds %s", gpu_seconds, why);
+}
+
+static void list_differences(struct check *check, const struct balances *balances)
+{
+	struct buffer example = { 0 };
+
+	check->gpu_seconds = 0;
+	VECTOR_EACH(balance, &balances->of) {
+		if (!balance->unexplained)
+			continue;
+		check->gpu_seconds += llabs(balance->unexplained);
+		buffer_reset(&example);
+		buffer_printf(&example,
+			      "%s has %" PRId64 " GPU-seconds here, and %" PRId64 " in sreport",
+			      balance->user, balance->rolled_up.held, balance->theirs.gpu_seconds);
+		if (check->count++ < MOST_EXAMPLES)
+			intern_add(&check->examples, buffer_span(&example));
+	}
+	buffer_release(&example);
+}
+
+void reconcile(struct check *check, const struct dataset *data, const struct question *question,
+	       const struct audit *audit)
+{
+	struct balances balances = { 0 };
+	int64_t users = 0;
+
+	add_ours(&balances, data, question, audit);
+	for (uint32_t id = 1; id <= audit->sreport.users.count; id++)
+		balance_of(&balances, intern_string(&audit->sreport.users, id))->theirs =
+			audit->sreport.of.items[id - 1];
+	VECTOR_EACH(balance, &balances.of) {
+		settle(&balances, balance);
+		users += balance->all.held || balance->theirs.gpu_seconds;
+	}
+	VECTOR_SORT(&balances.of, by_difference);
+
+	list_differences(check, &balances);
+	if (check->count) {
+		check->verdict = VERDICT_FOUND;
+		check->remedy = "look for purged, hidden or repaired jobs, and for users with no "
+				"association; \"sacctmgr rollup\" rebuilds sreport's sums";
+		buffer_printf(&check->message,
+			      "%" PRId64 " of %" PRId64 " users differ from sreport", check->count,
+			      users);
+	} else {
+		buffer_printf(&check->message, "%" PRId64 " user%s reconciled with sreport", users,
+			      text_plural(users));
+	}
+	explain(check, balances.resized_s, "more in sreport come from a resize in mid-hour");
+	explain(check, balances.reserved_s, "more in sreport fit idle reservations");
+	explain(check, balances.not_rolled_up_s, "are in hours that are not yet rolled up");
+	explain(check, balances.not_compared_s,
+		"are in part of an hour, not yet rolled up or beyond sreport's whole hours");
+
+	intern_release(&balances.users);
+	free(balances.of.items);
+}

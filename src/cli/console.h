@@ -1,0 +1,36 @@
+/* Standard output and standard error. Nothing else in the program writes to them. */
+#ifndef GPUACCT_CLI_CONSOLE_H
+#define GPUACCT_CLI_CONSOLE_H
+
+#include "cli/command.h"
+#include "gpuacct/base/warning.h"
+
+/* -l, --help, --version and --completion, which end every command's list of groups. */
+extern const struct option_group general_options;
+
+struct general_settings {
+	bool help, version;
+	const struct shell *completion;
+};
+
+extern struct general_settings general_settings;
+
+/* Print an error, and return the exit status that goes with it. */
+int console_fail(const struct error *err);
+
+/* Print each warning whose BIT(code) is in `codes`, unless -l asks for errors only. */
+void console_warn(const struct warnings *warnings, unsigned codes);
+
+/* Print "gpuacct: NOTE" as it happens, unless -l asks for errors only. */
+void console_notice(const char *format, ...) PRINTF_LIKE(1, 2);
+
+/* Show a line that the next one replaces, if standard error is a terminal. "" clears it. */
+void console_progress(const char *line);
+
+/* Write to standard output. A reader that has gone away is no error: see console_exit_status(). */
+int console_print(struct span bytes, struct error *err);
+
+/* End the program by SIGPIPE if the reader went away and all else is well; else give `status`. */
+int console_exit_status(int status);
+
+#endif

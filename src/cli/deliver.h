@@ -1,0 +1,17 @@
+/* Getting a finished result out: to files, standard output and mail. */
+#ifndef GPUACCT_CLI_DELIVER_H
+#define GPUACCT_CLI_DELIVER_H
+
+#include "cli/request.h"
+
+/*
+ * Write the dump if there is one, `result` to -o if there is one, and `shown`
+ * to standard output. No file is replaced unless all of it succeeds.
+ */
+int deliver_bytes(const struct inquiry *inquiry, struct span result, struct span shown,
+		  struct error *err);
+
+/* Render the report, warn, write and mail. Returns the exit status. */
+int deliver_report(const struct inquiry *inquiry);
+
+#endif

@@ -1,0 +1,25 @@
+/* What "gpuacct meter" and "gpuacct ray" share: their options, and a measurement's course. */
+#ifndef GPUACCT_CLI_METERING_H
+#define GPUACCT_CLI_METERING_H
+
+#include "cli/command.h"
+#include "gpuacct/meter/probe.h"
+
+#define MEASURE_OPERANDS "[-- CMD...]"
+
+extern const struct option_group measure_options;
+
+/* A way to take a value: seconds, perhaps with a fraction, as nanoseconds. */
+int take_nanoseconds(void *int64, const char *value, struct error *err);
+
+struct measure_plan {
+	/* NULL on failure. */
+	struct probe *(*open_probe)(int64_t interval_ns, notice_printer *notice, struct error *err);
+	int64_t interval_ns;  /* unless --interval is given */
+	const char *own_file; /* that the probe writes, or NULL */
+};
+
+/* Measure while `argv` runs; if it is empty, until told to stop. Returns the exit status. */
+int measure(struct measure_plan plan, char **argv);
+
+#endif

@@ -1,0 +1,12 @@
+/* Refusing, as bad usage, a command line whose output would destroy something that it reads. */
+#ifndef GPUACCT_CLI_OVERWRITE_H
+#define GPUACCT_CLI_OVERWRITE_H
+
+#include "cli/settings.h"
+
+int overwrite_check(struct error *err);
+
+/* Once the files are read: a dump may replace one of them, but not with less. */
+int overwrite_check_dump(const struct dataset *data, struct error *err);
+
+#endif

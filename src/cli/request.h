@@ -1,0 +1,32 @@
+/* From the settings to a report: the way that the report, recent and check all go. */
+#ifndef GPUACCT_CLI_REQUEST_H
+#define GPUACCT_CLI_REQUEST_H
+
+#include "cli/settings.h"
+#include "gpuacct/query/query.h"
+
+/* Set the first two, and leave the rest zero. */
+struct inquiry {
+	const char *period; /* as period_parse() takes it, or NULL */
+	/* For a command with a period of its own making; else NULL. */
+	int (*make_period)(const struct period_clock *clock, struct period *period,
+			   struct error *err);
+
+	struct zone zone, dump_zone;
+	struct question question;
+	struct dataset data;
+	struct query query;
+	struct report report;
+	char joined[40];
+};
+
+/* Take PERIOD, or YEAR MONTH, from a command's operands. */
+int inquiry_take_operands(struct inquiry *inquiry, char **operands, size_t count,
+			  struct error *err);
+
+int inquiry_run(struct inquiry *inquiry, struct error *err);
+
+/* Also releases the settings. */
+void inquiry_release(struct inquiry *inquiry);
+
+#endif

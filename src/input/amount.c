@@ -1,0 +1,169 @@
+#include "gpuacct/input/amount.h"
+
+#define MOST_WHOLE_DIGITS 12
+
+/* A space, an apostrophe, or a space that does not break. */
+static const char *const gaps[] = { " ", "'", "\xc2\xa0", "\xe2\x80\xaf", "\xe2\x80\x99", "\xa0" };
+
+/* Take one of `marks` off either end, with any gap beside it. */
+static const char *strip(struct span *text, const char *const *marks, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		if (!span_skip(text, marks[i]) && !span_skip_end(text, marks[i]))
+			continue;
+		if (marks != gaps)
+			strip(text, gaps, ARRAY_LEN(gaps));
+		return marks[i];
+	}
+	return NULL;
+}
+
+static const char *strip_currency(struct span *text)
+{
+	static const char *const signs[] = { "$", "\xe2\x82\xac", "\xc2\xa3", "\xc2\xa5" };
+
+	return strip(text, signs, ARRAY_LEN(signs));
+}
+
+static bool strip_percent(struct span *text)
+{
+	if (!span_skip_end(text, "%"))
+		return false;
+	strip(text, gaps, ARRAY_LEN(gaps));
+	return true;
+}
+
+static bool skip_grouping(struct span *text, char decimal_mark)
+{
+	for (size_t i = 0; i < ARRAY_LEN(gaps); i++)
+		if (span_skip(text, gaps[i]))
+			return true;
+	return span_skip(text, decimal_mark == '.' ? "," : ".");
+}
+
+/* Take E-05 off the end, as a spreadsheet writes for a small number. Gives the power of ten. */
+static struct decimal strip_exponent(struct span *text)
+{
+	struct decimal power = decimal_of(1), step = decimal_of(10);
+	struct span end = { text->ptr + text->len - LESSER(text->len, 4), LESSER(text->len, 4) };
+	int64_t exponent;
+
+	if (!span_skip(&end, "E") && !span_skip(&end, "e"))
+		return power;
+	if (span_skip(&end, "-"))
+		decimal_parse(span_of(".1"), &step);
+	else if (!span_skip(&end, "+"))
+		return power;
+	if (!span_to_number(end, &exponent) || exponent >= MOST_WHOLE_DIGITS)
+		return power;
+	while (exponent--)
+		decimal_multiply(&power, &step);
+	text->len -= 4;
+	return power;
+}
+
+/* Read with `decimal_mark`; the other mark may then only stand between thousands. */
+static bool read_digits(struct span text, char decimal_mark, bool may_group, struct decimal *number)
+{
+	struct span fraction = text, whole = { 0 };
+	int64_t value = 0, group;
+
+	span_split(&fraction, decimal_mark, &whole);
+	may_group &= whole.len && whole.ptr[0] != '0';
+	if (whole.len + fraction.len == 0 ||
+	    (whole.len && !span_take_digits(&whole, 1, MOST_WHOLE_DIGITS, &value)))
+		return false;
+	for (int groups = 1; whole.len; groups++) {
+		if (!may_group || (groups == 1 && value > 999) || groups * 3 >= MOST_WHOLE_DIGITS ||
+		    !skip_grouping(&whole, decimal_mark) || !span_take_digits(&whole, 3, 3, &group))
+			return false;
+		value = value * 1000 + group;
+	}
+	*number = decimal_of((uint64_t)value);
+	if (fraction.len) {
+		char digits[64] = ".";
+		struct decimal part;
+
+		if (fraction.len >= sizeof(digits))
+			return false;
+		memcpy(digits + 1, fraction.ptr, fraction.len);
+		return decimal_parse((struct span){ digits, fraction.len + 1 }, &part) &&
+		       decimal_add(number, &part);
+	}
+	return true;
+}
+
+static bool read_with(struct span text, char decimal_mark, struct decimal *number)
+{
+	struct span digits = text;
+	struct decimal power = strip_exponent(&digits);
+
+	/* One digit before the mark keeps it within the limit. */
+	if (digits.len < text.len && digits.len > 1 && is_digit(digits.ptr[1]))
+		return false;
+	return read_digits(digits, decimal_mark, digits.len == text.len, number) &&
+	       decimal_multiply(number, &power);
+}
+
+void amount_observe(struct span text, struct number_style *style)
+{
+	const char *currency = strip_currency(&text);
+	struct decimal unused;
+	bool with_point, with_comma;
+
+	strip_percent(&text);
+	with_point = read_with(text, '.', &unused);
+	with_comma = read_with(text, ',', &unused);
+	style->has_decimal_point |= with_point && !with_comma;
+	style->has_decimal_comma |= with_comma && !with_point;
+	if (!style->currency)
+		style->currency = currency;
+}
+
+/* The decimal mark of a number that reads both ways, or 0 if the file leaves it open. */
+static char settle_mark(struct span text, const struct number_style *style)
+{
+	if (style->has_decimal_point != style->has_decimal_comma)
+		return style->has_decimal_point ? '.' : ',';
+	if (style->has_decimal_point || style->expects_comma || memchr(text.ptr, ',', text.len))
+		return '\0';
+	return '.';
+}
+
+int amount_read(struct span text, const struct number_style *style, bool may_be_percent,
+		struct decimal *number, struct error *err)
+{
+	struct span bare = text;
+	const char *currency = strip_currency(&bare);
+	bool is_percent = may_be_percent && strip_percent(&bare);
+	struct decimal by_comma, hundredth;
+	bool with_point = read_with(bare, '.', number),
+	     with_comma = read_with(bare, ',', &by_comma);
+
+	if (!with_point && !with_comma)
+		return error_set(err,
+				 "\"%.*s\" is not a number from 0 to a million million; write it "
+				 "like 1250.50",
+				 SPAN_SHOWN(text));
+	if (currency && currency != style->currency)
+		return error_set(err,
+				 "\"%.*s\" is not in %s, as other numbers are; use one currency",
+				 SPAN_SHOWN(text), style->currency);
+	if (with_point && with_comma && memcmp(number, &by_comma, sizeof(by_comma)) != 0) {
+		char mark = settle_mark(bare, style);
+
+		if (!mark)
+			return error_set(
+				err,
+				"\"%.*s\" is ambiguous: the mark may be for decimals or for "
+				"thousands; add a 0 after decimals, or leave thousands unmarked",
+				SPAN_SHOWN(text));
+		with_point = mark == '.';
+	}
+	if (!with_point)
+		*number = by_comma;
+	if (is_percent &&
+	    !(decimal_parse(span_of(".01"), &hundredth) && decimal_multiply(number, &hundredth)))
+		return error_set(err, "\"%.*s\" has too many decimals; round it", SPAN_SHOWN(text));
+	return 0;
+}

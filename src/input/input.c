@@ -1,0 +1,317 @@
+#include "gpuacct/input/input.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "gpuacct/base/io.h"
+#include "gpuacct/input/compress.h"
+
+enum {
+	PIPE_STEP = 65536,
+	FIRST_LOOK = 4096,
+};
+
+static int cannot_read(struct error *err)
+{
+	return error_set(err, "cannot read: %s", strerror(errno));
+}
+
+/* A pipe cannot be wound back over its magic bytes, so we pass its bytes on ourselves. */
+static int feed_unpacker(struct input *input, struct error *err)
+{
+	struct child *child = &input->unpacker;
+	struct buffer *packed = &input->packed;
+
+	while (child->input >= 0) {
+		struct pollfd watched[] = { { child->output, POLLIN, 0 },
+					    { child->input, POLLOUT, 0 } };
+		ssize_t done;
+
+		if (input->packed_sent == packed->len) {
+			buffer_reset(packed);
+			input->packed_sent = 0;
+			done = io_read(input->fd, buffer_reserve(packed, PIPE_STEP), PIPE_STEP);
+			if (done < 0)
+				return cannot_read(err);
+			if (done == 0)
+				io_close(&child->input);
+			buffer_set_length(packed, (size_t)done);
+			continue;
+		}
+		if (poll(watched, ARRAY_LEN(watched), -1) < 0 && errno != EINTR)
+			return cannot_read(err);
+		if (watched[0].revents)
+			break;
+		done = write(child->input, packed->data + input->packed_sent,
+			     packed->len - input->packed_sent);
+		if (done >= 0)
+			input->packed_sent += (size_t)done;
+		else if (errno != EAGAIN && errno != EINTR)
+			io_close(&child->input);
+	}
+	return 0;
+}
+
+static ssize_t read_unpacked(struct input *input, char *into, size_t room, struct error *err)
+{
+	ssize_t got;
+
+	if (feed_unpacker(input, err) < 0)
+		return -1;
+	got = child_read(&input->unpacker, into, room, err);
+	if (got == 0 && child_finish(&input->unpacker, err) < 0) {
+		error_prefix(err, "the archive is damaged");
+		return error_advise(err, "restore it, or save the period again");
+	}
+	return got;
+}
+
+static ssize_t read_bytes(struct input *input, char *into, size_t room, struct error *err)
+{
+	struct stat status;
+	ssize_t got;
+
+	if (input->child == &input->unpacker)
+		return read_unpacked(input, into, room, err);
+	if (input->child)
+		return child_read(input->child, into, room, err);
+	got = io_read(input->fd, into, room);
+	if (got < 0)
+		return cannot_read(err);
+	if (got == 0 && input->size > 0 && fstat(input->fd, &status) == 0 &&
+	    (status.st_size < input->size || lseek(input->fd, 0, SEEK_CUR) > status.st_size))
+		return error_set(err, "the file shrank while it was being read; try again when "
+				      "nothing is writing to it");
+	return got;
+}
+
+static void add_utf8(struct buffer *out, uint32_t character)
+{
+	static const unsigned char leads[] = { 0, 0xc0, 0xe0, 0xf0 };
+	int more = (character >= 0x80) + (character >= 0x800) + (character >= 0x10000);
+
+	buffer_add_byte(out, (char)(leads[more] | character >> 6 * more));
+	while (more--)
+		buffer_add_byte(out, (char)(0x80 | (character >> 6 * more & 0x3f)));
+}
+
+static uint32_t unit_at(const struct input *input, size_t at)
+{
+	const unsigned char *bytes = (const unsigned char *)input->units.data + at;
+	bool is_big = input->encoding == INPUT_UTF16_BIG;
+
+	return (uint32_t)bytes[!is_big] << 8 | bytes[is_big];
+}
+
+/* Leaves a character that is not yet whole in `units`. */
+static void convert_utf16(struct input *input)
+{
+	struct buffer *units = &input->units;
+	size_t at = 0;
+
+	for (; at + 2 <= units->len; at += 2) {
+		uint32_t character = unit_at(input, at);
+
+		if (character >> 10 == 0x36) {
+			if (at + 4 > units->len)
+				break;
+			if (unit_at(input, at + 2) >> 10 == 0x37) {
+				at += 2;
+				character = 0x10000 + ((character & 0x3ff) << 10) +
+					    (unit_at(input, at) & 0x3ff);
+			}
+		}
+		add_utf8(&input->text, character >> 11 == 0x1b ? 0xfffd : character);
+	}
+	memmove(units->data, units->data + at, units->len - at);
+	buffer_set_length(units, units->len - at);
+}
+
+static void turn_cr_to_lf(struct buffer *text, size_t from)
+{
+	for (size_t at = from; at < text->len; at++)
+		if (text->data[at] == '\r')
+			text->data[at] = '\n';
+}
+
+/* Read until `text` holds `wanted` bytes or there are no more. */
+static int fill(struct input *input, size_t wanted, struct error *err)
+{
+	struct buffer *raw = input->encoding == INPUT_BYTES ? &input->text : &input->units;
+	size_t before = input->text.len;
+
+	while (!input->is_drained && input->text.len < wanted) {
+		size_t room = wanted - input->text.len;
+		ssize_t got =
+			read_bytes(input, buffer_reserve(raw, room + INPUT_PADDING), room, err);
+
+		if (got < 0)
+			return -1;
+		buffer_set_length(raw, raw->len + (size_t)got);
+		input->is_drained = got == 0;
+		if (input->encoding != INPUT_BYTES)
+			convert_utf16(input);
+	}
+	if (input->is_drained && input->units.len)
+		return error_set(err, "the file is cut short inside a UTF-16 character; save it "
+				      "again");
+	if (input->has_bare_cr)
+		turn_cr_to_lf(&input->text, before);
+	buffer_reserve(&input->text, INPUT_PADDING);
+	return 0;
+}
+
+static int start_unpacking(struct input *input, const char *program, struct error *err)
+{
+	bool is_wound_back =
+		input->size >= 0 && lseek(input->fd, -(off_t)input->text.len, SEEK_CUR) >= 0;
+
+	if (!is_wound_back)
+		buffer_add(&input->packed, buffer_span(&input->text));
+	buffer_reset(&input->text);
+	input->is_drained = false;
+	input->child = &input->unpacker;
+	return compress_start_unpacking(input->child, program,
+					is_wound_back ? input->fd : CHILD_PIPE, err);
+}
+
+/* Without a byte order mark, the zero halves of the first two characters give UTF-16 away. */
+static enum input_encoding encoding_of(struct span text)
+{
+	const char *bytes = text.ptr;
+
+	if (span_starts(text, "\xff\xfe") ||
+	    (text.len >= 4 && bytes[0] && !bytes[1] && bytes[2] && !bytes[3]))
+		return INPUT_UTF16_LITTLE;
+	if (span_starts(text, "\xfe\xff") ||
+	    (text.len >= 4 && !bytes[0] && bytes[1] && !bytes[2] && bytes[3]))
+		return INPUT_UTF16_BIG;
+	return INPUT_BYTES;
+}
+
+static int refuse_other_formats(struct span text, struct error *err)
+{
+	if (span_starts(text, "PK\x03\x04") || span_starts(text, "\xd0\xcf\x11\xe0"))
+		return error_set(err, "this is a binary workbook or a zip archive, not text; save "
+				      "the sheet as CSV, or unzip it");
+	if (span_starts(text, "BZh") && text.len > 10 && memcmp(text.ptr + 4, "1AY&SY", 6) == 0)
+		return error_set(err, "bzip2 is not read; use bzcat FILE | gpuacct -r -");
+	return 0;
+}
+
+static int recognise(struct input *input, struct error *err)
+{
+	struct buffer *text = &input->text;
+	const char *program;
+
+	if (fill(input, COMPRESS_MAGIC_LEN, err) < 0)
+		return -1;
+	program = compress_program_for(buffer_span(text));
+	if ((program && start_unpacking(input, program, err) < 0) ||
+	    fill(input, FIRST_LOOK, err) < 0 || refuse_other_formats(buffer_span(text), err) < 0)
+		return -1;
+
+	input->encoding = encoding_of(buffer_span(text));
+	if (input->encoding != INPUT_BYTES) {
+		input->units = *text;
+		*text = (struct buffer){ 0 };
+		convert_utf16(input);
+		if (fill(input, FIRST_LOOK, err) < 0)
+			return -1;
+	}
+	if (span_starts(buffer_span(text), "\xef\xbb\xbf"))
+		input->taken = 3;
+	/* A CR that comes last may be the first half of a CRLF. */
+	input->has_bare_cr = text->len && !memchr(text->data, '\n', text->len) &&
+			     memchr(text->data, '\r', text->len - 1);
+	if (input->has_bare_cr)
+		turn_cr_to_lf(text, 0);
+	return 0;
+}
+
+int input_open(struct input *input, const char *path, struct error *err)
+{
+	bool is_standard = strcmp(path, "-") == 0;
+	struct stat status;
+
+	*input = (struct input){ .name = is_standard ? "standard input" : path, .size = -1 };
+	input->fd = is_standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3)
+				: open(path, O_RDONLY | O_CLOEXEC);
+	if (input->fd < 0 || fstat(input->fd, &status) < 0)
+		return error_set(err, "%s: cannot read: %s", input->name, strerror(errno));
+	if (S_ISREG(status.st_mode))
+		input->size = status.st_size;
+	return recognise(input, err) < 0 ? error_prefix(err, "%s", input->name) : 0;
+}
+
+void input_from_child(struct input *input, struct child *child)
+{
+	*input = (struct input){ .name = child->name, .fd = -1, .size = -1, .child = child };
+}
+
+int input_peek(struct input *input, size_t least, struct span *text, struct error *err)
+{
+	struct buffer *held = &input->text;
+
+	if (held->len - input->taken < least && !input->is_drained && !input->has_failed) {
+		if (input->taken)
+			memmove(held->data, held->data + input->taken, held->len - input->taken);
+		buffer_set_length(held, held->len - input->taken);
+		input->taken = 0;
+		input->has_failed = fill(input, GREATER(least, INPUT_BLOCK), &input->failure) < 0;
+		if (input->has_failed && input->fd >= 0)
+			error_prefix(&input->failure, "%s", input->name);
+	}
+	if (input->has_failed) {
+		*err = input->failure;
+		return -1;
+	}
+	*text = (struct span){ buffer_string(held) + input->taken, held->len - input->taken };
+	return 0;
+}
+
+/* Make `front`, and what is still unread, the contents of `spare`; then trade buffers with it. */
+static void move_to(struct input *input, struct span front, struct buffer *spare)
+{
+	struct buffer old = input->text;
+
+	buffer_reset(spare);
+	buffer_add(spare, front);
+	buffer_add(spare, (struct span){ old.data + input->taken, old.len - input->taken });
+	buffer_reserve(spare, INPUT_PADDING);
+	input->text = *spare;
+	input->taken = 0;
+	*spare = old;
+}
+
+struct span input_take(struct input *input, size_t len, struct buffer *keeper)
+{
+	struct span taken = { input->text.data + input->taken, len };
+
+	input_skip(input, len);
+	move_to(input, span_of(""), keeper);
+	return taken;
+}
+
+void input_put_back(struct input *input, struct span text)
+{
+	struct buffer spare = { 0 };
+
+	move_to(input, text, &spare);
+	buffer_release(&spare);
+}
+
+void input_release(struct input *input)
+{
+	if (input->child == &input->unpacker)
+		child_release(&input->unpacker);
+	if (input->name)
+		io_close(&input->fd);
+	buffer_release(&input->packed);
+	buffer_release(&input->units);
+	buffer_release(&input->text);
+	*input = (struct input){ 0 };
+}

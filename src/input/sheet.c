@@ -1,0 +1,194 @@
+#include "gpuacct/input/sheet.h"
+
+#include "gpuacct/input/input.h"
+
+enum {
+	LARGEST_SHEET = 64 << 20,
+};
+
+static int load(struct input *input, struct buffer *text, struct error *err)
+{
+	for (size_t total = 0; total <= LARGEST_SHEET;) {
+		struct span more;
+
+		if (input_peek(input, 1, &more, err) < 0)
+			return -1;
+		if (more.len == 0)
+			return 0;
+		if (memchr(more.ptr, '\0', more.len))
+			return error_set(err, "%s: this is binary data, not text; save it as CSV",
+					 input->name);
+		buffer_add(text, more);
+		input_skip(input, more.len);
+		total += more.len;
+	}
+	return error_set(err, "%s: over %d MiB, which is the limit for a table", input->name,
+			 LARGEST_SHEET >> 20);
+}
+
+int sheet_load_text(const char *path, struct buffer *text, struct error *err)
+{
+	struct input input;
+	int result = input_open(&input, path, err);
+
+	if (result == 0)
+		result = load(&input, text, err);
+	input_release(&input);
+	return result;
+}
+
+static bool is_filler(char byte)
+{
+	return byte == ' ' || byte == '_' || byte == '-' || byte == '\t';
+}
+
+bool sheet_heading_is(struct span heading, const char *name)
+{
+	span_skip(&heading, "\xef\xbb\xbf"); /* cat leaves a byte order mark inside a file */
+	for (size_t i = 0; i < heading.len; i++) {
+		if (is_filler(heading.ptr[i]))
+			continue;
+		while (is_filler(*name))
+			name++;
+		if (!*name || to_lower(heading.ptr[i]) != to_lower(*name++))
+			return false;
+	}
+	return !*name;
+}
+
+int sheet_column(const struct sheet *sheet, size_t index, choice_list *columns)
+{
+	for (size_t i = 0; columns(i); i++)
+		if (sheet_heading_is(cells_at(&sheet->header, index), columns(i)))
+			return (int)i;
+	return -1;
+}
+
+/* Cut `line` as the header, and count the columns that it names. */
+static size_t try_header(struct sheet *sheet, struct span line, char separator,
+			 choice_list *columns)
+{
+	size_t known = 0;
+
+	cells_take_quoted(&sheet->header, &line, separator);
+	cells_drop_blanks(&sheet->header, 0);
+	sheet->separator = separator;
+	sheet->width = cells_count(&sheet->header);
+	for (size_t i = 0; i < sheet->width && i < MOST_COLUMNS; i++)
+		known += sheet_column(sheet, i, columns) >= 0;
+	return known;
+}
+
+static int no_header(const struct sheet *sheet, choice_list *columns, struct error *err)
+{
+	struct buffer names = { 0 };
+
+	choice_add_names(&names, columns, ", ");
+	error_set(err, "%s: no line is a header; begin with one that names some of: %s",
+		  sheet->name, buffer_string(&names));
+	buffer_release(&names);
+	return -1;
+}
+
+static int too_long(const struct sheet *sheet, size_t line, struct error *err)
+{
+	return error_set(err, "%s:%zu: a record over 16 MiB, which is the limit", sheet->name,
+			 line);
+}
+
+int sheet_open(struct sheet *sheet, struct span text, const char *name, choice_list *columns,
+	       struct error *err)
+{
+	struct span line, best_line = { 0 };
+	size_t best = 0;
+	char best_separator = ',';
+
+	*sheet = (struct sheet){ .name = name };
+	for (size_t number = 1; number <= MOST_TITLE_LINES && take_line(&text, &line); number++) {
+		if (line.len > LONGEST_RECORD)
+			return too_long(sheet, number, err);
+		for (const char *separator = ",;\t|"; *separator; separator++) {
+			size_t known = try_header(sheet, line, *separator, columns);
+
+			if (known <= best)
+				continue;
+			best = known;
+			best_line = line;
+			best_separator = *separator;
+			sheet->line = number;
+			sheet->rest = text;
+		}
+	}
+	if (best == 0)
+		return no_header(sheet, columns, err);
+	try_header(sheet, best_line, best_separator, columns);
+	sheet->next_line = sheet->line + 1;
+	if (sheet->width > MOST_COLUMNS)
+		return error_set(err, "%s:%zu: over 1,024 columns, which is the limit", name,
+				 sheet->line);
+	return 0;
+}
+
+/* Text that was pasted from a page may have spaces that do not break. */
+struct span sheet_cell(const struct sheet *sheet, size_t index)
+{
+	struct span cell =
+		index < cells_count(&sheet->row) ? cells_at(&sheet->row, index) : span_of("");
+
+	do
+		cell = span_trim(cell);
+	while (span_skip(&cell, "\xc2\xa0") || span_skip_end(&cell, "\xc2\xa0"));
+	return cell;
+}
+
+static bool repeats_header(const struct sheet *sheet)
+{
+	for (size_t i = 0; i < sheet->width; i++) {
+		struct span cell = sheet_cell(sheet, i);
+
+		span_skip(&cell, "\xef\xbb\xbf");
+		if (!span_equal(cell, span_trim(cells_at(&sheet->header, i))))
+			return false;
+	}
+	return true;
+}
+
+int sheet_next(struct sheet *sheet, struct error *err)
+{
+	while (sheet->rest.len) {
+		struct span ahead = sheet->rest, line;
+		const char *from = ahead.ptr;
+
+		sheet->line = sheet->next_line;
+		take_line(&ahead, &line);
+		if (line.len > LONGEST_RECORD)
+			return too_long(sheet, sheet->line, err);
+		/* A spreadsheet begins cells with # too: #REF!, and ######## in a narrow column. */
+		if (span_starts(line, "# ") || span_is(line, "#")) {
+			sheet->rest = ahead;
+			sheet->next_line++;
+			continue;
+		}
+		if (!cells_take_quoted(&sheet->row, &sheet->rest, sheet->separator))
+			return error_set(err, "%s:%zu: a quote is never closed; close or remove it",
+					 sheet->name, sheet->line);
+		sheet->next_line += count_byte(span_between(from, sheet->rest.ptr), '\n');
+		cells_drop_blanks(&sheet->row, 0);
+		if (cells_count(&sheet->row) > sheet->width)
+			return error_set(
+				err,
+				"%s:%zu: %zu cells under a header of %zu; put quotes around "
+				"a cell that holds \"%c\"",
+				sheet->name, sheet->line, cells_count(&sheet->row), sheet->width,
+				sheet->separator);
+		if (cells_count(&sheet->row) && !repeats_header(sheet))
+			return 1;
+	}
+	return 0;
+}
+
+void sheet_release(struct sheet *sheet)
+{
+	cells_release(&sheet->header);
+	cells_release(&sheet->row);
+}

@@ -1,0 +1,187 @@
+/*
+ * The ledger's working state, shared by its files and by nothing else.
+ *
+ * Each run is cut into pieces: by GPU type, where a time key changes, and where
+ * its price does. Every key has one value on a piece, so each piece goes to one
+ * row, and the rows add up whatever the keys are.
+ */
+#ifndef GPUACCT_LEDGER_LEDGER_H
+#define GPUACCT_LEDGER_LEDGER_H
+
+#include "gpuacct/ledger/plan.h"
+#include "gpuacct/model/selection.h"
+
+#define MOST_KEY_CELLS (MOST_KEYS + 8)
+
+/* A stretch of the window in which no time key and no rate changes. */
+struct step {
+	struct window window;
+	struct {
+		struct window window;
+		const char *label;
+	} within[PERIOD_MONTH + 1]; /* its day, week and month, as far as they are keys */
+	int64_t priced_since;
+};
+
+struct piece {
+	const struct run *run;
+	const struct share *share;
+	const struct step *step;
+	struct window window;
+	uint32_t price; /* in book.price_texts */
+	uint32_t row;
+};
+
+struct row {
+	const struct cell *keys; /* NULL in the totals, and in the row of the others */
+	struct window window;
+	int64_t gpu_seconds, runs;
+	const struct run *last_run;
+	const struct piece *pieces; /* in order of run; kept only for measures and --top */
+	size_t piece_count;
+	bool is_others;
+};
+
+struct price {
+	struct decimal per_hour;
+	const char *text;
+	int64_t gpu_seconds; /* of the row that is being priced */
+};
+
+/* The stocks that one combination of cluster, partition and type has. */
+struct pool {
+	VECTOR(const struct stock *) stocks;
+};
+
+struct book {
+	const struct dataset *data;
+	const struct question *question;
+	const struct plan *plan;
+	struct report *report;
+	const struct source **sources; /* those that matter */
+	struct selection selection;
+	struct supply supply;
+	VECTOR(struct step) steps;
+
+	size_t key_width; /* in cells */
+	size_t cost_column;
+	bool is_per_run;
+	struct cell piece_keys[MOST_KEY_CELLS];
+	struct intern row_ids;
+	VECTOR(struct cell) key_cells;
+	VECTOR(struct row) rows;
+	VECTOR(struct piece) pieces;
+	struct piece *dealt_pieces; /* the same, row by row */
+	struct row total;
+
+	const char **groups; /* by number of labels, as they are needed */
+	struct intern price_cases, price_texts;
+	VECTOR(uint32_t) case_prices;
+	VECTOR(struct price) prices; /* numbered as their texts, less one */
+	struct intern pool_ids, capacity_cases;
+	VECTOR(struct pool) pools;
+	VECTOR(struct report_capacity) capacities;
+	bool has_unfinished_run, has_time_without_budget, has_time_without_group;
+	const struct run *examples[WARNING_COUNT];
+	struct buffer scratch;
+};
+
+struct key {
+	const char *name;
+	/* Text must be interned: rows are told apart by the pointer. */
+	void (*fill)(struct book *book, const struct key *key, const struct piece *piece,
+		     struct cell *cells);
+	struct column column;
+	const struct column *columns; /* in place of `column`, for a key with several */
+	size_t column_count;
+	unsigned fields;   /* BIT(field) of what a source must have */
+	unsigned optional; /* and of what is shown if it has it */
+	unsigned facet;	   /* BIT(facet), if a filter has the same meaning */
+	bool is_label;	   /* its value is this label of the run */
+	enum field label;
+	bool is_per_run; /* no two runs share a row, however alike they are */
+	bool is_integer;
+	bool is_time;
+	enum period_unit unit;
+};
+
+struct measure {
+	const char *name; /* for --show; NULL if a table brings it in */
+	/* `cells` follow the row's earlier measures, and start out unknown. */
+	int (*fill)(struct book *book, const struct row *row, struct cell *cells,
+		    struct error *err);
+	struct column columns[3];
+	unsigned fields;
+	bool needs_pieces;
+};
+
+enum {
+	MEASURE_CAPACITY,
+	MEASURE_PEAK,
+	MEASURE_WAIT,
+	MEASURE_FAILED,
+	MEASURE_SHARDS,
+	MEASURE_COST,
+	MEASURE_HOURS_BUDGET,
+	MEASURE_COST_BUDGET,
+	MEASURE_COUNT
+};
+
+extern const struct measure measures[MEASURE_COUNT];
+
+/* plan.c */
+const struct key *key_at(size_t index);
+const struct key *key_named(const char *name);
+bool plan_has_key(const struct plan *plan, const char *name);
+unsigned plan_measures(const struct plan *plan);
+unsigned plan_required_fields(const struct plan *plan);
+
+static inline size_t key_width(const struct key *key)
+{
+	return key->columns ? key->column_count : 1;
+}
+
+/* Only for a key that has one. */
+static inline enum facet key_facet(const struct key *key)
+{
+	return (enum facet)__builtin_ctz(key->facet);
+}
+
+/* keys.c: the one pointer that a key's cells hold for a name. */
+const char *key_text(struct book *book, const struct key *key, const char *name);
+
+/* steps.c and trend.c */
+void steps_make(struct book *book);
+void trend_make(struct book *book);
+
+/* rows.c */
+uint32_t rows_find(struct book *book, const struct cell *keys, const struct step *step,
+		   const struct run *run);
+int rows_tally(struct book *book, struct error *err);
+void rows_arrange(struct book *book);
+
+/* idle.c: rows that no run fills. */
+void idle_add_rows(struct book *book);
+
+/* price.c and budget.c */
+int price_piece(struct book *book, struct piece *piece, struct error *err);
+int price_row(struct book *book, const struct row *row, struct cell *cells, struct error *err);
+int64_t price_of_row(const struct book *book, const struct row *row); /* once it is priced */
+const struct rule *budget_for(struct book *book, const struct cell *key);
+int budget_in_hours(struct book *book, const struct row *row, struct cell *cells,
+		    struct error *err);
+int budget_in_money(struct book *book, const struct row *row, struct cell *cells,
+		    struct error *err);
+
+/* available.c */
+void available_settle(struct book *book);
+struct report_capacity available_in(struct book *book, struct window window);
+int available_in_row(struct book *book, const struct row *row, struct cell *cells,
+		     struct error *err);
+
+/* doubts.c, unmatched.c and coverage.c: the warnings. */
+void doubts_add(struct book *book);
+void unmatched_check(struct book *book);
+void coverage_check(struct book *book);
+
+#endif

@@ -1,0 +1,62 @@
+/* One GPU's readings, added up. No I/O. What is not known is NAN. */
+#ifndef GPUACCT_METER_NVIDIA_ENERGY_H
+#define GPUACCT_METER_NVIDIA_ENERGY_H
+
+#include <math.h>
+
+#include "gpuacct/meter/totals.h"
+
+/* NAN only if neither is known. */
+static inline double sum_of_known(double a, double b)
+{
+	return isnan(a) || isnan(b) ? fmax(a, b) : a + b;
+}
+
+static inline double mean_over(double sum, double seconds)
+{
+	return seconds > 0 ? sum / seconds : NAN;
+}
+
+struct gpu_reading {
+	double counter_mj; /* exact up to a kilowatt for 285 years */
+	double watts, utilisation_percent, memory_bytes, celsius;
+};
+
+extern const struct gpu_reading no_gpu_reading;
+
+/* Something integrated over time, and for how long it was known. */
+struct integral {
+	double sum, seconds;
+};
+
+struct joules {
+	struct integral counted;   /* by the counter */
+	struct integral covered;   /* by power, in the steps that the counter has too */
+	struct integral uncovered; /* by power, in the other steps */
+};
+
+/* Begin with energy_begin(). */
+struct energy {
+	struct gpu_reading last;
+	struct joules joules;
+	struct joules if_stuck; /* the same, but without the counter since it last moved */
+	double still_seconds;	/* how long ago that was */
+	struct integral utilisation;
+	double peak_watts, peak_memory_bytes;
+};
+
+void energy_begin(struct energy *energy);
+
+/* Add the step that ends with `reading`. Returns NULL, or why its energy is not known. */
+const char *energy_add(struct energy *energy, const struct gpu_reading *reading, struct step step);
+
+struct energy_result {
+	const char *method; /* counter, integrated, mixed; NULL if there is no energy */
+	double joules, seconds;
+	double integrated_joules; /* by power alone, to compare with the counter */
+	double mean_watts, mean_utilisation_percent;
+};
+
+struct energy_result energy_result(const struct energy *energy);
+
+#endif

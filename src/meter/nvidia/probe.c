@@ -1,0 +1,276 @@
+#include "gpuacct/meter/nvidia/probe.h"
+
+#include "gpuacct/meter/journal.h"
+#include "meter/nvidia/snapshot.h"
+#include "meter/nvidia/totals.h"
+
+/* The driver answers in milliseconds, or after a fault perhaps never. */
+#define PATIENCE_NS (10 * SECOND_NS)
+
+/* Between reading a device and counting it. */
+struct watch {
+	struct gpu_reading reading;
+	nvml_result fault, last_fault; /* NVML_OK if it answered */
+	struct gap gap, energy_gap;
+};
+
+struct gpu_probe {
+	struct probe probe;
+	struct nvml nvml;
+	struct devices devices;
+	struct watch *watches; /* one for each device, as are the totals */
+	struct gpu_totals totals;
+	bool has_energy; /* some GPU has given it, so a total without the others falls short */
+
+	struct journal snapshots;
+	int64_t interval_ns, snapshot_interval_ns, next_snapshot_ns;
+};
+
+/* What the calls for one reading came to. */
+struct answers {
+	bool has_value;
+	nvml_result loss, failure;
+};
+
+static bool gave_value(struct answers *answers, nvml_result result)
+{
+	if (result == NVML_OK)
+		answers->has_value = true;
+	else if (result == NVML_LOST || result == NVML_NEEDS_RESET)
+		answers->loss = result;
+	else if (!nvml_declines(result))
+		answers->failure = result;
+	return result == NVML_OK;
+}
+
+/* The newer call leaves out what the driver reserves, as nvidia-smi does. */
+static double read_memory(const struct nvml *nvml, nvml_device handle, struct answers *answers)
+{
+	struct nvml_memory_v2 newer = { .version = NVML_MEMORY_V2 };
+	struct nvml_memory older = { 0 };
+
+	if (gave_value(answers, NVML_TRY(nvml->memory_v2, handle, &newer)))
+		return (double)newer.used;
+	if (gave_value(answers, NVML_TRY(nvml->memory, handle, &older)))
+		return (double)older.used;
+	return NAN;
+}
+
+static nvml_result read_device(const struct nvml *nvml, const struct device *device,
+			       struct gpu_reading *reading)
+{
+	nvml_device handle = device->handle;
+	struct answers answers = { 0 };
+	unsigned long long millijoules = 0;
+	struct nvml_utilisation rates = { 0 };
+	unsigned number = 0;
+
+	*reading = no_gpu_reading;
+	if (gave_value(&answers, NVML_TRY(nvml->energy, handle, &millijoules)))
+		reading->counter_mj = (double)millijoules;
+	if (gave_value(&answers, NVML_TRY(nvml->power, handle, &number)))
+		reading->watts = number / 1000.0;
+	if (gave_value(&answers, NVML_TRY(nvml->utilisation, handle, &rates)))
+		reading->utilisation_percent = rates.gpu;
+	if (gave_value(&answers, NVML_TRY(nvml->temperature, handle, NVML_CORE_SENSOR, &number)))
+		reading->celsius = number;
+	reading->memory_bytes = 0;
+	VECTOR_EACH(unit, &device->units)
+		reading->memory_bytes += read_memory(nvml, unit->handle, &answers);
+
+	if (!answers.loss)
+		return answers.has_value ? NVML_OK : answers.failure;
+	*reading = no_gpu_reading;
+	return answers.loss;
+}
+
+static bool read_all(struct probe *probe)
+{
+	struct gpu_probe *self = (struct gpu_probe *)probe;
+	bool has_answer = false;
+
+	for (size_t i = 0; i < self->devices.count; i++) {
+		struct watch *watch = &self->watches[i];
+
+		watch->fault = read_device(&self->nvml, &self->devices.items[i], &watch->reading);
+		has_answer |= watch->fault == NVML_OK;
+		self->has_energy |= !isnan(fmax(watch->reading.counter_mj, watch->reading.watts));
+	}
+	return has_answer;
+}
+
+static int explain_fault(const struct device *device, nvml_result fault, struct error *err)
+{
+	nvml_explain(fault, err);
+	return error_prefix(err, "GPU %u", device->index);
+}
+
+/* A GPU that answers at both ends of a step was there all through it, however long it took. */
+static void count_device(struct gpu_probe *self, size_t number, struct step step,
+			 struct tally *tally, struct holding *gpus)
+{
+	struct device_totals *totals = &self->totals.devices.items[number];
+	struct watch *watch = &self->watches[number];
+	nvml_result fault = watch->fault ? watch->fault : watch->last_fault;
+	const char *no_energy = energy_add(&totals->energy, &watch->reading, step);
+	struct error why;
+
+	watch->last_fault = watch->fault;
+	if (fault) {
+		explain_fault(totals->device, fault, &why);
+		tally_miss_gpus(tally, &watch->gap, step, why.text);
+		return;
+	}
+	if (no_energy && self->has_energy) {
+		error_set(&why, "GPU %u: %s", totals->device->index, no_energy);
+		tally_miss_reading(tally, &watch->energy_gap, step, why.text);
+	}
+	/* Adding cannot fail: no machine has MOST_GPU_TYPES models. */
+	VECTOR_EACH(unit, &totals->device->units) {
+		holding_add(gpus, span_of(unit->type), RESOURCE_GPU, 1, &why);
+		totals->gpu_seconds += step_seconds(step);
+	}
+}
+
+static void count_all(struct probe *probe, struct step step, struct tally *tally)
+{
+	struct gpu_probe *self = (struct gpu_probe *)probe;
+	struct gpu_totals *totals = &self->totals;
+	double memory_bytes = NAN;
+	struct holding gpus;
+
+	gpus.count = 0;
+	totals->watts = NAN;
+	for (size_t i = 0; i < self->devices.count; i++) {
+		count_device(self, i, step, tally, &gpus);
+		totals->watts = sum_of_known(totals->watts, self->watches[i].reading.watts);
+		memory_bytes = sum_of_known(memory_bytes, self->watches[i].reading.memory_bytes);
+	}
+	totals->peak_watts = fmax(totals->peak_watts, totals->watts);
+	totals->peak_memory_bytes = fmax(totals->peak_memory_bytes, memory_bytes);
+	tally_hold(tally, step, &gpus);
+}
+
+static void add_rows(const struct probe *probe, const char *times, struct buffer *out)
+{
+	const struct gpu_probe *self = (const struct gpu_probe *)probe;
+
+	for (size_t i = 0; i < self->devices.count; i++) {
+		const struct gpu_reading *reading = &self->watches[i].reading;
+
+		buffer_printf(out, "%s,%u", times, self->devices.items[i].index);
+		probe_add_field(out, reading->watts, 3);
+		probe_add_field(out, reading->utilisation_percent, 0);
+		probe_add_field(out, reading->memory_bytes, 0);
+		probe_add_field(out, reading->celsius, 0);
+		buffer_add_byte(out, '\n');
+	}
+}
+
+static void take_snapshot(struct probe *probe, struct moment moment)
+{
+	struct gpu_probe *self = (struct gpu_probe *)probe;
+	int64_t interval_ns = self->snapshot_interval_ns;
+	struct buffer record = { 0 };
+
+	if (!journal_is_open(&self->snapshots) || moment.elapsed_ns < self->next_snapshot_ns)
+		return;
+	buffer_add_string(&record, self->next_snapshot_ns ? ",\n" : "\n");
+	snapshot_add(&record, &self->nvml, &self->devices, moment.epoch_ns, interval_ns);
+	journal_add(&self->snapshots, buffer_span(&record));
+	buffer_release(&record);
+	/* From when this one was due, or the least delay would put the next off by a sample. */
+	self->next_snapshot_ns =
+		moment.elapsed_ns - moment.elapsed_ns % self->interval_ns + interval_ns;
+}
+
+static const struct gpu_totals *totals_of(const struct probe *probe)
+{
+	return &((const struct gpu_probe *)probe)->totals;
+}
+
+static void put_json(const struct probe *probe, const struct tally *tally, struct json_writer *json)
+{
+	(void)tally;
+	gpu_totals_put_json(totals_of(probe), json);
+}
+
+static void add_text(const struct probe *probe, const struct tally *tally, struct buffer *out)
+{
+	(void)tally;
+	gpu_totals_add_text(totals_of(probe), out);
+}
+
+static void add_line(const struct probe *probe, struct buffer *out)
+{
+	gpu_totals_add_line(totals_of(probe), out);
+}
+
+static int close_probe(struct probe *probe)
+{
+	struct gpu_probe *self = (struct gpu_probe *)probe;
+	int result = journal_close(&self->snapshots);
+
+	self->nvml.shutdown();
+	devices_release(&self->devices);
+	free(self->totals.devices.items);
+	free(self->watches);
+	free(self);
+	return result;
+}
+
+static const struct probe_kind gpu_kind = {
+	.name = "meter",
+	.sample_columns = "gpu,watts,utilisation_percent,memory_bytes,temperature_celsius",
+	.read = read_all,
+	.count = count_all,
+	.add_rows = add_rows,
+	.record = take_snapshot,
+	.put_json = put_json,
+	.add_text = add_text,
+	.add_line = add_line,
+	.close = close_probe,
+};
+
+static int prepare(struct gpu_probe *self, const struct gpu_options *options, struct error *err)
+{
+	int64_t interval_ns = options->interval_ns;
+
+	if (devices_choose(&self->devices, &self->nvml, options->devices, options->notice, err) < 0)
+		return -1;
+	self->watches = memory_zeroed(self->devices.count, sizeof(*self->watches));
+	self->totals.peak_watts = self->totals.peak_memory_bytes = NAN;
+	VECTOR_EACH(device, &self->devices) {
+		struct device_totals *totals = VECTOR_PUSH(&self->totals.devices);
+
+		*totals = (struct device_totals){ .device = device };
+		energy_begin(&totals->energy);
+	}
+	if (!read_all(&self->probe))
+		return explain_fault(&self->devices.items[0], self->watches[0].fault, err);
+
+	/* A snapshot takes dozens of calls for each GPU, so there is at most one a second. */
+	self->interval_ns = interval_ns;
+	self->snapshot_interval_ns = (SECOND_NS + interval_ns - 1) / interval_ns * interval_ns;
+	if (!options->snapshots)
+		return 0;
+	return journal_open(&self->snapshots, options->snapshots, SNAPSHOTS_HEADER,
+			    SNAPSHOTS_TRAILER, options->notice, err);
+}
+
+struct probe *gpu_probe_open(const struct gpu_options *options, struct error *err)
+{
+	struct gpu_probe *self = memory_zeroed(1, sizeof(*self));
+
+	self->probe = (struct probe){ .kind = &gpu_kind, .patience_ns = PATIENCE_NS };
+	probe_set_place(&self->probe, NULL);
+	if (nvml_open(&self->nvml, err) < 0) {
+		free(self);
+		return NULL;
+	}
+	if (prepare(self, options, err) < 0) {
+		close_probe(&self->probe);
+		return NULL;
+	}
+	return &self->probe;
+}

@@ -1,0 +1,25 @@
+/* What "gpuacct meter" has added up, and its part of a summary. */
+#ifndef GPUACCT_METER_NVIDIA_TOTALS_H
+#define GPUACCT_METER_NVIDIA_TOTALS_H
+
+#include "gpuacct/render/json_writer.h"
+#include "meter/nvidia/devices.h"
+#include "meter/nvidia/energy.h"
+
+struct device_totals {
+	const struct device *device;
+	struct energy energy;
+	double gpu_seconds;
+};
+
+struct gpu_totals {
+	VECTOR(struct device_totals) devices;
+	/* Of all together: in the last sample, and the most in any one. */
+	double watts, peak_watts, peak_memory_bytes;
+};
+
+void gpu_totals_put_json(const struct gpu_totals *totals, struct json_writer *json);
+void gpu_totals_add_text(const struct gpu_totals *totals, struct buffer *out);
+void gpu_totals_add_line(const struct gpu_totals *totals, struct buffer *out);
+
+#endif

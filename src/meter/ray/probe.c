@@ -1,0 +1,224 @@
+#include "gpuacct/meter/ray/probe.h"
+
+#include <math.h>
+
+#include "gpuacct/base/log.h"
+#include "gpuacct/input/http.h"
+#include "meter/ray/access.h"
+#include "meter/ray/totals.h"
+
+/* The limit is the most that Ray allows. Dead nodes would take up rows. */
+#define NODES_PATH                                                                                 \
+	"/api/v0/nodes?limit=10000&filter_keys=state&filter_predicates=%3D&filter_values=ALIVE"
+
+struct ray_probe {
+	struct probe probe;
+	struct ray_address address;
+	struct ray_token token;
+	struct http *http;
+	int64_t timeout_ms;
+	struct buffer url, body;
+
+	struct ray_reading readings[2], *newer, *older;
+	struct ray_totals totals;
+};
+
+static int explain_status(const struct ray_probe *self, int status, struct error *err)
+{
+	const struct ray_token *token = &self->token;
+	struct buffer message = { 0 };
+
+	if ((status == 401 || status == 403) && token->text.len)
+		return error_set(err,
+				 "the token in %s was refused (HTTP %d); give the cluster's own",
+				 buffer_string(&token->origin), status);
+	if (status == 401 || status == 403)
+		return error_set(err,
+				 "it wants a token (HTTP %d); give --token-file, or set "
+				 "RAY_AUTH_TOKEN",
+				 status);
+	if (status >= 300 && status < 400)
+		return error_set(err,
+				 "it redirects (HTTP %d), and a token must not follow; give the "
+				 "final address",
+				 status);
+	if (status == 404)
+		return error_set(err, "it has no such page (HTTP 404); check that this is the "
+				      "dashboard of Ray 2 or later");
+
+	ray_reply_add_message(buffer_span(&self->body), &message);
+	if (token->text.len && span_contains(buffer_span(&message), buffer_string(&token->text)))
+		buffer_reset(&message);
+	error_set(err, "HTTP %d%s%.*s; see Ray's dashboard.log", status, message.len ? ": " : "",
+		  SPAN_SHOWN(buffer_span(&message)));
+	buffer_release(&message);
+	return -1;
+}
+
+/* Leaves the reply in self->body. */
+static int get(struct ray_probe *self, const char *path, int64_t timeout_ms, struct error *err)
+{
+	int status;
+
+	buffer_reset(&self->url);
+	buffer_printf(&self->url, "%s%s", self->address.url, path);
+	status = http_get(self->http, buffer_string(&self->url), timeout_ms, &self->body, err);
+	if (status < 0)
+		return -1;
+	return status == 200 ? 0 : explain_status(self, status, err);
+}
+
+/* Autoscaler v2 has only the text. A hang here must not hold up the nodes for long. */
+static int read_usage(struct ray_probe *self, struct ray_usage *usage, struct error *err)
+{
+	static const char *const paths[] = { "/api/cluster_status",
+					     "/api/cluster_status?format=1" };
+
+	for (size_t i = 0; i < ARRAY_LEN(paths) && isnan(usage->reserved); i++)
+		if (get(self, paths[i], self->timeout_ms / 2, err) < 0 ||
+		    ray_usage_parse(buffer_span(&self->body), usage, err) < 0)
+			return -1;
+	return 0;
+}
+
+static bool read_cluster(struct probe *probe)
+{
+	struct ray_probe *self = (struct ray_probe *)probe;
+	struct ray_reading *reading = self->older;
+	struct error *fault = &reading->fault;
+
+	self->older = self->newer;
+	self->newer = reading;
+	reading->usage = (struct ray_usage){ NAN, NAN };
+	reading->has_nodes = get(self, NODES_PATH, self->timeout_ms, fault) == 0 &&
+			     ray_nodes_parse(buffer_span(&self->body), &reading->nodes, fault) == 0;
+	reading->usage_failed = reading->has_nodes && reading->nodes.gpus.count &&
+				read_usage(self, &reading->usage, fault) < 0;
+	if (!reading->has_nodes || reading->usage_failed)
+		error_prefix(fault, "%s", self->address.shown);
+	return reading->has_nodes;
+}
+
+static void count_cluster(struct probe *probe, struct step step, struct tally *tally)
+{
+	struct ray_probe *self = (struct ray_probe *)probe;
+
+	ray_totals_add(&self->totals, self->older, self->newer, step, tally);
+}
+
+static void add_rows(const struct probe *probe, const char *times, struct buffer *out)
+{
+	const struct ray_probe *self = (const struct ray_probe *)probe;
+
+	buffer_add_string(out, times);
+	probe_add_field(out, self->totals.gpus, 0);
+	probe_add_field(out, self->totals.reserved, 4);
+	probe_add_field(out, self->newer->has_nodes ? (double)self->newer->nodes.count : NAN, 0);
+	buffer_add_byte(out, '\n');
+}
+
+static const struct ray_totals *totals_of(const struct probe *probe)
+{
+	return &((const struct ray_probe *)probe)->totals;
+}
+
+static void add_warnings(const struct probe *probe, struct warnings *warnings)
+{
+	ray_totals_add_warnings(totals_of(probe), warnings);
+}
+
+static void put_json(const struct probe *probe, const struct tally *tally, struct json_writer *json)
+{
+	ray_totals_put_json(totals_of(probe), tally, json);
+}
+
+static void add_text(const struct probe *probe, const struct tally *tally, struct buffer *out)
+{
+	ray_totals_add_text(totals_of(probe), tally, out);
+}
+
+static void add_line(const struct probe *probe, struct buffer *out)
+{
+	ray_totals_add_line(totals_of(probe), out);
+}
+
+static int close_probe(struct probe *probe)
+{
+	struct ray_probe *self = (struct ray_probe *)probe;
+
+	http_close(self->http);
+	ray_token_release(&self->token);
+	ray_nodes_release(&self->readings[0].nodes);
+	ray_nodes_release(&self->readings[1].nodes);
+	buffer_release(&self->url);
+	buffer_release(&self->body);
+	free(self);
+	return 0;
+}
+
+static const struct probe_kind ray_kind = {
+	.name = "ray",
+	.sample_columns = "gpus,reserved_gpus,nodes",
+	.read = read_cluster,
+	.count = count_cluster,
+	.add_rows = add_rows,
+	.add_warnings = add_warnings,
+	.put_json = put_json,
+	.add_text = add_text,
+	.add_line = add_line,
+	.close = close_probe,
+};
+
+/* Ray's own client heeds the first two, and libcurl none. */
+static const char *find_ca_file(const char *option)
+{
+	static const char *const variables[] = { "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE",
+						 "SSL_CERT_FILE" };
+
+	for (size_t i = 0; i < ARRAY_LEN(variables) && !(option && *option); i++)
+		option = getenv(variables[i]);
+	return option && *option ? option : NULL;
+}
+
+static int prepare(struct ray_probe *self, const struct ray_options *options, struct error *err)
+{
+	struct http_options http = { .ca_file = find_ca_file(options->ca_file) };
+	struct ray_address *address = &self->address;
+
+	if (ray_address_find(address, options->address, err) < 0 ||
+	    ray_token_find(&self->token, options->token_file, address, err) < 0)
+		return -1;
+	if (address->is_guess) {
+		error_set(err, "guessing that the dashboard is at %s; if not, give its address",
+			  address->shown);
+		options->notice(err->text);
+	}
+	log_debug("asking %s, with %s%s", address->shown,
+		  self->token.text.len ? "the token in " : "no token",
+		  self->token.text.len ? buffer_string(&self->token.origin) : "");
+	probe_set_place(&self->probe, address->is_loopback ? NULL : address->host);
+
+	http.token = self->token.text.len ? buffer_string(&self->token.text) : NULL;
+	http.avoids_proxy = address->is_loopback;
+	self->http = http_open(&http, err);
+	if (!self->http)
+		return -1;
+	return read_cluster(&self->probe) ? 0 : error_set(err, "%s", self->newer->fault.text);
+}
+
+struct probe *ray_probe_open(const struct ray_options *options, struct error *err)
+{
+	struct ray_probe *self = memory_zeroed(1, sizeof(*self));
+
+	self->probe.kind = &ray_kind;
+	/* The reading that is under way and then the last, each with all of its requests. */
+	self->probe.patience_ns = 4 * options->timeout_ns + 10 * SECOND_NS;
+	self->timeout_ms = options->timeout_ns / 1000000;
+	self->newer = &self->readings[0];
+	self->older = &self->readings[1];
+	if (prepare(self, options, err) < 0) {
+		close_probe(&self->probe);
+		return NULL;
+	}
+	return &self->probe;
+}

@@ -1,0 +1,29 @@
+/*
+ * sacct escapes nothing, so a delimiter in free text gives a row too many
+ * cells. The types of the other columns tell which cells belong together.
+ */
+#ifndef GPUACCT_SACCT_REPAIR_H
+#define GPUACCT_SACCT_REPAIR_H
+
+#include "sacct/header.h"
+
+enum fit {
+	FITS_NO_WAY,
+	FITS_ONE_WAY, /* or several that differ only in free text and columns that are not read */
+	FITS_MANY_WAYS,
+};
+
+/*
+ * If the row fits one way, leave it with one cell for each column. Otherwise it
+ * is unchanged. *effort counts the work, from 0, over all attempts at one record;
+ * a record that takes more than its length warrants is said to fit many ways.
+ */
+enum fit mend_row(const struct layout *layout, struct cells *row, size_t *effort);
+
+/* Whether the cells could be a row up to a line break in free text. */
+bool mend_may_go_on(const struct layout *layout, const struct cells *row);
+
+/* With a comma for the delimiter, make one cell again of each TRES list. */
+void mend_tres_lists(struct cells *row);
+
+#endif

@@ -1,0 +1,39 @@
+/* One file or pipe of sacct's text, section by section. */
+#ifndef GPUACCT_SACCT_SACCT_FILE_H
+#define GPUACCT_SACCT_SACCT_FILE_H
+
+#include "sacct/section.h"
+
+/* One of our dumps, as it was found. */
+struct found_dump {
+	struct buffer notes;
+	size_t notes_line;
+	struct source rows; /* what its rows and columns show */
+};
+
+/* Open `input` and set `options`; the rest starts as zero. */
+struct document {
+	struct input input;
+	const struct read_options *options;
+	int64_t captured; /* when a live sacct was asked, or 0 */
+
+	size_t lines, sections; /* read so far */
+	bool needs_zone;	/* reading stopped before rows that may have local times */
+
+	/* What is yet to go into a dataset. Ambiguities number their runs as the set did. */
+	VECTOR(struct found_dump) dumps;
+	bool has_foreign_rows;
+	struct source foreign;
+	struct ambiguities ambiguities;
+};
+
+/* Add runs to `set`, up to the end; or with no `zone`, up to a section that is not ours. */
+int document_read(struct document *document, const struct zone *zone, size_t threads,
+		  struct run_set *set, struct error *err);
+
+/* Move the sources and notes that were found into `data`. */
+int document_hand_over(struct document *document, struct dataset *data, struct error *err);
+
+void document_release(struct document *document);
+
+#endif

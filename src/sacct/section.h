@@ -1,0 +1,27 @@
+/* The rows under one header. Files that were joined with cat have several such sections. */
+#ifndef GPUACCT_SACCT_SECTION_H
+#define GPUACCT_SACCT_SECTION_H
+
+#include "gpuacct/input/input.h"
+#include "sacct/row_parse.h"
+
+/* The caller sets the first group; the rest starts as zero. */
+struct section {
+	struct input *input;
+	struct row_plan plan;
+	size_t threads;
+	struct run_set *set;
+	struct ambiguities *ambiguities;
+	struct source *source; /* gains the rows' window, flags and warnings */
+	size_t line;	       /* the number of the next one */
+
+	struct buffer notes; /* of our dump; the caller releases it */
+};
+
+/* Fill in what the layout learns from the rows ahead, without taking them. */
+int section_preview(struct input *input, struct layout *layout, struct error *err);
+
+/* Read up to the next header, past the end mark of our dump, or to the end of the input. */
+int section_read(struct section *section, struct error *err);
+
+#endif

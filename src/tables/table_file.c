@@ -1,0 +1,381 @@
+#include "gpuacct/tables/table_file.h"
+
+#include "gpuacct/input/amount.h"
+#include "gpuacct/input/dates.h"
+#include "gpuacct/input/sheet.h"
+
+enum role {
+	ROLE_SELECTOR,
+	ROLE_FROM,
+	ROLE_NAME,
+	ROLE_AMOUNT,
+	ROLE_FACTOR,
+	ROLE_GPUS
+};
+
+/* Whether a column gives what a row says, rather than what it is about. */
+static bool is_value(enum role role)
+{
+	return role != ROLE_SELECTOR && role != ROLE_FROM;
+}
+
+static bool is_number(enum role role)
+{
+	return is_value(role) && role != ROLE_NAME;
+}
+
+struct table_column {
+	const char *name;
+	enum role role;
+	const char *key; /* for a selector: the --by key of the same meaning */
+};
+
+#define SELECTOR(name)                                                                             \
+	{                                                                                          \
+		name, ROLE_SELECTOR, name                                                          \
+	}
+#define GPU_TYPE_SELECTOR                                                                          \
+	{                                                                                          \
+		"gpu_type", ROLE_SELECTOR, "gpu-type"                                              \
+	}
+
+static const struct table_column rate_columns[] = {
+	{ "from", ROLE_FROM, NULL },
+	SELECTOR("cluster"),
+	SELECTOR("partition"),
+	GPU_TYPE_SELECTOR,
+	SELECTOR("qos"),
+	SELECTOR("account"),
+	SELECTOR("user"),
+	SELECTOR("state"),
+	{ "rate", ROLE_AMOUNT, NULL },
+	{ "factor", ROLE_FACTOR, NULL },
+	{ 0 },
+};
+
+static const struct table_column budget_columns[] = {
+	SELECTOR("user"),
+	SELECTOR("account"),
+	SELECTOR("group"),
+	SELECTOR("partition"),
+	SELECTOR("qos"),
+	SELECTOR("cluster"),
+	GPU_TYPE_SELECTOR,
+	SELECTOR("state"),
+	SELECTOR("size"),
+	SELECTOR("day"),
+	SELECTOR("week"),
+	SELECTOR("month"),
+	{ "gpu_hours", ROLE_AMOUNT, NULL },
+	{ "cost", ROLE_AMOUNT, NULL },
+	{ 0 },
+};
+
+static const struct table_column group_columns[] = {
+	SELECTOR("user"),
+	SELECTOR("account"),
+	{ "group", ROLE_NAME, NULL },
+	{ 0 },
+};
+
+static const struct table_column capacity_columns[] = {
+	{ "from", ROLE_FROM, NULL }, SELECTOR("cluster"),	  SELECTOR("partition"),
+	GPU_TYPE_SELECTOR,	     { "gpus", ROLE_GPUS, NULL }, { 0 },
+};
+
+#define COLUMN_LIST(columns)                                                                       \
+	static const char *columns##_at(size_t index)                                              \
+	{                                                                                          \
+		return (columns)[index].name;                                                      \
+	}
+
+COLUMN_LIST(rate_columns)
+COLUMN_LIST(budget_columns)
+COLUMN_LIST(group_columns)
+COLUMN_LIST(capacity_columns)
+
+static const struct table_form {
+	const struct table_column *columns;
+	choice_list *names;
+	const char *value; /* what each row must give */
+	size_t offset;
+} forms[TABLE_KIND_COUNT] = {
+	[TABLE_RATES] = { rate_columns, rate_columns_at, "rate or factor",
+			  offsetof(struct tables, rates) },
+	[TABLE_BUDGETS] = { budget_columns, budget_columns_at, "gpu_hours or cost",
+			    offsetof(struct tables, budgets) },
+	[TABLE_GROUPS] = { group_columns, group_columns_at, "group",
+			   offsetof(struct tables, groups) },
+	[TABLE_CAPACITY] = { capacity_columns, capacity_columns_at, "gpus",
+			     offsetof(struct tables, capacity) },
+};
+
+struct table_reader {
+	enum table_kind kind;
+	struct rules *rules;
+	struct sheet sheet;
+	const struct table_column *columns[MOST_COLUMNS]; /* NULL under a blank heading */
+	struct number_style style;
+	enum day_order day_order;
+};
+
+static int check_budget_columns(const struct table_reader *reader, struct tables *tables,
+				struct error *err)
+{
+	size_t keys = 0, amounts = 0;
+
+	for (size_t i = 0; i < reader->sheet.width; i++) {
+		const struct table_column *column = reader->columns[i];
+
+		if (column && column->role == ROLE_SELECTOR) {
+			tables->budget_key = column->key;
+			keys++;
+		} else if (column) {
+			tables->budget_is_cost = strcmp(column->name, "cost") == 0;
+			amounts++;
+		}
+	}
+	if (keys != 1 || amounts != 1)
+		return error_set(err,
+				 "budgets need two columns: one --by key, and gpu_hours or cost");
+	return 0;
+}
+
+static int read_header(struct table_reader *reader, struct tables *tables, struct error *err)
+{
+	const struct table_form *form = &forms[reader->kind];
+	const struct sheet *sheet = &reader->sheet;
+	bool has_value = false;
+	unsigned seen = 0;
+
+	for (size_t i = 0; i < sheet->width; i++) {
+		struct span heading = span_trim(cells_at(&sheet->header, i));
+		int column = sheet_column(sheet, i, form->names);
+
+		if (heading.len == 0)
+			continue;
+		if (column < 0 && (column = choice_find(form->names, "column", heading, err)) < 0) {
+			err->is_usage = false;
+			return -1;
+		}
+		if (seen & BIT(column))
+			return error_set(err, "the column %s is there twice; keep one",
+					 form->columns[column].name);
+		seen |= BIT(column);
+		reader->columns[i] = &form->columns[column];
+		has_value |= is_value(form->columns[column].role);
+	}
+	if (!has_value)
+		return error_set(err, "there is no column %s; add one", form->value);
+	return reader->kind == TABLE_BUDGETS ? check_budget_columns(reader, tables, err) : 0;
+}
+
+static int observe_row(struct table_reader *reader, struct error *err)
+{
+	for (size_t i = 0; i < reader->sheet.width; i++) {
+		struct span cell = sheet_cell(&reader->sheet, i);
+
+		if (cell.len && !reader->columns[i])
+			return error_set(err, "\"%.*s\" is under no heading; name its column",
+					 SPAN_SHOWN(cell));
+		if (cell.len && reader->columns[i]->role == ROLE_FROM)
+			date_observe(cell, &reader->day_order);
+		else if (cell.len && is_number(reader->columns[i]->role))
+			amount_observe(cell, &reader->style);
+	}
+	return 0;
+}
+
+static int read_from(const struct table_reader *reader, struct span cell, struct rule *rule,
+		     struct error *err)
+{
+	struct span rest = cell;
+	struct spelt_time time = { 0 };
+	int64_t year, month;
+
+	if (span_take_digits(&rest, 4, 4, &year) && span_skip(&rest, "-") &&
+	    span_to_number(rest, &month) && month >= 1 && month <= 12)
+		time.wall = calendar_day((struct date){ (int)year, (int)month, 1 }) * DAY_S;
+	else if (date_read(cell, reader->day_order, &time, err) < 0)
+		return -1;
+	rule->from = time.wall - (time.has_offset ? time.offset_s : 0);
+	rule->from_is_wall = !time.has_offset;
+	return 0;
+}
+
+static int read_gpus(struct span cell, struct rule *rule, struct error *err)
+{
+	int64_t hundredths;
+
+	if (!decimal_hundredths(&rule->number, 1, &hundredths) || hundredths % 100 != 0 ||
+	    hundredths / 100 > MOST_GPUS_IN_ALL)
+		return error_set(err, "\"%.*s\" is not a whole number up to 100 million",
+				 SPAN_SHOWN(cell));
+	rule->gpus = hundredths / 100;
+	return 0;
+}
+
+/* Selectors and `from`: what a line's values have in common. */
+static int read_scope(struct table_reader *reader, const struct table_column *column,
+		      struct span cell, struct rule *rule, struct error *err)
+{
+	struct intern *names = &reader->rules->names;
+	char *spelt;
+
+	if (column->role == ROLE_FROM)
+		return read_from(reader, cell, rule, err);
+	if (memchr(cell.ptr, ',', cell.len) && strcmp(column->name, "group") != 0)
+		return error_set(err, "\"%.*s\" is a list; give each name a row", SPAN_SHOWN(cell));
+	spelt = span_copy_lower(cell);
+	rule->selectors[key_selector(column->key)] = intern_add_string(names, spelt);
+	if (reader->kind == TABLE_BUDGETS || strcmp(column->name, "partition") == 0)
+		rule->name = intern_add(names, cell);
+	free(spelt);
+	return 0;
+}
+
+static int read_value(struct table_reader *reader, const struct table_column *column,
+		      struct span cell, struct rule rule, struct error *err)
+{
+	rule.is_factor = column->role == ROLE_FACTOR;
+	if (column->role == ROLE_NAME)
+		rule.name = intern_add(&reader->rules->names, cell);
+	else if (amount_read(cell, &reader->style, rule.is_factor, &rule.number, err) < 0 ||
+		 (column->role == ROLE_GPUS && read_gpus(cell, &rule, err) < 0))
+		return -1;
+	*VECTOR_PUSH(&reader->rules->rules) = rule;
+	return 0;
+}
+
+static int read_row(struct table_reader *reader, struct error *err)
+{
+	struct rule rule = { .from = ALWAYS, .line = reader->sheet.line };
+	size_t before = reader->rules->rules.count;
+
+	for (int wants_values = 0; wants_values < 2; wants_values++) {
+		for (size_t i = 0; i < reader->sheet.width; i++) {
+			const struct table_column *column = reader->columns[i];
+			struct span cell = sheet_cell(&reader->sheet, i);
+
+			if (cell.len == 0 || !column || is_value(column->role) != wants_values)
+				continue;
+			if ((wants_values ? read_value(reader, column, cell, rule, err)
+					  : read_scope(reader, column, cell, &rule, err)) < 0)
+				return error_prefix(err, "%s", column->name);
+		}
+	}
+	if (reader->rules->rules.count == before)
+		return error_set(err, "the row has no %s; give one, or remove the row",
+				 forms[reader->kind].value);
+	/* 2,50 with no quotes would pass for a rate of 2 and a factor of 50. */
+	if (reader->rules->rules.count > before + 1)
+		return error_set(err,
+				 "the row has both a rate and a factor; give each its own row");
+	return 0;
+}
+
+/* Sorting a sheet can put rows above its header, where they would pass for titles. */
+static int check_titles(const struct table_reader *reader, struct span text, struct error *err)
+{
+	const struct sheet *sheet = &reader->sheet;
+	struct cells cells = { 0 };
+	struct decimal number;
+	struct span line;
+	int result = 0;
+
+	for (size_t at = 1; at < sheet->line && result == 0 && take_line(&text, &line); at++) {
+		cells_take_quoted(&cells, &line, sheet->separator);
+		for (size_t i = 0; i < LESSER(cells_count(&cells), sheet->width) && result == 0;
+		     i++)
+			if (reader->columns[i] && is_number(reader->columns[i]->role) &&
+			    amount_read(span_trim(cells_at(&cells, i)),
+					&(struct number_style){ .has_decimal_point = true }, true,
+					&number, err) == 0)
+				result = error_set(err,
+						   "%s:%zu: this looks like a row, but is above "
+						   "the header; move or remove it",
+						   sheet->name, at);
+	}
+	cells_release(&cells);
+	return result;
+}
+
+static int each_row(struct table_reader *reader, struct span text, struct tables *tables,
+		    int (*take)(struct table_reader *, struct error *), struct error *err)
+{
+	const char *path = reader->rules->path;
+	int result = sheet_open(&reader->sheet, text, path, forms[reader->kind].names, err);
+
+	reader->style.expects_comma =
+		reader->sheet.separator == ';' || reader->sheet.separator == '\t';
+	if (result == 0 && read_header(reader, tables, err) < 0)
+		result = error_prefix(err, "%s:%zu", path, reader->sheet.line);
+	if (result == 0)
+		result = check_titles(reader, text, err);
+	while (result == 0 && (result = sheet_next(&reader->sheet, err)) > 0)
+		result = take(reader, err) < 0
+				 ? error_prefix(err, "%s:%zu", path, reader->sheet.line)
+				 : 0;
+	sheet_release(&reader->sheet);
+	return result;
+}
+
+/* Physics and PHYSICS are one group. The choice of spelling must not hang on the order of rows. */
+static void unify_groups(struct rules *groups)
+{
+	uint32_t count = groups->names.count;
+	uint32_t *uses = memory_zeroed((size_t)count + 1, sizeof(*uses));
+	uint32_t *kind_of = memory_zeroed((size_t)count + 1, sizeof(*kind_of));
+	uint32_t *chosen = memory_zeroed((size_t)count + 1, sizeof(*chosen));
+	struct intern kinds = { 0 };
+
+	VECTOR_EACH(rule, &groups->rules)
+		uses[rule->name]++;
+	for (uint32_t id = 1; id <= count; id++) {
+		char *spelt = span_copy_lower(intern_span(&groups->names, id));
+		uint32_t *best = &chosen[kind_of[id] = intern_add_string(&kinds, spelt)];
+
+		if (uses[id] != uses[*best] ? uses[id] > uses[*best]
+					    : strcmp(intern_string(&groups->names, id),
+						     intern_string(&groups->names, *best)) > 0)
+			*best = id;
+		free(spelt);
+	}
+	VECTOR_EACH(rule, &groups->rules)
+		rule->name = chosen[kind_of[rule->name]];
+	intern_release(&kinds);
+	free(uses);
+	free(kind_of);
+	free(chosen);
+}
+
+int table_text_read(struct span text, const char *path, enum table_kind kind, struct tables *tables,
+		    struct error *err)
+{
+	static const char *const row_names[] = { "rate", "budget", "group", "count" };
+	struct table_reader reader = { kind,
+				       .rules = (void *)((char *)tables + forms[kind].offset) };
+
+	reader.rules->path = path;
+	reader.rules->row_name = row_names[kind];
+	if (each_row(&reader, text, tables, observe_row, err) < 0 ||
+	    each_row(&reader, text, tables, read_row, err) < 0)
+		return -1;
+	if (reader.rules->rules.count == 0)
+		return error_set(err, "%s: there is a header, but no row; add some", path);
+	if (kind == TABLE_GROUPS)
+		unify_groups(reader.rules);
+	return rules_index(reader.rules, err);
+}
+
+int table_file_read(const char *path, enum table_kind kind, struct tables *tables,
+		    struct error *err)
+{
+	struct buffer text = { 0 };
+	int result = sheet_load_text(path, &text, err);
+
+	if (result == 0)
+		result = table_text_read(buffer_span(&text), path, kind, tables, err);
+	buffer_release(&text);
+	return result;
+}

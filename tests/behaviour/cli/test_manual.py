@@ -1,0 +1,93 @@
+"""The manual names all that the program has, and its examples run."""
+import json
+import re
+import shlex
+
+from harness import BUILD, DATA, ROOT
+from metering import Dashboard
+from replayed import ReplayedCase
+
+MAN = ROOT / "man"
+
+
+def plain(page):
+    """The words of an mdoc page, with its options as they are typed."""
+    text = re.sub(r"\bFl (\\-)?", lambda match: "--" if match.group(1) else "-", page.read_text())
+    return set(re.findall(r"[-\w]+", text))
+
+
+def examples(text):
+    """Command lines, less a prompt or a crontab's five fields."""
+    return re.findall(r"^(?:\$ |\.Dl | |(?:[*\d]+ +){5})?(gpuacct [-a-z\d].*)$", text, re.M)
+
+
+class Manual(ReplayedCase):
+    def choices(self, *arguments):
+        message = self.refused(*arguments, status=2, saying="hoose from").stderr
+        return message.split("hoose from ")[1].strip().split(", ")
+
+    def test_it_names_every_option(self):
+        for command, page in [([], "gpuacct.1"), (["recent"], "gpuacct.1"), (["check"], "gpuacct.1"),
+                              (["meter"], "gpuacct-meter.1"), (["ray"], "gpuacct-ray.1")]:
+            usage = self.gpuacct(*command, "--help").stdout.split("\nGeneral:" if page != "gpuacct.1" else "\0")[0]
+            options = {word for line in re.findall(r"^ +-.{0,24}", usage, re.M)
+                       for word in re.findall(r"(?<= )--?[a-zA-Z][-a-z]*", line)}
+            self.assertGreater(len(options), 8)
+            self.assertEqual(options - plain(MAN / page), set(), command)
+
+    def test_it_names_every_key_measure_format_column_and_code(self):
+        keys, measures = self.choices("--by", "?"), self.choices("--show", "?")
+        names = set(keys + measures + self.choices("-f", "?") + self.choices("check", "--allow", "?"))
+        self.write("rates", "rate\n1\n")
+        self.write("budgets", "user,cost\njudy,1\n")
+        for more in ["--by", ",".join(keys), "--show", ",".join(measures)], ["--budgets", "budgets"]:
+            report = json.loads(self.gpuacct("2025-03-01", "--rates", "rates", "-f", "json", *more).stdout)
+            names.update(report, report["period"], report["capacity"], report["total"], report["rows"][0])
+        self.assertGreater(len(names), 70)
+        self.assertEqual(names - plain(MAN / "gpuacct.1"), set())
+
+    def test_it_names_every_column_and_note_of_a_dump(self):
+        header = (DATA / "dumps" / "version-1.txt").read_text().split("\n")[0].split("|")
+        notes = re.findall(r'\{ "#(\w+)", read_', (ROOT / "src" / "dump" / "notes_read.c").read_text())
+        self.assertGreater(len(notes), 10)
+        self.assertEqual(set(header + notes) - plain(MAN / "gpuacct-dump.5"), set())
+
+    def test_the_readmes_report_is_real(self):
+        command, shown = re.search(r"```console\n\$ gpuacct (.*?)\n(.*?)```",
+                                   (ROOT / "README.md").read_text(), re.S).groups()
+        self.assertEqual(self.gpuacct(*command.split()).stdout, shown)
+
+    def test_the_tables_in_the_manual_are_read(self):
+        tables = re.findall(r"^\.Ss (--\w+)\n.*?^\.Bd.*?\n(.*?)^\.Ed",
+                            (MAN / "gpuacct-tables.5").read_text(), re.S | re.M)
+        self.assertEqual(len(tables), 4)
+        for option, text in tables:
+            self.write("table", text)
+            self.gpuacct("2025-03", option, "table", "--strict", *["--by", "group"] * (option == "--groups"))
+
+    def test_the_examples_run(self):
+        dashboard = Dashboard(self)
+        self.env.update(LD_LIBRARY_PATH=BUILD / "stand-in", RAY_ADDRESS=dashboard.url,
+                        NVML_STAND_IN=self.write("gpus", ""), PATH="%s:/usr/bin:/bin" % self.bin)
+        for name in "python", "ray", "../train":
+            self.stand_in(name, "true")
+        self.stand_in("sendmail", "cat >/dev/null")
+        for table in (MAN / "examples").glob("*.csv"):
+            self.write(table.name, table.read_bytes())
+        self.write("old.txt", (DATA / "lab" / "epoch-2025-02.txt").read_bytes())
+
+        texts = [path.read_text() for path in [ROOT / "README.md", MAN / "gpuacct.1", *MAN.glob("gpuacct-*.1")]]
+        texts += [self.gpuacct(*command, "--help").stdout.split("Examples:")[1].split("\n\n")[0]
+                  for command in ([], ["recent"], ["check"], ["meter"], ["ray"])]
+        lines = [line for text in texts for line in examples(text)]
+        self.assertGreater(len(lines), 35)
+        for line in lines:
+            # Without its comment and what the shell would do, and inside the test's own folder.
+            words = shlex.split(re.sub(r"(  | >).*|\$\(.*?\)", "", line).replace(" /", " ./"))[1:]
+            words = [dashboard.url if word.startswith("http") else word for word in words]
+            if words[0] not in ("meter", "ray"):
+                words += ["--now", "2025-04-02T09:00"]
+            elif "--" not in words:
+                words[1:] += ["--duration", "0.1"]
+            with self.subTest(line):
+                self.gpuacct(*words)
