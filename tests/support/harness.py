@@ -43,14 +43,14 @@ class Case(unittest.TestCase):
         path.chmod(0o755)
         return path
 
-    def start(self, *arguments, env=None, **options):
+    def start(self, *arguments, env=None, program=PROGRAM, **options):
         """Like subprocess.Popen. A value of None in `env` unsets that variable."""
         arguments = [a if isinstance(a, bytes) else str(a) for a in arguments]
         if {"-e", "--email"} & set(arguments) and not {"--sendmail", "--dry-run"} & set(arguments):
             arguments += ["--sendmail", str(self.bin / "sendmail")]
         merged = {k: str(v) for k, v in {**self.env, **(env or {})}.items() if v is not None}
         streams = dict(stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
-        return subprocess.Popen([str(PROGRAM)] + arguments, env=merged, cwd=str(self.dir),
+        return subprocess.Popen([str(program)] + arguments, env=merged, cwd=str(self.dir),
                                 **{**streams, **options})
 
     def gpuacct(self, *arguments, status=0, input=None, **options):
