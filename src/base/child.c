@@ -198,15 +198,15 @@ static int reap(struct child *child, struct error *err)
 		snprintf(how, sizeof(how), "failed with status %d", WEXITSTATUS(status));
 	else
 		return 0;
-	return child_blame(child, how, err);
+	return child_error(child, how, err);
 }
 
-/* Its own account of why it stopped is the better error, if it has one. */
+/* The child's own message on why it stopped is the better error, if there is one. */
 static int stopped_reading(struct child *child, struct error *err)
 {
 	if (reap(child, err) < 0)
 		return -1;
-	return child_blame(child, "closed its input before the end", err);
+	return child_error(child, "closed its input before the end", err);
 }
 
 int child_write(struct child *child, struct span bytes, struct error *err)
@@ -251,7 +251,7 @@ int child_finish(struct child *child, struct error *err)
 	return reap(child, err);
 }
 
-int child_blame(const struct child *child, const char *what, struct error *err)
+int child_error(const struct child *child, const char *what, struct error *err)
 {
 	struct span rest = span_trim(buffer_span(&child->messages)), line;
 	struct buffer said = { 0 };

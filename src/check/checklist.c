@@ -11,7 +11,7 @@ const char *check_code_at(size_t index)
 
 /* What there was to look at. A check that could not have failed is skipped, not passed. */
 struct evidence {
-	bool is_live, has_capacity, has_filter, is_ragged;
+	bool is_live, has_capacity, has_filter, has_no_period;
 	bool has_kind[SOURCE_KIND_COUNT];
 	bool has_unjudged_run, knows_privacy;
 };
@@ -23,7 +23,7 @@ static struct evidence gather(const struct dataset *data, const struct question 
 		.is_live = audit != NULL,
 		.has_capacity = report->capacity.source != NULL,
 		.has_filter = filter_facets(&question->filter) != 0,
-		.is_ragged = question->is_ragged,
+		.has_no_period = question->has_no_period,
 	};
 
 	VECTOR_EACH(source, &data->sources) {
@@ -51,7 +51,7 @@ static const char *why_skipped(enum warning_code code, const struct evidence *ev
 	case WARNING_ROWS_SKIPPED:
 		return evidence->has_kind[SOURCE_FILE] ? NULL : "no saved sacct output was read";
 	case WARNING_CAPACITY_UNKNOWN:
-		return evidence->is_ragged ? "no period was given" : NULL;
+		return evidence->has_no_period ? "no period was given" : NULL;
 	case WARNING_CAPACITY_TODAY:
 	case WARNING_OVER_CAPACITY:
 	case WARNING_GPUS_UNTRACKED:

@@ -10,13 +10,13 @@ enum {
 };
 
 /* Our GPU time in some hours, and what sreport adds to it for resizes. */
-struct tally {
+struct our_seconds {
 	int64_t held, resized;
 };
 
 struct balance {
 	const char *user;
-	struct tally all, rolled_up;
+	struct our_seconds all, rolled_up;
 	struct sreport_user theirs;
 	int64_t unexplained; /* above 0 if we count more */
 };
@@ -39,13 +39,14 @@ static struct balance *balance_of(struct balances *balances, const char *user)
 }
 
 /* After a resize, sreport charges the new size from the start of that hour. */
-static void add_run(struct tally *tally, const struct run *run, int64_t gpus, struct window hours)
+static void add_run(struct our_seconds *ours, const struct run *run, int64_t gpus,
+		    struct window hours)
 {
 	struct window again = { run->begin - (run->begin - hours.since) % HOUR_S, run->begin };
 
 	again.since = GREATER(again.since, run->start);
-	tally->held += gpus * window_length(window_overlap(run_window(run), hours));
-	tally->resized += gpus * window_length(window_overlap(again, hours));
+	ours->held += gpus * window_length(window_overlap(run_window(run), hours));
+	ours->resized += gpus * window_length(window_overlap(again, hours));
 }
 
 static void add_ours(struct balances *balances, const struct dataset *data,
@@ -73,16 +74,16 @@ static void add_ours(struct balances *balances, const struct dataset *data,
 }
 
 /* A release that gets resizes right agrees too. */
-static bool agrees(struct tally ours, int64_t theirs)
+static bool agrees(struct our_seconds ours, int64_t theirs)
 {
 	return theirs == ours.held || theirs == ours.held + ours.resized;
 }
 
 /* sreport shares out a reservation's idle time among those whom it is open to. */
-static void settle(struct balances *balances, struct balance *balance)
+static void explain_difference(struct balances *balances, struct balance *balance)
 {
 	int64_t theirs = balance->theirs.gpu_seconds;
-	struct tally ours = agrees(balance->all, theirs) ? balance->all : balance->rolled_up;
+	struct our_seconds ours = agrees(balance->all, theirs) ? balance->all : balance->rolled_up;
 	int64_t resized = theirs == ours.held ? 0 : ours.resized;
 	int64_t surplus = theirs - ours.held - resized;
 
@@ -138,7 +139,7 @@ void reconcile(struct check *check, const struct dataset *data, const struct que
 		balance_of(&balances, intern_string(&audit->sreport.users, id))->theirs =
 			audit->sreport.of.items[id - 1];
 	VECTOR_EACH(balance, &balances.of) {
-		settle(&balances, balance);
+		explain_difference(&balances, balance);
 		users += balance->all.held || balance->theirs.gpu_seconds;
 	}
 	VECTOR_SORT(&balances.of, by_difference);

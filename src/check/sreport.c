@@ -137,15 +137,15 @@ static int take_association(struct findings *findings, const struct reply *reply
 	return 0;
 }
 
-static int64_t recorded_in(const struct supply *supply, struct window window)
+static int64_t recorded_in(const struct resolved_capacity *resolved, struct window window)
 {
 	int64_t gpu_seconds = 0;
 
-	VECTOR_EACH(stock, &supply->stocks)
-		if (stock->is_in_total && !stock->is_down && !stock->is_guess &&
-		    supply->origin == CAPACITY_EVENTS)
+	VECTOR_EACH(span, &resolved->spans)
+		if (span->is_in_total && !span->is_down && !span->is_guess &&
+		    resolved->origin == CAPACITY_EVENTS)
 			gpu_seconds +=
-				window_length(window_overlap(stock->window, window)) * stock->gpus;
+				window_length(window_overlap(span->window, window)) * span->gpus;
 	return gpu_seconds;
 }
 
@@ -155,23 +155,23 @@ static int64_t find_rolled_until(const struct findings *findings)
 	struct query *query = findings->query;
 	struct window hours = findings->audit->sreport.window;
 	struct capacity events = { 0 };
-	struct supply supply;
+	struct resolved_capacity resolved;
 	int64_t missing_s;
 
 	if (capacity_is_given(query))
 		capacity_ask_events(query, &events);
-	capacity_settle(capacity_is_given(query) ? &events : &query->data->capacity,
-			&query->question->filter, hours, &supply);
-	missing_s = recorded_in(&supply, hours) - findings->reported_s;
+	capacity_resolve(capacity_is_given(query) ? &events : &query->data->capacity,
+			 &query->question->filter, hours, &resolved);
+	missing_s = recorded_in(&resolved, hours) - findings->reported_s;
 	for (; missing_s > 0 && window_length(hours); hours.until -= HOUR_S) {
-		int64_t last_s =
-			recorded_in(&supply, (struct window){ hours.until - HOUR_S, hours.until });
+		int64_t last_s = recorded_in(&resolved,
+					     (struct window){ hours.until - HOUR_S, hours.until });
 
 		if (missing_s <= last_s / 2)
 			break;
 		missing_s -= last_s;
 	}
-	supply_release(&supply);
+	resolved_capacity_release(&resolved);
 	capacity_release(&events);
 	return hours.until;
 }

@@ -44,7 +44,7 @@ static const struct option_row check_rows[] = {
 
 static const struct option_group check_options = OPTION_GROUP("Output", check_rows);
 
-static int deliver_checks(struct inquiry *inquiry)
+static int deliver_checks(struct report_request *request)
 {
 	struct checklist list;
 	struct audit audit = { 0 };
@@ -52,14 +52,14 @@ static int deliver_checks(struct inquiry *inquiry)
 	struct error err;
 	int status;
 
-	if (inquiry->query.is_live)
-		query_audit(&inquiry->query, &audit);
-	checklist_make(&list, &inquiry->data, &inquiry->question, &inquiry->report,
-		       inquiry->query.is_live ? &audit : NULL, settings.allowed);
+	if (request->query.is_live)
+		query_audit(&request->query, &audit);
+	checklist_make(&list, &request->data, &request->question, &request->report,
+		       request->query.is_live ? &audit : NULL, settings.allowed);
 	(settings.format->render == render_json ? checks_add_json : checks_add_text)(&list, &text);
 
-	status = checklist_count(&list, VERDICT_FOUND) ? STATUS_DOUBTFUL : STATUS_DONE;
-	if (deliver_bytes(inquiry, buffer_span(&text),
+	status = checklist_count(&list, VERDICT_FOUND) ? STATUS_FINDINGS : STATUS_DONE;
+	if (deliver_bytes(request, buffer_span(&text),
 			  settings.output ? span_of("") : buffer_span(&text), &err) < 0)
 		status = console_fail(&err);
 	buffer_release(&text);
@@ -78,16 +78,16 @@ static int check_extension(struct error *err)
 
 static int run_check(char **operands, size_t count)
 {
-	struct inquiry inquiry = { 0 };
+	struct report_request request = { 0 };
 	struct error err;
 	int status;
 
-	if (inquiry_take_operands(&inquiry, operands, count, &err) < 0 ||
-	    check_extension(&err) < 0 || inquiry_run(&inquiry, &err) < 0)
+	if (request_take_operands(&request, operands, count, &err) < 0 ||
+	    check_extension(&err) < 0 || request_run(&request, &err) < 0)
 		status = console_fail(&err);
 	else
-		status = deliver_checks(&inquiry);
-	inquiry_release(&inquiry);
+		status = deliver_checks(&request);
+	request_release(&request);
 	return status;
 }
 

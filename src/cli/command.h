@@ -8,7 +8,7 @@ enum exit_status {
 	STATUS_DONE = 0,
 	STATUS_FAILED = 1,
 	STATUS_USAGE = 2,
-	STATUS_DOUBTFUL = 3,	     /* a finding of check, or a warning under --strict */
+	STATUS_FINDINGS = 3,	     /* a finding of check, or a warning under --strict */
 	STATUS_WRAPPER_FAILED = 125, /* our own failure, where a CMD's status is passed on */
 };
 

@@ -7,13 +7,13 @@
 #include "gpuacct/base/io.h"
 #include "gpuacct/dump/dump.h"
 
-int deliver_bytes(const struct inquiry *inquiry, struct span result, struct span shown,
+int deliver_bytes(const struct report_request *request, struct span result, struct span shown,
 		  struct error *err)
 {
 	struct atomic_file dump = { 0 }, output = { 0 };
 	bool has_failed =
 		(settings.dump && (atomic_file_open(&dump, settings.dump, 0666, err) < 0 ||
-				   dump_write(&dump, &inquiry->data, &inquiry->question, err) < 0 ||
+				   dump_write(&dump, &request->data, &request->question, err) < 0 ||
 				   atomic_file_sync(&dump, err) < 0)) ||
 		(settings.output && (atomic_file_open(&output, settings.output, 0666, err) < 0 ||
 				     atomic_file_write(&output, result, err) < 0 ||
@@ -57,14 +57,15 @@ static int mail_or_print(struct span message, struct span rendered)
 	return console_print(rendered, &err) < 0 ? console_fail(&err) : STATUS_FAILED;
 }
 
-int deliver_report(const struct inquiry *inquiry)
+int deliver_report(const struct report_request *request)
 {
-	const struct report *report = &inquiry->report;
+	const struct report *report = &request->report;
 	const struct render_options options = options_for_output();
-	bool is_doubtful = settings.strict && (warnings_met(&report->warnings) & ~settings.allowed);
-	bool has_mail = settings.mail.recipients.count && !is_doubtful;
+	bool fails_strict =
+		settings.strict && (warnings_met(&report->warnings) & ~settings.allowed);
+	bool has_mail = settings.mail.recipients.count && !fails_strict;
 	struct buffer rendered = { 0 }, message = { 0 };
-	int status = is_doubtful ? STATUS_DOUBTFUL : STATUS_DONE;
+	int status = fails_strict ? STATUS_FINDINGS : STATUS_DONE;
 	struct span shown = { 0 };
 	struct error err;
 
@@ -75,11 +76,11 @@ int deliver_report(const struct inquiry *inquiry)
 		shown = buffer_span(has_mail ? &message : &rendered);
 
 	if (status != STATUS_FAILED &&
-	    deliver_bytes(inquiry, buffer_span(&rendered), shown, &err) < 0)
+	    deliver_bytes(request, buffer_span(&rendered), shown, &err) < 0)
 		status = console_fail(&err);
 	if (status != STATUS_FAILED)
 		console_warn(&report->warnings, ~settings.allowed);
-	if (status == STATUS_DOUBTFUL && settings.mail.recipients.count)
+	if (status == STATUS_FINDINGS && settings.mail.recipients.count)
 		console_notice(
 			"nothing was mailed, because of --strict; --allow accepts a warning");
 	if (status == STATUS_DONE && has_mail && !settings.dry_run)

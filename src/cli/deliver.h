@@ -8,10 +8,10 @@
  * Write the dump if there is one, `result` to -o if there is one, and `shown`
  * to standard output. No file is replaced unless all of it succeeds.
  */
-int deliver_bytes(const struct inquiry *inquiry, struct span result, struct span shown,
+int deliver_bytes(const struct report_request *request, struct span result, struct span shown,
 		  struct error *err);
 
 /* Render the report, warn, write and mail. Returns the exit status. */
-int deliver_report(const struct inquiry *inquiry);
+int deliver_report(const struct report_request *request);
 
 #endif

@@ -18,8 +18,8 @@ static const struct option_row gpu_rows[] = {
 
 static const struct option_group gpu_options = OPTION_GROUP("GPUs", gpu_rows);
 
-static const struct option_group *const groups[] = { &gpu_options, &measure_options,
-						     &measure_output_options, &general_options,
+static const struct option_group *const groups[] = { &gpu_options, &metering_options,
+						     &metering_output_options, &general_options,
 						     NULL };
 
 static struct probe *open_probe(int64_t interval_ns, notice_printer *notice, struct error *err)
@@ -32,13 +32,13 @@ static struct probe *open_probe(int64_t interval_ns, notice_printer *notice, str
 static int run_meter(char **operands, size_t count)
 {
 	(void)count;
-	return measure((struct measure_plan){ open_probe, SECOND_NS / 10, settings.snapshots },
-		       operands);
+	return metering_run(
+		(struct metering_plan){ open_probe, SECOND_NS / 10, settings.snapshots }, operands);
 }
 
 const struct command meter_command = {
 	.name = "meter",
-	.operands = MEASURE_OPERANDS,
+	.operands = METERING_OPERANDS,
 	.summary = "Measure power, energy and GPU time on this machine",
 	.examples =
 		" gpuacct meter -- python train.py         ten samples a second, while it runs\n"

@@ -43,7 +43,7 @@ static const struct option_row sampling_rows[] = {
 	  .target = &settings.duration_ns },
 };
 
-const struct option_group measure_options = OPTION_GROUP("Sampling", sampling_rows);
+const struct option_group metering_options = OPTION_GROUP("Sampling", sampling_rows);
 
 /* Negative for no limit. */
 static int64_t time_left_ns(void)
@@ -61,7 +61,7 @@ static void watch_alone(void)
 
 	for (int64_t patience_ns; (patience_ns = time_left_ns()) != 0;) {
 		if (shows_line) {
-			measure_output_line(&sampler);
+			metering_output_line(&sampler);
 			if (patience_ns < 0 || patience_ns > LINE_INTERVAL_NS)
 				patience_ns = LINE_INTERVAL_NS;
 		}
@@ -69,7 +69,7 @@ static void watch_alone(void)
 			continue;
 		if (caught.number != SIGUSR1)
 			return;
-		measure_output_interim(&sampler);
+		metering_output_interim(&sampler);
 	}
 }
 
@@ -86,7 +86,7 @@ static void watch_program(struct program *program, bool is_limited)
 		if (!signals_await(patience_ns, &caught) || caught.number == SIGCHLD)
 			continue;
 		if (caught.number == SIGUSR1)
-			measure_output_interim(&sampler);
+			metering_output_interim(&sampler);
 		else if (signal_needs_passing(&caught, program->pid))
 			program_signal(program, caught.number);
 	}
@@ -109,11 +109,11 @@ static int fail(const struct program *program, const struct error *err)
 /* Once the files are safe, a reader or a driver that hangs must not leave us deaf to signals. */
 static int deliver(const struct program *program)
 {
-	struct measure_ending ending = { program->name, state_of(program) };
-	bool is_whole = measure_output_save(&sampler, ending) == 0;
+	struct metering_ending ending = { program->name, state_of(program) };
+	bool is_whole = metering_output_save(&sampler, ending) == 0;
 
 	signals_obey_endings();
-	is_whole &= measure_output_print(&sampler) == 0;
+	is_whole &= metering_output_print(&sampler) == 0;
 	if (is_whole || program->status)
 		return program->status;
 	return program->name ? STATUS_WRAPPER_FAILED : STATUS_FAILED;
@@ -151,28 +151,28 @@ static int release_sampler(void)
 
 	if (sampler.probe && sampler.probe->kind->close(sampler.probe) < 0)
 		result = -1;
-	tally_release(&sampler.tally);
+	meter_release(&sampler.meter);
 	return result;
 }
 
-static int prepare(struct measure_plan plan, struct program *program, char **argv,
+static int prepare(struct metering_plan plan, struct program *program, char **argv,
 		   struct error *err)
 {
-	if (measure_output_check(*argv != NULL, plan.own_file, err) < 0 ||
+	if (metering_output_check(*argv != NULL, plan.own_file, err) < 0 ||
 	    (*argv && program_prepare(program, argv, err) < 0) || signals_prepare(err) < 0)
 		return -1;
-	sampler.probe = plan.open_probe(sampler.interval_ns, measure_output_notice, err);
-	return sampler.probe ? measure_output_prepare(&sampler, err) : -1;
+	sampler.probe = plan.open_probe(sampler.interval_ns, metering_output_notice, err);
+	return sampler.probe ? metering_output_prepare(&sampler, err) : -1;
 }
 
-int measure(struct measure_plan plan, char **argv)
+int metering_run(struct metering_plan plan, char **argv)
 {
 	struct program program = { .name = *argv };
 	struct error err;
 	int status;
 
 	sampler.interval_ns = settings.interval_ns ? settings.interval_ns : plan.interval_ns;
-	sampler.tally.notice = measure_output_notice;
+	sampler.meter.notice = metering_output_notice;
 	status = prepare(plan, &program, argv, &err) < 0 ? fail(&program, &err)
 							 : run_measurement(&program);
 	/* The libraries' exit handlers might wait for the thread that hangs in one of them. */
@@ -182,6 +182,6 @@ int measure(struct measure_plan plan, char **argv)
 	if (release_sampler() < 0 && !program.name && status == STATUS_DONE)
 		status = STATUS_FAILED;
 	program_release(&program);
-	measure_output_release();
+	metering_output_release();
 	return status;
 }

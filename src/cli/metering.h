@@ -5,14 +5,14 @@
 #include "cli/command.h"
 #include "gpuacct/meter/probe.h"
 
-#define MEASURE_OPERANDS "[-- CMD...]"
+#define METERING_OPERANDS "[-- CMD...]"
 
-extern const struct option_group measure_options;
+extern const struct option_group metering_options;
 
 /* A way to take a value: seconds, perhaps with a fraction, as nanoseconds. */
 int take_nanoseconds(void *int64, const char *value, struct error *err);
 
-struct measure_plan {
+struct metering_plan {
 	/* NULL on failure. */
 	struct probe *(*open_probe)(int64_t interval_ns, notice_printer *notice, struct error *err);
 	int64_t interval_ns;  /* unless --interval is given */
@@ -20,6 +20,6 @@ struct measure_plan {
 };
 
 /* Measure while `argv` runs; if it is empty, until told to stop. Returns the exit status. */
-int measure(struct measure_plan plan, char **argv);
+int metering_run(struct metering_plan plan, char **argv);
 
 #endif

@@ -60,7 +60,7 @@ static const struct option_row output_rows[] = {
 	  .target = &settings.label },
 };
 
-const struct option_group measure_output_options = OPTION_GROUP("Output", output_rows);
+const struct option_group metering_output_options = OPTION_GROUP("Output", output_rows);
 
 /* With no -o the summary goes to standard output, unless CMD or another output has that. */
 static int place_summary(bool has_program, const char *own_file, struct error *err)
@@ -89,7 +89,7 @@ static int place_summary(bool has_program, const char *own_file, struct error *e
 	return 0;
 }
 
-int measure_output_check(bool has_program, const char *own_file, struct error *err)
+int metering_output_check(bool has_program, const char *own_file, struct error *err)
 {
 	if (place_summary(has_program, own_file, err) < 0)
 		return -1;
@@ -127,14 +127,14 @@ static int prepare_dump(struct sampler *sampler, struct error *err)
 
 	if (measurement_begin(&measurement, sampler->probe, err) < 0)
 		return -1;
-	sampler->tally.keeps_runs = true;
+	sampler->meter.keeps_runs = true;
 	buffer_add_string(&dump_path, settings.dump);
 	if (has_slash || (stat(settings.dump, &status) == 0 && S_ISDIR(status.st_mode)))
 		buffer_printf(&dump_path, "%s%s.txt", has_slash ? "" : "/", measurement.id);
 	return try_file(&dump_file, buffer_string(&dump_path), err);
 }
 
-int measure_output_prepare(struct sampler *sampler, struct error *err)
+int metering_output_prepare(struct sampler *sampler, struct error *err)
 {
 	if (settings.summary && try_file(&summary_file, settings.summary, err) < 0)
 		return -1;
@@ -143,7 +143,7 @@ int measure_output_prepare(struct sampler *sampler, struct error *err)
 	return settings.samples ? sampler_keep_samples(sampler, settings.samples, err) : 0;
 }
 
-void measure_output_notice(const char *note)
+void metering_output_notice(const char *note)
 {
 	pthread_mutex_lock(&console_lock);
 	console_notice("%s", note);
@@ -152,7 +152,7 @@ void measure_output_notice(const char *note)
 
 static struct summary summary_of(const struct sampler *sampler)
 {
-	return (struct summary){ sampler->probe, &sampler->tally, settings.label };
+	return (struct summary){ sampler->probe, &sampler->meter, settings.label };
 }
 
 static void add_summary(struct sampler *sampler, struct buffer *out)
@@ -176,7 +176,7 @@ static bool is_terminal_taken(void)
 	       (is_summary_aside && isatty(STDOUT_FILENO));
 }
 
-void measure_output_line(struct sampler *sampler)
+void metering_output_line(struct sampler *sampler)
 {
 	struct summary summary = summary_of(sampler);
 	struct buffer line = { 0 };
@@ -201,7 +201,7 @@ static void print_aside(struct span text)
 	pthread_mutex_unlock(&console_lock);
 }
 
-void measure_output_interim(struct sampler *sampler)
+void metering_output_interim(struct sampler *sampler)
 {
 	struct buffer text = { 0 };
 
@@ -210,7 +210,7 @@ void measure_output_interim(struct sampler *sampler)
 	buffer_release(&text);
 }
 
-static int write_dump(struct sampler *sampler, struct measure_ending ending, struct error *err)
+static int write_dump(struct sampler *sampler, struct metering_ending ending, struct error *err)
 {
 	const char *slash = ending.program ? strrchr(ending.program, '/') : NULL;
 
@@ -220,7 +220,7 @@ static int write_dump(struct sampler *sampler, struct measure_ending ending, str
 		measurement.name = settings.label ? settings.label : sampler->probe->kind->name;
 	measurement.state = ending.state;
 	if (open_file(&dump_file, buffer_string(&dump_path), err) < 0 ||
-	    measurement_write(&measurement, &sampler->tally, &dump_file, err) < 0)
+	    measurement_write(&measurement, &sampler->meter, &dump_file, err) < 0)
 		return -1;
 	return atomic_file_commit(&dump_file, err);
 }
@@ -246,7 +246,7 @@ static int complain(const struct error *err)
 }
 
 /* A measurement cannot be made again, so each output is tried whatever became of the others. */
-int measure_output_save(struct sampler *sampler, struct measure_ending ending)
+int metering_output_save(struct sampler *sampler, struct metering_ending ending)
 {
 	struct error err;
 	int result = 0;
@@ -263,7 +263,7 @@ int measure_output_save(struct sampler *sampler, struct measure_ending ending)
 	return result;
 }
 
-int measure_output_print(struct sampler *sampler)
+int metering_output_print(struct sampler *sampler)
 {
 	struct summary summary = summary_of(sampler);
 	struct warnings warnings = summary_warnings(&summary);
@@ -282,7 +282,7 @@ int measure_output_print(struct sampler *sampler)
 	return result;
 }
 
-void measure_output_release(void)
+void metering_output_release(void)
 {
 	close_files();
 	buffer_release(&dump_path);

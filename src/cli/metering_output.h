@@ -6,23 +6,23 @@
 #include "gpuacct/meter/measurement.h"
 #include "gpuacct/meter/sampler.h"
 
-extern const struct option_group measure_output_options;
+extern const struct option_group metering_output_options;
 
 /* Check the options against each other, and against the probe's own file. Touches none. */
-int measure_output_check(bool has_program, const char *own_file, struct error *err);
+int metering_output_check(bool has_program, const char *own_file, struct error *err);
 
 /* Find out, before CMD starts, whether the files can be written. */
-int measure_output_prepare(struct sampler *sampler, struct error *err);
+int metering_output_prepare(struct sampler *sampler, struct error *err);
 
 /* A notice_printer. */
-void measure_output_notice(const char *note);
+void metering_output_notice(const char *note);
 
 /* The totals so far, on standard error. */
-void measure_output_line(struct sampler *sampler);
-void measure_output_interim(struct sampler *sampler);
+void metering_output_line(struct sampler *sampler);
+void metering_output_interim(struct sampler *sampler);
 
 /* How the measurement ended. */
-struct measure_ending {
+struct metering_ending {
 	const char *program; /* NULL if there was none */
 	const char *state;   /* as Slurm would call it */
 };
@@ -31,9 +31,9 @@ struct measure_ending {
  * Write the files, and then print the warnings and any summary that no file took.
  * Each returns -1 if some of it failed, which it has said.
  */
-int measure_output_save(struct sampler *sampler, struct measure_ending ending);
-int measure_output_print(struct sampler *sampler);
+int metering_output_save(struct sampler *sampler, struct metering_ending ending);
+int metering_output_print(struct sampler *sampler);
 
-void measure_output_release(void);
+void metering_output_release(void);
 
 #endif

@@ -100,7 +100,8 @@ struct parser {
 	bool only_skips;
 };
 
-static int blame(const struct parser *parser, const struct option_row *row, struct error *err)
+static int prefix_option(const struct parser *parser, const struct option_row *row,
+			 struct error *err)
 {
 	if (!row->name)
 		error_prefix(err, "-%c", row->letter);
@@ -112,8 +113,8 @@ static int blame(const struct parser *parser, const struct option_row *row, stru
 }
 
 /* `value` is what was attached to the option, or NULL. */
-static int take(struct parser *parser, const struct option_row *row, const char *value,
-		struct error *err)
+static int take_value(struct parser *parser, const struct option_row *row, const char *value,
+		      struct error *err)
 {
 	if (!value && row->value && *parser->next)
 		value = *parser->next++;
@@ -123,7 +124,7 @@ static int take(struct parser *parser, const struct option_row *row, const char 
 		error_set(err, "it needs a value: %s", row->value);
 	else if (parser->only_skips || row->take(row->target, value, err) == 0)
 		return 0;
-	return blame(parser, row, err);
+	return prefix_option(parser, row, err);
 }
 
 static int take_long(struct parser *parser, const char *argument, struct error *err)
@@ -134,7 +135,7 @@ static int take_long(struct parser *parser, const char *argument, struct error *
 	int result = find_long(parser->command, typed, &row, err);
 
 	free(typed);
-	return result < 0 ? -1 : take(parser, row, equals ? equals + 1 : NULL, err);
+	return result < 0 ? -1 : take_value(parser, row, equals ? equals + 1 : NULL, err);
 }
 
 static int take_letters(struct parser *parser, const char *letters, struct error *err)
@@ -147,8 +148,8 @@ static int take_letters(struct parser *parser, const char *letters, struct error
 			return error_usage(err, "unknown option -%c; --help lists the options",
 					   *letters);
 		if (row->value)
-			return take(parser, row, attached, err);
-		if (take(parser, row, NULL, err) < 0)
+			return take_value(parser, row, attached, err);
+		if (take_value(parser, row, NULL, err) < 0)
 			return -1;
 	}
 	return 0;

@@ -89,8 +89,8 @@ int overwrite_check_dump(const struct dataset *data, struct error *err)
 		if (settings.filter.names[facet].count &&
 		    !filter_same_facet(&settings.filter, &data->defaults.filter, facet))
 			lost = "the rows that the filter leaves out";
-	VECTOR_EACH(survey, &data->capacity.surveys)
-		if (survey->origin != CAPACITY_GIVEN && settings_give_capacity())
+	VECTOR_EACH(snapshot, &data->capacity.snapshots)
+		if (snapshot->origin != CAPACITY_GIVEN && settings_give_capacity())
 			lost = "the capacity that it has stored";
 	if (lost)
 		return error_usage(err,

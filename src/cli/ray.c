@@ -23,8 +23,8 @@ static const struct option_row dashboard_rows[] = {
 
 static const struct option_group dashboard_options = OPTION_GROUP("Dashboard", dashboard_rows);
 
-static const struct option_group *const groups[] = { &dashboard_options, &measure_options,
-						     &measure_output_options, &general_options,
+static const struct option_group *const groups[] = { &dashboard_options, &metering_options,
+						     &metering_output_options, &general_options,
 						     NULL };
 
 static struct probe *open_probe(int64_t interval_ns, notice_printer *notice, struct error *err)
@@ -37,12 +37,12 @@ static struct probe *open_probe(int64_t interval_ns, notice_printer *notice, str
 static int run_ray(char **operands, size_t count)
 {
 	(void)count;
-	return measure((struct measure_plan){ open_probe, 5 * SECOND_NS, NULL }, operands);
+	return metering_run((struct metering_plan){ open_probe, 5 * SECOND_NS, NULL }, operands);
 }
 
 const struct command ray_command = {
 	.name = "ray",
-	.operands = MEASURE_OPERANDS,
+	.operands = METERING_OPERANDS,
 	.summary = "Measure the GPU time of a Ray cluster",
 	.examples =
 		" gpuacct ray -- python sweep.py           a sample every 5 s, while it runs\n"

@@ -73,7 +73,7 @@ static void add_argument(struct buffer *line, const char *argument)
 	buffer_add_byte(line, '\'');
 }
 
-static int deliver_with_banner(struct inquiry *inquiry)
+static int deliver_with_banner(struct report_request *request)
 {
 	struct buffer command = { 0 };
 	struct utsname system;
@@ -82,29 +82,29 @@ static int deliver_with_banner(struct inquiry *inquiry)
 	buffer_add_string(&command, "gpuacct");
 	for (char *const *argument = command_line() + 1; *argument; argument++)
 		add_argument(&command, *argument);
-	inquiry->report.banner =
+	request->report.banner =
 		(struct banner){ days, uname(&system) == 0 ? system.nodename : "localhost",
 				 buffer_string(&command) };
-	status = deliver_report(inquiry);
-	inquiry->report.banner = (struct banner){ 0 };
+	status = deliver_report(request);
+	request->report.banner = (struct banner){ 0 };
 	buffer_release(&command);
 	return status;
 }
 
 static int run_recent(char **operands, size_t count)
 {
-	struct inquiry inquiry = { .make_period = make_period };
+	struct report_request request = { .make_period = make_period };
 	struct error err;
 	int status;
 
 	if (count)
 		error_usage(&err, "recent takes no period, but was given \"%.80s\"; use --days",
 			    operands[0]);
-	if (count || inquiry_run(&inquiry, &err) < 0)
+	if (count || request_run(&request, &err) < 0)
 		status = console_fail(&err);
 	else
-		status = deliver_with_banner(&inquiry);
-	inquiry_release(&inquiry);
+		status = deliver_with_banner(&request);
+	request_release(&request);
 	return status;
 }
 

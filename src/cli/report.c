@@ -4,16 +4,16 @@
 
 static int run_report(char **operands, size_t count)
 {
-	struct inquiry inquiry = { 0 };
+	struct report_request request = { 0 };
 	struct error err;
 	int status;
 
-	if (inquiry_take_operands(&inquiry, operands, count, &err) < 0 ||
-	    inquiry_run(&inquiry, &err) < 0)
+	if (request_take_operands(&request, operands, count, &err) < 0 ||
+	    request_run(&request, &err) < 0)
 		status = console_fail(&err);
 	else
-		status = deliver_report(&inquiry);
-	inquiry_release(&inquiry);
+		status = deliver_report(&request);
+	request_release(&request);
 	return status;
 }
 

@@ -13,7 +13,8 @@ static const char *command_name_at(size_t index)
 	return command_at(index + 1) ? command_at(index + 1)->name : NULL;
 }
 
-int inquiry_take_operands(struct inquiry *inquiry, char **operands, size_t count, struct error *err)
+int request_take_operands(struct report_request *request, char **operands, size_t count,
+			  struct error *err)
 {
 	const char *command = count ? choice_nearest(command_name_at, span_of(operands[0])) : NULL;
 	int64_t year, month;
@@ -21,15 +22,15 @@ int inquiry_take_operands(struct inquiry *inquiry, char **operands, size_t count
 	if (command && !choice_nearest(period_name_at, span_of(operands[0])))
 		return error_usage(err, "\"%.80s\" is not a period; did you mean gpuacct %s?",
 				   operands[0], command);
-	inquiry->period = operands[0];
+	request->period = operands[0];
 	if (count == 2 && span_to_number(span_of(operands[0]), &year) &&
 	    span_to_number(span_of(operands[1]), &month)) {
 		if (month < 1 || month > 12)
 			return error_usage(err, "there is no month %s; months run from 1 to 12",
 					   operands[1]);
-		snprintf(inquiry->joined, sizeof(inquiry->joined), "%" PRId64 "-%02d", year,
+		snprintf(request->joined, sizeof(request->joined), "%" PRId64 "-%02d", year,
 			 (int)month);
-		inquiry->period = inquiry->joined;
+		request->period = request->joined;
 	} else if (count > 1) {
 		return error_usage(
 			err,
@@ -37,63 +38,63 @@ int inquiry_take_operands(struct inquiry *inquiry, char **operands, size_t count
 			operands[0], operands[1], count > 2 ? " ..." : "");
 	}
 
-	if (inquiry->period && (settings.since || settings.until))
+	if (request->period && (settings.since || settings.until))
 		return error_usage(err, "give a period, or --since and --until, but not both");
 	if (settings.until && !settings.since)
 		return error_usage(err, "--until needs --since");
-	if (!inquiry->period && !settings.since && settings.paths.count == 0)
+	if (!request->period && !settings.since && settings.paths.count == 0)
 		return error_usage(
 			err,
 			"which period? Try \"gpuacct last-month\", \"gpuacct 2025 2\" or --help");
 	return 0;
 }
 
-static bool period_is_given(const struct inquiry *inquiry)
+static bool period_is_given(const struct report_request *request)
 {
-	return inquiry->period || inquiry->make_period || settings.since;
+	return request->period || request->make_period || settings.since;
 }
 
-static int read_instant(const struct inquiry *inquiry, const char *option, const char *text,
+static int read_instant(const struct report_request *request, const char *option, const char *text,
 			int64_t *instant, struct error *err)
 {
-	if (text && period_parse_instant(text, &inquiry->zone, instant, err) < 0)
+	if (text && period_parse_instant(text, &request->zone, instant, err) < 0)
 		return error_prefix(err, "%s", option);
 	return 0;
 }
 
 /* Set the zone, the clock and the period, as far as the command line tells them. */
-static int set_times(struct inquiry *inquiry, const char *zone, struct error *err)
+static int set_times(struct report_request *request, const char *zone, struct error *err)
 {
-	struct question *question = &inquiry->question;
-	struct period_clock clock = { &inquiry->zone, time(NULL), settings.year_starts };
+	struct question *question = &request->question;
+	struct period_clock clock = { &request->zone, time(NULL), settings.year_starts };
 	struct window window;
 
-	zone_release(&inquiry->zone);
-	if (zone_load(&inquiry->zone, zone, err) < 0) {
+	zone_release(&request->zone);
+	if (zone_load(&request->zone, zone, err) < 0) {
 		if (zone && !settings.zone)
 			return error_advise(err,
 					    "it is the dumps' zone, which --tz can stand in for");
 		return error_as_usage(err);
 	}
-	if (read_instant(inquiry, "--now", settings.now, &clock.now, err) < 0)
+	if (read_instant(request, "--now", settings.now, &clock.now, err) < 0)
 		return -1;
 	if (clock.now <= 0 || clock.now >= UINT32_MAX)
 		return error_usage(err, "--now %s: Slurm's times run from the year 1970 to 2105",
 				   settings.now);
-	question->zone = &inquiry->zone;
+	question->zone = &request->zone;
 	question->now = clock.now;
 
-	if (inquiry->make_period)
-		return inquiry->make_period(&clock, &question->period, err);
-	if (inquiry->period)
-		return period_parse(inquiry->period, &clock, &question->period, err);
+	if (request->make_period)
+		return request->make_period(&clock, &question->period, err);
+	if (request->period)
+		return period_parse(request->period, &clock, &question->period, err);
 	if (!settings.since)
 		return 0;
 	window.until = clock.now;
-	if (read_instant(inquiry, "--since", settings.since, &window.since, err) < 0 ||
-	    read_instant(inquiry, "--until", settings.until, &window.until, err) < 0)
+	if (read_instant(request, "--since", settings.since, &window.since, err) < 0 ||
+	    read_instant(request, "--until", settings.until, &window.until, err) < 0)
 		return -1;
-	return period_of_window(window, &inquiry->zone, &question->period, err);
+	return period_of_window(window, &request->zone, &question->period, err);
 }
 
 static int read_tables(struct error *err)
@@ -117,13 +118,13 @@ static void say_notice(const char *note)
 	console_notice("%s", note);
 }
 
-static void set_up_query(struct inquiry *inquiry)
+static void set_up_query(struct report_request *request)
 {
 	const struct plan *plan = &settings.plan;
 
-	inquiry->query = (struct query){
-		.question = &inquiry->question,
-		.data = &inquiry->data,
+	request->query = (struct query){
+		.question = &request->question,
+		.data = &request->data,
 		.slurm.timeout_s = settings.timeout_s,
 		.reading = { .fields = plan_fields(plan) | filter_fields(&settings.filter),
 			     .keep_all = settings.dump != NULL,
@@ -141,24 +142,24 @@ static void set_up_query(struct inquiry *inquiry)
 		.capacity_facets = plan_capacity_facets(plan),
 		.needs_accounts = plan_needs_accounts(plan),
 	};
-	plan_add_names(plan, &inquiry->query.names);
+	plan_add_names(plan, &request->query.names);
 }
 
 /* The windows of our dumps, and all that other files hold. */
-static int take_period_from_files(struct inquiry *inquiry, struct error *err)
+static int take_period_from_files(struct report_request *request, struct error *err)
 {
-	const struct dataset *data = &inquiry->data;
+	const struct dataset *data = &request->data;
 	const struct defaults *defaults = &data->defaults;
-	struct question *question = &inquiry->question;
+	struct question *question = &request->question;
 	struct window all =
 		defaults->dumps ? defaults->period.window : (struct window){ INT64_MAX, 0 };
 	bool has_other_files = false;
 
 	VECTOR_EACH(source, &data->sources)
 		has_other_files |= !source->is_in_dump;
-	question->is_ragged = has_other_files || defaults->is_ragged;
+	question->has_no_period = has_other_files || defaults->has_no_period;
 	if (!has_other_files && defaults->period.label[0] &&
-	    strcmp(defaults->zone, inquiry->zone.name) == 0) {
+	    strcmp(defaults->zone, request->zone.name) == 0) {
 		question->period = defaults->period;
 		return 0;
 	}
@@ -171,72 +172,72 @@ static int take_period_from_files(struct inquiry *inquiry, struct error *err)
 	if (window_length(all) == 0)
 		return error_set(err,
 				 "the files hold no GPU time to take a period from; give a period");
-	if (period_of_window(all, &inquiry->zone, &question->period, err) == 0)
+	if (period_of_window(all, &request->zone, &question->period, err) == 0)
 		return 0;
 	err->is_usage = false;
 	return error_advise(err, "that is what the files hold, so give a period");
 }
 
-static int read_files(struct inquiry *inquiry, struct error *err)
+static int read_files(struct report_request *request, struct error *err)
 {
-	const struct defaults *defaults = &inquiry->data.defaults;
-	struct read_options *reading = &inquiry->query.reading;
-	struct filter *filter = &inquiry->question.filter;
+	const struct defaults *defaults = &request->data.defaults;
+	struct read_options *reading = &request->query.reading;
+	struct filter *filter = &request->question.filter;
 
-	if (settings.dump_zone && zone_load(&inquiry->dump_zone, settings.dump_zone, err) < 0) {
+	if (settings.dump_zone && zone_load(&request->dump_zone, settings.dump_zone, err) < 0) {
 		error_prefix(err, "--dump-tz");
 		return error_as_usage(err);
 	}
 	if (settings.dump_zone || settings.zone)
-		reading->zone = settings.dump_zone ? &inquiry->dump_zone : &inquiry->zone;
-	if (read_paths(settings.paths.items, settings.paths.count, reading, &inquiry->data, err) <
+		reading->zone = settings.dump_zone ? &request->dump_zone : &request->zone;
+	if (read_paths(settings.paths.items, settings.paths.count, reading, &request->data, err) <
 	    0)
 		return -1;
 
-	if (overwrite_check_dump(&inquiry->data, err) < 0)
+	if (overwrite_check_dump(&request->data, err) < 0)
 		return -1;
-	if (!settings.zone && defaults->zone[0] && set_times(inquiry, defaults->zone, err) < 0)
+	if (!settings.zone && defaults->zone[0] && set_times(request, defaults->zone, err) < 0)
 		return -1;
 	for (enum facet facet = 0; facet < FACET_COUNT; facet++)
 		if (!filter->names[facet].count &&
 		    !(facet == FACET_CLUSTER && settings.all_clusters))
 			intern_add_all(&filter->names[facet], &defaults->filter.names[facet]);
-	if (merge_runs(&inquiry->data.runs, inquiry->question.now, err) < 0)
+	if (merge_runs(&request->data.runs, request->question.now, err) < 0)
 		return -1;
-	return period_is_given(inquiry) ? 0 : take_period_from_files(inquiry, err);
+	return period_is_given(request) ? 0 : take_period_from_files(request, err);
 }
 
-int inquiry_run(struct inquiry *inquiry, struct error *err)
+int request_run(struct report_request *request, struct error *err)
 {
 	bool is_live = settings.paths.count == 0;
 
-	if (settings_complete(err) < 0 || set_times(inquiry, settings.zone, err) < 0 ||
+	if (settings_complete(err) < 0 || set_times(request, settings.zone, err) < 0 ||
 	    read_tables(err) < 0)
 		return -1;
-	filter_add_all(&inquiry->question.filter, &settings.filter);
-	set_up_query(inquiry);
+	filter_add_all(&request->question.filter, &settings.filter);
+	set_up_query(request);
 
-	if ((!is_live && read_files(inquiry, err) < 0) ||
-	    tables_set_zone(&settings.plan.tables, &inquiry->zone, err) < 0 ||
-	    query_given_capacity(&inquiry->query, err) < 0)
+	if ((!is_live && read_files(request, err) < 0) ||
+	    tables_set_zone(&settings.plan.tables, &request->zone, err) < 0 ||
+	    query_given_capacity(&request->query, err) < 0)
 		return -1;
-	if (is_live && (query_jobs(&inquiry->query, err) < 0 ||
-			merge_runs(&inquiry->data.runs, inquiry->question.now, err) < 0))
+	if (is_live && (query_jobs(&request->query, err) < 0 ||
+			merge_runs(&request->data.runs, request->question.now, err) < 0))
 		return -1;
 	if (settings_give_capacity())
-		dataset_place_given_capacity(&inquiry->data, &inquiry->question.filter);
-	query_complete(&inquiry->query);
-	return ledger_report(&inquiry->data, &inquiry->question, &settings.plan, &inquiry->report,
-			     err);
+		dataset_place_given_capacity(&request->data, &request->question.filter);
+	query_complete(&request->query);
+	return build_report(&request->data, &request->question, &settings.plan, &request->report,
+			    err);
 }
 
-void inquiry_release(struct inquiry *inquiry)
+void request_release(struct report_request *request)
 {
-	report_release(&inquiry->report);
-	query_release(&inquiry->query);
-	dataset_release(&inquiry->data);
-	filter_release(&inquiry->question.filter);
-	zone_release(&inquiry->zone);
-	zone_release(&inquiry->dump_zone);
+	report_release(&request->report);
+	query_release(&request->query);
+	dataset_release(&request->data);
+	filter_release(&request->question.filter);
+	zone_release(&request->zone);
+	zone_release(&request->dump_zone);
 	settings_release();
 }

@@ -6,7 +6,7 @@
 #include "gpuacct/query/query.h"
 
 /* Set the first two, and leave the rest zero. */
-struct inquiry {
+struct report_request {
 	const char *period; /* as period_parse() takes it, or NULL */
 	/* For a command with a period of its own making; else NULL. */
 	int (*make_period)(const struct period_clock *clock, struct period *period,
@@ -21,12 +21,12 @@ struct inquiry {
 };
 
 /* Take PERIOD, or YEAR MONTH, from a command's operands. */
-int inquiry_take_operands(struct inquiry *inquiry, char **operands, size_t count,
+int request_take_operands(struct report_request *request, char **operands, size_t count,
 			  struct error *err);
 
-int inquiry_run(struct inquiry *inquiry, struct error *err);
+int request_run(struct report_request *request, struct error *err);
 
 /* Also releases the settings. */
-void inquiry_release(struct inquiry *inquiry);
+void request_release(struct report_request *request);
 
 #endif

@@ -18,7 +18,7 @@ static inline const char *source_flag_at(size_t index)
 #define NOTE_DOWN BIT(0)
 #define NOTE_GUESS BIT(1)
 
-static inline const char *stock_flag_at(size_t index)
+static inline const char *span_flag_at(size_t index)
 {
 	static const char *const names[] = { "down", "guess" };
 

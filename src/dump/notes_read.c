@@ -19,7 +19,7 @@ struct note_reader {
 	char zone[sizeof(((struct zone *)0)->name)];
 	struct filter filter;
 	struct source *source;
-	bool has_survey;
+	bool has_snapshot;
 };
 
 /* It lasts until the next word is taken. */
@@ -105,9 +105,9 @@ static void read_zone(struct note_reader *reader)
 	snprintf(reader->zone, sizeof(reader->zone), "%s", take_word(reader).ptr);
 }
 
-static void read_ragged(struct note_reader *reader)
+static void read_no_period(struct note_reader *reader)
 {
-	reader->data->defaults.is_ragged = true;
+	reader->data->defaults.has_no_period = true;
 }
 
 static void read_filter(struct note_reader *reader)
@@ -161,31 +161,31 @@ static void read_warning(struct note_reader *reader)
 
 static void read_capacity(struct note_reader *reader)
 {
-	struct survey survey = { .origin = take_choice(reader, capacity_origin_at) };
+	struct capacity_snapshot snapshot = { .origin = take_choice(reader, capacity_origin_at) };
 
-	survey.window = take_window(reader);
-	survey.taken = take_time(reader);
-	survey.cluster = take_capacity_name(reader);
-	survey.scope = take_capacity_name(reader);
-	survey.facets = take_flags(reader, facet_name_at);
-	capacity_add_survey(&reader->data->capacity, survey);
-	reader->has_survey = true;
+	snapshot.window = take_window(reader);
+	snapshot.taken = take_time(reader);
+	snapshot.cluster = take_capacity_name(reader);
+	snapshot.scope = take_capacity_name(reader);
+	snapshot.facets = take_flags(reader, facet_name_at);
+	capacity_add_snapshot(&reader->data->capacity, snapshot);
+	reader->has_snapshot = true;
 }
 
 static void read_gpus(struct note_reader *reader)
 {
-	struct stock stock = { .window = take_window(reader) };
+	struct capacity_span span = { .window = take_window(reader) };
 	unsigned flags;
 
-	stock.gpus = take_number(reader, 0, MOST_GPUS_IN_ALL);
-	stock.type = take_capacity_name(reader);
-	stock.partitions = take_capacity_name(reader);
-	flags = take_flags(reader, stock_flag_at);
-	stock.is_down = flags & NOTE_DOWN;
-	stock.is_guess = flags & NOTE_GUESS;
-	reader->is_damaged |= !reader->has_survey;
+	span.gpus = take_number(reader, 0, MOST_GPUS_IN_ALL);
+	span.type = take_capacity_name(reader);
+	span.partitions = take_capacity_name(reader);
+	flags = take_flags(reader, span_flag_at);
+	span.is_down = flags & NOTE_DOWN;
+	span.is_guess = flags & NOTE_GUESS;
+	reader->is_damaged |= !reader->has_snapshot;
 	if (!reader->is_damaged)
-		capacity_add_stock(&reader->data->capacity, stock);
+		capacity_add_span(&reader->data->capacity, span);
 }
 
 static void read_account(struct note_reader *reader)
@@ -213,7 +213,7 @@ static const struct note_kind {
 } note_kinds[] = {
 	{ "#window", read_window, false },
 	{ "#zone", read_zone, false },
-	{ "#ragged", read_ragged, false },
+	{ "#ragged", read_no_period, false },
 	{ "#filter", read_filter, false },
 	{ "#known", read_known, false },
 	{ "#source", read_source, false },

@@ -52,7 +52,7 @@ static void add_question(const struct dataset *data, const struct question *ques
 	add_word(out, question->period.label);
 	buffer_add_string(out, "\n#zone");
 	add_word(out, question->zone->name);
-	buffer_add_string(out, question->is_ragged ? "\n#ragged\n" : "\n");
+	buffer_add_string(out, question->has_no_period ? "\n#ragged\n" : "\n");
 
 	/* A name that matched only rows that the filter leaves out must not look mistyped later. */
 	dataset_find_unknown(data, &question->filter, &unknown);
@@ -138,27 +138,27 @@ static void add_source(const struct dataset *data, const struct source *source,
 	}
 }
 
-static void add_survey(const struct capacity *capacity, const struct survey *survey,
-		       struct buffer *out)
+static void add_snapshot(const struct capacity *capacity, const struct capacity_snapshot *snapshot,
+			 struct buffer *out)
 {
-	buffer_printf(out, "#capacity %s", capacity_origin_at(survey->origin));
-	add_window(out, survey->window);
-	add_number(out, survey->taken);
-	add_word(out, intern_string(&capacity->names, survey->cluster));
-	add_word(out, intern_string(&capacity->names, survey->scope));
-	add_flags(out, facet_name_at, survey->facets);
+	buffer_printf(out, "#capacity %s", capacity_origin_at(snapshot->origin));
+	add_window(out, snapshot->window);
+	add_number(out, snapshot->taken);
+	add_word(out, intern_string(&capacity->names, snapshot->cluster));
+	add_word(out, intern_string(&capacity->names, snapshot->scope));
+	add_flags(out, facet_name_at, snapshot->facets);
 	buffer_add_byte(out, '\n');
 
-	for (size_t i = 0; i < survey->stock_count; i++) {
-		const struct stock *stock = &capacity->stocks.items[survey->first_stock + i];
+	for (size_t i = 0; i < snapshot->span_count; i++) {
+		const struct capacity_span *span = &capacity->spans.items[snapshot->first_span + i];
 
 		buffer_add_string(out, "#gpus");
-		add_window(out, stock->window);
-		add_number(out, stock->gpus);
-		add_word(out, intern_string(&capacity->names, stock->type));
-		add_word(out, intern_string(&capacity->names, stock->partitions));
-		add_flags(out, stock_flag_at,
-			  (stock->is_down ? NOTE_DOWN : 0) | (stock->is_guess ? NOTE_GUESS : 0));
+		add_window(out, span->window);
+		add_number(out, span->gpus);
+		add_word(out, intern_string(&capacity->names, span->type));
+		add_word(out, intern_string(&capacity->names, span->partitions));
+		add_flags(out, span_flag_at,
+			  (span->is_down ? NOTE_DOWN : 0) | (span->is_guess ? NOTE_GUESS : 0));
 		buffer_add_byte(out, '\n');
 	}
 }
@@ -186,8 +186,8 @@ void dump_notes_write(const struct dataset *data, const struct question *questio
 	add_question(data, question, out);
 	VECTOR_EACH(source, &data->sources)
 		add_source(data, source, question, out);
-	VECTOR_EACH(survey, &data->capacity.surveys)
-		add_survey(&data->capacity, survey, out);
+	VECTOR_EACH(snapshot, &data->capacity.snapshots)
+		add_snapshot(&data->capacity, snapshot, out);
 	add_accounts(&data->accounts, out);
 	for (uint32_t id = 1; id <= data->forgotten.count; id++) {
 		buffer_add_string(out, "#forgotten");

@@ -55,7 +55,7 @@ static void add_row(struct buffer *out, const struct run_set *set, const struct 
 	add_epoch(out, run->eligible, '|');
 	add_epoch(out, run->start, '|');
 	add_epoch(out, run->ending == RUN_FINISHED ? run->end : 0, '|');
-	add_epoch(out, run->ending == RUN_SIGHTED ? run->end : 0, '\n');
+	add_epoch(out, run->ending == RUN_SEEN_RUNNING ? run->end : 0, '\n');
 }
 
 static int write_text(struct compressor *file, const struct dataset *data,

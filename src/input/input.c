@@ -287,12 +287,12 @@ static void move_to(struct input *input, struct span front, struct buffer *spare
 	*spare = old;
 }
 
-struct span input_take(struct input *input, size_t len, struct buffer *keeper)
+struct span input_take(struct input *input, size_t len, struct buffer *storage)
 {
 	struct span taken = { input->text.data + input->taken, len };
 
 	input_skip(input, len);
-	move_to(input, span_of(""), keeper);
+	move_to(input, span_of(""), storage);
 	return taken;
 }
 

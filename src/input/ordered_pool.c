@@ -15,17 +15,17 @@ enum {
 	STACK_SIZE = 1 << 20,
 };
 
-struct race {
-	const struct relay *relay;
+struct pool_state {
+	const struct ordered_pool *pool;
 	size_t slots;
 	pthread_mutex_t lock;
 	pthread_cond_t changed;
 	size_t taken, committed;
 	bool is_taking, is_committing, is_over;
-	bool is_worked[RELAY_SLOTS(MOST_THREADS)];
+	bool is_worked[POOL_SLOTS(MOST_THREADS)];
 };
 
-size_t relay_threads(void)
+size_t ordered_pool_threads(void)
 {
 	const char *given = getenv("GPUACCT_THREADS");
 	cpu_set_t processors;
@@ -39,70 +39,70 @@ size_t relay_threads(void)
 	return (size_t)LESSER(count, USEFUL_THREADS);
 }
 
-/* These two are called with the lock held, and let go of it while the relay's functions run. */
-static void take_and_work(struct race *race)
+/* These two are called with the lock held, and let go of it while the pool's functions run. */
+static void take_and_work(struct pool_state *state)
 {
-	size_t slot = race->taken % race->slots;
+	size_t slot = state->taken % state->slots;
 	bool has_piece;
 
-	race->is_taking = true;
-	pthread_mutex_unlock(&race->lock);
-	has_piece = race->relay->take(race->relay->context, slot);
-	pthread_mutex_lock(&race->lock);
-	race->is_taking = false;
-	race->is_over |= !has_piece;
-	race->taken += has_piece;
-	pthread_cond_broadcast(&race->changed);
+	state->is_taking = true;
+	pthread_mutex_unlock(&state->lock);
+	has_piece = state->pool->take(state->pool->context, slot);
+	pthread_mutex_lock(&state->lock);
+	state->is_taking = false;
+	state->is_over |= !has_piece;
+	state->taken += has_piece;
+	pthread_cond_broadcast(&state->changed);
 	if (!has_piece)
 		return;
 
-	pthread_mutex_unlock(&race->lock);
-	race->relay->work(race->relay->context, slot);
-	pthread_mutex_lock(&race->lock);
-	race->is_worked[slot] = true;
+	pthread_mutex_unlock(&state->lock);
+	state->pool->work(state->pool->context, slot);
+	pthread_mutex_lock(&state->lock);
+	state->is_worked[slot] = true;
 }
 
-static void commit(struct race *race)
+static void commit(struct pool_state *state)
 {
-	size_t slot = race->committed % race->slots;
+	size_t slot = state->committed % state->slots;
 	bool goes_on;
 
-	race->is_committing = true;
-	pthread_mutex_unlock(&race->lock);
-	goes_on = race->relay->commit(race->relay->context, slot);
-	pthread_mutex_lock(&race->lock);
-	race->is_committing = race->is_worked[slot] = false;
-	race->is_over |= !goes_on;
-	race->committed++;
-	pthread_cond_broadcast(&race->changed);
+	state->is_committing = true;
+	pthread_mutex_unlock(&state->lock);
+	goes_on = state->pool->commit(state->pool->context, slot);
+	pthread_mutex_lock(&state->lock);
+	state->is_committing = state->is_worked[slot] = false;
+	state->is_over |= !goes_on;
+	state->committed++;
+	pthread_cond_broadcast(&state->changed);
 }
 
 /* Whoever finishes a piece also commits all that it held up, so nothing is left behind. */
 static void *run(void *argument)
 {
-	struct race *race = argument;
+	struct pool_state *state = argument;
 
-	pthread_mutex_lock(&race->lock);
+	pthread_mutex_lock(&state->lock);
 	for (;;) {
-		if (!race->is_committing && race->is_worked[race->committed % race->slots])
-			commit(race);
-		else if (race->is_over)
+		if (!state->is_committing && state->is_worked[state->committed % state->slots])
+			commit(state);
+		else if (state->is_over)
 			break;
-		else if (!race->is_taking && race->taken - race->committed < race->slots)
-			take_and_work(race);
+		else if (!state->is_taking && state->taken - state->committed < state->slots)
+			take_and_work(state);
 		else
-			pthread_cond_wait(&race->changed, &race->lock);
+			pthread_cond_wait(&state->changed, &state->lock);
 	}
-	pthread_mutex_unlock(&race->lock);
+	pthread_mutex_unlock(&state->lock);
 	return NULL;
 }
 
-void relay_run(const struct relay *relay, size_t threads)
+void ordered_pool_run(const struct ordered_pool *pool, size_t threads)
 {
-	struct race race = { .relay = relay,
-			     .slots = RELAY_SLOTS(threads),
-			     .lock = PTHREAD_MUTEX_INITIALIZER,
-			     .changed = PTHREAD_COND_INITIALIZER };
+	struct pool_state state = { .pool = pool,
+				    .slots = POOL_SLOTS(threads),
+				    .lock = PTHREAD_MUTEX_INITIALIZER,
+				    .changed = PTHREAD_COND_INITIALIZER };
 	pthread_t helpers[MOST_THREADS];
 	pthread_attr_t attributes;
 	sigset_t all, before;
@@ -118,14 +118,14 @@ void relay_run(const struct relay *relay, size_t threads)
 	pthread_sigmask(SIG_BLOCK, &all, &before);
 	/* Where the system grants fewer threads, those do all the work. */
 	while (started + 1 < threads &&
-	       pthread_create(&helpers[started], &attributes, run, &race) == 0)
+	       pthread_create(&helpers[started], &attributes, run, &state) == 0)
 		started++;
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	pthread_attr_destroy(&attributes);
 
-	run(&race);
+	run(&state);
 	while (started > 0)
 		pthread_join(helpers[--started], NULL);
-	pthread_cond_destroy(&race.changed);
-	pthread_mutex_destroy(&race.lock);
+	pthread_cond_destroy(&state.changed);
+	pthread_mutex_destroy(&state.lock);
 }

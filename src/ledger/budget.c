@@ -3,38 +3,40 @@
 
 #include "ledger/ledger.h"
 
-const struct rule *budget_for(struct book *book, const struct cell *key)
+const struct rule *budget_for(struct ledger *ledger, const struct cell *key)
 {
-	const struct rules *budgets = &book->plan->tables.budgets;
-	size_t selector = key_selector(book->plan->tables.budget_key);
+	const struct rules *budgets = &ledger->plan->tables.budgets;
+	size_t selector = key_selector(ledger->plan->tables.budget_key);
 	uint32_t selectors[SELECTOR_COUNT] = { 0 };
 	const struct rule *rule;
 
-	buffer_reset(&book->scratch);
+	buffer_reset(&ledger->scratch);
 	if (key->kind == CELL_INTEGER)
-		buffer_printf(&book->scratch, "%" PRId64, key->integer);
+		buffer_printf(&ledger->scratch, "%" PRId64, key->integer);
 	else
-		buffer_add_string(&book->scratch, key->text);
-	selectors[selector] = rules_find_name(budgets, buffer_string(&book->scratch));
+		buffer_add_string(&ledger->scratch, key->text);
+	selectors[selector] = rules_find_name(budgets, buffer_string(&ledger->scratch));
 	rule = rules_in_force(budgets, selectors, BIT(selector), false, 0);
 	return rule ? rule : rules_in_force(budgets, selectors, 0, false, 0);
 }
 
 /* In hundredths. The totals have none: rows without a budget would spend the others'. */
-static bool find_allowance(struct book *book, const struct row *row, int64_t *hundredths)
+static bool find_allowance(struct ledger *ledger, const struct row *row, int64_t *hundredths)
 {
-	const struct rule *budget = row->keys ? budget_for(book, row->keys) : NULL;
+	const struct rule *budget = row->keys ? budget_for(ledger, row->keys) : NULL;
 
-	book->has_time_without_budget |= row->keys && row->gpu_seconds && !(budget && budget->name);
+	ledger->has_time_without_budget |=
+		row->keys && row->gpu_seconds && !(budget && budget->name);
 	return budget && decimal_hundredths(&budget->number, 1, hundredths);
 }
 
-int budget_in_hours(struct book *book, const struct row *row, struct cell *cells, struct error *err)
+int budget_in_hours(struct ledger *ledger, const struct row *row, struct cell *cells,
+		    struct error *err)
 {
 	int64_t hundredths, seconds;
 
 	(void)err;
-	if (!find_allowance(book, row, &hundredths))
+	if (!find_allowance(ledger, row, &hundredths))
 		return 0;
 	seconds = hundredths * HOUR_S / 100;
 	cells[0] = cell_hours(seconds);
@@ -43,14 +45,15 @@ int budget_in_hours(struct book *book, const struct row *row, struct cell *cells
 	return 0;
 }
 
-int budget_in_money(struct book *book, const struct row *row, struct cell *cells, struct error *err)
+int budget_in_money(struct ledger *ledger, const struct row *row, struct cell *cells,
+		    struct error *err)
 {
 	int64_t allowance, cost;
 
 	(void)err;
-	if (!find_allowance(book, row, &allowance))
+	if (!find_allowance(ledger, row, &allowance))
 		return 0;
-	cost = price_of_row(book, row);
+	cost = price_of_row(ledger, row);
 	cells[0] = (struct cell){ CELL_MONEY, .integer = allowance };
 	cells[1] = (struct cell){ CELL_MONEY, .integer = allowance - cost };
 	cells[2] = cell_percent(cost, allowance);

@@ -2,7 +2,7 @@
 #include "ledger/ledger.h"
 
 struct coverage {
-	struct book *book;
+	struct ledger *ledger;
 	struct filter asked; /* the names to try, for each facet that some source was narrowed by */
 	const char *names[FACET_COUNT];
 };
@@ -17,8 +17,8 @@ static bool covers_names(const struct coverage *coverage, const struct source *s
 		if (source->filter.names[facet].count == 0)
 			continue;
 		if (!name ||
-		    !filter_takes_in(&source->filter, facet, name, &coverage->book->data->accounts,
-				     cluster ? cluster : ""))
+		    !filter_takes_in(&source->filter, facet, name,
+				     &coverage->ledger->data->accounts, cluster ? cluster : ""))
 			return false;
 	}
 	return true;
@@ -47,9 +47,9 @@ static int by_start(const void *a, const void *b)
 
 static void add_gap(const struct coverage *coverage, struct window gap)
 {
-	struct book *book = coverage->book;
-	const struct zone *zone = book->question->zone;
-	struct buffer *about = &book->scratch;
+	struct ledger *ledger = coverage->ledger;
+	const struct zone *zone = ledger->question->zone;
+	struct buffer *about = &ledger->scratch;
 
 	if (window_length(gap) == 0)
 		return;
@@ -60,23 +60,24 @@ static void add_gap(const struct coverage *coverage, struct window gap)
 		if (coverage->asked.names[facet].count > 1)
 			buffer_printf(about, ", for %s %s", facet_kinds[facet].name,
 				      coverage->names[facet]);
-	VECTOR_EACH(source, &book->data->sources) {
+	VECTOR_EACH(source, &ledger->data->sources) {
 		if (!windows_meet(window_covered(source, zone), gap))
 			continue;
 		buffer_printf(about, "; %s has only ", source->name);
 		filter_describe(&source->filter, UINT32_MAX, about);
 		break;
 	}
-	warnings_add(&book->report->warnings, WARNING_COVERAGE_GAP, 1, "%s", buffer_string(about));
+	warnings_add(&ledger->report->warnings, WARNING_COVERAGE_GAP, 1, "%s",
+		     buffer_string(about));
 }
 
 static void find_gaps(const struct coverage *coverage)
 {
-	const struct question *question = coverage->book->question;
+	const struct question *question = coverage->ledger->question;
 	struct window left = question_so_far(question);
 	VECTOR(struct window) covered = { 0 };
 
-	VECTOR_EACH(source, &coverage->book->data->sources) {
+	VECTOR_EACH(source, &coverage->ledger->data->sources) {
 		struct window window = window_covered(source, question->zone);
 
 		if (windows_meet(window, left) && covers_names(coverage, source))
@@ -107,13 +108,13 @@ static void try_names(struct coverage *coverage, enum facet facet)
 	}
 }
 
-void coverage_check(struct book *book)
+void warn_of_gaps(struct ledger *ledger)
 {
-	const struct filter *filter = &book->question->filter;
-	struct coverage coverage = { .book = book };
+	const struct filter *filter = &ledger->question->filter;
+	struct coverage coverage = { .ledger = ledger };
 	bool has_dump = false;
 
-	VECTOR_EACH(source, &book->data->sources) {
+	VECTOR_EACH(source, &ledger->data->sources) {
 		if (source->kind == SOURCE_METER)
 			continue;
 		has_dump |= source->is_in_dump;
@@ -122,10 +123,10 @@ void coverage_check(struct book *book)
 				intern_add_all(&coverage.asked.names[facet], &filter->names[facet]);
 	}
 	/* With no -M, the question is about the clusters that have dumps for the period. */
-	for (size_t i = 0; book->sources[i] && filter->names[FACET_CLUSTER].count == 0; i++)
-		if (book->sources[i]->kind != SOURCE_METER)
+	for (size_t i = 0; ledger->sources[i] && filter->names[FACET_CLUSTER].count == 0; i++)
+		if (ledger->sources[i]->kind != SOURCE_METER)
 			intern_add_all(&coverage.asked.names[FACET_CLUSTER],
-				       &book->sources[i]->filter.names[FACET_CLUSTER]);
+				       &ledger->sources[i]->filter.names[FACET_CLUSTER]);
 	if (has_dump)
 		try_names(&coverage, 0);
 	filter_release(&coverage.asked);

@@ -2,15 +2,16 @@
 #include "ledger/ledger.h"
 
 /* Add the row for each step that `window` meets. Keys other than time are already filled. */
-static void add_over_time(struct book *book, struct cell *keys, struct window window)
+static void add_over_time(struct ledger *ledger, struct cell *keys, struct window window)
 {
-	VECTOR_EACH(step, &book->steps) {
+	VECTOR_EACH(step, &ledger->steps) {
 		if (!windows_meet(step->window, window))
 			continue;
-		for (size_t i = 0; i < book->plan->key_count; i++)
-			if (book->plan->keys[i]->is_time)
-				keys[i] = cell_text(step->within[book->plan->keys[i]->unit].label);
-		rows_find(book, keys, step, NULL);
+		for (size_t i = 0; i < ledger->plan->key_count; i++)
+			if (ledger->plan->keys[i]->is_time)
+				keys[i] =
+					cell_text(step->within[ledger->plan->keys[i]->unit].label);
+		rows_find(ledger, keys, step, NULL);
 	}
 }
 
@@ -23,64 +24,65 @@ static const char *as_jobs_spell(const struct intern *names, const char *name)
 	return name;
 }
 
-static void add_stock(struct book *book, const struct stock *stock, const char *partition)
+static void add_span_rows(struct ledger *ledger, const struct capacity_span *span,
+			  const char *partition)
 {
 	const char *const names[FACET_COUNT] = {
-		[FACET_CLUSTER] = intern_string(book->supply.names, stock->cluster),
+		[FACET_CLUSTER] = intern_string(ledger->resolved.names, span->cluster),
 		[FACET_PARTITION] = partition,
-		[FACET_GPU_TYPE] = intern_string(book->supply.names, stock->type),
+		[FACET_GPU_TYPE] = intern_string(ledger->resolved.names, span->type),
 	};
 	struct cell keys[MOST_KEYS] = { 0 };
 
-	for (size_t i = 0; i < book->plan->key_count; i++) {
-		const struct key *key = book->plan->keys[i];
+	for (size_t i = 0; i < ledger->plan->key_count; i++) {
+		const struct key *key = ledger->plan->keys[i];
 		const char *name;
 
 		if (key->is_time)
 			continue;
-		name = as_jobs_spell(dataset_names(book->data, key_facet(key)),
+		name = as_jobs_spell(dataset_names(ledger->data, key_facet(key)),
 				     names[key_facet(key)]);
-		keys[i] = cell_text(key_text(book, key, name));
+		keys[i] = cell_text(key_text(ledger, key, name));
 	}
-	add_over_time(book, keys, stock->window);
+	add_over_time(ledger, keys, span->window);
 }
 
-static void add_idle_capacity(struct book *book, unsigned facets)
+static void add_idle_capacity(struct ledger *ledger, unsigned facets)
 {
-	VECTOR_EACH(stock, &book->supply.stocks) {
-		struct span rest = intern_span(book->supply.names, stock->partitions), name;
+	VECTOR_EACH(span, &ledger->resolved.spans) {
+		struct span rest = intern_span(ledger->resolved.names, span->partitions), name;
 
-		if (stock->is_down || stock->gpus == 0)
+		if (span->is_down || span->gpus == 0)
 			continue;
 		if (!(facets & BIT(FACET_PARTITION))) {
-			if (stock->is_in_total)
-				add_stock(book, stock, "");
+			if (span->is_in_total)
+				add_span_rows(ledger, span, "");
 			continue;
 		}
-		while (stock->partitions && span_split(&rest, ',', &name)) {
+		while (span->partitions && span_split(&rest, ',', &name)) {
 			char *partition = span_copy(name);
 
-			if (filter_passes(&book->question->filter, FACET_PARTITION, partition))
-				add_stock(book, stock, partition);
+			if (filter_passes(&ledger->question->filter, FACET_PARTITION, partition))
+				add_span_rows(ledger, span, partition);
 			free(partition);
 		}
 	}
 }
 
-static bool is_asked_about(const struct book *book, const struct key *key, const char *name)
+static bool is_asked_about(const struct ledger *ledger, const struct key *key, const char *name)
 {
-	return !key->facet || filter_takes_in(&book->question->filter, key_facet(key), name,
-					      &book->data->accounts, "");
+	return !key->facet || filter_takes_in(&ledger->question->filter, key_facet(key), name,
+					      &ledger->data->accounts, "");
 }
 
-static void add_unused_budgets(struct book *book)
+static void add_unused_budgets(struct ledger *ledger)
 {
-	const struct rules *budgets = &book->plan->tables.budgets;
-	const struct key *key = book->plan->keys[0];
+	const struct rules *budgets = &ledger->plan->tables.budgets;
+	const struct key *key = ledger->plan->keys[0];
 	bool *is_used = memory_zeroed(budgets->rules.count, sizeof(*is_used));
 
-	VECTOR_EACH(cell, &book->key_cells) {
-		const struct rule *budget = budget_for(book, cell);
+	VECTOR_EACH(cell, &ledger->key_cells) {
+		const struct rule *budget = budget_for(ledger, cell);
 
 		if (budget)
 			is_used[budget - budgets->rules.items] = true;
@@ -90,18 +92,18 @@ static void add_unused_budgets(struct book *book)
 		struct cell cell = { CELL_INTEGER, .integer = 0 };
 
 		if (is_used[budget - budgets->rules.items] || !*name ||
-		    !is_asked_about(book, key, name))
+		    !is_asked_about(ledger, key, name))
 			continue;
 		if (!key->is_integer || !span_to_number(span_of(name), &cell.integer))
-			cell = cell_text(key_text(book, key, name));
-		rows_find(book, &cell, &book->steps.items[0], NULL);
+			cell = cell_text(key_text(ledger, key, name));
+		rows_find(ledger, &cell, &ledger->steps.items[0], NULL);
 	}
 	free(is_used);
 }
 
-void idle_add_rows(struct book *book)
+void idle_add_rows(struct ledger *ledger)
 {
-	const struct plan *plan = book->plan;
+	const struct plan *plan = ledger->plan;
 	unsigned facets = plan_capacity_facets(plan);
 	struct cell keys[MOST_KEYS];
 	size_t time_keys = 0;
@@ -110,10 +112,10 @@ void idle_add_rows(struct book *book)
 		time_keys += plan->keys[i]->is_time;
 
 	if (time_keys == plan->key_count)
-		add_over_time(book, keys, book->question->period.window);
+		add_over_time(ledger, keys, ledger->question->period.window);
 	else if (time_keys + (size_t)__builtin_popcount(facets) == plan->key_count &&
-		 book->supply.is_known && !(facets & ~book->supply.facets))
-		add_idle_capacity(book, facets);
+		 ledger->resolved.is_known && !(facets & ~ledger->resolved.facets))
+		add_idle_capacity(ledger, facets);
 	if (plan->tables.budgets.path && time_keys == 0)
-		add_unused_budgets(book);
+		add_unused_budgets(ledger);
 }

@@ -2,46 +2,46 @@
 #include "ledger/ledger.h"
 
 /* Reads "unknown" for none, by the same pointer as a name that really is "unknown". */
-static const char *known_or_not(struct book *book, const struct intern *names, const char *name)
+static const char *known_or_not(struct ledger *ledger, const struct intern *names, const char *name)
 {
 	uint32_t id = intern_find(names, span_of(*name ? name : UNKNOWN_NAME));
-	struct intern *own = &book->report->texts;
+	struct intern *own = &ledger->report->texts;
 
 	if (id)
 		return intern_string(names, id);
 	return intern_string(own, intern_add_string(own, *name ? name : UNKNOWN_NAME));
 }
 
-static struct cell name_cell(struct book *book, const struct intern *names, uint32_t id)
+static struct cell name_cell(struct ledger *ledger, const struct intern *names, uint32_t id)
 {
-	return cell_text(id ? intern_string(names, id) : known_or_not(book, names, ""));
+	return cell_text(id ? intern_string(names, id) : known_or_not(ledger, names, ""));
 }
 
-static struct cell label_cell(struct book *book, const struct run *run, enum field label)
+static struct cell label_cell(struct ledger *ledger, const struct run *run, enum field label)
 {
-	const struct run_set *set = &book->data->runs;
+	const struct run_set *set = &ledger->data->runs;
 
-	return name_cell(book, &set->values[label], run_set_labels(set, run->labels)->of[label]);
+	return name_cell(ledger, &set->values[label], run_set_labels(set, run->labels)->of[label]);
 }
 
-static struct cell own_cell(struct book *book, const char *text)
+static struct cell own_cell(struct ledger *ledger, const char *text)
 {
-	struct intern *own = &book->report->texts;
+	struct intern *own = &ledger->report->texts;
 
 	return cell_text(intern_string(own, intern_add_string(own, text)));
 }
 
-static void fill_label(struct book *book, const struct key *key, const struct piece *piece,
+static void fill_label(struct ledger *ledger, const struct key *key, const struct piece *piece,
 		       struct cell *cells)
 {
-	*cells = label_cell(book, piece->run, key->label);
+	*cells = label_cell(ledger, piece->run, key->label);
 }
 
 /* The user with the account, then the user, then the account and its ancestors. */
-static const char *listed_group(struct book *book, const struct run *run)
+static const char *listed_group(struct ledger *ledger, const struct run *run)
 {
-	const struct run_set *set = &book->data->runs;
-	const struct rules *groups = &book->plan->tables.groups;
+	const struct run_set *set = &ledger->data->runs;
+	const struct rules *groups = &ledger->plan->tables.groups;
 	const unsigned both = BIT(FACET_USER) | BIT(FACET_ACCOUNT);
 	const char *account = run_label(set, run, FIELD_ACCOUNT);
 	uint32_t selectors[SELECTOR_COUNT] = {
@@ -55,44 +55,44 @@ static const char *listed_group(struct book *book, const struct run *run)
 	for (int depth = 0; !rule && account && depth < DEEPEST_ACCOUNT; depth++) {
 		selectors[FACET_ACCOUNT] = rules_find_name(groups, account);
 		rule = rules_in_force(groups, selectors, BIT(FACET_ACCOUNT), false, 0);
-		account = account_tree_parent(&book->data->accounts,
+		account = account_tree_parent(&ledger->data->accounts,
 					      run_label(set, run, FIELD_CLUSTER), account);
 	}
-	book->has_time_without_group |= !rule;
+	ledger->has_time_without_group |= !rule;
 	if (!rule)
 		rule = rules_in_force(groups, selectors, 0, false, 0);
 	return rule ? intern_string(&groups->names, rule->name) : "";
 }
 
-static void fill_group(struct book *book, const struct key *key, const struct piece *piece,
+static void fill_group(struct ledger *ledger, const struct key *key, const struct piece *piece,
 		       struct cell *cells)
 {
-	const struct run_set *set = &book->data->runs;
+	const struct run_set *set = &ledger->data->runs;
 	const struct run *run = piece->run;
-	const char **group = &book->groups[run->labels];
+	const char **group = &ledger->groups[run->labels];
 
-	if (!*group && book->plan->tables.groups.path)
-		*group = key_text(book, key, listed_group(book, run));
+	if (!*group && ledger->plan->tables.groups.path)
+		*group = key_text(ledger, key, listed_group(ledger, run));
 	else if (!*group)
-		*group = key_text(book, key,
-				  account_tree_top(&book->data->accounts,
+		*group = key_text(ledger, key,
+				  account_tree_top(&ledger->data->accounts,
 						   run_label(set, run, FIELD_CLUSTER),
 						   run_label(set, run, FIELD_ACCOUNT)));
 	*cells = cell_text(*group);
 }
 
-static void fill_gpu_type(struct book *book, const struct key *key, const struct piece *piece,
+static void fill_gpu_type(struct ledger *ledger, const struct key *key, const struct piece *piece,
 			  struct cell *cells)
 {
 	(void)key;
-	*cells = name_cell(book, &book->data->runs.gpu_types, piece->share->type);
+	*cells = name_cell(ledger, &ledger->data->runs.gpu_types, piece->share->type);
 }
 
-static void fill_size(struct book *book, const struct key *key, const struct piece *piece,
+static void fill_size(struct ledger *ledger, const struct key *key, const struct piece *piece,
 		      struct cell *cells)
 {
 	(void)key;
-	*cells = cell_integer(run_allocation(&book->data->runs, piece->run)->gpus);
+	*cells = cell_integer(run_allocation(&ledger->data->runs, piece->run)->gpus);
 }
 
 static const struct column run_columns[] = {
@@ -105,39 +105,39 @@ static const struct column run_columns[] = {
 	{ "gpus", "GPUs", "how many it held", UNIT_KEY },
 };
 
-static void fill_run(struct book *book, const struct key *key, const struct piece *piece,
+static void fill_run(struct ledger *ledger, const struct key *key, const struct piece *piece,
 		     struct cell *cells)
 {
-	const struct run_set *set = &book->data->runs;
-	const struct zone *zone = book->question->zone;
+	const struct run_set *set = &ledger->data->runs;
+	const struct zone *zone = ledger->question->zone;
 	const struct run *run = piece->run;
 
-	buffer_reset(&book->scratch);
-	job_id_format(set, run->job, &book->scratch);
-	*cells++ = own_cell(book, buffer_string(&book->scratch));
+	buffer_reset(&ledger->scratch);
+	job_id_format(set, run->job, &ledger->scratch);
+	*cells++ = own_cell(ledger, buffer_string(&ledger->scratch));
 	*cells++ = cell_text(intern_string(&set->names, run->name));
-	*cells++ = label_cell(book, run, FIELD_USER);
-	*cells++ = label_cell(book, run, FIELD_STATE);
-	*cells++ = own_cell(book, zone_format_with_offset(zone, run->begin).text);
-	*cells++ = own_cell(book, zone_format_with_offset(zone, run->end).text);
-	fill_size(book, key, piece, cells);
+	*cells++ = label_cell(ledger, run, FIELD_USER);
+	*cells++ = label_cell(ledger, run, FIELD_STATE);
+	*cells++ = own_cell(ledger, zone_format_with_offset(zone, run->begin).text);
+	*cells++ = own_cell(ledger, zone_format_with_offset(zone, run->end).text);
+	fill_size(ledger, key, piece, cells);
 }
 
-static void fill_time(struct book *book, const struct key *key, const struct piece *piece,
+static void fill_time(struct ledger *ledger, const struct key *key, const struct piece *piece,
 		      struct cell *cells)
 {
-	(void)book;
+	(void)ledger;
 	*cells = cell_text(piece->step->within[key->unit].label);
 }
 
-static void fill_rate(struct book *book, const struct key *key, const struct piece *piece,
+static void fill_rate(struct ledger *ledger, const struct key *key, const struct piece *piece,
 		      struct cell *cells)
 {
 	(void)key;
 	*cells = (struct cell){ 0 };
 	if (piece->price)
 		*cells = (struct cell){ CELL_NUMERAL,
-					.text = book->prices.items[piece->price - 1].text };
+					.text = ledger->prices.items[piece->price - 1].text };
 }
 
 static const struct key keys[] = {
@@ -218,11 +218,12 @@ const struct key *key_at(size_t index)
 	return index < ARRAY_LEN(keys) ? &keys[index] : NULL;
 }
 
-const char *key_text(struct book *book, const struct key *key, const char *name)
+const char *key_text(struct ledger *ledger, const struct key *key, const char *name)
 {
 	if (key->is_label)
-		return known_or_not(book, &book->data->runs.values[key->label], name);
-	return known_or_not(
-		book, key->facet ? dataset_names(book->data, key_facet(key)) : &book->report->texts,
-		name);
+		return known_or_not(ledger, &ledger->data->runs.values[key->label], name);
+	return known_or_not(ledger,
+			    key->facet ? dataset_names(ledger->data, key_facet(key))
+				       : &ledger->report->texts,
+			    name);
 }

@@ -8,18 +8,18 @@ static const struct column standard_columns[STANDARD_COLUMN_COUNT] = {
 	[COLUMN_RUNS] = { "runs", "Runs", "runs with GPU time", UNIT_COUNT },
 };
 
-static int check_sources(const struct book *book, struct error *err)
+static int check_sources(const struct ledger *ledger, struct error *err)
 {
-	const struct dataset *data = book->data;
-	const struct plan *plan = book->plan;
+	const struct dataset *data = ledger->data;
+	const struct plan *plan = ledger->plan;
 	unsigned fields = plan_required_fields(plan) |
-			  (filter_fields(&book->question->filter) & ~BIT(FIELD_PARTITION));
+			  (filter_fields(&ledger->question->filter) & ~BIT(FIELD_PARTITION));
 
 	for (enum field field = 0; field < FIELD_COUNT; field++) {
 		const struct source *source =
-			fields & BIT(field)
-				? dataset_source_lacking(data, field, book->question->period.window)
-				: NULL;
+			fields & BIT(field) ? dataset_source_lacking(
+						      data, field, ledger->question->period.window)
+					    : NULL;
 
 		if (source)
 			return error_set(
@@ -51,34 +51,35 @@ static void add_columns(struct report *report, const struct column *columns, siz
 		*VECTOR_PUSH(&report->columns) = columns[i];
 }
 
-static void lay_out(struct book *book)
+static void lay_out(struct ledger *ledger)
 {
-	const struct plan *plan = book->plan;
-	struct report *report = book->report;
+	const struct plan *plan = ledger->plan;
+	struct report *report = ledger->report;
 
 	for (size_t i = 0; i < plan->key_count; i++) {
 		const struct key *key = plan->keys[i];
 
 		add_columns(report, key->columns ? key->columns : &key->column, key_width(key));
 	}
-	book->key_width = report->key_count = report->columns.count;
+	ledger->key_width = report->key_count = report->columns.count;
 	add_columns(report, standard_columns, STANDARD_COLUMN_COUNT);
 	for (size_t i = 0; i < MEASURE_COUNT; i++) {
 		if (i == MEASURE_COST)
-			book->cost_column = report->columns.count;
+			ledger->cost_column = report->columns.count;
 		if (plan_measures(plan) & BIT(i))
 			add_columns(report, measures[i].columns, measure_width(&measures[i]));
 	}
-	book->is_per_run = plan_is_per_run(plan);
+	ledger->is_per_run = plan_is_per_run(plan);
 }
 
-static int fill_row(struct book *book, const struct row *row, struct cell *cells, struct error *err)
+static int fill_row(struct ledger *ledger, const struct row *row, struct cell *cells,
+		    struct error *err)
 {
-	const struct plan *plan = book->plan;
-	int64_t total = book->total.gpu_seconds;
+	const struct plan *plan = ledger->plan;
+	int64_t total = ledger->total.gpu_seconds;
 
 	if (row->keys)
-		memcpy(cells, row->keys, book->key_width * sizeof(*cells));
+		memcpy(cells, row->keys, ledger->key_width * sizeof(*cells));
 	for (size_t i = 0; i < plan->key_count; i++) {
 		if (row->is_others)
 			*cells = cell_text("(others)");
@@ -94,87 +95,90 @@ static int fill_row(struct book *book, const struct row *row, struct cell *cells
 	for (size_t i = 0; i < MEASURE_COUNT; i++) {
 		if (!(plan_measures(plan) & BIT(i)))
 			continue;
-		if (measures[i].fill(book, row, cells, err) < 0)
+		if (measures[i].fill(ledger, row, cells, err) < 0)
 			return -1;
 		cells += measure_width(&measures[i]);
 	}
 	return 0;
 }
 
-static int fill_report(struct book *book, struct error *err)
+static int fill_report(struct ledger *ledger, struct error *err)
 {
-	struct report *report = book->report;
+	struct report *report = ledger->report;
 	size_t width = report->columns.count;
 
-	report->gpu_seconds = book->total.gpu_seconds;
-	report->runs = book->total.runs;
+	report->gpu_seconds = ledger->total.gpu_seconds;
+	report->runs = ledger->total.runs;
 	report->used_percent = cell_percent(report->gpu_seconds, report->capacity.available_s);
-	report->row_count = book->rows.count;
+	report->row_count = ledger->rows.count;
 	report->cells = memory_zeroed(report->row_count, width * sizeof(struct cell));
 	report->totals = memory_zeroed(width, sizeof(struct cell));
 	for (size_t i = 0; i < report->row_count; i++)
-		if (fill_row(book, &book->rows.items[i], &report->cells[i * width], err) < 0)
+		if (fill_row(ledger, &ledger->rows.items[i], &report->cells[i * width], err) < 0)
 			return -1;
-	return fill_row(book, &book->total, report->totals, err);
+	return fill_row(ledger, &ledger->total, report->totals, err);
 }
 
-static int keep_book(struct book *book, struct error *err)
+static int fill_ledger(struct ledger *ledger, struct error *err)
 {
-	struct intern *texts = &book->report->texts;
+	struct intern *texts = &ledger->report->texts;
 
-	if (check_sources(book, err) < 0)
+	if (check_sources(ledger, err) < 0)
 		return -1;
-	filter_describe(&book->question->filter, UINT32_MAX, &book->scratch);
-	book->report->scope = intern_string(texts, intern_add(texts, buffer_span(&book->scratch)));
+	filter_describe(&ledger->question->filter, UINT32_MAX, &ledger->scratch);
+	ledger->report->scope =
+		intern_string(texts, intern_add(texts, buffer_span(&ledger->scratch)));
 
-	book->sources = dataset_sources_for(book->data, book->question->period.window);
-	selection_make(&book->selection, book->data, &book->question->filter);
-	book->groups = memory_zeroed((size_t)book->data->runs.labels.count + 1, sizeof(char *));
-	lay_out(book);
-	steps_make(book);
-	available_settle(book);
-	if (rows_tally(book, err) < 0)
+	ledger->sources = dataset_sources_for(ledger->data, ledger->question->period.window);
+	selection_make(&ledger->selection, ledger->data, &ledger->question->filter);
+	ledger->groups = memory_zeroed((size_t)ledger->data->runs.labels.count + 1, sizeof(char *));
+	lay_out(ledger);
+	steps_make(ledger);
+	available_resolve(ledger);
+	if (rows_add_up(ledger, err) < 0)
 		return -1;
-	idle_add_rows(book);
-	rows_arrange(book);
-	if (fill_report(book, err) < 0)
+	idle_add_rows(ledger);
+	rows_arrange(ledger);
+	if (fill_report(ledger, err) < 0)
 		return -1;
-	if (book->plan->wants_trend)
-		trend_make(book);
-	doubts_add(book);
+	if (ledger->plan->wants_trend)
+		trend_make(ledger);
+	ledger_warn(ledger);
 	return 0;
 }
 
-static void book_release(struct book *book)
+static void ledger_release(struct ledger *ledger)
 {
-	selection_release(&book->selection);
-	supply_release(&book->supply);
-	intern_release(&book->row_ids);
-	intern_release(&book->price_cases);
-	intern_release(&book->price_texts);
-	intern_release(&book->capacity_cases);
-	intern_release(&book->pool_ids);
-	VECTOR_EACH(pool, &book->pools)
-		free(pool->stocks.items);
-	free(book->pools.items);
-	free(book->sources);
-	free(book->steps.items);
-	free(book->key_cells.items);
-	free(book->rows.items);
-	free(book->pieces.items);
-	free(book->dealt_pieces);
-	free(book->groups);
-	free(book->case_prices.items);
-	free(book->prices.items);
-	free(book->capacities.items);
-	buffer_release(&book->scratch);
+	selection_release(&ledger->selection);
+	resolved_capacity_release(&ledger->resolved);
+	intern_release(&ledger->row_ids);
+	intern_release(&ledger->price_cases);
+	intern_release(&ledger->price_texts);
+	intern_release(&ledger->capacity_cases);
+	intern_release(&ledger->span_group_ids);
+	VECTOR_EACH(group, &ledger->span_groups)
+		free(group->spans.items);
+	free(ledger->span_groups.items);
+	free(ledger->sources);
+	free(ledger->steps.items);
+	free(ledger->key_cells.items);
+	free(ledger->rows.items);
+	free(ledger->pieces.items);
+	free(ledger->grouped_pieces);
+	free(ledger->groups);
+	free(ledger->case_prices.items);
+	free(ledger->prices.items);
+	free(ledger->capacities.items);
+	buffer_release(&ledger->scratch);
 }
 
-int ledger_report(const struct dataset *data, const struct question *question,
-		  const struct plan *plan, struct report *report, struct error *err)
+int build_report(const struct dataset *data, const struct question *question,
+		 const struct plan *plan, struct report *report, struct error *err)
 {
 	struct plan keyed = *plan;
-	struct book book = { .data = data, .question = question, .plan = &keyed, .report = report };
+	struct ledger ledger = {
+		.data = data, .question = question, .plan = &keyed, .report = report
+	};
 	int result;
 
 	*report = (struct report){ .period = question->period,
@@ -183,8 +187,8 @@ int ledger_report(const struct dataset *data, const struct question *question,
 				   .is_table = plan->key_count > 0 };
 	if (keyed.key_count == 0)
 		plan_add_key(&keyed, 0);
-	result = keep_book(&book, err);
-	book_release(&book);
+	result = fill_ledger(&ledger, err);
+	ledger_release(&ledger);
 	return result;
 }
 

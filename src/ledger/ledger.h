@@ -48,19 +48,19 @@ struct price {
 	int64_t gpu_seconds; /* of the row that is being priced */
 };
 
-/* The stocks that one combination of cluster, partition and type has. */
-struct pool {
-	VECTOR(const struct stock *) stocks;
+/* The spans that one combination of cluster, partition and type has. */
+struct span_group {
+	VECTOR(const struct capacity_span *) spans;
 };
 
-struct book {
+struct ledger {
 	const struct dataset *data;
 	const struct question *question;
 	const struct plan *plan;
 	struct report *report;
 	const struct source **sources; /* those that matter */
 	struct selection selection;
-	struct supply supply;
+	struct resolved_capacity resolved;
 	VECTOR(struct step) steps;
 
 	size_t key_width; /* in cells */
@@ -71,15 +71,15 @@ struct book {
 	VECTOR(struct cell) key_cells;
 	VECTOR(struct row) rows;
 	VECTOR(struct piece) pieces;
-	struct piece *dealt_pieces; /* the same, row by row */
+	struct piece *grouped_pieces; /* the same, row by row */
 	struct row total;
 
 	const char **groups; /* by number of labels, as they are needed */
 	struct intern price_cases, price_texts;
 	VECTOR(uint32_t) case_prices;
 	VECTOR(struct price) prices; /* numbered as their texts, less one */
-	struct intern pool_ids, capacity_cases;
-	VECTOR(struct pool) pools;
+	struct intern span_group_ids, capacity_cases;
+	VECTOR(struct span_group) span_groups;
 	VECTOR(struct report_capacity) capacities;
 	bool has_unfinished_run, has_time_without_budget, has_time_without_group;
 	const struct run *examples[WARNING_COUNT];
@@ -89,7 +89,7 @@ struct book {
 struct key {
 	const char *name;
 	/* Text must be interned: rows are told apart by the pointer. */
-	void (*fill)(struct book *book, const struct key *key, const struct piece *piece,
+	void (*fill)(struct ledger *ledger, const struct key *key, const struct piece *piece,
 		     struct cell *cells);
 	struct column column;
 	const struct column *columns; /* in place of `column`, for a key with several */
@@ -108,7 +108,7 @@ struct key {
 struct measure {
 	const char *name; /* for --show; NULL if a table brings it in */
 	/* `cells` follow the row's earlier measures, and start out unknown. */
-	int (*fill)(struct book *book, const struct row *row, struct cell *cells,
+	int (*fill)(struct ledger *ledger, const struct row *row, struct cell *cells,
 		    struct error *err);
 	struct column columns[3];
 	unsigned fields;
@@ -148,40 +148,40 @@ static inline enum facet key_facet(const struct key *key)
 }
 
 /* keys.c: the one pointer that a key's cells hold for a name. */
-const char *key_text(struct book *book, const struct key *key, const char *name);
+const char *key_text(struct ledger *ledger, const struct key *key, const char *name);
 
 /* steps.c and trend.c */
-void steps_make(struct book *book);
-void trend_make(struct book *book);
+void steps_make(struct ledger *ledger);
+void trend_make(struct ledger *ledger);
 
 /* rows.c */
-uint32_t rows_find(struct book *book, const struct cell *keys, const struct step *step,
+uint32_t rows_find(struct ledger *ledger, const struct cell *keys, const struct step *step,
 		   const struct run *run);
-int rows_tally(struct book *book, struct error *err);
-void rows_arrange(struct book *book);
+int rows_add_up(struct ledger *ledger, struct error *err);
+void rows_arrange(struct ledger *ledger);
 
 /* idle.c: rows that no run fills. */
-void idle_add_rows(struct book *book);
+void idle_add_rows(struct ledger *ledger);
 
 /* price.c and budget.c */
-int price_piece(struct book *book, struct piece *piece, struct error *err);
-int price_row(struct book *book, const struct row *row, struct cell *cells, struct error *err);
-int64_t price_of_row(const struct book *book, const struct row *row); /* once it is priced */
-const struct rule *budget_for(struct book *book, const struct cell *key);
-int budget_in_hours(struct book *book, const struct row *row, struct cell *cells,
+int price_piece(struct ledger *ledger, struct piece *piece, struct error *err);
+int price_row(struct ledger *ledger, const struct row *row, struct cell *cells, struct error *err);
+int64_t price_of_row(const struct ledger *ledger, const struct row *row); /* once it is priced */
+const struct rule *budget_for(struct ledger *ledger, const struct cell *key);
+int budget_in_hours(struct ledger *ledger, const struct row *row, struct cell *cells,
 		    struct error *err);
-int budget_in_money(struct book *book, const struct row *row, struct cell *cells,
+int budget_in_money(struct ledger *ledger, const struct row *row, struct cell *cells,
 		    struct error *err);
 
 /* available.c */
-void available_settle(struct book *book);
-struct report_capacity available_in(struct book *book, struct window window);
-int available_in_row(struct book *book, const struct row *row, struct cell *cells,
+void available_resolve(struct ledger *ledger);
+struct report_capacity available_in(struct ledger *ledger, struct window window);
+int available_in_row(struct ledger *ledger, const struct row *row, struct cell *cells,
 		     struct error *err);
 
-/* doubts.c, unmatched.c and coverage.c: the warnings. */
-void doubts_add(struct book *book);
-void unmatched_check(struct book *book);
-void coverage_check(struct book *book);
+/* warnings.c, unmatched.c and coverage.c: the warnings. */
+void ledger_warn(struct ledger *ledger);
+void warn_of_unmatched(struct ledger *ledger);
+void warn_of_gaps(struct ledger *ledger);
 
 #endif

@@ -8,10 +8,10 @@ static int64_t seconds_of(const struct piece *piece, enum resource resource)
 	return window_length(piece->window) * piece->share->count[resource];
 }
 
-static int fill_peak(struct book *book, const struct row *row, struct cell *cells,
+static int fill_peak(struct ledger *ledger, const struct row *row, struct cell *cells,
 		     struct error *err)
 {
-	struct level held = { .window = book->question->period.window };
+	struct level held = { .window = ledger->question->period.window };
 
 	(void)err;
 	for (size_t i = 0; i < row->piece_count; i++)
@@ -21,7 +21,7 @@ static int fill_peak(struct book *book, const struct row *row, struct cell *cell
 }
 
 /* A job waits once: before the first run of its chain, which alone begins at Start. */
-static int fill_wait(struct book *book, const struct row *row, struct cell *cells,
+static int fill_wait(struct ledger *ledger, const struct row *row, struct cell *cells,
 		     struct error *err)
 {
 	VECTOR(int64_t) waits = { 0 };
@@ -34,7 +34,7 @@ static int fill_wait(struct book *book, const struct row *row, struct cell *cell
 		int64_t ready = run->eligible ? run->eligible : run->submit;
 
 		if (run == last || !ready || piece->window.since != run->start ||
-		    run->start < book->question->period.window.since ||
+		    run->start < ledger->question->period.window.since ||
 		    !piece->share->count[RESOURCE_GPU])
 			continue;
 		*VECTOR_PUSH(&waits) = GREATER(run->start - ready, 0);
@@ -48,7 +48,7 @@ static int fill_wait(struct book *book, const struct row *row, struct cell *cell
 	return 0;
 }
 
-static int fill_failed(struct book *book, const struct row *row, struct cell *cells,
+static int fill_failed(struct ledger *ledger, const struct row *row, struct cell *cells,
 		       struct error *err)
 {
 	static const char *const failures[] = { "FAILED",    "TIMEOUT",	  "OUT_OF_MEMORY",
@@ -57,7 +57,7 @@ static int fill_failed(struct book *book, const struct row *row, struct cell *ce
 	(void)err;
 	*cells = cell_integer(0);
 	for (size_t i = 0; i < row->piece_count; i++) {
-		const char *state = run_label(&book->data->runs, row->pieces[i].run, FIELD_STATE);
+		const char *state = run_label(&ledger->data->runs, row->pieces[i].run, FIELD_STATE);
 
 		for (size_t j = 0; j < ARRAY_LEN(failures); j++)
 			if (strcmp(state, failures[j]) == 0)
@@ -66,10 +66,10 @@ static int fill_failed(struct book *book, const struct row *row, struct cell *ce
 	return 0;
 }
 
-static int fill_shards(struct book *book, const struct row *row, struct cell *cells,
+static int fill_shards(struct ledger *ledger, const struct row *row, struct cell *cells,
 		       struct error *err)
 {
-	(void)book;
+	(void)ledger;
 	cells[0] = cells[1] = cell_integer(0);
 	for (size_t i = 0; i < row->piece_count; i++)
 		if (__builtin_add_overflow(cells[0].integer,

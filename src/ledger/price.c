@@ -1,18 +1,18 @@
 /* Charges. No floating point touches them. */
 #include "ledger/ledger.h"
 
-static int name_the_run(struct book *book, const struct piece *piece, struct error *err)
+static int name_the_run(struct ledger *ledger, const struct piece *piece, struct error *err)
 {
-	const struct run_set *set = &book->data->runs;
-	unsigned fields = rules_fields(&book->plan->tables.rates) | BIT(FIELD_USER);
+	const struct run_set *set = &ledger->data->runs;
+	unsigned fields = rules_fields(&ledger->plan->tables.rates) | BIT(FIELD_USER);
 	const char *type = intern_string(&set->gpu_types, piece->share->type);
-	struct buffer *about = &book->scratch;
+	struct buffer *about = &ledger->scratch;
 
 	buffer_reset(about);
 	buffer_add_string(about, piece->run->job ? "job " : "a job");
 	job_id_format(set, piece->run->job, about);
 	buffer_printf(about, " at %s (gpu_type %s",
-		      zone_format(book->question->zone, piece->window.since).text,
+		      zone_format(ledger->question->zone, piece->window.since).text,
 		      *type ? type : UNKNOWN_NAME);
 	for (enum field label = 0; label < LABEL_COUNT; label++)
 		if (fields & BIT(label))
@@ -54,11 +54,11 @@ static int find_rate(const struct rules *rates, const uint32_t *selectors, int64
 	return 0;
 }
 
-static int find_price(const struct book *book, const struct piece *piece, struct decimal *price,
+static int find_price(const struct ledger *ledger, const struct piece *piece, struct decimal *price,
 		      struct error *err)
 {
-	const struct run_set *set = &book->data->runs;
-	const struct rules *rates = &book->plan->tables.rates;
+	const struct run_set *set = &ledger->data->runs;
+	const struct rules *rates = &ledger->plan->tables.rates;
 	int64_t instant = piece->step->priced_since;
 	uint32_t selectors[SELECTOR_COUNT];
 	const struct rule *rule;
@@ -86,7 +86,7 @@ static int find_price(const struct book *book, const struct piece *piece, struct
 }
 
 /* Pieces that are alike in all that a rule can see share one search. */
-int price_piece(struct book *book, struct piece *piece, struct error *err)
+int price_piece(struct ledger *ledger, struct piece *piece, struct error *err)
 {
 	int64_t alike[] = { piece->run->labels, piece->share->type, piece->step->priced_since };
 	struct decimal price;
@@ -94,46 +94,46 @@ int price_piece(struct book *book, struct piece *piece, struct error *err)
 
 	if (piece->share->count[RESOURCE_GPU] == 0)
 		return 0;
-	id = intern_add(&book->price_cases, (struct span){ (const char *)alike, sizeof(alike) });
-	if (id <= book->case_prices.count) {
-		piece->price = book->case_prices.items[id - 1];
+	id = intern_add(&ledger->price_cases, (struct span){ (const char *)alike, sizeof(alike) });
+	if (id <= ledger->case_prices.count) {
+		piece->price = ledger->case_prices.items[id - 1];
 		return 0;
 	}
 
-	if (find_price(book, piece, &price, err) < 0)
-		return name_the_run(book, piece, err);
-	buffer_reset(&book->scratch);
-	decimal_format(&price, &book->scratch);
-	piece->price = intern_add(&book->price_texts, buffer_span(&book->scratch));
-	*VECTOR_PUSH(&book->case_prices) = piece->price;
-	if (piece->price > book->prices.count) {
-		struct intern *texts = &book->report->texts;
+	if (find_price(ledger, piece, &price, err) < 0)
+		return name_the_run(ledger, piece, err);
+	buffer_reset(&ledger->scratch);
+	decimal_format(&price, &ledger->scratch);
+	piece->price = intern_add(&ledger->price_texts, buffer_span(&ledger->scratch));
+	*VECTOR_PUSH(&ledger->case_prices) = piece->price;
+	if (piece->price > ledger->prices.count) {
+		struct intern *texts = &ledger->report->texts;
 
-		*VECTOR_PUSH(&book->prices) = (struct price){
-			price, intern_string(texts, intern_add(texts, buffer_span(&book->scratch))),
-			0
+		*VECTOR_PUSH(&ledger->prices) = (struct price){
+			price,
+			intern_string(texts, intern_add(texts, buffer_span(&ledger->scratch))), 0
 		};
 	}
 	return 0;
 }
 
-int64_t price_of_row(const struct book *book, const struct row *row)
+int64_t price_of_row(const struct ledger *ledger, const struct row *row)
 {
-	return report_row(book->report, (size_t)(row - book->rows.items))[book->cost_column]
+	return report_row(ledger->report, (size_t)(row - ledger->rows.items))[ledger->cost_column]
 		.integer;
 }
 
-static bool add_up_rows(const struct book *book, int64_t *sum)
+static bool add_up_rows(const struct ledger *ledger, int64_t *sum)
 {
 	*sum = 0;
-	VECTOR_EACH(row, &book->rows)
-		if (__builtin_add_overflow(*sum, price_of_row(book, row), sum))
+	VECTOR_EACH(row, &ledger->rows)
+		if (__builtin_add_overflow(*sum, price_of_row(ledger, row), sum))
 			return false;
 	return true;
 }
 
 /* Seconds are added up for each price first, since exact products are slow. */
-static bool add_up_pieces(struct book *book, const struct row *row, int64_t *hundredths)
+static bool add_up_pieces(struct ledger *ledger, const struct row *row, int64_t *hundredths)
 {
 	struct decimal sum = { 0 };
 	bool fits = true;
@@ -141,11 +141,11 @@ static bool add_up_pieces(struct book *book, const struct row *row, int64_t *hun
 	for (const struct piece *piece = row->pieces; piece < row->pieces + row->piece_count;
 	     piece++)
 		if (piece->price)
-			book->prices.items[piece->price - 1].gpu_seconds +=
+			ledger->prices.items[piece->price - 1].gpu_seconds +=
 				window_length(piece->window) * piece->share->count[RESOURCE_GPU];
 	for (const struct piece *piece = row->pieces; piece < row->pieces + row->piece_count;
 	     piece++) {
-		struct price *price = piece->price ? &book->prices.items[piece->price - 1] : NULL;
+		struct price *price = piece->price ? &ledger->prices.items[piece->price - 1] : NULL;
 		struct decimal charge;
 
 		if (!price || price->gpu_seconds == 0)
@@ -157,18 +157,18 @@ static bool add_up_pieces(struct book *book, const struct row *row, int64_t *hun
 	return fits && decimal_hundredths(&sum, HOUR_S, hundredths);
 }
 
-int price_row(struct book *book, const struct row *row, struct cell *cells, struct error *err)
+int price_row(struct ledger *ledger, const struct row *row, struct cell *cells, struct error *err)
 {
 	bool fits = true;
 
 	*cells = (struct cell){ CELL_MONEY, .integer = 0 };
-	if (row == &book->total)
-		fits = add_up_rows(book, &cells->integer);
+	if (row == &ledger->total)
+		fits = add_up_rows(ledger, &cells->integer);
 	else if (row->piece_count)
-		fits = add_up_pieces(book, row, &cells->integer);
+		fits = add_up_pieces(ledger, row, &cells->integer);
 	if (!fits)
 		return error_set(err,
 				 "%s: the cost is too large to add up; use a larger unit of money",
-				 book->plan->tables.rates.path);
+				 ledger->plan->tables.rates.path);
 	return 0;
 }

@@ -4,30 +4,30 @@
 /* Far above any real total, and low enough that one more piece cannot overflow it. */
 #define MOST_GPU_SECONDS (INT64_C(1) << 62)
 
-uint32_t rows_find(struct book *book, const struct cell *keys, const struct step *step,
+uint32_t rows_find(struct ledger *ledger, const struct cell *keys, const struct step *step,
 		   const struct run *run)
 {
 	uint64_t identity[MOST_KEY_CELLS + 1];
-	size_t width = book->key_width;
-	struct row row = { .window = book->question->period.window };
+	size_t width = ledger->key_width;
+	struct row row = { .window = ledger->question->period.window };
 	uint32_t id;
 
-	for (size_t i = 0; i < book->key_width; i++)
+	for (size_t i = 0; i < ledger->key_width; i++)
 		identity[i] = keys[i].kind == CELL_INTEGER ? (uint64_t)keys[i].integer
 							   : (uintptr_t)keys[i].text;
-	if (book->is_per_run)
+	if (ledger->is_per_run)
 		identity[width++] = (uintptr_t)run;
-	id = intern_add(&book->row_ids,
+	id = intern_add(&ledger->row_ids,
 			(struct span){ (const char *)identity, width * sizeof(identity[0]) });
-	if (id <= book->rows.count)
+	if (id <= ledger->rows.count)
 		return id - 1;
 
-	for (size_t i = 0; i < book->key_width; i++)
-		*VECTOR_PUSH(&book->key_cells) = keys[i];
+	for (size_t i = 0; i < ledger->key_width; i++)
+		*VECTOR_PUSH(&ledger->key_cells) = keys[i];
 	for (size_t unit = 0; unit < ARRAY_LEN(step->within); unit++)
 		if (step->within[unit].label)
 			row.window = window_overlap(row.window, step->within[unit].window);
-	*VECTOR_PUSH(&book->rows) = row;
+	*VECTOR_PUSH(&ledger->rows) = row;
 	return id - 1;
 }
 
@@ -43,19 +43,19 @@ static inline void count_piece(struct row *row, const struct piece *piece)
 	}
 }
 
-static const struct step *step_at(const struct book *book, int64_t instant)
+static const struct step *step_at(const struct ledger *ledger, int64_t instant)
 {
-	size_t low = 0, high = book->steps.count;
+	size_t low = 0, high = ledger->steps.count;
 
 	while (high - low > 1) {
 		size_t middle = low + (high - low) / 2;
 
-		if (book->steps.items[middle].window.since <= instant)
+		if (ledger->steps.items[middle].window.since <= instant)
 			low = middle;
 		else
 			high = middle;
 	}
-	return &book->steps.items[low];
+	return &ledger->steps.items[low];
 }
 
 static int check_total(int64_t gpu_seconds, struct error *err)
@@ -66,76 +66,76 @@ static int check_total(int64_t gpu_seconds, struct error *err)
 	return 0;
 }
 
-struct tallying {
-	struct book *book;
+struct summing {
+	struct ledger *ledger;
 	bool keeps_pieces, counts_fractions;
 };
 
-static uint32_t row_by_keys(struct book *book, const struct piece *piece)
+static uint32_t row_by_keys(struct ledger *ledger, const struct piece *piece)
 {
-	const struct plan *plan = book->plan;
-	struct cell *next = book->piece_keys;
+	const struct plan *plan = ledger->plan;
+	struct cell *next = ledger->piece_keys;
 
 	for (size_t i = 0; i < plan->key_count; i++) {
-		plan->keys[i]->fill(book, plan->keys[i], piece, next);
+		plan->keys[i]->fill(ledger, plan->keys[i], piece, next);
 		next += key_width(plan->keys[i]);
 	}
-	return rows_find(book, book->piece_keys, piece->step, piece->run);
+	return rows_find(ledger, ledger->piece_keys, piece->step, piece->run);
 }
 
-static int add_piece(const struct tallying *tallying, struct piece *piece, struct error *err)
+static int add_piece(const struct summing *summing, struct piece *piece, struct error *err)
 {
-	struct book *book = tallying->book;
+	struct ledger *ledger = summing->ledger;
 
-	if (book->plan->tables.rates.path && price_piece(book, piece, err) < 0)
+	if (ledger->plan->tables.rates.path && price_piece(ledger, piece, err) < 0)
 		return -1;
-	piece->row = row_by_keys(book, piece);
-	count_piece(&book->rows.items[piece->row], piece);
-	count_piece(&book->total, piece);
-	if (tallying->keeps_pieces)
-		*VECTOR_PUSH(&book->pieces) = *piece;
-	return check_total(book->total.gpu_seconds, err);
+	piece->row = row_by_keys(ledger, piece);
+	count_piece(&ledger->rows.items[piece->row], piece);
+	count_piece(&ledger->total, piece);
+	if (summing->keeps_pieces)
+		*VECTOR_PUSH(&ledger->pieces) = *piece;
+	return check_total(ledger->total.gpu_seconds, err);
 }
 
 /* Time outside the window, which only --no-correction leaves, joins the nearest step. */
-static int add_share(const struct tallying *tallying, const struct run *run,
+static int add_share(const struct summing *summing, const struct run *run,
 		     const struct share *share, struct window left, struct error *err)
 {
-	const struct book *book = tallying->book;
-	const struct step *last = &book->steps.items[book->steps.count - 1];
+	const struct ledger *ledger = summing->ledger;
+	const struct step *last = &ledger->steps.items[ledger->steps.count - 1];
 
-	for (const struct step *step = step_at(book, left.since); window_length(left); step++) {
+	for (const struct step *step = step_at(ledger, left.since); window_length(left); step++) {
 		struct piece piece = { run, share, step, .window = left };
 
 		if (step < last)
 			piece.window.until = LESSER(left.until, step->window.until);
-		if (add_piece(tallying, &piece, err) < 0)
+		if (add_piece(summing, &piece, err) < 0)
 			return -1;
 		left.since = piece.window.until;
 	}
 	return 0;
 }
 
-static int add_run(const struct tallying *tallying, const struct run *run, struct window so_far,
+static int add_run(const struct summing *summing, const struct run *run, struct window so_far,
 		   struct error *err)
 {
-	struct book *book = tallying->book;
-	const struct run_set *set = &book->data->runs;
+	struct ledger *ledger = summing->ledger;
+	const struct run_set *set = &ledger->data->runs;
 	const struct allocation *allocation = run_allocation(set, run);
 	struct window held = window_overlap(run_window(run), so_far);
 
 	if (!allocation->share_count || !window_length(held) ||
-	    !book->selection.labels[run->labels])
+	    !ledger->selection.labels[run->labels])
 		return 0;
-	if (book->plan->is_unclipped)
+	if (ledger->plan->is_unclipped)
 		held = run_window(run);
-	book->has_unfinished_run |= run_is_unfinished(run);
+	ledger->has_unfinished_run |= run_is_unfinished(run);
 	for (uint32_t i = 0; i < allocation->share_count; i++) {
 		const struct share *share = &set->shares.items[allocation->first_share + i];
 
-		if (book->selection.gpu_types[share->type] &&
-		    (share->count[RESOURCE_GPU] || tallying->counts_fractions) &&
-		    add_share(tallying, run, share, held, err) < 0)
+		if (ledger->selection.gpu_types[share->type] &&
+		    (share->count[RESOURCE_GPU] || summing->counts_fractions) &&
+		    add_share(summing, run, share, held, err) < 0)
 			return -1;
 	}
 	return 0;
@@ -146,15 +146,15 @@ struct label_sum {
 };
 
 /* No branch depends on a run: whether a job has GPUs is a toss-up that no processor predicts. */
-static int sum_by_labels(struct book *book, struct label_sum *sums, struct error *err)
+static int sum_by_labels(struct ledger *ledger, struct label_sum *sums, struct error *err)
 {
-	const struct run_set *set = &book->data->runs;
-	const struct window so_far = question_so_far(book->question);
+	const struct run_set *set = &ledger->data->runs;
+	const struct window so_far = question_so_far(ledger->question);
 	int64_t *gpus = memory_zeroed(set->allocations.count + 1, sizeof(*gpus)), total = 0;
 	unsigned endings = 0;
 
 	for (uint32_t id = 1; id <= set->allocations.count; id++)
-		gpus[id] = selection_count(&book->selection, &(struct run){ .allocation = id },
+		gpus[id] = selection_count(&ledger->selection, &(struct run){ .allocation = id },
 					   RESOURCE_GPU);
 	for (size_t i = 0; i < set->runs.count && total <= MOST_GPU_SECONDS; i++) {
 		const struct run *run = &set->runs.items[i];
@@ -166,55 +166,55 @@ static int sum_by_labels(struct book *book, struct label_sum *sums, struct error
 		total += gpu_seconds;
 		endings |= run->ending;
 	}
-	book->has_unfinished_run = endings != RUN_FINISHED;
+	ledger->has_unfinished_run = endings != RUN_FINISHED;
 	free(gpus);
 	return check_total(total, err);
 }
 
 /* The usual report needs no pieces, since a run's labels alone decide its row. */
-static int tally_by_labels(struct book *book, struct error *err)
+static int add_up_by_labels(struct ledger *ledger, struct error *err)
 {
-	uint32_t count = book->data->runs.labels.count;
+	uint32_t count = ledger->data->runs.labels.count;
 	struct label_sum *sums = memory_zeroed((size_t)count + 1, sizeof(*sums));
-	int result = sum_by_labels(book, sums, err);
+	int result = sum_by_labels(ledger, sums, err);
 
 	for (uint32_t id = 0; id <= count && result == 0; id++) {
 		const struct piece example = { &(struct run){ .labels = id },
-					       .step = book->steps.items };
+					       .step = ledger->steps.items };
 		struct row *row;
 		uint32_t place;
 
-		if (!sums[id].runs || !book->selection.labels[id])
+		if (!sums[id].runs || !ledger->selection.labels[id])
 			continue;
-		place = row_by_keys(book, &example);
-		row = &book->rows.items[place];
+		place = row_by_keys(ledger, &example);
+		row = &ledger->rows.items[place];
 		row->gpu_seconds += sums[id].gpu_seconds;
 		row->runs += sums[id].runs;
-		book->total.gpu_seconds += sums[id].gpu_seconds;
-		book->total.runs += sums[id].runs;
+		ledger->total.gpu_seconds += sums[id].gpu_seconds;
+		ledger->total.runs += sums[id].runs;
 	}
 	free(sums);
 	return result;
 }
 
-int rows_tally(struct book *book, struct error *err)
+int rows_add_up(struct ledger *ledger, struct error *err)
 {
-	const struct plan *plan = book->plan;
-	const struct window so_far = question_so_far(book->question);
+	const struct plan *plan = ledger->plan;
+	const struct window so_far = question_so_far(ledger->question);
 	const unsigned chosen = plan_measures(plan);
-	struct tallying tallying = { book, plan->top > 0, chosen & BIT(MEASURE_SHARDS) };
+	struct summing summing = { ledger, plan->top > 0, chosen & BIT(MEASURE_SHARDS) };
 	bool labels_decide = !plan->is_unclipped;
 
 	for (size_t i = 0; i < MEASURE_COUNT; i++)
-		tallying.keeps_pieces |= (chosen & BIT(i)) && measures[i].needs_pieces;
+		summing.keeps_pieces |= (chosen & BIT(i)) && measures[i].needs_pieces;
 	for (size_t i = 0; i < plan->key_count; i++)
 		labels_decide &= plan->keys[i]->is_label;
-	book->total.window = book->question->period.window;
-	if (labels_decide && !tallying.keeps_pieces)
-		return tally_by_labels(book, err);
+	ledger->total.window = ledger->question->period.window;
+	if (labels_decide && !summing.keeps_pieces)
+		return add_up_by_labels(ledger, err);
 
-	VECTOR_EACH(run, &book->data->runs.runs)
-		if (add_run(&tallying, run, so_far, err) < 0)
+	VECTOR_EACH(run, &ledger->data->runs.runs)
+		if (add_run(&summing, run, so_far, err) < 0)
 			return -1;
 	return 0;
 }
@@ -251,55 +251,55 @@ static int by_time_then_size(const void *left, const void *right)
 }
 
 /* `places` gives each old row's new one. The pieces keep their order within a row. */
-static void deal_pieces(struct book *book, const uint32_t *places)
+static void group_pieces_by_row(struct ledger *ledger, const uint32_t *places)
 {
-	struct piece *dealt = memory_resize(NULL, book->pieces.count, sizeof(*dealt));
-	size_t *next = memory_zeroed(book->rows.count, sizeof(*next)), used = 0;
-	struct row *last = &book->rows.items[book->rows.count - 1];
+	struct piece *grouped = memory_resize(NULL, ledger->pieces.count, sizeof(*grouped));
+	size_t *next = memory_zeroed(ledger->rows.count, sizeof(*next)), used = 0;
+	struct row *last = &ledger->rows.items[ledger->rows.count - 1];
 
-	VECTOR_EACH(piece, &book->pieces)
-		if (last->is_others && places[piece->row] == book->rows.count - 1)
+	VECTOR_EACH(piece, &ledger->pieces)
+		if (last->is_others && places[piece->row] == ledger->rows.count - 1)
 			count_piece(last, piece);
-	for (size_t i = 0; i < book->rows.count; i++) {
-		book->rows.items[i].pieces = dealt + used;
+	for (size_t i = 0; i < ledger->rows.count; i++) {
+		ledger->rows.items[i].pieces = grouped + used;
 		next[i] = used;
-		used += book->rows.items[i].piece_count;
+		used += ledger->rows.items[i].piece_count;
 	}
-	VECTOR_EACH(piece, &book->pieces)
-		dealt[next[places[piece->row]]++] = *piece;
-	book->dealt_pieces = dealt;
-	book->total.pieces = book->pieces.items;
+	VECTOR_EACH(piece, &ledger->pieces)
+		grouped[next[places[piece->row]]++] = *piece;
+	ledger->grouped_pieces = grouped;
+	ledger->total.pieces = ledger->pieces.items;
 	free(next);
 }
 
-void rows_arrange(struct book *book)
+void rows_arrange(struct ledger *ledger)
 {
-	size_t count = book->rows.count, kept = count;
+	size_t count = ledger->rows.count, kept = count;
 	struct ranked *ranking = memory_zeroed(count, sizeof(*ranking));
 	struct row *arranged = memory_zeroed(count, sizeof(*arranged));
 	uint32_t *places = memory_zeroed(count, sizeof(*places));
 
 	for (size_t i = 0; i < count; i++) {
-		book->rows.items[i].keys = &book->key_cells.items[i * book->key_width];
-		ranking[i] = (struct ranked){ &book->rows.items[i], book->key_width };
+		ledger->rows.items[i].keys = &ledger->key_cells.items[i * ledger->key_width];
+		ranking[i] = (struct ranked){ &ledger->rows.items[i], ledger->key_width };
 	}
-	if (book->plan->top && (size_t)book->plan->top < count) {
-		kept = (size_t)book->plan->top;
+	if (ledger->plan->top && (size_t)ledger->plan->top < count) {
+		kept = (size_t)ledger->plan->top;
 		memory_sort(ranking, count, sizeof(*ranking), by_size);
-		arranged[kept] = (struct row){ .window = book->total.window, .is_others = true };
+		arranged[kept] = (struct row){ .window = ledger->total.window, .is_others = true };
 	}
 	memory_sort(ranking, kept, sizeof(*ranking), by_time_then_size);
 	for (size_t i = 0; i < count; i++) {
-		places[ranking[i].row - book->rows.items] = (uint32_t)LESSER(i, kept);
+		places[ranking[i].row - ledger->rows.items] = (uint32_t)LESSER(i, kept);
 		if (i < kept)
 			arranged[i] = *ranking[i].row;
 	}
 
-	free(book->rows.items);
-	book->rows.items = arranged;
-	book->rows.count = book->rows.room = LESSER(kept + 1, count);
-	if (book->pieces.count)
-		deal_pieces(book, places);
+	free(ledger->rows.items);
+	ledger->rows.items = arranged;
+	ledger->rows.count = ledger->rows.room = LESSER(kept + 1, count);
+	if (ledger->pieces.count)
+		group_pieces_by_row(ledger, places);
 	free(ranking);
 	free(places);
 }

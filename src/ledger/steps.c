@@ -1,16 +1,16 @@
 /* Cutting the window wherever a time key or a rate changes. */
 #include "ledger/ledger.h"
 
-void steps_make(struct book *book)
+void steps_make(struct ledger *ledger)
 {
-	const struct question *question = book->question;
-	struct intern *texts = &book->report->texts;
+	const struct question *question = ledger->question;
+	struct intern *texts = &ledger->report->texts;
 	struct window left = question->period.window;
 	VECTOR(int64_t) rate_changes = { 0 };
 	int64_t priced_since = left.since;
 	size_t next_change = 0;
 
-	VECTOR_EACH(rule, &book->plan->tables.rates.rules)
+	VECTOR_EACH(rule, &ledger->plan->tables.rates.rules)
 		*VECTOR_PUSH(&rate_changes) = rule->from;
 	VECTOR_SORT(&rate_changes, memory_compare_int64);
 
@@ -26,8 +26,8 @@ void steps_make(struct book *book)
 			priced_since = left.since;
 		}
 		step.priced_since = priced_since;
-		for (size_t i = 0; i < book->plan->key_count; i++) {
-			const struct key *key = book->plan->keys[i];
+		for (size_t i = 0; i < ledger->plan->key_count; i++) {
+			const struct key *key = ledger->plan->keys[i];
 			struct period period;
 
 			if (!key->is_time)
@@ -38,7 +38,7 @@ void steps_make(struct book *book)
 				intern_string(texts, intern_add_string(texts, period.label));
 			step.window = window_overlap(step.window, period.window);
 		}
-		*VECTOR_PUSH(&book->steps) = step;
+		*VECTOR_PUSH(&ledger->steps) = step;
 		left.since = step.window.until;
 	} while (window_length(left));
 	free(rate_changes.items);

@@ -22,10 +22,10 @@ static void add_to_trend(struct report *report, struct window held, int64_t gpus
 	}
 }
 
-void trend_make(struct book *book)
+void trend_make(struct ledger *ledger)
 {
-	struct report *report = book->report;
-	struct window left = book->question->period.window;
+	struct report *report = ledger->report;
+	struct window left = ledger->question->period.window;
 
 	report->trend_unit = unit_to_suit(left);
 	while (window_length(left)) {
@@ -34,15 +34,15 @@ void trend_make(struct book *book)
 		*step = (struct trend_step){ .period = period_around(report->trend_unit, left.since,
 								     report->zone) };
 		step->period.window = window_overlap(step->period.window, left);
-		step->available_s = available_in(book, step->period.window).available_s;
+		step->available_s = available_in(ledger, step->period.window).available_s;
 		left.since = step->period.window.until;
 	}
-	VECTOR_EACH(run, &book->data->runs.runs) {
+	VECTOR_EACH(run, &ledger->data->runs.runs) {
 		struct window held =
-			window_overlap(run_window(run), question_so_far(book->question));
+			window_overlap(run_window(run), question_so_far(ledger->question));
 
-		if (window_length(held) && book->selection.labels[run->labels])
+		if (window_length(held) && ledger->selection.labels[run->labels])
 			add_to_trend(report, held,
-				     selection_count(&book->selection, run, RESOURCE_GPU));
+				     selection_count(&ledger->selection, run, RESOURCE_GPU));
 	}
 }

@@ -1,55 +1,57 @@
-/* Names in filters and tables that match no job, and so are probably slips. */
+/* Names in filters and tables that match no job, and so are probably typing errors. */
 #include "ledger/ledger.h"
 
-static void doubt_filter(struct book *book)
+static void warn_of_filter(struct ledger *ledger)
 {
-	const struct filter *filter = &book->question->filter;
-	const struct source *lacking =
-		dataset_source_lacking(book->data, FIELD_PARTITION, book->question->period.window);
+	const struct filter *filter = &ledger->question->filter;
+	const struct source *lacking = dataset_source_lacking(ledger->data, FIELD_PARTITION,
+							      ledger->question->period.window);
 	struct filter unknown = { 0 };
 
-	dataset_find_unknown(book->data, filter, &unknown);
+	dataset_find_unknown(ledger->data, filter, &unknown);
 	if (lacking)
 		intern_release(&unknown.names[FACET_PARTITION]);
 	for (enum facet facet = 0; facet < FACET_COUNT; facet++)
 		if (unknown.names[facet].count)
-			warnings_add(&book->report->warnings, WARNING_FILTER_UNMATCHED,
+			warnings_add(&ledger->report->warnings, WARNING_FILTER_UNMATCHED,
 				     unknown.names[facet].count, "%s %s", facet_kinds[facet].name,
 				     intern_string(&unknown.names[facet], 1));
 	filter_release(&unknown);
 
 	if (lacking && filter->names[FACET_PARTITION].count)
-		warnings_add(&book->report->warnings, WARNING_FILTER_IGNORED, 1,
+		warnings_add(&ledger->report->warnings, WARNING_FILTER_IGNORED, 1,
 			     "%s has no Partition column, so -p narrowed the capacity only",
 			     lacking->name);
 }
 
-static void blame_rule(struct book *book, const struct rules *rules, const struct rule *rule,
-		       size_t selector, const char *key, const char *why)
+static void warn_about_rule(struct ledger *ledger, const struct rules *rules,
+			    const struct rule *rule, size_t selector, const char *key,
+			    const char *why)
 {
-	warnings_add(&book->report->warnings, WARNING_FILTER_UNMATCHED, 1, "%s %s at %s:%zu%s", key,
-		     intern_string(&rules->names, rule->selectors[selector]), rules->path,
+	warnings_add(&ledger->report->warnings, WARNING_FILTER_UNMATCHED, 1, "%s %s at %s:%zu%s",
+		     key, intern_string(&rules->names, rule->selectors[selector]), rules->path,
 		     rule->line, why);
 }
 
-static void doubt_selectors(struct book *book, const struct rules *rules)
+static void warn_of_selectors(struct ledger *ledger, const struct rules *rules)
 {
 	bool *is_known = memory_zeroed((size_t)rules->names.count + 1, sizeof(*is_known));
 
 	for (enum facet facet = 0; facet < FACET_COUNT && rules->path; facet++) {
 		struct intern known = { 0 };
 
-		if (dataset_source_lacking(book->data, facet_kinds[facet].label,
-					   book->question->period.window))
+		if (dataset_source_lacking(ledger->data, facet_kinds[facet].label,
+					   ledger->question->period.window))
 			continue;
-		dataset_list_known(book->data, facet, &known);
+		dataset_list_known(ledger->data, facet, &known);
 		memset(is_known, 0, rules->names.count + 1);
 		is_known[0] = true;
 		for (uint32_t id = 0; id <= known.count; id++)
 			is_known[rules_find_name(rules, intern_string(&known, id))] = true;
 		VECTOR_EACH(rule, &rules->rules) {
 			if (!is_known[rule->selectors[facet]])
-				blame_rule(book, rules, rule, facet, facet_kinds[facet].name, "");
+				warn_about_rule(ledger, rules, rule, facet, facet_kinds[facet].name,
+						"");
 			is_known[rule->selectors[facet]] = true;
 		}
 		intern_release(&known);
@@ -58,9 +60,9 @@ static void doubt_selectors(struct book *book, const struct rules *rules)
 }
 
 /* -A takes in sub-accounts and a table does not, which is easy to forget. */
-static void doubt_parents(struct book *book, const struct rules *rules)
+static void warn_of_parents(struct ledger *ledger, const struct rules *rules)
 {
-	const struct run_set *set = &book->data->runs;
+	const struct run_set *set = &ledger->data->runs;
 	const struct rule **naming = memory_zeroed((size_t)rules->names.count + 1, sizeof(*naming));
 
 	VECTOR_EACH(rule, &rules->rules)
@@ -78,16 +80,16 @@ static void doubt_parents(struct book *book, const struct rules *rules)
 
 		for (int depth = 0; account && !naming[name] && depth < DEEPEST_ACCOUNT; depth++) {
 			name = rules_find_name(rules, account);
-			if (naming[name] && depth > 0 && book->selection.labels[id]) {
-				buffer_reset(&book->scratch);
-				buffer_printf(&book->scratch,
+			if (naming[name] && depth > 0 && ledger->selection.labels[id]) {
+				buffer_reset(&ledger->scratch);
+				buffer_printf(&ledger->scratch,
 					      ", which does not take in its sub-account %s", own);
-				blame_rule(book, rules, naming[name], FACET_ACCOUNT, "account",
-					   buffer_string(&book->scratch));
+				warn_about_rule(ledger, rules, naming[name], FACET_ACCOUNT,
+						"account", buffer_string(&ledger->scratch));
 				naming[name] = NULL;
 				break;
 			}
-			account = account_tree_parent(&book->data->accounts, cluster, account);
+			account = account_tree_parent(&ledger->data->accounts, cluster, account);
 		}
 	}
 	free(naming);
@@ -107,26 +109,26 @@ static bool is_state(struct span name)
 	return false;
 }
 
-static void doubt_states(struct book *book, const struct rules *rates)
+static void warn_of_states(struct ledger *ledger, const struct rules *rates)
 {
 	VECTOR_EACH(rule, &rates->rules)
 		if (rule->selectors[SELECTOR_STATE] &&
 		    !is_state(intern_span(&rates->names, rule->selectors[SELECTOR_STATE])))
-			blame_rule(book, rates, rule, SELECTOR_STATE, "state", "");
+			warn_about_rule(ledger, rates, rule, SELECTOR_STATE, "state", "");
 }
 
 /* For a key that Slurm has no list of: a period must read as one, and anything else be used. */
-static void doubt_other_budgets(struct book *book, const struct rules *budgets)
+static void warn_of_other_budgets(struct ledger *ledger, const struct rules *budgets)
 {
-	const struct key *key = book->plan->keys[0];
-	struct period_clock clock = { book->question->zone, book->question->now, 0 };
+	const struct key *key = ledger->plan->keys[0];
+	struct period_clock clock = { ledger->question->zone, ledger->question->now, 0 };
 	bool *is_used = memory_zeroed(budgets->rules.count, sizeof(*is_used));
 	struct period period;
 	struct error unused;
 
-	VECTOR_EACH(row, &book->rows) {
+	VECTOR_EACH(row, &ledger->rows) {
 		const struct rule *budget =
-			row->keys && row->gpu_seconds ? budget_for(book, row->keys) : NULL;
+			row->keys && row->gpu_seconds ? budget_for(ledger, row->keys) : NULL;
 
 		if (budget)
 			is_used[budget - budgets->rules.items] = true;
@@ -139,28 +141,29 @@ static void doubt_other_budgets(struct book *book, const struct rules *budgets)
 		if (key->is_time ? period_parse(name, &clock, &period, &unused) < 0 ||
 					   !period_is_one(key->unit, period.window, clock.zone) ||
 					   !span_is_any_case(span_of(period.label), name)
-				 : !book->plan->top)
-			blame_rule(book, budgets, budget, SELECTOR_STATE, key->name, "");
+				 : !ledger->plan->top)
+			warn_about_rule(ledger, budgets, budget, SELECTOR_STATE, key->name, "");
 	}
 	free(is_used);
 }
 
-void unmatched_check(struct book *book)
+void warn_of_unmatched(struct ledger *ledger)
 {
-	const struct tables *tables = &book->plan->tables;
+	const struct tables *tables = &ledger->plan->tables;
 
-	doubt_filter(book);
-	doubt_selectors(book, &tables->rates);
-	doubt_parents(book, &tables->rates);
-	doubt_states(book, &tables->rates);
-	doubt_selectors(book, &tables->capacity);
+	warn_of_filter(ledger);
+	warn_of_selectors(ledger, &tables->rates);
+	warn_of_parents(ledger, &tables->rates);
+	warn_of_states(ledger, &tables->rates);
+	warn_of_selectors(ledger, &tables->capacity);
 
-	/* These may name people who ran nothing. A slip shows as GPU time that no row names. */
-	if (book->has_time_without_budget) {
-		doubt_selectors(book, &tables->budgets);
-		doubt_parents(book, &tables->budgets);
-		doubt_other_budgets(book, &tables->budgets);
+	/* Budgets and groups may name people who ran nothing. A typing error shows as GPU time that
+	 * no row names. */
+	if (ledger->has_time_without_budget) {
+		warn_of_selectors(ledger, &tables->budgets);
+		warn_of_parents(ledger, &tables->budgets);
+		warn_of_other_budgets(ledger, &tables->budgets);
 	}
-	if (book->has_time_without_group)
-		doubt_selectors(book, &tables->groups);
+	if (ledger->has_time_without_group)
+		warn_of_selectors(ledger, &tables->groups);
 }

@@ -1,20 +1,20 @@
-/* The figure is exact, or it says why not: here is where it says so. */
+/* The warnings about sources, capacity and single runs. */
 #include <stdio.h>
 
 #include "gpuacct/base/duration.h"
 #include "ledger/ledger.h"
 
-static void doubt_sources(struct book *book)
+static void warn_of_sources(struct ledger *ledger)
 {
-	const struct dataset *data = book->data;
-	struct warnings *warnings = &book->report->warnings;
+	const struct dataset *data = ledger->data;
+	struct warnings *warnings = &ledger->report->warnings;
 	const struct source *metered = NULL, *other = NULL, *untracked = NULL;
 	bool any_tracks = false;
 
 	VECTOR_EACH(source, &data->sources)
 		any_tracks |= source->tracks_gpus && source->kind != SOURCE_METER;
-	for (size_t i = 0; book->sources[i]; i++) {
-		const struct source *source = book->sources[i];
+	for (size_t i = 0; ledger->sources[i]; i++) {
+		const struct source *source = ledger->sources[i];
 
 		warnings_merge(warnings, &source->warnings);
 		*(source->kind == SOURCE_METER ? &metered : &other) = source;
@@ -26,18 +26,18 @@ static void doubt_sources(struct book *book)
 	if (metered && other)
 		warnings_add(warnings, WARNING_MIXED_SOURCES, 1, "%s and %s", metered->name,
 			     other->name);
-	if (untracked && book->report->capacity.available_s > 0)
+	if (untracked && ledger->report->capacity.available_s > 0)
 		warnings_add(warnings, WARNING_GPUS_UNTRACKED, 1, "no AllocTRES has gres/gpu");
 }
 
-static void doubt_capacity(struct book *book)
+static void warn_of_capacity(struct ledger *ledger)
 {
-	const struct question *question = book->question;
+	const struct question *question = ledger->question;
 	const struct zone *zone = question->zone;
-	struct report *report = book->report;
-	int64_t available_s = available_in(book, question_so_far(question)).available_s;
-	bool by_partition = plan_capacity_facets(book->plan) & BIT(FACET_PARTITION);
-	struct buffer *about = &book->scratch;
+	struct report *report = ledger->report;
+	int64_t available_s = available_in(ledger, question_so_far(question)).available_s;
+	bool by_partition = plan_capacity_facets(ledger->plan) & BIT(FACET_PARTITION);
+	struct buffer *about = &ledger->scratch;
 
 	if (question->period.window.until > question->now) {
 		buffer_reset(about);
@@ -55,25 +55,25 @@ static void doubt_capacity(struct book *book)
 		warnings_add(&report->warnings, WARNING_OVER_CAPACITY, 1, "%.2f GPU-hours of %.2f",
 			     cell_hours(report->gpu_seconds).real, cell_hours(available_s).real)
 			->gpu_seconds = report->gpu_seconds - available_s;
-	VECTOR_EACH(stock, &book->supply.stocks) {
-		if (!stock->is_guess || !(stock->is_in_total || by_partition))
+	VECTOR_EACH(span, &ledger->resolved.spans) {
+		if (!span->is_guess || !(span->is_in_total || by_partition))
 			continue;
 		warnings_add(&report->warnings, WARNING_CAPACITY_TODAY, 1, "%s, from %s to %s",
-			     book->supply.origin == CAPACITY_SINFO ? "today's sinfo stands in"
-			     : stock->partitions && !book->supply.has_gaps
+			     ledger->resolved.origin == CAPACITY_SINFO ? "today's sinfo stands in"
+			     : span->partitions && !ledger->resolved.has_gaps
 				     ? "Slurm's history does not match today's nodes"
 				     : "there is no record of it",
-			     zone_format(zone, stock->window.since).text,
-			     zone_format(zone, stock->window.until).text);
+			     zone_format(zone, span->window.since).text,
+			     zone_format(zone, span->window.until).text);
 	}
 }
 
-static void blame_run(struct book *book, const struct run *run, enum warning_code code,
-		      int64_t gpu_seconds, const char *why)
+static void warn_about_run(struct ledger *ledger, const struct run *run, enum warning_code code,
+			   int64_t gpu_seconds, const char *why)
 {
-	const struct run_set *set = &book->data->runs;
-	struct warning *warning = &book->report->warnings.of[code];
-	const struct run **example = &book->examples[code];
+	const struct run_set *set = &ledger->data->runs;
+	struct warning *warning = &ledger->report->warnings.of[code];
+	const struct run **example = &ledger->examples[code];
 	const char *user = run_label(set, run, FIELD_USER);
 
 	warning->count++;
@@ -85,19 +85,19 @@ static void blame_run(struct book *book, const struct run *run, enum warning_cod
 							 : run->job >= (*example)->job))
 		return;
 	*example = run;
-	buffer_reset(&book->scratch);
-	job_id_format(set, run->job, &book->scratch);
+	buffer_reset(&ledger->scratch);
+	job_id_format(set, run->job, &ledger->scratch);
 	snprintf(warning->example, sizeof(warning->example), "%s%.40s of %.80s from %s%s",
-		 run->job ? "job " : "a job", buffer_string(&book->scratch),
-		 *user ? user : UNKNOWN_NAME, zone_format(book->question->zone, run->begin).text,
+		 run->job ? "job " : "a job", buffer_string(&ledger->scratch),
+		 *user ? user : UNKNOWN_NAME, zone_format(ledger->question->zone, run->begin).text,
 		 why);
 }
 
-/* NULL if it is none. The clock of a suspended job's limit stands still. */
-static const char *why_runaway(struct book *book, const struct run *run)
+/* NULL if the run is no runaway. The clock of a suspended job's limit stands still. */
+static const char *why_runaway(struct ledger *ledger, const struct run *run)
 {
-	const struct run_set *set = &book->data->runs;
-	int64_t limit_s, seen = LESSER(run->end, book->question->now);
+	const struct run_set *set = &ledger->data->runs;
+	int64_t limit_s, seen = LESSER(run->end, ledger->question->now);
 
 	if (!run_is_unfinished(run))
 		return NULL;
@@ -105,50 +105,50 @@ static const char *why_runaway(struct book *book, const struct run *run)
 	    seen - run->start > limit_s + DAY_S &&
 	    strcmp(run_label(set, run, FIELD_STATE), "SUSPENDED") != 0)
 		return ", over a day past its time limit";
-	dataset_run_key(book->data, run, &book->scratch);
-	if (intern_find(&book->data->forgotten, buffer_span(&book->scratch)))
+	dataset_run_key(ledger->data, run, &ledger->scratch);
+	if (intern_find(&ledger->data->forgotten, buffer_span(&ledger->scratch)))
 		return ", which the controller does not know";
 	return NULL;
 }
 
-static void doubt_run(struct book *book, const struct run *run, int64_t held_s)
+static void warn_of_run(struct ledger *ledger, const struct run *run, int64_t held_s)
 {
-	const struct selection *selection = &book->selection;
+	const struct selection *selection = &ledger->selection;
 	int64_t gpus = selection_count(selection, run, RESOURCE_GPU);
 	int64_t outside_s = window_length(run_window(run)) - held_s;
-	const char *runaway = gpus ? why_runaway(book, run) : NULL;
+	const char *runaway = gpus ? why_runaway(ledger, run) : NULL;
 
 	if (runaway)
-		blame_run(book, run, WARNING_RUNAWAY, gpus * held_s, runaway);
-	if (book->plan->is_unclipped && gpus && outside_s > 0)
-		blame_run(book, run, WARNING_UNCLIPPED, gpus * outside_s, "");
+		warn_about_run(ledger, run, WARNING_RUNAWAY, gpus * held_s, runaway);
+	if (ledger->plan->is_unclipped && gpus && outside_s > 0)
+		warn_about_run(ledger, run, WARNING_UNCLIPPED, gpus * outside_s, "");
 	if (selection_count(selection, run, RESOURCE_SHARD) ||
 	    selection_count(selection, run, RESOURCE_MPS))
-		blame_run(book, run, WARNING_FRACTIONAL_GPUS, 0, "");
+		warn_about_run(ledger, run, WARNING_FRACTIONAL_GPUS, 0, "");
 }
 
-static void doubt_runs(struct book *book)
+static void warn_of_runs(struct ledger *ledger)
 {
-	const struct run_set *set = &book->data->runs;
-	struct window so_far = question_so_far(book->question);
-	bool look_at_all = book->plan->is_unclipped;
+	const struct run_set *set = &ledger->data->runs;
+	struct window so_far = question_so_far(ledger->question);
+	bool look_at_all = ledger->plan->is_unclipped;
 
 	VECTOR_EACH(share, &set->shares)
 		look_at_all |= share->count[RESOURCE_SHARD] || share->count[RESOURCE_MPS];
-	if (!look_at_all && !book->has_unfinished_run)
+	if (!look_at_all && !ledger->has_unfinished_run)
 		return;
 	VECTOR_EACH(run, &set->runs)
 		if ((look_at_all || run_is_unfinished(run)) &&
-		    book->selection.labels[run->labels] && windows_meet(run_window(run), so_far))
-			doubt_run(book, run,
-				  window_length(window_overlap(run_window(run), so_far)));
+		    ledger->selection.labels[run->labels] && windows_meet(run_window(run), so_far))
+			warn_of_run(ledger, run,
+				    window_length(window_overlap(run_window(run), so_far)));
 }
 
-void doubts_add(struct book *book)
+void ledger_warn(struct ledger *ledger)
 {
-	doubt_sources(book);
-	coverage_check(book);
-	doubt_capacity(book);
-	doubt_runs(book);
-	unmatched_check(book);
+	warn_of_sources(ledger);
+	warn_of_gaps(ledger);
+	warn_of_capacity(ledger);
+	warn_of_runs(ledger);
+	warn_of_unmatched(ledger);
 }

@@ -10,7 +10,7 @@ static char *find_sendmail(const char *chosen)
 
 	if (chosen && strchr(chosen, '/'))
 		return memory_copy_string(chosen);
-	/* Cron's PATH has neither of these. */
+	/* Cron's PATH has neither of sendmail's usual folders. */
 	if (!chosen)
 		path = io_find_program("sendmail", "/usr/sbin:/usr/lib");
 	return path ? path : io_find_program(chosen ? chosen : "sendmail", getenv("PATH"));

@@ -46,16 +46,16 @@ static void label_runs(const struct measurement *measurement, struct run_set *se
 	}
 }
 
-int measurement_write(const struct measurement *measurement, struct tally *tally,
+int measurement_write(const struct measurement *measurement, struct meter_totals *meter,
 		      struct atomic_file *file, struct error *err)
 {
-	struct window window = { tally_epoch(tally, 0), tally_epoch(tally, tally->elapsed_ns) };
+	struct window window = { meter_epoch(meter, 0), meter_epoch(meter, meter->elapsed_ns) };
 	struct question question = { .zone = &measurement->zone, .now = window.until };
-	struct dataset data = { .runs = tally->runs };
+	struct dataset data = { .runs = meter->runs };
 	struct source *source = dataset_add_source(&data, SOURCE_METER, measurement->id);
 	int result = -1;
 
-	tally->runs = (struct run_set){ 0 };
+	meter->runs = (struct run_set){ 0 };
 	label_runs(measurement, &data.runs);
 	/* No period is empty, and none should reach past now. */
 	window.since = LESSER(window.since, window.until - 1);
@@ -64,7 +64,7 @@ int measurement_write(const struct measurement *measurement, struct tally *tally
 	source->has_jobs = data.runs.runs.count > 0;
 	source->tracks_gpus = true;
 	filter_add(&source->filter, FACET_CLUSTER, span_of(measurement->probe->place));
-	source->warnings = tally->gpu_time_warnings;
+	source->warnings = meter->gpu_time_warnings;
 
 	if (period_of_window(window, question.zone, &question.period, err) == 0 &&
 	    merge_runs(&data.runs, question.now, err) == 0)

@@ -8,7 +8,7 @@ void probe_set_place(struct probe *probe, const char *host)
 {
 	if (host || gethostname(probe->place, sizeof(probe->place) - 1) < 0)
 		snprintf(probe->place, sizeof(probe->place), "%s", host ? host : UNKNOWN_NAME);
-	/* As Slurm spells its clusters. */
+	/* The name is in lower case, as Slurm spells its clusters. */
 	for (char *byte = probe->place; *byte; byte++)
 		*byte = to_lower(*byte);
 }

@@ -15,7 +15,7 @@ int sampler_keep_samples(struct sampler *sampler, const char *path, struct error
 	char header[256];
 
 	snprintf(header, sizeof(header), "time,seconds,%s\n", sampler->probe->kind->sample_columns);
-	return journal_open(&sampler->samples, path, header, "", sampler->tally.notice, err);
+	return journal_open(&sampler->samples, path, header, "", sampler->meter.notice, err);
 }
 
 int64_t sampler_elapsed_ns(const struct sampler *sampler)
@@ -44,16 +44,16 @@ static bool await_change(struct sampler *sampler, int64_t deadline_ns)
 
 static void count(struct sampler *sampler, int64_t read_ns)
 {
-	struct tally *tally = &sampler->tally;
-	struct step step = { .from_ns = tally->elapsed_ns,
-			     .to_ns = LESSER(read_ns, sampler->stop_ns) };
+	struct meter_totals *meter = &sampler->meter;
+	struct sample_interval interval = { .from_ns = meter->elapsed_ns,
+					    .to_ns = LESSER(read_ns, sampler->stop_ns) };
 
-	step.overrun_ns = read_ns - sampler->read_ns - (step.to_ns - step.from_ns);
-	step.is_late = step.to_ns - step.from_ns > 2 * sampler->interval_ns + SLACK_NS;
-	sampler->probe->kind->count(sampler->probe, step, tally);
+	interval.overrun_ns = read_ns - sampler->read_ns - (interval.to_ns - interval.from_ns);
+	interval.is_late = interval.to_ns - interval.from_ns > 2 * sampler->interval_ns + SLACK_NS;
+	sampler->probe->kind->count(sampler->probe, interval, meter);
 	sampler->read_ns = read_ns;
-	tally->elapsed_ns = step.to_ns;
-	tally->samples++;
+	meter->elapsed_ns = interval.to_ns;
+	meter->samples++;
 }
 
 static void record(struct sampler *sampler, struct moment moment, struct buffer *rows)
@@ -89,23 +89,23 @@ static bool await_next_sample(struct sampler *sampler)
 
 static void abandon(struct sampler *sampler)
 {
-	struct tally *tally = &sampler->tally;
-	struct step rest = { .from_ns = tally->elapsed_ns, .to_ns = sampler->stop_ns };
+	struct meter_totals *meter = &sampler->meter;
+	struct sample_interval rest = { .from_ns = meter->elapsed_ns, .to_ns = sampler->stop_ns };
 	struct gap gap = { 0 };
 
 	if (sampler->is_abandoned)
 		return;
 	sampler->is_abandoned = true;
 	if (rest.from_ns == rest.to_ns)
-		tally->notice("warning: the last sample hung, and may be missing from its file");
-	tally_miss_gpus(tally, &gap, rest, "taking or writing a sample hung");
-	tally->elapsed_ns = sampler->stop_ns;
+		meter->notice("warning: the last sample hung, and may be missing from its file");
+	meter_miss_gpus(meter, &gap, rest, "taking or writing a sample hung");
+	meter->elapsed_ns = sampler->stop_ns;
 }
 
 static void *sample(void *argument)
 {
 	struct sampler *sampler = argument;
-	const int64_t origin_ns = sampler->tally.origin_ns;
+	const int64_t origin_ns = sampler->meter.origin_ns;
 	struct buffer rows = { 0 };
 	bool is_last = false;
 
@@ -126,7 +126,7 @@ static void *sample(void *argument)
 			break;
 		}
 		count(sampler, at_ns);
-		at_ns = sampler->tally.elapsed_ns;
+		at_ns = sampler->meter.elapsed_ns;
 		is_last |= !has_answered && at_ns == sampler->stop_ns;
 		sampler_unlock(sampler);
 		record(sampler, (struct moment){ origin_ns + at_ns, at_ns }, &rows);
@@ -155,7 +155,7 @@ void sampler_begin(struct sampler *sampler)
 	sampler->probe->kind->read(sampler->probe);
 	sampler->origin_ns = io_clock_ns();
 	clock_gettime(CLOCK_REALTIME, &now);
-	sampler->tally.origin_ns = now.tv_sec * SECOND_NS + now.tv_nsec;
+	sampler->meter.origin_ns = now.tv_sec * SECOND_NS + now.tv_nsec;
 	count(sampler, 0);
 }
 

@@ -10,7 +10,7 @@
 
 static const int endings[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR2, SIGALRM };
 
-/* A pipe, since the handler may run on a thread that a library made. */
+/* The queue is a pipe, since the handler may run on a thread that a library made. */
 static int queue[2];
 
 static void enqueue(int number, siginfo_t *info, void *context)
@@ -86,7 +86,8 @@ bool signal_needs_passing(const struct caught_signal *caught, pid_t child)
 {
 	if (!caught->is_from_kernel)
 		return caught->sender != child;
-	/* Keys go to the whole group, but a hang-up goes to the session's leader first. */
+	/* The terminal's keys signal the whole group, but a hang-up goes to the session's leader
+	 * first. */
 	if (caught->number == SIGHUP)
 		return getsid(0) == getpid();
 	return caught->number == SIGALRM;

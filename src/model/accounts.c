@@ -9,7 +9,7 @@ void account_tree_add(struct account_tree *tree, struct span cluster, struct spa
 		      struct span parent, int64_t seen)
 {
 	struct account_link link = { intern_add(&tree->names, cluster), 0 };
-	struct account_parent sighting = { intern_add(&tree->names, parent), seen }, *known;
+	struct account_parent given = { intern_add(&tree->names, parent), seen }, *known;
 	uint32_t id;
 
 	link.account = intern_add(&tree->names, account);
@@ -20,12 +20,12 @@ void account_tree_add(struct account_tree *tree, struct span cluster, struct spa
 
 	id = intern_add(&tree->links, bytes_of(&link));
 	if (id > tree->parents.count)
-		*VECTOR_PUSH(&tree->parents) = sighting;
+		*VECTOR_PUSH(&tree->parents) = given;
 	known = &tree->parents.items[id - 1];
 	if (seen > known->seen ||
-	    (seen == known->seen && strcmp(intern_string(&tree->names, sighting.name),
+	    (seen == known->seen && strcmp(intern_string(&tree->names, given.name),
 					   intern_string(&tree->names, known->name)) < 0))
-		*known = sighting;
+		*known = given;
 }
 
 const char *account_tree_parent(const struct account_tree *tree, const char *cluster,

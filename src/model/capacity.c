@@ -11,45 +11,46 @@ const char *capacity_origin_at(size_t index)
 	return index < CAPACITY_ORIGIN_COUNT ? names[index] : NULL;
 }
 
-void capacity_add_survey(struct capacity *capacity, struct survey survey)
+void capacity_add_snapshot(struct capacity *capacity, struct capacity_snapshot snapshot)
 {
-	survey.first_stock = capacity->stocks.count;
-	survey.stock_count = 0;
-	*VECTOR_PUSH(&capacity->surveys) = survey;
+	snapshot.first_span = capacity->spans.count;
+	snapshot.span_count = 0;
+	*VECTOR_PUSH(&capacity->snapshots) = snapshot;
 }
 
-void capacity_add_stock(struct capacity *capacity, struct stock stock)
+void capacity_add_span(struct capacity *capacity, struct capacity_span span)
 {
-	struct survey *survey = &capacity->surveys.items[capacity->surveys.count - 1];
+	struct capacity_snapshot *snapshot =
+		&capacity->snapshots.items[capacity->snapshots.count - 1];
 
-	stock.window = window_overlap(stock.window, survey->window);
-	stock.cluster = survey->cluster;
-	if (window_length(stock.window) == 0)
+	span.window = window_overlap(span.window, snapshot->window);
+	span.cluster = snapshot->cluster;
+	if (window_length(span.window) == 0)
 		return;
-	*VECTOR_PUSH(&capacity->stocks) = stock;
-	survey->stock_count++;
+	*VECTOR_PUSH(&capacity->spans) = span;
+	snapshot->span_count++;
 }
 
 void capacity_add_all(struct capacity *capacity, const struct capacity *from, struct window window)
 {
 	struct intern *names = &capacity->names;
 
-	VECTOR_EACH(original, &from->surveys) {
-		struct survey survey = *original;
+	VECTOR_EACH(original, &from->snapshots) {
+		struct capacity_snapshot snapshot = *original;
 
-		survey.window = window_overlap(survey.window, window);
-		if (window_length(survey.window) == 0)
+		snapshot.window = window_overlap(snapshot.window, window);
+		if (window_length(snapshot.window) == 0)
 			continue;
-		survey.cluster = intern_add(names, intern_span(&from->names, survey.cluster));
-		survey.scope = intern_add(names, intern_span(&from->names, survey.scope));
-		capacity_add_survey(capacity, survey);
-		for (size_t i = 0; i < original->stock_count; i++) {
-			struct stock stock = from->stocks.items[original->first_stock + i];
+		snapshot.cluster = intern_add(names, intern_span(&from->names, snapshot.cluster));
+		snapshot.scope = intern_add(names, intern_span(&from->names, snapshot.scope));
+		capacity_add_snapshot(capacity, snapshot);
+		for (size_t i = 0; i < original->span_count; i++) {
+			struct capacity_span span = from->spans.items[original->first_span + i];
 
-			stock.type = intern_add(names, intern_span(&from->names, stock.type));
-			stock.partitions =
-				intern_add(names, intern_span(&from->names, stock.partitions));
-			capacity_add_stock(capacity, stock);
+			span.type = intern_add(names, intern_span(&from->names, span.type));
+			span.partitions =
+				intern_add(names, intern_span(&from->names, span.partitions));
+			capacity_add_span(capacity, span);
 		}
 	}
 }
@@ -68,38 +69,39 @@ static uint32_t add_scope(struct capacity *capacity, const struct filter *filter
 void capacity_add_number(struct capacity *capacity, int64_t gpus, const struct filter *filter,
 			 struct window window, int64_t now)
 {
-	capacity_add_survey(capacity,
-			    (struct survey){ .origin = CAPACITY_GIVEN,
-					     .scope = add_scope(capacity, filter, CAPACITY_FACETS),
-					     .window = window,
-					     .taken = now });
-	capacity_add_stock(capacity, (struct stock){ .window = window, .gpus = gpus });
+	capacity_add_snapshot(
+		capacity,
+		(struct capacity_snapshot){ .origin = CAPACITY_GIVEN,
+					    .scope = add_scope(capacity, filter, CAPACITY_FACETS),
+					    .window = window,
+					    .taken = now });
+	capacity_add_span(capacity, (struct capacity_span){ .window = window, .gpus = gpus });
 }
 
 void capacity_name_cluster(struct capacity *capacity, struct span cluster,
 			   const struct filter *filter)
 {
-	VECTOR_EACH(survey, &capacity->surveys) {
-		if (survey->cluster)
+	VECTOR_EACH(snapshot, &capacity->snapshots) {
+		if (snapshot->cluster)
 			continue;
-		survey->cluster = intern_add(&capacity->names, cluster);
-		if (survey->origin == CAPACITY_GIVEN)
-			survey->scope = add_scope(capacity, filter, SPLITTING_FACETS);
+		snapshot->cluster = intern_add(&capacity->names, cluster);
+		if (snapshot->origin == CAPACITY_GIVEN)
+			snapshot->scope = add_scope(capacity, filter, SPLITTING_FACETS);
 	}
 }
 
 void capacity_release(struct capacity *capacity)
 {
 	intern_release(&capacity->names);
-	free(capacity->surveys.items);
-	free(capacity->stocks.items);
+	free(capacity->snapshots.items);
+	free(capacity->spans.items);
 	*capacity = (struct capacity){ 0 };
 }
 
-bool stock_is_in_partition(const struct intern *names, const struct stock *stock,
-			   const char *partition)
+bool capacity_span_is_in_partition(const struct intern *names, const struct capacity_span *span,
+				   const char *partition)
 {
-	struct span rest = intern_span(names, stock->partitions), name;
+	struct span rest = intern_span(names, span->partitions), name;
 
 	while (span_split(&rest, ',', &name))
 		if (name.len && span_is_any_case(name, partition))
@@ -107,13 +109,13 @@ bool stock_is_in_partition(const struct intern *names, const struct stock *stock
 	return false;
 }
 
-bool stock_passes_partitions(const struct intern *names, const struct stock *stock,
-			     const struct filter *filter)
+bool capacity_span_passes_partitions(const struct intern *names, const struct capacity_span *span,
+				     const struct filter *filter)
 {
 	const struct intern *asked = &filter->names[FACET_PARTITION];
 
 	for (uint32_t id = 1; id <= asked->count; id++)
-		if (stock_is_in_partition(names, stock, intern_string(asked, id)))
+		if (capacity_span_is_in_partition(names, span, intern_string(asked, id)))
 			return true;
-	return asked->count == 0 && stock->partitions == 0;
+	return asked->count == 0 && span->partitions == 0;
 }

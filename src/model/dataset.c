@@ -93,17 +93,18 @@ static void add_all_known(struct intern *known, enum facet facet, const struct i
 }
 
 /* Only Slurm's word counts, and for a type only the events', which show that it is tracked. */
-static void add_surveyed(struct intern *known, enum facet facet, const struct capacity *capacity,
-			 const struct survey *survey)
+static void add_capacity_names(struct intern *known, enum facet facet,
+			       const struct capacity *capacity,
+			       const struct capacity_snapshot *snapshot)
 {
-	if (survey->origin != CAPACITY_EVENTS &&
-	    (survey->origin != CAPACITY_SINFO || facet == FACET_GPU_TYPE))
+	if (snapshot->origin != CAPACITY_EVENTS &&
+	    (snapshot->origin != CAPACITY_SINFO || facet == FACET_GPU_TYPE))
 		return;
-	for (size_t i = 0; i < survey->stock_count; i++) {
-		const struct stock *stock = &capacity->stocks.items[survey->first_stock + i];
-		const uint32_t names[FACET_COUNT] = { [FACET_CLUSTER] = stock->cluster,
-						      [FACET_PARTITION] = stock->partitions,
-						      [FACET_GPU_TYPE] = stock->type };
+	for (size_t i = 0; i < snapshot->span_count; i++) {
+		const struct capacity_span *span = &capacity->spans.items[snapshot->first_span + i];
+		const uint32_t names[FACET_COUNT] = { [FACET_CLUSTER] = span->cluster,
+						      [FACET_PARTITION] = span->partitions,
+						      [FACET_GPU_TYPE] = span->type };
 
 		if (names[facet])
 			add_known(known, facet, intern_span(&capacity->names, names[facet]));
@@ -119,8 +120,8 @@ void dataset_list_known(const struct dataset *data, enum facet facet, struct int
 		intern_add_string(known, "root");
 		add_all_known(known, facet, &data->accounts.names);
 	}
-	VECTOR_EACH(survey, &data->capacity.surveys)
-		add_surveyed(known, facet, &data->capacity, survey);
+	VECTOR_EACH(snapshot, &data->capacity.snapshots)
+		add_capacity_names(known, facet, &data->capacity, snapshot);
 }
 
 void dataset_place_given_capacity(struct dataset *data, const struct filter *filter)

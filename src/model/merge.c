@@ -1,7 +1,7 @@
 /*
  * Rows that share cluster, job and Start form a chain: the stretches of a
  * resized job, and any repeats of them. Nearly every chain is one row, so a
- * sieve picks out the few rows that may have company, and only those are sorted.
+ * Bloom filter picks out the few rows that may be in a longer one, and only those are sorted.
  */
 #include "gpuacct/model/merge.h"
 
@@ -10,7 +10,7 @@
 #define ROWS_IN_A_WORD 4
 
 /* qsort() passes no context, so each link brings its own. */
-struct link {
+struct chain_row {
 	uint64_t job;
 	struct run *run;
 	const struct run_set *set;
@@ -53,7 +53,7 @@ static int name_the_cluster(struct run_set *set, struct error *err)
 
 static int by_chain(const void *left, const void *right)
 {
-	const struct link *a = left, *b = right;
+	const struct chain_row *a = left, *b = right;
 
 	if (a->job != b->job)
 		return COMPARE(a->job, b->job);
@@ -63,7 +63,7 @@ static int by_chain(const void *left, const void *right)
 }
 
 /* Text decides what nothing else does, so that the order of the files never matters. */
-static int by_text(const struct link *a, const struct link *b)
+static int by_text(const struct chain_row *a, const struct chain_row *b)
 {
 	const struct run_set *set = a->set;
 	int order = 0;
@@ -85,7 +85,7 @@ static int by_text(const struct link *a, const struct link *b)
 /* Among equal Ends, the row to keep comes first. Unsigned, so no Submit sorts last. */
 static int by_end(const void *left, const void *right)
 {
-	const struct link *a = left, *b = right;
+	const struct chain_row *a = left, *b = right;
 	uint32_t a_gpus = run_allocation(a->set, a->run)->gpus;
 	uint32_t b_gpus = run_allocation(b->set, b->run)->gpus;
 
@@ -100,8 +100,8 @@ static int by_end(const void *left, const void *right)
 	return by_text(a, b);
 }
 
-/* What knows best comes first: finished rows, then sightings from the latest back. */
-static int by_authority(const struct link *a, const struct link *b)
+/* The most final row comes first: finished ones, then unfinished ones from the latest back. */
+static int by_finality(const struct chain_row *a, const struct chain_row *b)
 {
 	bool a_finished = a->run->ending == RUN_FINISHED;
 	bool b_finished = b->run->ending == RUN_FINISHED;
@@ -120,7 +120,7 @@ static bool take_held(struct span *tres, struct span *entry)
 	return false;
 }
 
-static int by_held(const struct link *a, const struct link *b)
+static int by_held(const struct chain_row *a, const struct chain_row *b)
 {
 	struct span a_rest = intern_span(&a->set->allocation_texts, a->run->allocation), a_entry;
 	struct span b_rest = intern_span(&b->set->allocation_texts, b->run->allocation), b_entry;
@@ -140,22 +140,22 @@ static int by_held(const struct link *a, const struct link *b)
 
 static int by_allocation(const void *left, const void *right)
 {
-	const struct link *a = left, *b = right;
+	const struct chain_row *a = left, *b = right;
 	int order = by_held(a, b);
 
-	return order ? order : by_authority(a, b);
+	return order ? order : by_finality(a, b);
 }
 
 static int by_submit(const void *left, const void *right)
 {
-	const struct link *a = left, *b = right;
+	const struct chain_row *a = left, *b = right;
 	int order = COMPARE(a->run->submit, b->run->submit);
 
-	return order ? order : by_authority(a, b);
+	return order ? order : by_finality(a, b);
 }
 
 /* Where either row lacks Submit, the same AllocTRES is what shows them to be one run. */
-static void drop_sightings_by_allocation(struct link *chain, size_t count)
+static void drop_unfinished_by_allocation(struct chain_row *chain, size_t count)
 {
 	bool better = false, better_lacks_submit = false;
 
@@ -172,8 +172,8 @@ static void drop_sightings_by_allocation(struct link *chain, size_t count)
 	}
 }
 
-/* A sighting that stays ends no later than the chain's next Submit. */
-static void drop_sightings_by_submit(struct link *chain, size_t count)
+/* An unfinished row that stays ends no later than the chain's next Submit. */
+static void drop_unfinished_by_submit(struct chain_row *chain, size_t count)
 {
 	uint32_t next_submit = 0;
 
@@ -202,16 +202,16 @@ static void set_begin(struct run *run, uint32_t end_before)
 	run->begin = LESSER(begin, run->end);
 }
 
-static void merge_chain(struct link *chain, size_t count)
+static void merge_chain(struct chain_row *chain, size_t count)
 {
 	struct run *before = NULL;
-	bool has_sighting = false;
+	bool has_unfinished = false;
 
 	for (size_t i = 0; i < count; i++)
-		has_sighting |= chain[i].run->ending != RUN_FINISHED;
-	if (has_sighting) {
-		drop_sightings_by_allocation(chain, count);
-		drop_sightings_by_submit(chain, count);
+		has_unfinished |= chain[i].run->ending != RUN_FINISHED;
+	if (has_unfinished) {
+		drop_unfinished_by_allocation(chain, count);
+		drop_unfinished_by_submit(chain, count);
 	}
 
 	memory_sort(chain, count, sizeof(*chain), by_end);
@@ -221,8 +221,8 @@ static void merge_chain(struct link *chain, size_t count)
 		if (run->begin == DROPPED)
 			continue;
 		/*
-		 * One with a later Submit stays, with no length: in a dump it
-		 * still overrules a sighting of itself that is read later.
+		 * A row with a later Submit stays, with no length: in a dump it
+		 * still overrules an unfinished row of the same run that is read later.
 		 */
 		if (before && run->end == before->end &&
 		    (run->submit == before->submit || run->submit == 0)) {
@@ -236,36 +236,37 @@ static void merge_chain(struct link *chain, size_t count)
 	}
 }
 
-/* Each chain owns three bits of one word. A row that finds them all set may have company. */
-struct sieve {
-	uint64_t *seen, *crowded;
+/* Each chain owns three bits of one word. A row that finds them all set may share its chain. */
+struct repeat_filter {
+	uint64_t *seen, *repeated;
 	size_t words; /* a power of two */
 };
 
 /* Rows come roughly in the order of their ids, so near ids share a word that is in the cache. */
-static inline size_t sieve_place(const struct sieve *sieve, const struct run *run, uint64_t *bits)
+static inline size_t filter_word(const struct repeat_filter *filter, const struct run *run,
+				 uint64_t *bits)
 {
 	uint64_t hash = (run->job + ((uint64_t)run->start << 27)) * 0x9e3779b97f4a7c15U;
 
 	hash = (hash ^ hash >> 32) * 0x9e3779b97f4a7c15U;
 	*bits = UINT64_C(1) << (hash >> 58) | UINT64_C(1) << (hash >> 52 & 63) |
 		UINT64_C(1) << (hash >> 46 & 63);
-	return (size_t)((run->job + (run->job >> 32)) / ROWS_IN_A_WORD) & (sieve->words - 1);
+	return (size_t)((run->job + (run->job >> 32)) / ROWS_IN_A_WORD) & (filter->words - 1);
 }
 
 /* Also settles each row as if it were alone, while it is at hand. */
-static void sieve_fill(struct sieve *sieve, struct run_set *set, uint32_t now)
+static void filter_fill(struct repeat_filter *filter, struct run_set *set, uint32_t now)
 {
 	VECTOR_EACH(run, &set->runs) {
 		uint64_t bits;
-		size_t word = sieve_place(sieve, run, &bits);
+		size_t word = filter_word(filter, run, &bits);
 
 		if (run->ending == RUN_OPEN)
 			run->end = now;
 		set_begin(run, 0);
-		if ((sieve->seen[word] & bits) == bits)
-			sieve->crowded[word] |= bits;
-		sieve->seen[word] |= bits;
+		if ((filter->seen[word] & bits) == bits)
+			filter->repeated[word] |= bits;
+		filter->seen[word] |= bits;
 	}
 }
 
@@ -281,43 +282,43 @@ static void remove_dropped(struct run_set *set)
 
 int merge_runs(struct run_set *set, int64_t now, struct error *err)
 {
-	struct sieve sieve = { .words = 1 };
-	VECTOR(struct link) links = { 0 };
+	struct repeat_filter filter = { .words = 1 };
+	VECTOR(struct chain_row) rows = { 0 };
 	bool any_chain = false;
 
 	if (name_the_cluster(set, err) < 0)
 		return -1;
 
-	while (sieve.words < set->runs.count / ROWS_IN_A_WORD)
-		sieve.words *= 2;
+	while (filter.words < set->runs.count / ROWS_IN_A_WORD)
+		filter.words *= 2;
 	/* Written at once: a fresh page that is read first would fault twice. */
-	sieve.seen = memory_resize(NULL, 2 * sieve.words, sizeof(*sieve.seen));
-	memset(sieve.seen, 0, 2 * sieve.words * sizeof(*sieve.seen));
-	sieve.crowded = sieve.seen + sieve.words;
+	filter.seen = memory_resize(NULL, 2 * filter.words, sizeof(*filter.seen));
+	memset(filter.seen, 0, 2 * filter.words * sizeof(*filter.seen));
+	filter.repeated = filter.seen + filter.words;
 	now = GREATER(now, 0);
-	sieve_fill(&sieve, set, (uint32_t)LESSER(now, DROPPED - 1));
+	filter_fill(&filter, set, (uint32_t)LESSER(now, DROPPED - 1));
 	VECTOR_EACH(run, &set->runs) {
 		uint64_t bits;
-		size_t word = sieve_place(&sieve, run, &bits);
+		size_t word = filter_word(&filter, run, &bits);
 
-		if (sieve.crowded[word] && (sieve.crowded[word] & bits) == bits && run->job)
-			*VECTOR_PUSH(&links) = (struct link){
+		if (filter.repeated[word] && (filter.repeated[word] & bits) == bits && run->job)
+			*VECTOR_PUSH(&rows) = (struct chain_row){
 				run->job, run, set,
 				run_set_labels(set, run->labels)->of[FIELD_CLUSTER]
 			};
 	}
-	free(sieve.seen);
+	free(filter.seen);
 
-	VECTOR_SORT(&links, by_chain);
-	for (size_t first = 0, next = 1; first < links.count; first = next++) {
-		while (next < links.count && by_chain(&links.items[first], &links.items[next]) == 0)
+	VECTOR_SORT(&rows, by_chain);
+	for (size_t first = 0, next = 1; first < rows.count; first = next++) {
+		while (next < rows.count && by_chain(&rows.items[first], &rows.items[next]) == 0)
 			next++;
 		if (next - first > 1) {
-			merge_chain(&links.items[first], next - first);
+			merge_chain(&rows.items[first], next - first);
 			any_chain = true;
 		}
 	}
-	free(links.items);
+	free(rows.items);
 	if (any_chain)
 		remove_dropped(set);
 	return 0;

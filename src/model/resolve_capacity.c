@@ -1,34 +1,34 @@
-/* From surveys that may overlap or leave gaps, to one answer for each moment. */
+/* From snapshots that may overlap or leave gaps, to one answer for each moment. */
 #include "gpuacct/model/capacity.h"
 
 struct candidate {
-	const struct survey *survey;
+	const struct capacity_snapshot *snapshot;
 	uint32_t cluster;
 	int64_t gpus; /* breaks a tie, so that the order of the files does not */
 };
 
-struct settling {
+struct resolver {
 	const struct capacity *capacity;
 	const struct filter *filter;
-	struct supply *supply;
+	struct resolved_capacity *resolved;
 	VECTOR(struct candidate) candidates;
 };
 
 /* A bare number answers only the question that it was given for. */
-static bool can_answer(const struct settling *settling, const struct survey *survey)
+static bool can_answer(const struct resolver *resolver, const struct capacity_snapshot *snapshot)
 {
-	const struct intern *names = &settling->capacity->names;
-	const struct filter *filter = settling->filter;
+	const struct intern *names = &resolver->capacity->names;
+	const struct filter *filter = resolver->filter;
 	struct buffer scope = { 0 };
 	bool is_in_scope;
 
-	if (survey->cluster &&
-	    !filter_passes(filter, FACET_CLUSTER, intern_string(names, survey->cluster)))
+	if (snapshot->cluster &&
+	    !filter_passes(filter, FACET_CLUSTER, intern_string(names, snapshot->cluster)))
 		return false;
-	if (survey->origin != CAPACITY_GIVEN)
-		return !(filter_facets(filter) & SPLITTING_FACETS & ~survey->facets);
-	filter_describe(filter, survey->cluster ? SPLITTING_FACETS : CAPACITY_FACETS, &scope);
-	is_in_scope = span_equal(intern_span(names, survey->scope), buffer_span(&scope));
+	if (snapshot->origin != CAPACITY_GIVEN)
+		return !(filter_facets(filter) & SPLITTING_FACETS & ~snapshot->facets);
+	filter_describe(filter, snapshot->cluster ? SPLITTING_FACETS : CAPACITY_FACETS, &scope);
+	is_in_scope = span_equal(intern_span(names, snapshot->scope), buffer_span(&scope));
 	buffer_release(&scope);
 	return is_in_scope;
 }
@@ -39,74 +39,76 @@ static int by_cluster_then_preference(const void *left, const void *right)
 
 	if (a->cluster != b->cluster)
 		return COMPARE(a->cluster, b->cluster);
-	if (a->survey->taken != b->survey->taken)
-		return COMPARE(b->survey->taken, a->survey->taken);
-	if (a->survey->origin != b->survey->origin)
-		return COMPARE(a->survey->origin, b->survey->origin);
+	if (a->snapshot->taken != b->snapshot->taken)
+		return COMPARE(b->snapshot->taken, a->snapshot->taken);
+	if (a->snapshot->origin != b->snapshot->origin)
+		return COMPARE(a->snapshot->origin, b->snapshot->origin);
 	return COMPARE(b->gpus, a->gpus);
 }
 
-/* A survey with no cluster takes the one that the others name, and yields to several. */
-static void find_candidates(struct settling *settling)
+/* A snapshot with no cluster takes the one that the others name, and yields to several. */
+static void find_candidates(struct resolver *resolver)
 {
-	const struct capacity *capacity = settling->capacity;
+	const struct capacity *capacity = resolver->capacity;
 	bool several = false;
 	uint32_t named = 0;
 
-	VECTOR_EACH(survey, &capacity->surveys) {
-		if (survey->cluster && can_answer(settling, survey)) {
-			several |= named && named != survey->cluster;
-			named = survey->cluster;
+	VECTOR_EACH(snapshot, &capacity->snapshots) {
+		if (snapshot->cluster && can_answer(resolver, snapshot)) {
+			several |= named && named != snapshot->cluster;
+			named = snapshot->cluster;
 		}
 	}
-	VECTOR_EACH(survey, &capacity->surveys) {
-		struct candidate candidate = { survey, survey->cluster ? survey->cluster : named,
-					       0 };
+	VECTOR_EACH(snapshot, &capacity->snapshots) {
+		struct candidate candidate = { snapshot,
+					       snapshot->cluster ? snapshot->cluster : named, 0 };
 
-		if (!can_answer(settling, survey) || (several && !survey->cluster))
+		if (!can_answer(resolver, snapshot) || (several && !snapshot->cluster))
 			continue;
-		for (size_t i = 0; i < survey->stock_count; i++)
-			candidate.gpus += capacity->stocks.items[survey->first_stock + i].gpus;
-		*VECTOR_PUSH(&settling->candidates) = candidate;
+		for (size_t i = 0; i < snapshot->span_count; i++)
+			candidate.gpus += capacity->spans.items[snapshot->first_span + i].gpus;
+		*VECTOR_PUSH(&resolver->candidates) = candidate;
 	}
-	VECTOR_SORT(&settling->candidates, by_cluster_then_preference);
+	VECTOR_SORT(&resolver->candidates, by_cluster_then_preference);
 }
 
-/* Take a survey's stocks for `stretch`. If it does not cover that, its nearest second serves. */
-static void take(struct settling *settling, const struct candidate *from, struct window stretch)
+/* Take a snapshot's spans for `stretch`. If it does not cover that, its nearest second serves. */
+static void add_spans_of(struct resolver *resolver, const struct candidate *from,
+			 struct window stretch)
 {
-	const struct survey *survey = from->survey;
-	const struct filter *filter = settling->filter;
-	struct supply *supply = settling->supply;
-	bool is_number = survey->origin == CAPACITY_GIVEN;
-	bool is_guess = !windows_meet(survey->window, stretch);
+	const struct capacity_snapshot *snapshot = from->snapshot;
+	const struct filter *filter = resolver->filter;
+	struct resolved_capacity *resolved = resolver->resolved;
+	bool is_number = snapshot->origin == CAPACITY_GIVEN;
+	bool is_guess = !windows_meet(snapshot->window, stretch);
 	struct window seen = stretch;
 
 	if (is_guess) {
-		seen.since = stretch.since < survey->window.since ? survey->window.since
-								  : survey->window.until - 1;
+		seen.since = stretch.since < snapshot->window.since ? snapshot->window.since
+								    : snapshot->window.until - 1;
 		seen.until = seen.since + 1;
 	}
-	supply->has_gaps |= is_guess;
-	supply->origin = GREATER(supply->origin, survey->origin);
-	supply->facets &= survey->facets | (from->cluster ? BIT(FACET_CLUSTER) : 0);
+	resolved->has_gaps |= is_guess;
+	resolved->origin = GREATER(resolved->origin, snapshot->origin);
+	resolved->facets &= snapshot->facets | (from->cluster ? BIT(FACET_CLUSTER) : 0);
 
-	for (size_t i = 0; i < survey->stock_count; i++) {
-		struct stock stock = settling->capacity->stocks.items[survey->first_stock + i];
+	for (size_t i = 0; i < snapshot->span_count; i++) {
+		struct capacity_span span =
+			resolver->capacity->spans.items[snapshot->first_span + i];
 
-		if (!windows_meet(stock.window, seen) || (is_guess && stock.is_down))
+		if (!windows_meet(span.window, seen) || (is_guess && span.is_down))
 			continue;
-		stock.is_in_total =
-			is_number || stock_passes_partitions(supply->names, &stock, filter);
-		if (!stock.is_in_total && filter->names[FACET_PARTITION].count)
+		span.is_in_total = is_number ||
+				   capacity_span_passes_partitions(resolved->names, &span, filter);
+		if (!span.is_in_total && filter->names[FACET_PARTITION].count)
 			continue;
 		if (!is_number && !filter_passes(filter, FACET_GPU_TYPE,
-						 intern_string(supply->names, stock.type)))
+						 intern_string(resolved->names, span.type)))
 			continue;
-		stock.window = is_guess ? stretch : window_overlap(stock.window, stretch);
-		stock.is_guess |= is_guess;
-		stock.cluster = from->cluster;
-		*VECTOR_PUSH(&supply->stocks) = stock;
+		span.window = is_guess ? stretch : window_overlap(span.window, stretch);
+		span.is_guess |= is_guess;
+		span.cluster = from->cluster;
+		*VECTOR_PUSH(&resolved->spans) = span;
 	}
 }
 
@@ -118,73 +120,75 @@ static int64_t distance(struct window a, struct window b)
 }
 
 /* The candidates are one cluster's, best first. */
-static void settle_cluster(struct settling *settling, const struct candidate *candidates,
-			   size_t count, struct window window)
+static void resolve_cluster(struct resolver *resolver, const struct candidate *candidates,
+			    size_t count, struct window window)
 {
 	while (window_length(window)) {
 		const struct candidate *best = &candidates[0];
 		struct window stretch = window;
 
 		for (size_t i = 0; i < count; i++) {
-			struct window own = candidates[i].survey->window;
+			struct window own = candidates[i].snapshot->window;
 			int64_t edge = own.since > window.since ? own.since : own.until;
 
 			if (edge > window.since)
 				stretch.until = LESSER(stretch.until, edge);
 		}
 		for (size_t i = 1; i < count; i++)
-			if (distance(candidates[i].survey->window, stretch) <
-			    distance(best->survey->window, stretch))
+			if (distance(candidates[i].snapshot->window, stretch) <
+			    distance(best->snapshot->window, stretch))
 				best = &candidates[i];
-		take(settling, best, stretch);
+		add_spans_of(resolver, best, stretch);
 		window.since = stretch.until;
 	}
 }
 
-void capacity_settle(const struct capacity *capacity, const struct filter *filter,
-		     struct window window, struct supply *supply)
+void capacity_resolve(const struct capacity *capacity, const struct filter *filter,
+		      struct window window, struct resolved_capacity *resolved)
 {
-	struct settling settling = { .capacity = capacity, .filter = filter, .supply = supply };
+	struct resolver resolver = { .capacity = capacity, .filter = filter, .resolved = resolved };
 
-	*supply = (struct supply){ .names = &capacity->names, .facets = CAPACITY_FACETS };
-	find_candidates(&settling);
-	supply->is_known = settling.candidates.count > 0;
-	for (size_t first = 0, next = 1; first < settling.candidates.count; first = next++) {
-		const struct candidate *candidates = settling.candidates.items;
+	*resolved =
+		(struct resolved_capacity){ .names = &capacity->names, .facets = CAPACITY_FACETS };
+	find_candidates(&resolver);
+	resolved->is_known = resolver.candidates.count > 0;
+	for (size_t first = 0, next = 1; first < resolver.candidates.count; first = next++) {
+		const struct candidate *candidates = resolver.candidates.items;
 
-		while (next < settling.candidates.count &&
+		while (next < resolver.candidates.count &&
 		       candidates[next].cluster == candidates[first].cluster)
 			next++;
 		if (candidates[first].cluster)
-			*VECTOR_PUSH(&supply->clusters) = candidates[first].cluster;
-		settle_cluster(&settling, &candidates[first], next - first, window);
+			*VECTOR_PUSH(&resolved->clusters) = candidates[first].cluster;
+		resolve_cluster(&resolver, &candidates[first], next - first, window);
 	}
-	free(settling.candidates.items);
+	free(resolver.candidates.items);
 }
 
-static bool covers(const struct supply *supply, const char *cluster)
+static bool covers(const struct resolved_capacity *resolved, const char *cluster)
 {
-	VECTOR_EACH(covered, &supply->clusters)
-		if (span_is_any_case(intern_span(supply->names, *covered), cluster))
+	VECTOR_EACH(covered, &resolved->clusters)
+		if (span_is_any_case(intern_span(resolved->names, *covered), cluster))
 			return true;
-	return !(supply->facets & BIT(FACET_CLUSTER));
+	return !(resolved->facets & BIT(FACET_CLUSTER));
 }
 
-const char *supply_missing_cluster(const struct supply *supply, const struct filter *filter,
-				   const struct intern *clusters)
+const char *resolved_capacity_missing_cluster(const struct resolved_capacity *resolved,
+					      const struct filter *filter,
+					      const struct intern *clusters)
 {
 	for (uint32_t id = 1; id <= clusters->count; id++) {
 		const char *cluster = intern_string(clusters, id);
 
-		if (filter_passes(filter, FACET_CLUSTER, cluster) && !covers(supply, cluster))
+		if (filter_passes(filter, FACET_CLUSTER, cluster) && !covers(resolved, cluster))
 			return cluster;
 	}
 	return NULL;
 }
 
-void supply_release(struct supply *supply)
+void resolved_capacity_release(struct resolved_capacity *resolved)
 {
-	free(supply->stocks.items);
-	free(supply->clusters.items);
-	*supply = (struct supply){ 0 };
+	free(resolved->spans.items);
+	free(resolved->clusters.items);
+	*resolved = (struct resolved_capacity){ 0 };
 }

@@ -14,7 +14,7 @@
 #include "gpuacct/model/merge.h"
 #include "gpuacct/query/parts.h"
 
-/* Slurm may hear late of a job's end, so a week has settled only this long after its own. */
+/* slurmdbd may learn late of a job's end, so a week has settled only this long after its own. */
 #define SETTLING_S DAY_S
 
 struct cache {
@@ -25,7 +25,7 @@ struct cache {
 	struct buffer path;
 	struct source *source;	  /* of the whole query */
 	struct capacity capacity; /* of the weeks from the first that had to be fetched */
-	bool has_surveyed, tracks_gpus;
+	bool has_capacity, tracks_gpus;
 	bool has_complained;
 };
 
@@ -70,7 +70,7 @@ static bool load(struct cache *cache, struct window week, struct dataset *entry)
 
 	if (!is_our_own(path))
 		why = "it is missing, or others can write to it";
-	else if (!seal_is_intact(path))
+	else if (!checksum_is_right(path))
 		why = "it is damaged";
 	else if (read_paths(&path, 1, &reading, entry, &err) < 0)
 		why = err.text;
@@ -91,11 +91,11 @@ static void store(struct cache *cache, const struct period *week, struct dataset
 
 	/* With --now in the future, the entry would claim a time that has not come. */
 	entry->sources.items[0].captured = LESSER(entry->sources.items[0].captured, time(NULL));
-	entry->first_note = seal_placeholder;
+	entry->first_note = checksum_placeholder;
 	if (!is_our_own(buffer_string(&cache->path)))
 		unlink(buffer_string(&cache->path)); /* or it would keep its owner and mode */
 	if ((atomic_file_open(&file, buffer_string(&cache->path), 0600, &err) < 0 ||
-	     dump_write(&file, entry, &question, &err) < 0 || seal_apply(&file, &err) < 0 ||
+	     dump_write(&file, entry, &question, &err) < 0 || checksum_write(&file, &err) < 0 ||
 	     atomic_file_commit(&file, &err) < 0) &&
 	    cache->query->notice && !cache->has_complained) {
 		error_advise(&err, "the report is right, but Slurm will be asked again next time");
@@ -110,11 +110,11 @@ static void add_capacity(struct cache *cache, struct window week, struct dataset
 {
 	struct period last = period_around(PERIOD_WEEK, cache->fetch.whole.until - 1, &cache->utc);
 
-	if (!cache->has_surveyed)
+	if (!cache->has_capacity)
 		cache->tracks_gpus = capacity_for_cache(
 			cache->query, intern_string(&cache->cluster, 1),
 			(struct window){ week.since, last.window.until }, &cache->capacity);
-	cache->has_surveyed = true;
+	cache->has_capacity = true;
 	capacity_add_all(&entry->capacity, &cache->capacity, week);
 	entry->sources.items[0].tracks_gpus |= cache->tracks_gpus;
 }

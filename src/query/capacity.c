@@ -9,10 +9,10 @@ bool capacity_is_given(const struct query *query)
 	return query->gpus || query->sinfo || query->capacity_table;
 }
 
-static struct survey frame_for(const struct query *query, enum capacity_origin origin)
+static struct capacity_snapshot frame_for(const struct query *query, enum capacity_origin origin)
 {
-	return (struct survey){ origin, .window = query->question->period.window,
-				.taken = query->question->now };
+	return (struct capacity_snapshot){ origin, .window = query->question->period.window,
+					   .taken = query->question->now };
 }
 
 static int read_sinfo_file(struct query *query, struct error *err)
@@ -25,8 +25,8 @@ static int read_sinfo_file(struct query *query, struct error *err)
 		result = sinfo_read(buffer_span(&text), query->sinfo, "", &query->question->filter,
 				    &inventory, err);
 	if (result == 0)
-		survey_inventory(&query->data->capacity, &inventory,
-				 frame_for(query, CAPACITY_SINFO_FILE));
+		capacity_add_inventory(&query->data->capacity, &inventory,
+				       frame_for(query, CAPACITY_SINFO_FILE));
 	inventory_release(&inventory);
 	buffer_release(&text);
 	return result;
@@ -47,13 +47,13 @@ int query_given_capacity(struct query *query, struct error *err)
 				    question->period.window, question->now);
 		return 0;
 	}
-	if ((query->capacity_table ? survey_table(capacity, query->capacity_table,
-						  frame_for(query, CAPACITY_TABLE), err)
+	if ((query->capacity_table ? capacity_add_table(capacity, query->capacity_table,
+							frame_for(query, CAPACITY_TABLE), err)
 				   : read_sinfo_file(query, err)) < 0)
 		return -1;
 
-	VECTOR_EACH(survey, &capacity->surveys) {
-		unsigned missing = narrowed & ~survey->facets;
+	VECTOR_EACH(snapshot, &capacity->snapshots) {
+		unsigned missing = narrowed & ~snapshot->facets;
 
 		if (missing && !query->capacity_table)
 			return error_set(
@@ -81,7 +81,7 @@ void capacity_ask_ahead(struct query *query)
 }
 
 /* What Slurm says about some clusters, or with no names about the local one. */
-struct inquiry {
+struct capacity_query {
 	struct query *query;
 	struct capacity *capacity;
 	bool wants_partitions;
@@ -91,43 +91,43 @@ struct inquiry {
 	struct buffer reply;
 };
 
-static void note_failure(struct inquiry *inquiry, const struct error *err)
+static void note_failure(struct capacity_query *asking, const struct error *err)
 {
-	struct error *failure = &inquiry->capacity->failure;
+	struct error *failure = &asking->capacity->failure;
 
 	if (!failure->text[0])
 		*failure = *err;
 }
 
-static bool ask_events(struct inquiry *inquiry, struct window window, bool only_sizes)
+static bool ask_events(struct capacity_query *asking, struct window window, bool only_sizes)
 {
-	struct query *query = inquiry->query;
-	struct history *history = &inquiry->history;
+	struct query *query = asking->query;
+	struct history *history = &asking->history;
 	size_t sizes = history->sizes.count, outages = history->outages.count;
 	struct words command = { 0 };
 	struct error err;
 
-	events_command(&command, &inquiry->clusters, query->all_clusters, window);
+	events_command(&command, &asking->clusters, query->all_clusters, window);
 	if (only_sizes)
 		words_add(&command, "Event=Cluster");
-	if (slurm_ask(&query->slurm, &command, &inquiry->reply, &err) == 0 &&
-	    events_parse(buffer_span(&inquiry->reply), query->question->zone, history, &err) == 0)
+	if (slurm_ask(&query->slurm, &command, &asking->reply, &err) == 0 &&
+	    events_parse(buffer_span(&asking->reply), query->question->zone, history, &err) == 0)
 		return true;
 	history->sizes.count = sizes;
 	history->outages.count = outages;
-	note_failure(inquiry, &err);
+	note_failure(asking, &err);
 	return false;
 }
 
 /* Whether the events are too few to reach over the window for every cluster. */
-static bool leaves_gaps(const struct inquiry *inquiry, struct window window)
+static bool leaves_gaps(const struct capacity_query *asking, struct window window)
 {
 	struct intern clusters = { 0 };
 	int64_t covered_s = 0, needed_s;
 
-	intern_add_all(&clusters, &inquiry->clusters);
-	VECTOR_EACH(size, &inquiry->history.sizes) {
-		intern_add(&clusters, intern_span(&inquiry->history.texts, size->cluster));
+	intern_add_all(&clusters, &asking->clusters);
+	VECTOR_EACH(size, &asking->history.sizes) {
+		intern_add(&clusters, intern_span(&asking->history.texts, size->cluster));
 		covered_s += window_length(window_overlap(size->window, window));
 	}
 	needed_s = window_length(window) * GREATER(clusters.count, 1);
@@ -135,18 +135,18 @@ static bool leaves_gaps(const struct inquiry *inquiry, struct window window)
 	return covered_s < needed_s;
 }
 
-static bool events_suffice(const struct inquiry *inquiry)
+static bool events_suffice(const struct capacity_query *asking)
 {
-	const struct history *history = &inquiry->history;
+	const struct history *history = &asking->history;
 
 	VECTOR_EACH(size, &history->sizes)
 		if (!strstr(intern_string(&history->texts, size->gpus), "gres/gpu="))
 			return false;
-	return history->sizes.count >= GREATER(inquiry->clusters.count, 1) &&
-	       !inquiry->wants_partitions;
+	return history->sizes.count >= GREATER(asking->clusters.count, 1) &&
+	       !asking->wants_partitions;
 }
 
-static void ask_sinfo(struct inquiry *inquiry, const char *cluster, bool is_local)
+static void ask_sinfo(struct capacity_query *asking, const char *cluster, bool is_local)
 {
 	static const struct filter everything;
 	struct inventory trial = { 0 };
@@ -159,64 +159,64 @@ static void ask_sinfo(struct inquiry *inquiry, const char *cluster, bool is_loca
 		words_add(&command, "%s", cluster);
 	}
 	/* Half of a cluster's nodes would be worse than none, so try the answer out first. */
-	if (slurm_ask(&inquiry->query->slurm, &command, &inquiry->reply, &err) < 0 ||
-	    sinfo_read(buffer_span(&inquiry->reply), "sinfo", cluster, &everything, &trial, &err) <
+	if (slurm_ask(&asking->query->slurm, &command, &asking->reply, &err) < 0 ||
+	    sinfo_read(buffer_span(&asking->reply), "sinfo", cluster, &everything, &trial, &err) <
 		    0 ||
-	    sinfo_read(buffer_span(&inquiry->reply), "sinfo", cluster, &everything,
-		       &inquiry->inventory, &err) < 0)
-		note_failure(inquiry, &err);
+	    sinfo_read(buffer_span(&asking->reply), "sinfo", cluster, &everything,
+		       &asking->inventory, &err) < 0)
+		note_failure(asking, &err);
 	inventory_release(&trial);
 }
 
-static void ask_nodes(struct inquiry *inquiry)
+static void ask_nodes(struct capacity_query *asking)
 {
-	const struct intern *seen = &inquiry->query->data->runs.values[FIELD_CLUSTER];
-	bool is_local = inquiry->clusters.count == 0 && !inquiry->query->all_clusters;
+	const struct intern *seen = &asking->query->data->runs.values[FIELD_CLUSTER];
+	bool is_local = asking->clusters.count == 0 && !asking->query->all_clusters;
 	struct intern clusters = { 0 };
 
-	intern_add_all(&clusters, &inquiry->clusters);
-	VECTOR_EACH(size, &inquiry->history.sizes)
-		if (inquiry->clusters.count == 0)
-			intern_add(&clusters, intern_span(&inquiry->history.texts, size->cluster));
-	if (clusters.count == 0 && (inquiry->query->all_clusters || seen->count == 1))
+	intern_add_all(&clusters, &asking->clusters);
+	VECTOR_EACH(size, &asking->history.sizes)
+		if (asking->clusters.count == 0)
+			intern_add(&clusters, intern_span(&asking->history.texts, size->cluster));
+	if (clusters.count == 0 && (asking->query->all_clusters || seen->count == 1))
 		intern_add_all(&clusters, seen);
 
 	if (is_local)
-		ask_sinfo(inquiry, intern_string(&clusters, LESSER(clusters.count, 1)), true);
+		ask_sinfo(asking, intern_string(&clusters, LESSER(clusters.count, 1)), true);
 	for (uint32_t id = 1; id <= clusters.count && !is_local; id++)
-		ask_sinfo(inquiry, intern_string(&clusters, id), false);
+		ask_sinfo(asking, intern_string(&clusters, id), false);
 	intern_release(&clusters);
 }
 
 /* Returns whether an event lists a GPU. */
-static bool inquire(struct inquiry *inquiry, struct survey frame)
+static bool ask_slurm(struct capacity_query *asking, struct capacity_snapshot frame)
 {
 	bool tracks_gpus;
 
-	if (ask_events(inquiry, frame.window, false) && leaves_gaps(inquiry, frame.window))
-		ask_events(inquiry, (struct window){ 0, INT32_MAX }, true);
-	if (!events_suffice(inquiry))
-		ask_nodes(inquiry);
-	tracks_gpus = survey_history(inquiry->capacity, &inquiry->history, &inquiry->inventory,
-				     frame, inquiry->query->question->now);
+	if (ask_events(asking, frame.window, false) && leaves_gaps(asking, frame.window))
+		ask_events(asking, (struct window){ 0, INT32_MAX }, true);
+	if (!events_suffice(asking))
+		ask_nodes(asking);
+	tracks_gpus = capacity_add_history(asking->capacity, &asking->history, &asking->inventory,
+					   frame, asking->query->question->now);
 
-	intern_release(&inquiry->clusters);
-	history_release(&inquiry->history);
-	inventory_release(&inquiry->inventory);
-	buffer_release(&inquiry->reply);
+	intern_release(&asking->clusters);
+	history_release(&asking->history);
+	inventory_release(&asking->inventory);
+	buffer_release(&asking->reply);
 	return tracks_gpus;
 }
 
 bool capacity_for_cache(struct query *query, const char *cluster, struct window window,
 			struct capacity *capacity)
 {
-	struct inquiry inquiry = { query, capacity, .wants_partitions = true };
-	struct survey frame = frame_for(query, CAPACITY_EVENTS);
+	struct capacity_query asking = { query, capacity, .wants_partitions = true };
+	struct capacity_snapshot frame = frame_for(query, CAPACITY_EVENTS);
 	bool tracks_gpus;
 
 	frame.window = window;
-	intern_add_string(&inquiry.clusters, cluster);
-	tracks_gpus = inquire(&inquiry, frame);
+	intern_add_string(&asking.clusters, cluster);
+	tracks_gpus = ask_slurm(&asking, frame);
 	if (!tracks_gpus || capacity->failure.text[0])
 		capacity_release(capacity);
 	return tracks_gpus;
@@ -224,11 +224,11 @@ bool capacity_for_cache(struct query *query, const char *cluster, struct window 
 
 void capacity_ask_events(struct query *query, struct capacity *capacity)
 {
-	struct inquiry inquiry = { query, .capacity = capacity };
+	struct capacity_query asking = { query, .capacity = capacity };
 
-	intern_add_all(&inquiry.clusters,
+	intern_add_all(&asking.clusters,
 		       &query->data->sources.items[0].filter.names[FACET_CLUSTER]);
-	inquire(&inquiry, frame_for(query, CAPACITY_EVENTS));
+	ask_slurm(&asking, frame_for(query, CAPACITY_EVENTS));
 }
 
 static bool is_lacking(const struct query *query)
@@ -236,20 +236,20 @@ static bool is_lacking(const struct query *query)
 	const struct question *question = query->question;
 	const struct dataset *data = query->data;
 	bool has_slurm_rows = false, lacks;
-	struct supply supply;
+	struct resolved_capacity resolved;
 
 	VECTOR_EACH(source, &data->sources)
 		has_slurm_rows |= source->kind != SOURCE_METER;
-	capacity_settle(&data->capacity, &question->filter, question->period.window, &supply);
-	lacks = !supply.is_known || supply.has_gaps ||
-		supply_missing_cluster(&supply, &question->filter,
-				       &data->runs.values[FIELD_CLUSTER]);
-	supply_release(&supply);
-	return lacks && has_slurm_rows && !question->is_ragged;
+	capacity_resolve(&data->capacity, &question->filter, question->period.window, &resolved);
+	lacks = !resolved.is_known || resolved.has_gaps ||
+		resolved_capacity_missing_cluster(&resolved, &question->filter,
+						  &data->runs.values[FIELD_CLUSTER]);
+	resolved_capacity_release(&resolved);
+	return lacks && has_slurm_rows && !question->has_no_period;
 }
 
 /* With a given capacity, only the events can tell a quiet month from GPUs that are not tracked. */
-static bool doubts_tracking(const struct query *query)
+static bool tracking_is_unknown(const struct query *query)
 {
 	const struct source *source = query->data->sources.items;
 
@@ -260,17 +260,17 @@ void capacity_complete(struct query *query)
 {
 	const struct filter *filter = &query->question->filter;
 	const struct intern *seen = &query->data->runs.values[FIELD_CLUSTER];
-	struct survey frame = frame_for(query, CAPACITY_EVENTS);
+	struct capacity_snapshot frame = frame_for(query, CAPACITY_EVENTS);
 	struct capacity unwanted = { 0 };
-	struct inquiry inquiry = { query, .capacity = &unwanted };
+	struct capacity_query asking = { query, .capacity = &unwanted };
 	bool tracks_gpus;
 
 	if (window_length(frame.window) == 0 ||
-	    !(capacity_is_given(query) ? doubts_tracking(query) : is_lacking(query)))
+	    !(capacity_is_given(query) ? tracking_is_unknown(query) : is_lacking(query)))
 		return;
 	if (!capacity_is_given(query)) {
-		inquiry.capacity = &query->data->capacity;
-		inquiry.wants_partitions =
+		asking.capacity = &query->data->capacity;
+		asking.wants_partitions =
 			query->reading.keep_all ||
 			((query->capacity_facets | filter_facets(filter)) & BIT(FACET_PARTITION));
 	}
@@ -278,12 +278,12 @@ void capacity_complete(struct query *query)
 		frame.taken = 0; /* what a dump stored comes first */
 
 	/* A file may be from any cluster, and in a federation sacct shows them all. */
-	intern_add_all(&inquiry.clusters, &filter->names[FACET_CLUSTER]);
-	if (inquiry.clusters.count == 0 && !query->all_clusters &&
+	intern_add_all(&asking.clusters, &filter->names[FACET_CLUSTER]);
+	if (asking.clusters.count == 0 && !query->all_clusters &&
 	    (!query->is_live || seen->count > 1))
-		intern_add_all(&inquiry.clusters, seen);
+		intern_add_all(&asking.clusters, seen);
 
-	tracks_gpus = inquire(&inquiry, frame);
+	tracks_gpus = ask_slurm(&asking, frame);
 	VECTOR_EACH(source, &query->data->sources)
 		source->tracks_gpus |=
 			tracks_gpus && !(source->is_in_dump && source->kind == SOURCE_SLURM);

@@ -21,10 +21,10 @@ enum {
 	SUM_LEN = 16
 };
 
-const char seal_placeholder[] = "#sum 0000000000000000\n";
+const char checksum_placeholder[] = "#sum 0000000000000000\n";
 
 /* Each step can be undone, so a change to any one word always changes the result. */
-static uint64_t stir(uint64_t sum, uint64_t word)
+static uint64_t add_to_sum(uint64_t sum, uint64_t word)
 {
 	sum = (sum ^ word) * 0x9e3779b97f4a7c15U;
 	return sum << 29 | sum >> 35;
@@ -46,8 +46,8 @@ static bool read_sums(const char *path, char stated[SUM_LEN + 1], char found[SUM
 
 			memset((char *)block + got, 0, words * 8 - (size_t)got);
 			for (size_t i = 0; i < words; i++)
-				sum = stir(sum, block[i]);
-			sum = stir(sum, (uint64_t)got);
+				sum = add_to_sum(sum, block[i]);
+			sum = add_to_sum(sum, (uint64_t)got);
 		}
 	}
 	io_close(&fd);
@@ -55,7 +55,7 @@ static bool read_sums(const char *path, char stated[SUM_LEN + 1], char found[SUM
 	return got == 0;
 }
 
-int seal_apply(const struct atomic_file *file, struct error *err)
+int checksum_write(const struct atomic_file *file, struct error *err)
 {
 	char stated[SUM_LEN + 1], found[SUM_LEN + 1];
 
@@ -67,7 +67,7 @@ int seal_apply(const struct atomic_file *file, struct error *err)
 	return 0;
 }
 
-bool seal_is_intact(const char *path)
+bool checksum_is_right(const char *path)
 {
 	char stated[SUM_LEN + 1], found[SUM_LEN + 1];
 

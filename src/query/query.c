@@ -62,9 +62,9 @@ int query_jobs(struct query *query, struct error *err)
 static void name_local_cluster(struct dataset *data, struct intern *clusters)
 {
 	intern_add_all(clusters, &data->runs.values[FIELD_CLUSTER]);
-	VECTOR_EACH(survey, &data->capacity.surveys)
+	VECTOR_EACH(snapshot, &data->capacity.snapshots)
 		if (clusters->count == 0)
-			intern_add(clusters, intern_span(&data->capacity.names, survey->cluster));
+			intern_add(clusters, intern_span(&data->capacity.names, snapshot->cluster));
 }
 
 void query_complete(struct query *query)

@@ -13,7 +13,7 @@ static const char *const unit_names[] = {
 };
 
 /* Mean numbers of GPUs, so that a short month or part of a day does not look like a dip. */
-struct level {
+struct bar_levels {
 	double used, available;
 };
 
@@ -29,13 +29,13 @@ void chart_add_bar(struct markup *markup, int64_t part, int64_t whole, enum look
 	markup_close(markup, LOOK_GRID);
 }
 
-static struct level level_of(const struct report *report, const struct trend_step *step)
+static struct bar_levels level_of(const struct report *report, const struct trend_step *step)
 {
 	int64_t length = window_length(window_overlap(step->period.window, report->period.window));
 	double seconds = (double)GREATER(length, 1);
 
-	return (struct level){ (double)step->used_s / seconds,
-			       (double)step->available_s / seconds };
+	return (struct bar_levels){ (double)step->used_s / seconds,
+				    (double)step->available_s / seconds };
 }
 
 static size_t height_px(double gpus, double top)
@@ -57,7 +57,7 @@ static int decimals_of(double gpus)
 	return gpus == (double)(int64_t)gpus ? 0 : 1;
 }
 
-static void add_level_in_words(struct buffer *out, struct level level)
+static void add_level_in_words(struct buffer *out, struct bar_levels level)
 {
 	if (level.available > 0)
 		buffer_printf(out, "%.1f of %.*f GPUs", level.used, decimals_of(level.available),
@@ -69,7 +69,7 @@ static void add_level_in_words(struct buffer *out, struct level level)
 static void add_step(struct markup *markup, const struct report *report,
 		     const struct trend_step *step, double top)
 {
-	struct level level = level_of(report, step);
+	struct bar_levels level = level_of(report, step);
 	size_t used = height_px(level.used, top);
 	size_t available = report->capacity.source ? height_px(level.available, top) : used;
 	struct buffer words = { 0 };
@@ -155,7 +155,7 @@ void chart_add_trend(struct markup *markup, const struct report *report)
 	double top = 0;
 
 	VECTOR_EACH(step, &report->trend) {
-		struct level level = level_of(report, step);
+		struct bar_levels level = level_of(report, step);
 
 		top = GREATER(top, GREATER(level.used, level.available));
 	}

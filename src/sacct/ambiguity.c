@@ -1,13 +1,13 @@
 /* Local times from the hour that the clocks repeat, settled by rows that know better. */
 #include "sacct/timing.h"
 
-struct witnesses {
-	struct intern sought; /* of struct sighting */
+struct known_times {
+	struct intern sought; /* of struct job_time */
 	bool *is_found;	      /* by number */
 	struct window range;
 };
 
-struct sighting {
+struct job_time {
 	uint64_t job;
 	uint32_t moment, instant;
 };
@@ -29,36 +29,36 @@ static uint32_t *moment_of(struct run *run, enum moment moment)
 	return moments[moment];
 }
 
-static struct span key_of(const struct sighting *sighting)
+static struct span key_of(const struct job_time *time)
 {
-	return (struct span){ (const char *)sighting, sizeof(*sighting) };
+	return (struct span){ (const char *)time, sizeof(*time) };
 }
 
-static void seek(struct witnesses *witnesses, struct sighting sighting)
+static void add_candidate(struct known_times *known_times, struct job_time time)
 {
-	intern_add(&witnesses->sought, key_of(&sighting));
-	witnesses->range.since = LESSER(witnesses->range.since, sighting.instant);
-	witnesses->range.until = GREATER(witnesses->range.until, sighting.instant + INT64_C(1));
+	intern_add(&known_times->sought, key_of(&time));
+	known_times->range.since = LESSER(known_times->range.since, time.instant);
+	known_times->range.until = GREATER(known_times->range.until, time.instant + INT64_C(1));
 }
 
-static bool *found(const struct witnesses *witnesses, struct sighting sighting)
+static bool *found(const struct known_times *known_times, struct job_time time)
 {
-	return &witnesses->is_found[intern_find(&witnesses->sought, key_of(&sighting))];
+	return &known_times->is_found[intern_find(&known_times->sought, key_of(&time))];
 }
 
-static void hear(struct witnesses *witnesses, struct run *run)
+static void mark_known_times(struct known_times *known_times, struct run *run)
 {
 	for (enum moment moment = 0; moment < MOMENT_COUNT; moment++) {
 		uint32_t instant = *moment_of(run, moment);
 
-		if (instant >= witnesses->range.since && instant < witnesses->range.until &&
+		if (instant >= known_times->range.since && instant < known_times->range.until &&
 		    (moment != MOMENT_END || run->ending == RUN_FINISHED))
-			*found(witnesses, (struct sighting){ run->job, moment, instant }) = true;
+			*found(known_times, (struct job_time){ run->job, moment, instant }) = true;
 	}
 }
 
-static void settle(const struct witnesses *witnesses, const struct ambiguity *ambiguity,
-		   struct run *run)
+static void choose_instants(const struct known_times *known_times,
+			    const struct ambiguity *ambiguity, struct run *run)
 {
 	struct run settled = *run;
 	bool is_end_known = false;
@@ -66,17 +66,17 @@ static void settle(const struct witnesses *witnesses, const struct ambiguity *am
 
 	for (enum moment moment = 0; moment < MOMENT_COUNT; moment++) {
 		uint32_t *instant = moment_of(&settled, moment), other = ambiguity->other[moment];
-		bool is_borne_out;
+		bool is_confirmed;
 
 		if (!other)
 			continue;
-		is_borne_out = *found(witnesses, (struct sighting){ run->job, moment, *instant });
-		if (!is_borne_out &&
-		    *found(witnesses, (struct sighting){ run->job, moment, other })) {
+		is_confirmed = *found(known_times, (struct job_time){ run->job, moment, *instant });
+		if (!is_confirmed &&
+		    *found(known_times, (struct job_time){ run->job, moment, other })) {
 			*instant = other;
-			is_borne_out = true;
+			is_confirmed = true;
 		}
-		is_end_known = is_borne_out && moment == MOMENT_END;
+		is_end_known = is_confirmed && moment == MOMENT_END;
 	}
 	/* An End that no row vouches for keeps its distance from Start, if it can. */
 	moved = run->end + (settled.start - run->start);
@@ -89,7 +89,7 @@ static void settle(const struct witnesses *witnesses, const struct ambiguity *am
 
 void ambiguities_settle(const struct ambiguities *ambiguities, struct run_set *set)
 {
-	struct witnesses witnesses = { .range = { INT64_MAX, 0 } };
+	struct known_times known_times = { .range = { INT64_MAX, 0 } };
 	size_t next = 0;
 
 	if (ambiguities->list.count == 0)
@@ -100,21 +100,21 @@ void ambiguities_settle(const struct ambiguities *ambiguities, struct run_set *s
 		for (enum moment moment = 0; moment < MOMENT_COUNT; moment++) {
 			if (!ambiguity->other[moment])
 				continue;
-			seek(&witnesses,
-			     (struct sighting){ run->job, moment, *moment_of(run, moment) });
-			seek(&witnesses,
-			     (struct sighting){ run->job, moment, ambiguity->other[moment] });
+			add_candidate(&known_times, (struct job_time){ run->job, moment,
+								       *moment_of(run, moment) });
+			add_candidate(&known_times, (struct job_time){ run->job, moment,
+								       ambiguity->other[moment] });
 		}
 	}
-	witnesses.is_found = memory_zeroed((size_t)witnesses.sought.count + 1, sizeof(bool));
+	known_times.is_found = memory_zeroed((size_t)known_times.sought.count + 1, sizeof(bool));
 	for (size_t i = 0; i < set->runs.count; i++) {
 		if (next < ambiguities->list.count && ambiguities->list.items[next].run == i)
 			next++;
 		else if (set->runs.items[i].job)
-			hear(&witnesses, &set->runs.items[i]);
+			mark_known_times(&known_times, &set->runs.items[i]);
 	}
 	VECTOR_EACH(ambiguity, &ambiguities->list)
-		settle(&witnesses, ambiguity, &set->runs.items[ambiguity->run]);
-	free(witnesses.is_found);
-	intern_release(&witnesses.sought);
+		choose_instants(&known_times, ambiguity, &set->runs.items[ambiguity->run]);
+	free(known_times.is_found);
+	intern_release(&known_times.sought);
 }

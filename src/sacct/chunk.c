@@ -5,25 +5,25 @@
 void chunk_reader_init(struct chunk_reader *reader, const struct row_plan *plan,
 		       struct run_set *set)
 {
-	const struct layout *layout = plan->layout;
-	size_t room = layout->columns.count + 1 + SPLIT_SPARE_EDGES;
+	const struct sacct_header *header = plan->header;
+	size_t room = header->columns.count + 1 + SPLIT_SPARE_EDGES;
 
-	*reader = (struct chunk_reader){ .records.layout = layout, .line.gap = 1 };
-	row_reader_init(&reader->rows, plan, set);
-	if (layout->dialect != DIALECT_SACCT || layout->delimiter.len != 1 || layout->wrapper ||
-	    layout->padding > 1)
+	*reader = (struct chunk_reader){ .splitter.header = header, .line.gap = 1 };
+	row_parser_init(&reader->rows, plan, set);
+	if (header->dialect != DIALECT_SACCT || header->delimiter.len != 1 || header->wrapper ||
+	    header->padding > 1)
 		return;
 	reader->split = split_choose();
 	reader->line.edges.items = memory_zeroed(room, sizeof(*reader->line.edges.items));
-	reader->line.edges.count = layout->columns.count + 1;
+	reader->line.edges.count = header->columns.count + 1;
 }
 
-static void count(struct tally *tally, size_t line, const char *example)
+static void count(struct occurrences *met, size_t line, const char *example)
 {
-	if (tally->count++)
+	if (met->count++)
 		return;
-	tally->line = line;
-	snprintf(tally->example, sizeof(tally->example), "%.*s", (int)sizeof(tally->example) - 1,
+	met->line = line;
+	snprintf(met->example, sizeof(met->example), "%.*s", (int)sizeof(met->example) - 1,
 		 example);
 }
 
@@ -33,16 +33,16 @@ static inline void count_row(struct chunk_reader *reader, const char *end)
 
 	result->rows++;
 	reader->after_row = end;
-	if (reader->rows.oddity)
-		count(&result->oddities, result->lines, reader->rows.oddity);
+	if (reader->rows.zone_mismatch)
+		count(&result->zone_mismatches, result->lines, reader->rows.zone_mismatch);
 }
 
 /* The short cut for lines as sacct prints them. Returns the first that needs a closer look. */
 static const char *read_plain_lines(struct chunk_reader *reader, const char *at, const char *end)
 {
-	const struct layout *layout = reader->records.layout;
-	const size_t expected = layout->columns.count + layout->padding;
-	const char delimiter = layout->delimiter.data[0];
+	const struct sacct_header *header = reader->splitter.header;
+	const size_t expected = header->columns.count + header->padding;
+	const char delimiter = header->delimiter.data[0];
 	uint32_t *edges = reader->line.edges.items;
 
 	while (at < end && *at != '#' && *at != '"' &&
@@ -51,8 +51,8 @@ static const char *read_plain_lines(struct chunk_reader *reader, const char *at,
 
 		edges[expected] -= next[-2] == '\r';
 		reader->line.text = at;
-		if ((layout->padding && edges[expected] - edges[expected - 1] > 1) ||
-		    row_read(&reader->rows, &reader->line, &reader->result.error) < 0)
+		if ((header->padding && edges[expected] - edges[expected - 1] > 1) ||
+		    row_parse(&reader->rows, &reader->line, &reader->result.error) < 0)
 			break;
 		/* Only a row with no times can be an empty one, which is not counted. */
 		if (next - at > (ptrdiff_t)expected + 1)
@@ -82,7 +82,7 @@ static void reject(struct chunk_reader *reader)
 
 static void read_note(struct chunk_reader *reader, struct span note)
 {
-	if (!reader->records.layout->is_ours)
+	if (!reader->splitter.header->is_ours)
 		return;
 	if (!span_skip(&note, "#end ")) {
 		buffer_add(&reader->notes, note);
@@ -97,13 +97,13 @@ static void read_note(struct chunk_reader *reader, struct span note)
 static void read_tail(struct chunk_reader *reader, bool is_ended)
 {
 	const struct row_plan *plan = &reader->rows.plan;
-	struct span tail = reader->records.text;
+	struct span tail = reader->splitter.text;
 
 	/* With no line end it may as well be the start of a row that was cut short. */
 	if (!reader->after_row || !is_ended)
 		reject(reader);
 	else if (reader->rows.was_kept && (plan->fields & BIT(FIELD_NAME)) &&
-		 plan->layout->at[ROLE_NAME] == plan->layout->columns.count - 1)
+		 plan->header->at[ROLE_NAME] == plan->header->columns.count - 1)
 		row_extend_name(&reader->rows,
 				span_between(reader->after_row, tail.ptr + tail.len));
 	reader->after_row = NULL;
@@ -114,8 +114,8 @@ static void read_record(struct chunk_reader *reader, struct span *rest)
 	const struct row_plan *plan = &reader->rows.plan;
 	struct chunk_result *result = &reader->result;
 	struct span after = *rest, taken;
-	enum record_kind kind = record_take(&reader->records, &after, &result->error);
-	const struct cells *cells = &reader->records.cells;
+	enum split_kind kind = row_split_take(&reader->splitter, &after, &result->error);
+	const struct cells *cells = &reader->splitter.cells;
 	bool is_ended;
 
 	taken = span_between(rest->ptr, after.ptr);
@@ -123,22 +123,22 @@ static void read_record(struct chunk_reader *reader, struct span *rest)
 	if (taken.len > LONGEST_RECORD + is_ended) {
 		result->end = CHUNK_FAILED;
 		error_set(&result->error, RECORD_TOO_LONG);
-	} else if (!is_ended && (plan->layout->is_ours || plan->captured)) {
+	} else if (!is_ended && (plan->header->is_ours || plan->captured)) {
 		result->end = CHUNK_FAILED;
 		error_set(&result->error,
 			  plan->captured ? "its output stops inside a row" : DUMP_CUT_SHORT);
-	} else if (kind == RECORD_HEADER) {
+	} else if (kind == SPLIT_HEADER) {
 		result->end = CHUNK_AT_HEADER;
 		return;
-	} else if (kind == RECORD_NOTE) {
-		read_note(reader, reader->records.text);
-	} else if (kind == RECORD_TAIL) {
+	} else if (kind == SPLIT_NOTE) {
+		read_note(reader, reader->splitter.text);
+	} else if (kind == SPLIT_TAIL) {
 		read_tail(reader, is_ended);
-	} else if (kind == RECORD_ROW &&
+	} else if (kind == SPLIT_ROW &&
 		   (is_ended || row_check_whole(&reader->rows, cells, &result->error) == 0) &&
-		   row_read(&reader->rows, cells, &result->error) == 0) {
+		   row_parse(&reader->rows, cells, &result->error) == 0) {
 		count_row(reader, after.ptr);
-	} else if (kind != RECORD_NOTHING) {
+	} else if (kind != SPLIT_NOTHING) {
 		if (!is_ended && !span_contains(span_of(result->error.text), "cut short"))
 			error_prefix(&result->error, "the file may be cut short here");
 		reject(reader);
@@ -155,7 +155,7 @@ void chunk_read(struct chunk_reader *reader, struct span text)
 
 	reader->result = (struct chunk_result){ .end = CHUNK_READ };
 	reader->after_row = NULL;
-	record_begin(&reader->records);
+	row_split_begin(&reader->splitter);
 	if (reader->split && text.len <= LONGEST_RECORD && !memchr(text.ptr, '\0', text.len)) {
 		const char *last_newline = memrchr(text.ptr, '\n', text.len);
 
@@ -173,7 +173,7 @@ void chunk_read(struct chunk_reader *reader, struct span text)
 void chunk_reader_release(struct chunk_reader *reader)
 {
 	buffer_release(&reader->notes);
-	row_reader_release(&reader->rows);
-	record_release(&reader->records);
+	row_parser_release(&reader->rows);
+	row_split_release(&reader->splitter);
 	cells_release(&reader->line);
 }

@@ -18,7 +18,7 @@ enum chunk_end {
 };
 
 /* How often something was met, and the first time. */
-struct tally {
+struct occurrences {
 	int64_t count;
 	size_t line;
 	char example[240];
@@ -30,17 +30,17 @@ struct chunk_result {
 	struct span rest;
 	size_t lines; /* before `rest`, or before the one that failed */
 	int64_t rows, rows_promised;
-	struct tally skipped, oddities;
+	struct occurrences skipped, zone_mismatches;
 	struct error error;
 };
 
 struct chunk_reader {
 	struct chunk_result result;
 	struct buffer notes; /* of our dump, each ending in LF; the caller empties it */
-	struct row_reader rows;
+	struct row_parser rows;
 
-	struct record_reader records;
-	line_splitter *split; /* NULL if the layout allows no short cut */
+	struct row_splitter splitter;
+	line_splitter *split; /* NULL if the header allows no short cut */
 	struct cells line;
 	const char *after_row; /* the end of the last record, if that was a good row */
 };

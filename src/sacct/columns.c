@@ -5,7 +5,7 @@
 #include "gpuacct/input/dates.h"
 #include "gpuacct/input/sheet.h"
 
-/* Columns with no role are here because their types tell how to mend a row. */
+/* Columns with no role are here because their types tell how to repair a row. */
 static const struct column_kind kinds[] = {
 	{ "User", CELL_LINE, ROLE_USER },
 	{ "Cluster", CELL_LINE, ROLE_CLUSTER },

@@ -9,116 +9,116 @@ enum {
 	LONGEST_HEADER = 64 << 10,
 };
 
-static bool is_named(const struct column *column, const char *name)
+static bool is_named(const struct header_column *column, const char *name)
 {
 	return column->kind && strcmp(column->kind->name, name) == 0;
 }
 
-static bool has_column_named(const struct layout *layout, const char *name)
+static bool has_column_named(const struct sacct_header *header, const char *name)
 {
-	VECTOR_EACH(column, &layout->columns)
+	VECTOR_EACH(column, &header->columns)
 		if (is_named(column, name))
 			return true;
 	return false;
 }
 
-static void start_over(struct layout *layout)
+static void start_over(struct sacct_header *header)
 {
-	layout->wrapper = '\0';
-	layout->columns.count = layout->padding = 0;
-	buffer_reset(&layout->delimiter);
-	buffer_reset(&layout->header);
+	header->wrapper = '\0';
+	header->columns.count = header->padding = 0;
+	buffer_reset(&header->delimiter);
+	buffer_reset(&header->line);
 }
 
-static struct column *add_column(struct layout *layout, struct span heading)
+static struct header_column *add_column(struct sacct_header *header, struct span heading)
 {
-	struct column *column = VECTOR_PUSH(&layout->columns);
+	struct header_column *column = VECTOR_PUSH(&header->columns);
 
 	/* People comment a header out. */
-	if (layout->columns.count == 1 && span_skip(&heading, "#"))
+	if (header->columns.count == 1 && span_skip(&heading, "#"))
 		heading = span_trim(heading);
-	*column = (struct column){ .kind = column_kind_named(heading), .role = ROLE_NONE };
+	*column = (struct header_column){ .kind = column_kind_named(heading), .role = ROLE_NONE };
 	return column;
 }
 
-static size_t count_known(const struct layout *layout)
+static size_t count_known(const struct sacct_header *header)
 {
 	size_t known = 0;
 
-	VECTOR_EACH(column, &layout->columns)
+	VECTOR_EACH(column, &header->columns)
 		known += column->kind != NULL;
 	return known;
 }
 
 /* In our dumps, the local times are only for people. */
-static bool is_read(const struct layout *layout, const struct column_kind *kind)
+static bool is_read(const struct sacct_header *header, const struct column_kind *kind)
 {
 	if (kind->type == CELL_TIME)
-		return span_contains(span_of(kind->name), "Epoch") == layout->is_ours;
-	return kind->role != ROLE_NONE && !(layout->is_ours && kind->role == ROLE_ELAPSED);
+		return span_contains(span_of(kind->name), "Epoch") == header->is_ours;
+	return kind->role != ROLE_NONE && !(header->is_ours && kind->role == ROLE_ELAPSED);
 }
 
-/* Encoded and fixed-width rows never need mending. */
-static enum cell_type type_in(const struct layout *layout, const struct column_kind *kind)
+/* Encoded and fixed-width rows never need repair. */
+static enum cell_type type_in(const struct sacct_header *header, const struct column_kind *kind)
 {
-	if (!kind || layout->is_ours || layout->dialect == DIALECT_FIXED)
+	if (!kind || header->is_ours || header->dialect == DIALECT_FIXED)
 		return CELL_LINE;
-	if (kind->type == CELL_LIST && span_is(buffer_span(&layout->delimiter), ","))
+	if (kind->type == CELL_LIST && span_is(buffer_span(&header->delimiter), ","))
 		return CELL_FREE;
 	return kind->type;
 }
 
-static void assign_roles(struct layout *layout)
+static void assign_roles(struct sacct_header *header)
 {
-	layout->is_ours = has_column_named(layout, "StartEpoch");
-	layout->first_free = NO_COLUMN;
+	header->is_ours = has_column_named(header, "StartEpoch");
+	header->first_free = NO_COLUMN;
 	for (enum role role = 0; role < ROLE_COUNT; role++)
-		layout->at[role] = NO_COLUMN;
+		header->at[role] = NO_COLUMN;
 
-	for (size_t i = 0; i < layout->columns.count; i++) {
-		struct column *column = &layout->columns.items[i];
+	for (size_t i = 0; i < header->columns.count; i++) {
+		struct header_column *column = &header->columns.items[i];
 		const struct column_kind *kind = column->kind;
 
-		column->type = type_in(layout, kind);
-		if (column->type == CELL_FREE && layout->first_free == NO_COLUMN)
-			layout->first_free = i;
-		if (kind && is_read(layout, kind) &&
-		    (!layout_has(layout, kind->role) ||
-		     kind < layout_column(layout, kind->role)->kind))
-			layout->at[kind->role] = i;
+		column->type = type_in(header, kind);
+		if (column->type == CELL_FREE && header->first_free == NO_COLUMN)
+			header->first_free = i;
+		if (kind && is_read(header, kind) &&
+		    (!header_has(header, kind->role) ||
+		     kind < header_column(header, kind->role)->kind))
+			header->at[kind->role] = i;
 	}
 	for (enum role role = 0; role < ROLE_COUNT; role++)
-		if (layout_has(layout, role))
-			layout->columns.items[layout->at[role]].role = role;
+		if (header_has(header, role))
+			header->columns.items[header->at[role]].role = role;
 }
 
-static void set_delimiter(struct layout *layout, struct span delimiter, bool has_quotes)
+static void set_delimiter(struct sacct_header *header, struct span delimiter, bool has_quotes)
 {
-	buffer_reset(&layout->delimiter);
-	buffer_add(&layout->delimiter, delimiter);
-	layout->dialect = delimiter.len == 1 && (has_quotes || strchr(",;\t", delimiter.ptr[0]))
+	buffer_reset(&header->delimiter);
+	buffer_add(&header->delimiter, delimiter);
+	header->dialect = delimiter.len == 1 && (has_quotes || strchr(",;\t", delimiter.ptr[0]))
 				  ? DIALECT_QUOTED
 				  : DIALECT_SACCT;
 }
 
-static size_t cut_header(struct layout *layout, struct span line, struct span delimiter)
+static size_t cut_header(struct sacct_header *header, struct span line, struct span delimiter)
 {
 	struct cells cells = { 0 };
 
-	set_delimiter(layout, delimiter, span_contains(line, "\""));
-	if (layout->dialect == DIALECT_QUOTED)
+	set_delimiter(header, delimiter, span_contains(line, "\""));
+	if (header->dialect == DIALECT_QUOTED)
 		cells_take_quoted(&cells, &line, delimiter.ptr[0]);
 	else
 		cells_split(&cells, line, delimiter);
-	layout->padding = cells_count(&cells);
+	header->padding = cells_count(&cells);
 	cells_drop_blanks(&cells, 0);
-	layout->padding -= cells_count(&cells);
+	header->padding -= cells_count(&cells);
 
-	layout->columns.count = 0;
+	header->columns.count = 0;
 	for (size_t i = 0; i < cells_count(&cells) && i <= MOST_COLUMNS; i++)
-		add_column(layout, cells_at(&cells, i));
+		add_column(header, cells_at(&cells, i));
 	cells_release(&cells);
-	return count_known(layout);
+	return count_known(header);
 }
 
 static bool is_in_word(char byte)
@@ -139,7 +139,7 @@ static struct span first_gap(struct span line)
 }
 
 /* Take off what a spreadsheet adds to a line that it did not cut at its | signs. */
-static struct span unwrap_header(struct layout *layout, struct span line)
+static struct span unwrap_header(struct sacct_header *header, struct span line)
 {
 	struct span bare = line;
 	char last;
@@ -152,104 +152,106 @@ static struct span unwrap_header(struct layout *layout, struct span line)
 			bare.len--;
 		if (count_byte(bare, last))
 			return line;
-		layout->wrapper = last;
+		header->wrapper = last;
 	}
 	if (count_byte(bare, '"') == 2 && bare.ptr[0] == '"' && bare.ptr[bare.len - 1] == '"') {
 		bare = (struct span){ bare.ptr + 1, bare.len - 2 };
-		if (!layout->wrapper)
-			layout->wrapper = ',';
+		if (!header->wrapper)
+			header->wrapper = ',';
 	}
 	return bare;
 }
 
-static size_t read_delimited_header(struct layout *layout, struct span line, struct span likely)
+static size_t read_delimited_header(struct sacct_header *header, struct span line,
+				    struct span likely)
 {
-	struct span bare = unwrap_header(layout, line);
+	struct span bare = unwrap_header(header, line);
 	const struct span delimiters[] = { likely,	 span_of("|"),	span_of(","),
 					   span_of(";"), span_of("\t"), first_gap(bare) };
 	size_t best = 1, most = 0;
 
 	for (size_t i = 0; i < ARRAY_LEN(delimiters); i++) {
-		size_t known = delimiters[i].len ? cut_header(layout, bare, delimiters[i]) : 0;
+		size_t known = delimiters[i].len ? cut_header(header, bare, delimiters[i]) : 0;
 
-		if (known > most || layout->columns.count > MOST_COLUMNS) {
+		if (known > most || header->columns.count > MOST_COLUMNS) {
 			most = known;
 			best = i;
 		}
-		if (layout->columns.count > MOST_COLUMNS)
+		if (header->columns.count > MOST_COLUMNS)
 			break;
 	}
-	return cut_header(layout, bare, delimiters[best]);
+	return cut_header(header, bare, delimiters[best]);
 }
 
-bool layout_is_rule(struct span line)
+bool header_is_rule(struct span line)
 {
 	return span_starts(line, "--") && count_byte(line, '-') + count_byte(line, ' ') == line.len;
 }
 
-static size_t read_fixed_header(struct layout *layout, struct span line, struct span rule)
+static size_t read_fixed_header(struct sacct_header *header, struct span line, struct span rule)
 {
 	struct span rest = rule, dashes;
 
-	layout->dialect = DIALECT_FIXED;
-	while (layout->columns.count <= MOST_COLUMNS && span_split(&rest, ' ', &dashes)) {
+	header->dialect = DIALECT_FIXED;
+	while (header->columns.count <= MOST_COLUMNS && span_split(&rest, ' ', &dashes)) {
 		size_t from = (size_t)(dashes.ptr - rule.ptr), at = LESSER(from, line.len);
-		struct column *column;
+		struct header_column *column;
 
 		if (dashes.len == 0)
 			continue;
 		column = add_column(
-			layout, (struct span){ line.ptr + at, LESSER(dashes.len, line.len - at) });
+			header, (struct span){ line.ptr + at, LESSER(dashes.len, line.len - at) });
 		column->from = from;
 		column->width = dashes.len;
 	}
-	return count_known(layout);
+	return count_known(header);
 }
 
 /* If *text begins with a header, take it. A title that quotes the sacct command is none. */
-static bool take_header(struct layout *layout, struct span *text, struct span likely_delimiter)
+static bool take_header(struct sacct_header *header, struct span *text,
+			struct span likely_delimiter)
 {
 	struct span rest = *text, after_rule, line, rule;
 	size_t known;
 
-	start_over(layout);
+	start_over(header);
 	if (!take_line(&rest, &line) || span_contains(line, "sacct "))
 		return false;
 	span_skip(&line, "\xef\xbb\xbf");
 	line.len = LESSER(line.len, LONGEST_HEADER);
 	after_rule = rest;
-	if (take_line(&after_rule, &rule) && layout_is_rule(rule)) {
-		known = read_fixed_header(layout, line, rule);
+	if (take_line(&after_rule, &rule) && header_is_rule(rule)) {
+		known = read_fixed_header(header, line, rule);
 		rest = after_rule;
 	} else {
-		known = read_delimited_header(layout, line, likely_delimiter);
+		known = read_delimited_header(header, line, likely_delimiter);
 	}
-	assign_roles(layout);
-	if (known < 2 && layout->columns.count <= MOST_COLUMNS)
+	assign_roles(header);
+	if (known < 2 && header->columns.count <= MOST_COLUMNS)
 		return false;
-	buffer_add(&layout->header, line);
+	buffer_add(&header->line, line);
 	*text = rest;
 	return true;
 }
 
-static int check_columns(const struct layout *layout, struct error *err)
+static int check_columns(const struct sacct_header *header, struct error *err)
 {
-	if (layout->columns.count > MOST_COLUMNS)
+	if (header->columns.count > MOST_COLUMNS)
 		return error_set(err, "over 1,024 columns, which is the limit");
-	if (!layout_has(layout, ROLE_TRES) && !layout_has(layout, ROLE_GRES)) {
-		if (has_column_named(layout, "ReqTRES") || has_column_named(layout, "ReqGRES"))
+	if (!header_has(header, ROLE_TRES) && !header_has(header, ROLE_GRES)) {
+		if (has_column_named(header, "ReqTRES") || has_column_named(header, "ReqGRES"))
 			return error_set(err,
 					 "there is no AllocTRES column, and ReqTRES or ReqGRES is "
 					 "what a job asked for, not what it held");
 		return error_set(err, "there is no AllocTRES column%s",
-				 layout->dialect == DIALECT_FIXED ? " in this fixed-width output"
+				 header->dialect == DIALECT_FIXED ? " in this fixed-width output"
 								  : "");
 	}
-	if (layout->is_ours && (!layout_has(layout, ROLE_END) || !layout_has(layout, ROLE_SEEN)))
+	if (header->is_ours && (!header_has(header, ROLE_END) || !header_has(header, ROLE_SEEN)))
 		return error_set(err, "the dump has lost its EndEpoch or SeenEpoch column");
-	if (!layout_has(layout, ROLE_START))
+	if (!header_has(header, ROLE_START))
 		return error_set(err, "there is no Start column");
-	if (!layout_has(layout, ROLE_END) && !layout_has(layout, ROLE_ELAPSED))
+	if (!header_has(header, ROLE_END) && !header_has(header, ROLE_ELAPSED))
 		return error_set(err, "there is no End or Elapsed column");
 	return 0;
 }
@@ -262,9 +264,9 @@ static bool has_digit(struct span line)
 	return false;
 }
 
-bool layout_is_header(struct span text, struct span likely_delimiter)
+bool header_is_header(struct span text, struct span likely_delimiter)
 {
-	struct layout layout = { 0 };
+	struct sacct_header header = { 0 };
 	struct span rest = text, line;
 	struct error unused;
 	bool is_header;
@@ -273,46 +275,46 @@ bool layout_is_header(struct span text, struct span likely_delimiter)
 	if (!take_line(&rest, &line) || line.len > LONGEST_HEADER || has_digit(line) ||
 	    (!span_contains(line, "tart") && !span_contains(line, "TART")))
 		return false;
-	is_header = take_header(&layout, &text, likely_delimiter) &&
-		    check_columns(&layout, &unused) == 0;
-	layout_release(&layout);
+	is_header = take_header(&header, &text, likely_delimiter) &&
+		    check_columns(&header, &unused) == 0;
+	header_release(&header);
 	return is_header;
 }
 
-bool layout_is_rowlike(struct span line)
+bool header_is_rowlike(struct span line)
 {
 	return span_contains(line, "cpu=") || span_contains(line, "gres/") ||
 	       span_starts(line, "sacct: ");
 }
 
 /* --columns takes what sacct -o does, so a list can be pasted. */
-static int use_columns(struct layout *layout, struct span rows, const char *names,
+static int use_columns(struct sacct_header *header, struct span rows, const char *names,
 		       struct span delimiter, struct error *err)
 {
 	struct span rest = span_of(names), first_row = rows, item, name;
 	struct cells cells = { 0 };
 
 	take_line(&rows, &first_row);
-	start_over(layout);
-	while (layout->columns.count <= MOST_COLUMNS && span_split(&rest, ',', &item)) {
-		struct column *column;
+	start_over(header);
+	while (header->columns.count <= MOST_COLUMNS && span_split(&rest, ',', &item)) {
+		struct header_column *column;
 
 		span_split(&item, '%', &name);
-		column = add_column(layout, name);
+		column = add_column(header, name);
 		if (!column->kind)
 			column->kind = column_kind_abbreviated(span_trim(name));
 	}
 	for (const char *usual = "|\t;,"; delimiter.len == 0; usual++)
 		if (!*usual || count_byte(first_row, *usual))
 			delimiter = (struct span){ *usual ? usual : "|", 1 };
-	set_delimiter(layout, delimiter, span_starts(first_row, "\""));
-	assign_roles(layout);
+	set_delimiter(header, delimiter, span_starts(first_row, "\""));
+	assign_roles(header);
 
 	cells_split(&cells, first_row, delimiter);
-	layout->padding = cells_count(&cells) == layout->columns.count + 1 &&
-			  cells_at(&cells, layout->columns.count).len == 0;
+	header->padding = cells_count(&cells) == header->columns.count + 1 &&
+			  cells_at(&cells, header->columns.count).len == 0;
 	cells_release(&cells);
-	if (check_columns(layout, err) == 0)
+	if (check_columns(header, err) == 0)
 		return 0;
 	error_prefix(err, "--columns");
 	return error_as_usage(err);
@@ -326,7 +328,7 @@ static bool ends_titles(struct span line)
 	if ((span_contains(line, "sacct") && !span_contains(line, "cpu=")) ||
 	    span_starts(line, "#"))
 		return false;
-	return (layout_is_rowlike(line) && span_contains(line, "=")) ||
+	return (header_is_rowlike(line) && span_contains(line, "=")) ||
 	       (bars > 1 && bars < line.len && line.ptr[line.len - 2] != '|');
 }
 
@@ -355,20 +357,20 @@ static int advise_saving(const char *name, size_t line, struct error *err)
 	return error_prefix(err, "%s:%zu", name, line);
 }
 
-int layout_find(struct layout *layout, struct span *text, const struct read_options *options,
+int header_find(struct sacct_header *header, struct span *text, const struct read_options *options,
 		const char *name, size_t line, struct error *err)
 {
 	struct span rest = *text, after_poor_header = { 0 }, title;
 	struct error poor_header;
 
-	*layout = (struct layout){ 0 };
+	*header = (struct sacct_header){ 0 };
 	if (refuse_by_name(*text, err) < 0)
 		return advise_saving(name, line, err);
 	for (size_t i = 0; i < MOST_TITLE_LINES && rest.len; i++) {
 		struct span after = rest;
-		bool is_header = take_header(layout, &after, given_delimiter(options));
+		bool is_header = take_header(header, &after, given_delimiter(options));
 
-		if (is_header && check_columns(layout, err) == 0) {
+		if (is_header && check_columns(header, err) == 0) {
 			*text = after;
 			return 0;
 		}
@@ -395,7 +397,7 @@ int layout_find(struct layout *layout, struct span *text, const struct read_opti
 	if (options->columns) {
 		if (after_poor_header.ptr)
 			*text = after_poor_header;
-		return use_columns(layout, *text, options->columns, given_delimiter(options), err);
+		return use_columns(header, *text, options->columns, given_delimiter(options), err);
 	}
 	if (after_poor_header.ptr) {
 		*err = poor_header;
@@ -408,38 +410,38 @@ int layout_find(struct layout *layout, struct span *text, const struct read_opti
 		name, line);
 }
 
-bool layout_is_legacy(const struct layout *layout)
+bool header_is_legacy(const struct sacct_header *header)
 {
 	static const char *const names[] = { "User", "JobID",	"JobName",  "Start",
 					     "End",  "Elapsed", "AllocTRES" };
 
-	if (layout->columns.count != ARRAY_LEN(names) || layout->header.len == 0)
+	if (header->columns.count != ARRAY_LEN(names) || header->line.len == 0)
 		return false;
 	for (size_t i = 0; i < ARRAY_LEN(names); i++)
-		if (!is_named(&layout->columns.items[i], names[i]))
+		if (!is_named(&header->columns.items[i], names[i]))
 			return false;
 	return true;
 }
 
-unsigned layout_lacks(const struct layout *layout)
+unsigned header_lacks(const struct sacct_header *header)
 {
 	unsigned lacks = 0;
 
 	for (enum role role = 0; role < (enum role)FIELD_COUNT; role++)
-		if (!layout_has(layout, role))
+		if (!header_has(header, role))
 			lacks |= BIT(role);
-	return layout_has(layout, ROLE_ELIGIBLE) ? lacks & ~BIT(FIELD_SUBMIT) : lacks;
+	return header_has(header, ROLE_ELIGIBLE) ? lacks & ~BIT(FIELD_SUBMIT) : lacks;
 }
 
-int layout_blame(const struct layout *layout, enum role role, struct error *err)
+int header_prefix_column(const struct sacct_header *header, enum role role, struct error *err)
 {
-	return error_prefix(err, "%s", layout_column(layout, role)->kind->name);
+	return error_prefix(err, "%s", header_column(header, role)->kind->name);
 }
 
-void layout_release(struct layout *layout)
+void header_release(struct sacct_header *header)
 {
-	buffer_release(&layout->delimiter);
-	buffer_release(&layout->header);
-	free(layout->columns.items);
-	*layout = (struct layout){ 0 };
+	buffer_release(&header->delimiter);
+	buffer_release(&header->line);
+	free(header->columns.items);
+	*header = (struct sacct_header){ 0 };
 }

@@ -15,23 +15,23 @@ enum dialect {
 	DIALECT_FIXED,
 };
 
-struct column {
+struct header_column {
 	const struct column_kind *kind; /* NULL if it is not known */
 	enum cell_type type;
 	enum role role;	    /* ROLE_NONE too where another column serves better */
 	size_t from, width; /* in bytes, for fixed width */
 };
 
-struct layout {
+struct sacct_header {
 	enum dialect dialect;
 	struct buffer delimiter;
 	/* A spreadsheet took each line for one cell, or cut it at commas, and saved with this. */
 	char wrapper;
-	VECTOR(struct column) columns;
+	VECTOR(struct header_column) columns;
 	size_t padding;	       /* blank cells after the last column: 1 for sacct -p */
 	size_t at[ROLE_COUNT]; /* the column for each role, or NO_COLUMN */
 	size_t first_free;     /* the first column of free text, or NO_COLUMN */
-	struct buffer header;  /* the line itself; empty for --columns */
+	struct buffer line;    /* the line itself; empty for --columns */
 	bool is_ours;
 
 	/* Learnt from the first rows. */
@@ -42,47 +42,48 @@ struct layout {
 /*
  * Find the header among the first lines of *text, else go by options->columns.
  * Moves *text to the first row. `name` and `line` are for errors. Release the
- * layout, even on failure.
+ * header, even on failure.
  */
-int layout_find(struct layout *layout, struct span *text, const struct read_options *options,
+int header_find(struct sacct_header *header, struct span *text, const struct read_options *options,
 		const char *name, size_t line, struct error *err);
 
 /* Whether `text` begins with a header that has the columns that a report needs. */
-bool layout_is_header(struct span text, struct span likely_delimiter);
+bool header_is_header(struct span text, struct span likely_delimiter);
 
 /* The line of dashes under a fixed-width header. */
-bool layout_is_rule(struct span line);
+bool header_is_rule(struct span line);
 
 /* Whether a line has what only rows have, and so is no title and no part of a job's name. */
-bool layout_is_rowlike(struct span line);
+bool header_is_rowlike(struct span line);
 
 /* Whether the columns are exactly those that the old monthly script saved. */
-bool layout_is_legacy(const struct layout *layout);
+bool header_is_legacy(const struct sacct_header *header);
 
 /* BIT(field) of each field that has no column. */
-unsigned layout_lacks(const struct layout *layout);
+unsigned header_lacks(const struct sacct_header *header);
 
-static inline bool layout_has(const struct layout *layout, enum role role)
+static inline bool header_has(const struct sacct_header *header, enum role role)
 {
-	return layout->at[role] != NO_COLUMN;
+	return header->at[role] != NO_COLUMN;
 }
 
-static inline const struct column *layout_column(const struct layout *layout, enum role role)
+static inline const struct header_column *header_column(const struct sacct_header *header,
+							enum role role)
 {
-	return &layout->columns.items[layout->at[role]];
+	return &header->columns.items[header->at[role]];
 }
 
 /* Put the column's name before an error about its cell. Returns -1. */
-int layout_blame(const struct layout *layout, enum role role, struct error *err);
+int header_prefix_column(const struct sacct_header *header, enum role role, struct error *err);
 
 /* Empty if there is no such column. */
-static inline struct span layout_cell(const struct layout *layout, const struct cells *row,
+static inline struct span header_cell(const struct sacct_header *header, const struct cells *row,
 				      enum role role)
 {
-	return layout_has(layout, role) ? cells_at(row, layout->at[role])
+	return header_has(header, role) ? cells_at(row, header->at[role])
 					: (struct span){ row->text, 0 };
 }
 
-void layout_release(struct layout *layout);
+void header_release(struct sacct_header *header);
 
 #endif

@@ -2,8 +2,8 @@
  * Many files into one dataset. Our dumps may name the zone of the other files'
  * local times, so unless that is given, the others wait for a second round.
  *
- * From the top down: reader.c, document.c (a file), section.c (the rows under a
- * header), chunk.c (a thread's share), record.c (cells), row.c (a run).
+ * From the top down: reader.c, sacct_file.c (a file), section.c (the rows under a
+ * header), chunk.c (a thread's share), row_split.c (cells), row_parse.c (a run).
  */
 #include "gpuacct/sacct/reader.h"
 
@@ -12,12 +12,12 @@
 #include "sacct/sacct_file.h"
 
 struct task {
-	const struct listed_file *file;
-	struct document *document; /* while the file is open */
+	const struct listed_file *listed;
+	struct sacct_file *file; /* while the file is open */
 	bool is_done;
 };
 
-struct slot {
+struct file_slot {
 	struct task *task;
 	struct run_set set;
 	struct renumbering numbers;
@@ -25,7 +25,7 @@ struct slot {
 	struct error error;
 };
 
-struct reading {
+struct file_reading {
 	const struct read_options *options;
 	const struct zone *zone;
 	struct dataset *data;
@@ -37,56 +37,57 @@ struct reading {
 
 	/* While small files are read side by side. */
 	size_t next;
-	struct slot *slots;
+	struct file_slot *slots;
 	int result;
 	struct error *err;
 };
 
 static void close_task(struct task *task)
 {
-	if (task->document)
-		document_release(task->document);
-	free(task->document);
-	task->document = NULL;
+	if (task->file)
+		sacct_file_release(task->file);
+	free(task->file);
+	task->file = NULL;
 }
 
-static int read_task(const struct reading *reading, struct task *task, size_t threads,
+static int read_task(const struct file_reading *reading, struct task *task, size_t threads,
 		     struct run_set *set, struct error *err)
 {
-	if (!task->document) {
-		task->document = memory_zeroed(1, sizeof(*task->document));
-		task->document->options = reading->options;
-		if (input_open(&task->document->input, task->file->path, err) < 0)
+	if (!task->file) {
+		task->file = memory_zeroed(1, sizeof(*task->file));
+		task->file->options = reading->options;
+		if (input_open(&task->file->input, task->listed->path, err) < 0)
 			return -1;
 	}
-	return document_read(task->document, reading->zone, threads, set, err);
+	return sacct_file_read(task->file, reading->zone, threads, set, err);
 }
 
-/* The task's runs are in the dataset, `offset` places later than its document numbered them. */
-static int finish_task(struct reading *reading, struct task *task, size_t offset, struct error *err)
+/* The task's runs are in the dataset, `offset` places later than its file numbered them. */
+static int finish_task(struct file_reading *reading, struct task *task, size_t offset,
+		       struct error *err)
 {
-	struct document *document = task->document;
+	struct sacct_file *file = task->file;
 
-	ambiguities_move(&reading->ambiguities, &document->ambiguities, offset);
-	if (document_hand_over(document, reading->data, err) < 0)
+	ambiguities_move(&reading->ambiguities, &file->ambiguities, offset);
+	if (sacct_file_hand_over(file, reading->data, err) < 0)
 		return -1;
-	task->is_done = !document->needs_zone;
+	task->is_done = !file->needs_zone;
 	/* Thousands of files cannot all stay open, but these can be begun again. */
 	if (task->is_done ||
-	    (document->sections == 0 && task->file->size >= 0 && reading->task_count > 1))
+	    (file->sections == 0 && task->listed->size >= 0 && reading->task_count > 1))
 		close_task(task);
 	return 0;
 }
 
 /* A file that is no more than one thread's share of the work is left to one thread. */
-static bool is_shared_out(const struct reading *reading, const struct task *task)
+static bool is_shared_out(const struct file_reading *reading, const struct task *task)
 {
 	return reading->threads > 1 && reading->total_size > (int64_t)INPUT_BLOCK &&
-	       task->file->size >= 0 &&
-	       task->file->size * (int64_t)reading->threads <= reading->total_size;
+	       task->listed->size >= 0 &&
+	       task->listed->size * (int64_t)reading->threads <= reading->total_size;
 }
 
-static struct task *next_task(struct reading *reading)
+static struct task *next_task(struct file_reading *reading)
 {
 	while (reading->next < reading->task_count && reading->tasks[reading->next].is_done)
 		reading->next++;
@@ -95,7 +96,7 @@ static struct task *next_task(struct reading *reading)
 
 static bool take_file(void *context, size_t slot)
 {
-	struct reading *reading = context;
+	struct file_reading *reading = context;
 	struct task *task = next_task(reading);
 
 	if (!task || !is_shared_out(reading, task))
@@ -107,16 +108,16 @@ static bool take_file(void *context, size_t slot)
 
 static void work_on_file(void *context, size_t number)
 {
-	struct reading *reading = context;
-	struct slot *slot = &reading->slots[number];
+	struct file_reading *reading = context;
+	struct file_slot *slot = &reading->slots[number];
 
 	slot->result = read_task(reading, slot->task, 1, &slot->set, &slot->error);
 }
 
 static bool commit_file(void *context, size_t number)
 {
-	struct reading *reading = context;
-	struct slot *slot = &reading->slots[number];
+	struct file_reading *reading = context;
+	struct file_slot *slot = &reading->slots[number];
 	size_t offset = reading->data->runs.runs.count;
 
 	if (reading->result == 0 && slot->result < 0) {
@@ -131,17 +132,17 @@ static bool commit_file(void *context, size_t number)
 	return reading->result == 0;
 }
 
-static int read_side_by_side(struct reading *reading, struct error *err)
+static int read_side_by_side(struct file_reading *reading, struct error *err)
 {
-	reading->slots = memory_zeroed(RELAY_SLOTS(reading->threads), sizeof(*reading->slots));
+	reading->slots = memory_zeroed(POOL_SLOTS(reading->threads), sizeof(*reading->slots));
 	reading->err = err;
-	relay_run(&(struct relay){ reading, take_file, work_on_file, commit_file },
-		  reading->threads);
+	ordered_pool_run(&(struct ordered_pool){ reading, take_file, work_on_file, commit_file },
+			 reading->threads);
 	free(reading->slots);
 	return reading->result;
 }
 
-static int read_round(struct reading *reading, struct error *err)
+static int read_round(struct file_reading *reading, struct error *err)
 {
 	struct task *task;
 
@@ -159,7 +160,7 @@ static int read_round(struct reading *reading, struct error *err)
 	return 0;
 }
 
-static int read_both_rounds(struct reading *reading, struct error *err)
+static int read_both_rounds(struct file_reading *reading, struct error *err)
 {
 	const char *shared_zone = reading->data->defaults.zone;
 	struct zone zone = { 0 };
@@ -180,17 +181,17 @@ static int read_both_rounds(struct reading *reading, struct error *err)
 static int read_files(const struct file_list *list, const struct read_options *options,
 		      struct dataset *data, struct error *err)
 {
-	struct reading reading = {
+	struct file_reading reading = {
 		.options = options,
 		.zone = options->zone,
 		.data = data,
-		.threads = relay_threads(),
+		.threads = ordered_pool_threads(),
 		.tasks = memory_zeroed(list->files.count, sizeof(struct task)),
 	};
 	int result;
 
 	VECTOR_EACH(file, &list->files) {
-		reading.tasks[reading.task_count++].file = file;
+		reading.tasks[reading.task_count++].listed = file;
 		reading.total_size += GREATER(file->size, 0);
 	}
 	result = read_both_rounds(&reading, err);
@@ -220,20 +221,20 @@ int read_paths(const char *const *paths, size_t count, const struct read_options
 int read_sacct(struct child *sacct, const struct read_options *options, struct source *source,
 	       struct dataset *data, struct error *err)
 {
-	struct document document = { .options = options, .captured = GREATER(source->captured, 1) };
+	struct sacct_file file = { .options = options, .captured = GREATER(source->captured, 1) };
 	struct zone own = { 0 };
 	int result = options->zone ? 0 : zone_load(&own, NULL, err);
 
 	/* One thread keeps well ahead of sacct. */
-	input_from_child(&document.input, sacct);
+	input_from_child(&file.input, sacct);
 	if (result == 0)
-		result = document_read(&document, options->zone ? options->zone : &own, 1,
-				       &data->runs, err);
-	source->has_jobs |= document.foreign.has_jobs;
-	source->tracks_gpus |= document.foreign.tracks_gpus;
-	document.foreign.warnings.of[WARNING_LEGACY_DUMP].count = 0;
-	warnings_merge(&source->warnings, &document.foreign.warnings);
-	document_release(&document);
+		result = sacct_file_read(&file, options->zone ? options->zone : &own, 1,
+					 &data->runs, err);
+	source->has_jobs |= file.foreign.has_jobs;
+	source->tracks_gpus |= file.foreign.tracks_gpus;
+	file.foreign.warnings.of[WARNING_LEGACY_DUMP].count = 0;
+	warnings_merge(&source->warnings, &file.foreign.warnings);
+	sacct_file_release(&file);
 	zone_release(&own);
 	return result;
 }

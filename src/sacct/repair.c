@@ -13,7 +13,7 @@ enum {
 };
 
 struct search {
-	const struct layout *layout;
+	const struct sacct_header *header;
 	const struct cells *row;
 	size_t spare, effort;
 };
@@ -23,21 +23,21 @@ static bool is_exhausted(const struct search *search)
 	return search->effort > EFFORT_FOR_A_RECORD + EFFORT_FOR_A_CELL * cells_count(search->row);
 }
 
-static bool is_free(const struct layout *layout, size_t column)
+static bool is_free(const struct sacct_header *header, size_t column)
 {
-	return layout->columns.items[column].type == CELL_FREE;
+	return header->columns.items[column].type == CELL_FREE;
 }
 
-static size_t group_end(const struct layout *layout, size_t first)
+static size_t group_end(const struct sacct_header *header, size_t first)
 {
-	while (first < layout->columns.count && !is_free(layout, first))
+	while (first < header->columns.count && !is_free(header, first))
 		first++;
 	return first;
 }
 
-static size_t group_start(const struct layout *layout, size_t end)
+static size_t group_start(const struct sacct_header *header, size_t end)
 {
-	while (end > 0 && !is_free(layout, end - 1))
+	while (end > 0 && !is_free(header, end - 1))
 		end--;
 	return end;
 }
@@ -47,15 +47,15 @@ static bool columns_fit(struct search *search, size_t first, size_t end, size_t 
 	for (size_t i = first; i < end; i++) {
 		search->effort++;
 		if (!cell_fits(cells_at(search->row, i + shift),
-			       search->layout->columns.items[i].type))
+			       search->header->columns.items[i].type))
 			return false;
 	}
 	return true;
 }
 
-static bool any_is_read(const struct layout *layout, size_t first, size_t end)
+static bool any_is_read(const struct sacct_header *header, size_t first, size_t end)
 {
-	while (first < end && layout->columns.items[first].role == ROLE_NONE)
+	while (first < end && header->columns.items[first].role == ROLE_NONE)
 		first++;
 	return first < end;
 }
@@ -64,7 +64,7 @@ static bool any_is_read(const struct layout *layout, size_t first, size_t end)
 static bool find_least(struct search *search, size_t first, size_t last_group, uint32_t *shifts)
 {
 	for (size_t shift = 0; first < last_group;) {
-		size_t end = group_end(search->layout, first);
+		size_t end = group_end(search->header, first);
 
 		while (!columns_fit(search, first, end, shift))
 			if (++shift > search->spare || is_exhausted(search))
@@ -81,14 +81,14 @@ static bool greatest_differs(struct search *search, size_t second_group, size_t 
 	size_t shift = search->spare;
 
 	for (size_t next = last_group; next > second_group;) {
-		size_t end = next - 1, first = group_start(search->layout, end);
+		size_t end = next - 1, first = group_start(search->header, end);
 
 		while (shift > least[first] && !columns_fit(search, first, end, shift)) {
 			if (is_exhausted(search))
 				return true;
 			shift--;
 		}
-		if (shift > least[first] && any_is_read(search->layout, first, end))
+		if (shift > least[first] && any_is_read(search->header, first, end))
 			return true;
 		next = first;
 	}
@@ -98,31 +98,31 @@ static bool greatest_differs(struct search *search, size_t second_group, size_t 
 /* Two rows that lost the line break between them would pass for one with a long name. */
 static bool is_two_rows(struct search *search)
 {
-	size_t count = search->layout->columns.count, seam = search->layout->padding ? 0 : 1;
+	size_t count = search->header->columns.count, seam = search->header->padding ? 0 : 1;
 
 	return search->spare == count - seam && columns_fit(search, 0, count - seam, 0) &&
 	       columns_fit(search, seam, count, search->spare);
 }
 
-/* So would a row that was cut after its name, and the row after it. */
+/* A row that was cut after its name, and the next row, would pass for one with a long name. */
 static bool swallows_row(struct search *search)
 {
-	const struct layout *layout = search->layout;
-	size_t next = layout->first_free + 1;
+	const struct sacct_header *header = search->header;
+	size_t next = header->first_free + 1;
 	enum cell_type type =
-		next < layout->columns.count ? layout->columns.items[next].type : CELL_FREE;
+		next < header->columns.count ? header->columns.items[next].type : CELL_FREE;
 
-	return layout->at[ROLE_JOB] > 0 && layout->at[ROLE_JOB] < layout->first_free &&
-	       search->spare > layout->first_free && (type == CELL_STATE || type == CELL_TIME) &&
+	return header->at[ROLE_JOB] > 0 && header->at[ROLE_JOB] < header->first_free &&
+	       search->spare > header->first_free && (type == CELL_STATE || type == CELL_TIME) &&
 	       cells_at(search->row, next).len > 1 && columns_fit(search, next, next + 1, 0) &&
-	       columns_fit(search, 1, layout->first_free, search->spare);
+	       columns_fit(search, 1, header->first_free, search->spare);
 }
 
 /* A row with no spare cell is judged only by the cells that make its run. */
-static bool plain_row_fits(const struct layout *layout, const struct cells *row)
+static bool plain_row_fits(const struct sacct_header *header, const struct cells *row)
 {
-	for (size_t i = 0; i < layout->columns.count; i++) {
-		const struct column *column = &layout->columns.items[i];
+	for (size_t i = 0; i < header->columns.count; i++) {
+		const struct header_column *column = &header->columns.items[i];
 		struct span cell = cells_at(row, i);
 		bool is_judged = column->type == CELL_FREE ||
 				 (column->role >= ROLE_JOB && column->role != ROLE_NONE);
@@ -134,29 +134,29 @@ static bool plain_row_fits(const struct layout *layout, const struct cells *row)
 }
 
 /* Try the first `used` cells as the row. */
-static enum fit fit_cells(const struct layout *layout, struct cells *row, size_t used,
+static enum fit fit_cells(const struct sacct_header *header, struct cells *row, size_t used,
 			  size_t *effort)
 {
-	size_t count = layout->columns.count, last_group = group_start(layout, count);
-	struct search search = { layout, row, used - count, 0 };
+	size_t count = header->columns.count, last_group = group_start(header, count);
+	struct search search = { header, row, used - count, 0 };
 	uint32_t shifts[MOST_COLUMNS + 1], *edges = row->edges.items;
 
-	if (used == count && plain_row_fits(layout, row)) {
+	if (used == count && plain_row_fits(header, row)) {
 		row->edges.count = count + 1;
 		return FITS_ONE_WAY;
 	}
-	if (used <= count || layout->first_free == NO_COLUMN ||
+	if (used <= count || header->first_free == NO_COLUMN ||
 	    !columns_fit(&search, last_group, count, search.spare) ||
-	    !columns_fit(&search, 0, layout->first_free, 0))
+	    !columns_fit(&search, 0, header->first_free, 0))
 		return FITS_NO_WAY;
 
 	memset(shifts, 0, (count + 1) * sizeof(*shifts));
 	search.effort = *effort;
-	if (!find_least(&search, layout->first_free + 1, last_group, shifts)) {
+	if (!find_least(&search, header->first_free + 1, last_group, shifts)) {
 		*effort = search.effort;
 		return is_exhausted(&search) ? FITS_MANY_WAYS : FITS_NO_WAY;
 	}
-	if (greatest_differs(&search, layout->first_free + 1, last_group, shifts) ||
+	if (greatest_differs(&search, header->first_free + 1, last_group, shifts) ||
 	    is_two_rows(&search) || swallows_row(&search))
 		return FITS_MANY_WAYS;
 	for (size_t i = 0; i <= count; i++)
@@ -165,41 +165,41 @@ static enum fit fit_cells(const struct layout *layout, struct cells *row, size_t
 	return FITS_ONE_WAY;
 }
 
-enum fit mend_row(const struct layout *layout, struct cells *row, size_t *effort)
+enum fit repair_row(const struct sacct_header *header, struct cells *row, size_t *effort)
 {
-	size_t most_tried = layout->dialect == DIALECT_QUOTED ? MOST_PADDING_TRIED : 1;
+	size_t most_tried = header->dialect == DIALECT_QUOTED ? MOST_PADDING_TRIED : 1;
 	size_t count = cells_count(row), blanks = 0, padding;
 	enum fit fit;
 
-	if (count < layout->columns.count)
+	if (count < header->columns.count)
 		return FITS_NO_WAY;
-	while (blanks < count && blanks < GREATER(layout->padding, most_tried) &&
+	while (blanks < count && blanks < GREATER(header->padding, most_tried) &&
 	       span_trim(cells_at(row, count - 1 - blanks)).len == 0)
 		blanks++;
-	padding = LESSER(blanks, layout->padding);
+	padding = LESSER(blanks, header->padding);
 	/* Under sacct -p, free text that comes last goes on until its delimiter. */
-	if (layout->dialect == DIALECT_SACCT && padding < layout->padding &&
-	    is_free(layout, layout->columns.count - 1))
+	if (header->dialect == DIALECT_SACCT && padding < header->padding &&
+	    is_free(header, header->columns.count - 1))
 		return FITS_NO_WAY;
 
 	/* As much padding as the header has is likeliest. */
-	fit = fit_cells(layout, row, count - padding, effort);
+	fit = fit_cells(header, row, count - padding, effort);
 	for (size_t other = LESSER(blanks, most_tried) + 1; fit == FITS_NO_WAY && other-- > 0;)
 		if (other != padding)
-			fit = fit_cells(layout, row, count - other, effort);
+			fit = fit_cells(header, row, count - other, effort);
 	return fit;
 }
 
-bool mend_may_go_on(const struct layout *layout, const struct cells *row)
+bool repair_may_go_on(const struct sacct_header *header, const struct cells *row)
 {
-	struct search search = { .layout = layout, .row = row };
+	struct search search = { .header = header, .row = row };
 
-	return layout->first_free < cells_count(row) &&
-	       columns_fit(&search, 0, layout->first_free, 0);
+	return header->first_free < cells_count(row) &&
+	       columns_fit(&search, 0, header->first_free, 0);
 }
 
 /* Two lists side by side begin with the same key. */
-void mend_tres_lists(struct cells *row)
+void repair_tres_lists(struct cells *row)
 {
 	size_t count = cells_count(row), kept = 0;
 	struct span first_key = { 0 }, key;

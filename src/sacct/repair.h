@@ -18,12 +18,12 @@ enum fit {
  * is unchanged. *effort counts the work, from 0, over all attempts at one record;
  * a record that takes more than its length warrants is said to fit many ways.
  */
-enum fit mend_row(const struct layout *layout, struct cells *row, size_t *effort);
+enum fit repair_row(const struct sacct_header *header, struct cells *row, size_t *effort);
 
 /* Whether the cells could be a row up to a line break in free text. */
-bool mend_may_go_on(const struct layout *layout, const struct cells *row);
+bool repair_may_go_on(const struct sacct_header *header, const struct cells *row);
 
 /* With a comma for the delimiter, make one cell again of each TRES list. */
-void mend_tres_lists(struct cells *row);
+void repair_tres_lists(struct cells *row);
 
 #endif

@@ -14,15 +14,15 @@ enum {
 	SHORT_LABEL = 32
 };
 
-void row_reader_init(struct row_reader *reader, const struct row_plan *plan, struct run_set *set)
+void row_parser_init(struct row_parser *reader, const struct row_plan *plan, struct run_set *set)
 {
-	unsigned present = ~layout_lacks(plan->layout) & EVERY_LABEL;
+	unsigned present = ~header_lacks(plan->header) & EVERY_LABEL;
 
-	*reader = (struct row_reader){
+	*reader = (struct row_parser){
 		.plan = *plan,
 		.set = set,
 		.findings.window = { INT64_MAX, 0 },
-		.timing = { .layout = plan->layout,
+		.timing = { .header = plan->header,
 			    .zone = plan->zone,
 			    .captured = plan->captured },
 		.labels = present & (plan->fields | BIT(FIELD_CLUSTER)),
@@ -30,10 +30,10 @@ void row_reader_init(struct row_reader *reader, const struct row_plan *plan, str
 	};
 }
 
-static inline struct span cell_for(const struct row_reader *reader, const struct cells *row,
+static inline struct span cell_for(const struct row_parser *reader, const struct cells *row,
 				   enum role role)
 {
-	return layout_cell(reader->plan.layout, row, role);
+	return header_cell(reader->plan.header, row, role);
 }
 
 static void memo_release(struct memo *memo)
@@ -60,22 +60,22 @@ static inline bool memo_find(const struct memo *memo, struct span text, uint32_t
 }
 
 /* Add a cell's text to `scratch`. */
-static int add_decoded(struct row_reader *reader, enum role role, struct span cell,
+static int add_decoded(struct row_parser *reader, enum role role, struct span cell,
 		       struct error *err)
 {
-	if (!reader->plan.layout->is_ours)
+	if (!reader->plan.header->is_ours)
 		buffer_add(&reader->scratch, cell);
 	else if (!dump_decode(&reader->scratch, cell)) {
 		error_set(err, "\"%.*s\" has a %% that begins no code", SPAN_SHOWN(cell));
-		return layout_blame(reader->plan.layout, role, err);
+		return header_prefix_column(reader->plan.header, role, err);
 	}
 	return 0;
 }
 
 /* *text becomes what the cell stands for. It lasts until `scratch` is next used. */
-static int decode(struct row_reader *reader, enum role role, struct span *text, struct error *err)
+static int decode(struct row_parser *reader, enum role role, struct span *text, struct error *err)
 {
-	if (!reader->plan.layout->is_ours || !memchr(text->ptr, '%', text->len))
+	if (!reader->plan.header->is_ours || !memchr(text->ptr, '%', text->len))
 		return 0;
 	buffer_reset(&reader->scratch);
 	if (add_decoded(reader, role, *text, err) < 0)
@@ -84,7 +84,7 @@ static int decode(struct row_reader *reader, enum role role, struct span *text, 
 	return 0;
 }
 
-static int add_label(struct row_reader *reader, enum role role, struct span cell, struct error *err)
+static int add_label(struct row_parser *reader, enum role role, struct span cell, struct error *err)
 {
 	struct buffer *out = &reader->scratch;
 	size_t from = out->len;
@@ -93,7 +93,7 @@ static int add_label(struct row_reader *reader, enum role role, struct span cell
 	if (role == ROLE_STATE)
 		cell_state(cell, &cell);
 	if (role == ROLE_TIMELIMIT &&
-	    layout_column(reader->plan.layout, role)->kind->type == CELL_NUMBER && cell.len < 10 &&
+	    header_column(reader->plan.header, role)->kind->type == CELL_NUMBER && cell.len < 10 &&
 	    span_to_number(cell, &limit))
 		duration_format(limit * MINUTE_S, out);
 	else if (role == ROLE_TIMELIMIT && date_read_duration(cell, &limit))
@@ -106,7 +106,7 @@ static int add_label(struct row_reader *reader, enum role role, struct span cell
 	return 0;
 }
 
-static RARELY_CALLED int learn_labels(struct row_reader *reader, const struct cells *row,
+static RARELY_CALLED int learn_labels(struct row_parser *reader, const struct cells *row,
 				      unsigned wanted, uint32_t *labels, struct error *err)
 {
 	size_t ends[LABEL_COUNT + 1] = { 0 };
@@ -127,19 +127,19 @@ static RARELY_CALLED int learn_labels(struct row_reader *reader, const struct ce
 }
 
 /* One lookup serves all of a row's labels. No cell holds NUL, so that keeps them apart. */
-static ALWAYS_INLINE struct span join_labels(struct row_reader *reader, const struct cells *row,
+static ALWAYS_INLINE struct span join_labels(struct row_parser *reader, const struct cells *row,
 					     unsigned wanted)
 {
 	size_t longest = row->edges.items[cells_count(row)] + LABEL_COUNT + SHORT_LABEL;
 	char *end;
 
 	if (wanted && (wanted & (wanted - 1)) == 0)
-		return cells_at(row, reader->plan.layout->at[__builtin_ctz(wanted)]);
+		return cells_at(row, reader->plan.header->at[__builtin_ctz(wanted)]);
 	if (reader->key.room <= longest)
 		buffer_reserve(&reader->key, longest);
 	end = reader->key.data;
 	for (; wanted; wanted &= wanted - 1) {
-		struct span cell = cells_at(row, reader->plan.layout->at[__builtin_ctz(wanted)]);
+		struct span cell = cells_at(row, reader->plan.header->at[__builtin_ctz(wanted)]);
 
 		/* A copy of constant size needs no call; the padding after the text allows it. */
 		if (cell.len <= SHORT_LABEL)
@@ -152,7 +152,7 @@ static ALWAYS_INLINE struct span join_labels(struct row_reader *reader, const st
 	return span_between(reader->key.data, end);
 }
 
-static ALWAYS_INLINE int read_labels(struct row_reader *reader, const struct cells *row,
+static ALWAYS_INLINE int read_labels(struct row_parser *reader, const struct cells *row,
 				     unsigned wanted, struct span key, uint32_t *labels,
 				     struct error *err)
 {
@@ -176,7 +176,7 @@ static int check_entries(struct span tres, struct error *err)
 	return 0;
 }
 
-static RARELY_CALLED int learn_tres(struct row_reader *reader, struct span tres,
+static RARELY_CALLED int learn_tres(struct row_parser *reader, struct span tres,
 				    uint32_t *allocation, struct error *err)
 {
 	struct holding holding;
@@ -186,11 +186,11 @@ static RARELY_CALLED int learn_tres(struct row_reader *reader, struct span tres,
 		return -1;
 	if (check_entries(tres, err) < 0 || tres_parse(tres, &holding, err) < 0 ||
 	    run_set_add_allocation(reader->set, tres, &holding, allocation, err) < 0)
-		return layout_blame(reader->plan.layout, ROLE_TRES, err);
+		return header_prefix_column(reader->plan.header, ROLE_TRES, err);
 	return 0;
 }
 
-static NEVER_INLINE int read_gres(struct row_reader *reader, struct span gres, uint32_t *allocation,
+static NEVER_INLINE int read_gres(struct row_parser *reader, struct span gres, uint32_t *allocation,
 				  struct error *err)
 {
 	struct holding holding;
@@ -198,12 +198,12 @@ static NEVER_INLINE int read_gres(struct row_reader *reader, struct span gres, u
 
 	if (!memo_find(&reader->gres_memo, gres, &found)) {
 		if (gres_parse(gres, &holding, err) < 0)
-			return layout_blame(reader->plan.layout, ROLE_GRES, err);
+			return header_prefix_column(reader->plan.header, ROLE_GRES, err);
 		buffer_reset(&reader->scratch);
 		tres_format(&holding, &reader->scratch);
 		if (run_set_add_allocation(reader->set, buffer_span(&reader->scratch), &holding,
 					   &found, err) < 0)
-			return layout_blame(reader->plan.layout, ROLE_GRES, err);
+			return header_prefix_column(reader->plan.header, ROLE_GRES, err);
 		memo_add(&reader->gres_memo, gres, found);
 	}
 	if (found)
@@ -212,7 +212,7 @@ static NEVER_INLINE int read_gres(struct row_reader *reader, struct span gres, u
 }
 
 /* AllocGRES has the GPUs even where the site did not track them as a TRES. */
-static inline int read_allocation(struct row_reader *reader, const struct cells *row,
+static inline int read_allocation(struct row_parser *reader, const struct cells *row,
 				  struct run *run, struct error *err)
 {
 	struct span tres = cell_for(reader, row, ROLE_TRES);
@@ -220,21 +220,21 @@ static inline int read_allocation(struct row_reader *reader, const struct cells 
 	run->allocation = intern_find(&reader->set->allocation_texts, tres);
 	if (!run->allocation && tres.len && learn_tres(reader, tres, &run->allocation, err) < 0)
 		return -1;
-	if (layout_has(reader->plan.layout, ROLE_GRES) &&
+	if (header_has(reader->plan.header, ROLE_GRES) &&
 	    !run_allocation(reader->set, run)->share_count)
 		return read_gres(reader, cell_for(reader, row, ROLE_GRES), &run->allocation, err);
 	return 0;
 }
 
-static bool was_cut(const struct layout *layout, const struct cells *row, enum role role)
+static bool was_cut(const struct sacct_header *header, const struct cells *row, enum role role)
 {
-	struct span cell = layout_cell(layout, row, role);
+	struct span cell = header_cell(header, row, role);
 
-	return layout->dialect == DIALECT_FIXED && cell.len && cell.ptr[cell.len - 1] == '+' &&
-	       cell.len + 1 >= layout_column(layout, role)->width;
+	return header->dialect == DIALECT_FIXED && cell.len && cell.ptr[cell.len - 1] == '+' &&
+	       cell.len + 1 >= header_column(header, role)->width;
 }
 
-static NEVER_INLINE int check_widths(const struct row_reader *reader, const struct cells *row,
+static NEVER_INLINE int check_widths(const struct row_parser *reader, const struct cells *row,
 				     struct error *err)
 {
 	const struct read_options *options = reader->plan.options;
@@ -243,33 +243,33 @@ static NEVER_INLINE int check_widths(const struct row_reader *reader, const stru
 			  ~(BIT(ROLE_STATE) | BIT(ROLE_TIMELIMIT) | BIT(ROLE_JOB) | BIT(ROLE_NAME));
 
 	/* With no User, only the id tells a step from a job. */
-	if (!layout_has(reader->plan.layout, ROLE_USER))
+	if (!header_has(reader->plan.header, ROLE_USER))
 		needed |= BIT(ROLE_JOB);
 	for (enum role role = ROLE_COUNT; role-- > 0;) {
-		if (!(needed & BIT(role)) || !was_cut(reader->plan.layout, row, role))
+		if (!(needed & BIT(role)) || !was_cut(reader->plan.header, row, role))
 			continue;
 		error_set(err, "fixed-width output cut it to \"%.*s\", as sacct does without -P",
 			  SPAN_SHOWN(cell_for(reader, row, role)));
-		return layout_blame(reader->plan.layout, role, err);
+		return header_prefix_column(reader->plan.header, role, err);
 	}
 	return 0;
 }
 
 /* sacct leaves User blank on steps. */
-static bool has_blank_user(const struct row_reader *reader, const struct cells *row)
+static bool has_blank_user(const struct row_parser *reader, const struct cells *row)
 {
-	return layout_has(reader->plan.layout, ROLE_USER) && !reader->plan.layout->is_ours &&
+	return header_has(reader->plan.header, ROLE_USER) && !reader->plan.header->is_ours &&
 	       span_trim(cell_for(reader, row, ROLE_USER)).len == 0;
 }
 
 /* Slurm bills jobs, and not their numbered steps. */
-static bool is_billed(const struct row_reader *reader, const struct cells *row)
+static bool is_billed(const struct row_parser *reader, const struct cells *row)
 {
 	return span_contains(cell_for(reader, row, ROLE_TRES), "billing=");
 }
 
 /* A spreadsheet takes the step 12.0 for the number 12, and may write the job 12345 as 12.345. */
-static int read_sheet_job(struct row_reader *reader, const struct cells *row, struct span id,
+static int read_sheet_job(struct row_parser *reader, const struct cells *row, struct span id,
 			  bool *is_step, struct error *err)
 {
 	struct span rest = id;
@@ -291,29 +291,29 @@ static int read_sheet_job(struct row_reader *reader, const struct cells *row, st
 			  "\"%.*s\" has no User, so it may be a step whose .0 a spreadsheet "
 			  "dropped; keep steps below their jobs, or delete them",
 			  SPAN_SHOWN(id));
-		return layout_blame(reader->plan.layout, ROLE_JOB, err);
+		return header_prefix_column(reader->plan.header, ROLE_JOB, err);
 	}
 	if (has_fraction &&
-	    (layout_has(reader->plan.layout, ROLE_USER) || span_contains(id, "E+") ||
+	    (header_has(reader->plan.header, ROLE_USER) || span_contains(id, "E+") ||
 	     (id.len > 4 && !is_digit(id.ptr[id.len - 4]) && is_billed(reader, row)))) {
 		error_set(err, "a spreadsheet took \"%.*s\" for a number and changed it",
 			  SPAN_SHOWN(id));
-		return layout_blame(reader->plan.layout, ROLE_JOB, err);
+		return header_prefix_column(reader->plan.header, ROLE_JOB, err);
 	}
 	reader->last_job = (uint64_t)number;
 	return 0;
 }
 
-static NEVER_INLINE int read_unusual_job(struct row_reader *reader, const struct cells *row,
+static NEVER_INLINE int read_unusual_job(struct row_parser *reader, const struct cells *row,
 					 struct run *run, bool *is_step, struct error *err)
 {
-	const struct layout *layout = reader->plan.layout;
+	const struct sacct_header *header = reader->plan.header;
 	struct span id = span_trim(cell_for(reader, row, ROLE_JOB));
 
 	*is_step = id.len && is_digit(id.ptr[0]) && span_contains(id, ".");
-	if (layout->dialect == DIALECT_QUOTED && read_sheet_job(reader, row, id, is_step, err) < 0)
+	if (header->dialect == DIALECT_QUOTED && read_sheet_job(reader, row, id, is_step, err) < 0)
 		return -1;
-	if (id.len == 0 || was_cut(layout, row, ROLE_JOB)) {
+	if (id.len == 0 || was_cut(header, row, ROLE_JOB)) {
 		*is_step |= has_blank_user(reader, row);
 		return 0;
 	}
@@ -326,21 +326,21 @@ static NEVER_INLINE int read_unusual_job(struct row_reader *reader, const struct
 }
 
 /* A row with no GPUs still marks where the next row of a resized job begins. */
-static inline bool may_be_in_chain(const struct row_reader *reader, const struct cells *row,
+static inline bool may_be_in_chain(const struct row_parser *reader, const struct cells *row,
 				   const struct run *run)
 {
-	const struct layout *layout = reader->plan.layout;
+	const struct sacct_header *header = reader->plan.header;
 	struct span state = cell_for(reader, row, ROLE_STATE);
 
 	if (!run->job || run->submit > run->start)
 		return run->job;
-	if (!layout_has(layout, ROLE_STATE))
-		return !layout_has(layout, ROLE_SUBMIT);
+	if (!header_has(header, ROLE_STATE))
+		return !header_has(header, ROLE_SUBMIT);
 	return state.len && (to_lower(state.ptr[0]) == 'r' || state.ptr[0] == ' ') &&
 	       cell_state(state, &state) == STATE_RESIZING;
 }
 
-static int keep(struct row_reader *reader, const struct cells *row, struct run *run,
+static int keep(struct row_parser *reader, const struct cells *row, struct run *run,
 		const struct timing *timing, struct error *err)
 {
 	struct run_set *set = reader->set;
@@ -388,25 +388,25 @@ static inline void set_times(struct run *run, const struct timing *timing, struc
 	window->until = GREATER(window->until, until);
 }
 
-int row_read(struct row_reader *reader, const struct cells *row, struct error *err)
+int row_parse(struct row_parser *reader, const struct cells *row, struct error *err)
 {
-	const struct layout *layout = reader->plan.layout;
+	const struct sacct_header *header = reader->plan.header;
 	unsigned labels = reader->labels;
-	/* First, so that its bytes have reached the cache when they are hashed. */
+	/* The key is built first, so that its bytes have reached the cache when they are hashed. */
 	struct span key = join_labels(reader, row, labels);
 	struct run *run = next_run(reader->set);
 	struct timing timing;
 	bool is_step = false, has_gpus;
 
-	reader->oddity = NULL;
+	reader->zone_mismatch = NULL;
 	reader->was_kept = false;
-	if ((layout->dialect != DIALECT_SACCT ||
+	if ((header->dialect != DIALECT_SACCT ||
 	     !job_id_pack(cell_for(reader, row, ROLE_JOB), &run->job)) &&
 	    read_unusual_job(reader, row, run, &is_step, err) < 0)
 		return -1;
 	if (is_step)
 		return 0;
-	if ((layout->dialect == DIALECT_FIXED && check_widths(reader, row, err) < 0) ||
+	if ((header->dialect == DIALECT_FIXED && check_widths(reader, row, err) < 0) ||
 	    timing_read(&reader->timing, row, &timing, err) < 0)
 		return -1;
 	if (timing.ending != RUN_FINISHED) {
@@ -419,7 +419,7 @@ int row_read(struct row_reader *reader, const struct cells *row, struct error *e
 
 	has_gpus = run_allocation(reader->set, run)->share_count > 0;
 	reader->findings.tracks_gpus |= has_gpus;
-	reader->oddity = timing.oddity;
+	reader->zone_mismatch = timing.zone_mismatch;
 	if (!timing.at[MOMENT_START]) {
 		if (has_gpus && span_trim(cell_for(reader, row, ROLE_START)).len == 0)
 			return error_set(err, "Start is empty, though the job held GPUs");
@@ -432,11 +432,11 @@ int row_read(struct row_reader *reader, const struct cells *row, struct error *e
 	return 0;
 }
 
-static bool last_cell_is_cut(const struct layout *layout, const struct cells *row)
+static bool last_cell_is_cut(const struct sacct_header *header, const struct cells *row)
 {
-	const struct column *last = &layout->columns.items[layout->columns.count - 1];
-	struct span cell = span_trim(cells_at(row, layout->columns.count - 1)), word;
-	bool has_started = !cell_is_no_time(span_trim(layout_cell(layout, row, ROLE_START)));
+	const struct header_column *last = &header->columns.items[header->columns.count - 1];
+	struct span cell = span_trim(cells_at(row, header->columns.count - 1)), word;
+	bool has_started = !cell_is_no_time(span_trim(header_cell(header, row, ROLE_START)));
 
 	if (last->role == ROLE_NONE || last->role == ROLE_NAME)
 		return false;
@@ -444,7 +444,7 @@ static bool last_cell_is_cut(const struct layout *layout, const struct cells *ro
 		return has_started || last->role == ROLE_START;
 	switch (last->kind->type) {
 	case CELL_TRES:
-		return layout->lists_nodes && !span_contains(cell, "node=");
+		return header->lists_nodes && !span_contains(cell, "node=");
 	case CELL_STATE:
 		return cell_state(cell, &word) == STATE_UNKNOWN;
 	case CELL_DURATION:
@@ -454,20 +454,20 @@ static bool last_cell_is_cut(const struct layout *layout, const struct cells *ro
 	}
 }
 
-int row_check_whole(const struct row_reader *reader, const struct cells *row, struct error *err)
+int row_check_whole(const struct row_parser *reader, const struct cells *row, struct error *err)
 {
-	const struct layout *layout = reader->plan.layout;
+	const struct sacct_header *header = reader->plan.header;
 	struct span text = cells_text(row);
-	bool is_closed = layout->dialect == DIALECT_SACCT && layout->padding;
+	bool is_closed = header->dialect == DIALECT_SACCT && header->padding;
 
 	/* The buffer ends in NUL, so there is a byte after the cells. */
-	if (is_closed ? text.ptr[text.len] != layout->delimiter.data[0]
-		      : last_cell_is_cut(layout, row))
+	if (is_closed ? text.ptr[text.len] != header->delimiter.data[0]
+		      : last_cell_is_cut(header, row))
 		return error_set(err, "the file is cut short inside its last row");
 	return 0;
 }
 
-void row_extend_name(struct row_reader *reader, struct span more)
+void row_extend_name(struct row_parser *reader, struct span more)
 {
 	struct run *run = &reader->set->runs.items[reader->set->runs.count - 1];
 
@@ -478,7 +478,7 @@ void row_extend_name(struct row_reader *reader, struct span more)
 	run_set_name(reader->set, run, buffer_span(&reader->scratch));
 }
 
-void row_reader_release(struct row_reader *reader)
+void row_parser_release(struct row_parser *reader)
 {
 	memo_release(&reader->label_memo);
 	memo_release(&reader->gres_memo);

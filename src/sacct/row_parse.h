@@ -6,7 +6,7 @@
 
 /* What is the same for every row under one header. */
 struct row_plan {
-	const struct layout *layout;
+	const struct sacct_header *header;
 	const struct read_options *options;
 	unsigned fields; /* BIT(field) of the text to keep */
 	const struct zone *zone;
@@ -29,12 +29,12 @@ struct memo {
 	VECTOR(uint32_t) numbers;
 };
 
-struct row_reader {
+struct row_parser {
 	struct row_plan plan;
 	struct run_set *set;
 	struct row_findings findings;
 	/* Of the last row: why another zone would fit it better, and whether it became a run. */
-	const char *oddity;
+	const char *zone_mismatch;
 	bool was_kept;
 
 	struct timing_reader timing;
@@ -44,17 +44,17 @@ struct row_reader {
 	uint64_t last_job;
 };
 
-void row_reader_init(struct row_reader *reader, const struct row_plan *plan, struct run_set *set);
+void row_parser_init(struct row_parser *reader, const struct row_plan *plan, struct run_set *set);
 
 /* Add the row's run to the set, if it has one that matters. A row that fails adds no run. */
-int row_read(struct row_reader *reader, const struct cells *row, struct error *err);
+int row_parse(struct row_parser *reader, const struct cells *row, struct error *err);
 
 /* For a last row with no line end: an error if there is a sign that more was to come. */
-int row_check_whole(const struct row_reader *reader, const struct cells *row, struct error *err);
+int row_check_whole(const struct row_parser *reader, const struct cells *row, struct error *err);
 
 /* Add a line break and `more` to the job name of the run that was added last. */
-void row_extend_name(struct row_reader *reader, struct span more);
+void row_extend_name(struct row_parser *reader, struct span more);
 
-void row_reader_release(struct row_reader *reader);
+void row_parser_release(struct row_parser *reader);
 
 #endif

@@ -8,14 +8,14 @@ enum {
 	MOST_JOINS_AT_COMMAS = 16,
 };
 
-static struct span delimiter_of(const struct record_reader *reader)
+static struct span delimiter_of(const struct row_splitter *reader)
 {
-	return buffer_span(&reader->layout->delimiter);
+	return buffer_span(&reader->header->delimiter);
 }
 
-static bool ends_in_free_text(const struct layout *layout)
+static bool ends_in_free_text(const struct sacct_header *header)
 {
-	return layout->columns.items[layout->columns.count - 1].type == CELL_FREE;
+	return header->columns.items[header->columns.count - 1].type == CELL_FREE;
 }
 
 static bool has_nul(struct span text)
@@ -24,20 +24,20 @@ static bool has_nul(struct span text)
 }
 
 /* sacct cuts names to fit, but lets a long duration or number push the rest of its line along. */
-static bool may_overflow(const struct column *column)
+static bool may_overflow(const struct header_column *column)
 {
 	return !column->kind || column->kind->type == CELL_DURATION ||
 	       column->kind->type == CELL_NUMBER;
 }
 
 /* A line that is out of line with the header gets too few cells. */
-static void cut_fixed(const struct layout *layout, struct span line, struct cells *cells)
+static void cut_fixed(const struct sacct_header *header, struct span line, struct cells *cells)
 {
-	const struct column *last = &layout->columns.items[layout->columns.count - 1];
+	const struct header_column *last = &header->columns.items[header->columns.count - 1];
 	size_t pushed = 0;
 
 	cells_clear(cells);
-	VECTOR_EACH(column, &layout->columns) {
+	VECTOR_EACH(column, &header->columns) {
 		size_t from = LESSER(column->from + pushed, line.len);
 		size_t to = LESSER(from + column->width, line.len);
 		struct span after;
@@ -55,9 +55,9 @@ static void cut_fixed(const struct layout *layout, struct span line, struct cell
 }
 
 /* The line as it was before a spreadsheet quoted it, or cut it at the commas of AllocTRES. */
-static struct span unwrap(struct record_reader *reader, struct span line, struct cells *into)
+static struct span unwrap(struct row_splitter *reader, struct span line, struct cells *into)
 {
-	const char *wrapper = reader->layout->wrapper ? &reader->layout->wrapper : ",";
+	const char *wrapper = reader->header->wrapper ? &reader->header->wrapper : ",";
 
 	cells_take_quoted(&reader->outer, &line, *wrapper);
 	cells_drop_blanks(&reader->outer, 1);
@@ -67,88 +67,88 @@ static struct span unwrap(struct record_reader *reader, struct span line, struct
 	return cells_text(into);
 }
 
-static bool is_wrapped(const struct layout *layout, struct span line)
+static bool is_wrapped(const struct sacct_header *header, struct span line)
 {
-	return layout->wrapper ||
+	return header->wrapper ||
 	       (line.len > 1 && line.ptr[0] == '"' && line.ptr[line.len - 1] == '"');
 }
 
-static void mend_commas(const struct record_reader *reader, struct cells *cells)
+static void repair_commas(const struct row_splitter *reader, struct cells *cells)
 {
-	const struct layout *layout = reader->layout;
+	const struct sacct_header *header = reader->header;
 
 	if (span_is(delimiter_of(reader), ",") &&
-	    cells_count(cells) > layout->columns.count + layout->padding)
-		mend_tres_lists(cells);
+	    cells_count(cells) > header->columns.count + header->padding)
+		repair_tres_lists(cells);
 }
 
 /* Take a line, or the lines of one CSV row. */
-static void take_cells(struct record_reader *reader, struct span *rest, struct cells *cells)
+static void take_cells(struct row_splitter *reader, struct span *rest, struct cells *cells)
 {
-	const struct layout *layout = reader->layout;
+	const struct sacct_header *header = reader->header;
 	struct span line = { rest->ptr, 0 };
 
-	if (layout->dialect == DIALECT_QUOTED && !layout->wrapper) {
-		reader->ran_out |= !cells_take_quoted(cells, rest, layout->delimiter.data[0]);
-		mend_commas(reader, cells);
+	if (header->dialect == DIALECT_QUOTED && !header->wrapper) {
+		reader->ran_out |= !cells_take_quoted(cells, rest, header->delimiter.data[0]);
+		repair_commas(reader, cells);
 		return;
 	}
 	take_line(rest, &line);
-	if (layout->dialect == DIALECT_FIXED)
-		cut_fixed(layout, line, cells);
+	if (header->dialect == DIALECT_FIXED)
+		cut_fixed(header, line, cells);
 	else
-		cells_split(cells, is_wrapped(layout, line) ? unwrap(reader, line, cells) : line,
+		cells_split(cells, is_wrapped(header, line) ? unwrap(reader, line, cells) : line,
 			    delimiter_of(reader));
 }
 
-static bool is_whole_row(struct record_reader *reader, struct span line)
+static bool is_whole_row(struct row_splitter *reader, struct span line)
 {
 	take_cells(reader, &line, &reader->trial);
-	return mend_row(reader->layout, &reader->trial, &(size_t){ 0 }) != FITS_NO_WAY;
+	return repair_row(reader->header, &reader->trial, &(size_t){ 0 }) != FITS_NO_WAY;
 }
 
 /* Whether a line is too like a damaged row to pass for free text. If not, it is left in `trial`. */
-static bool resembles_row(struct record_reader *reader, struct span line)
+static bool resembles_row(struct row_splitter *reader, struct span line)
 {
-	const struct layout *layout = reader->layout;
+	const struct sacct_header *header = reader->header;
 	struct cells *cells = &reader->trial;
-	bool leads_with_job = layout->columns.items[0].type == CELL_JOB;
+	bool leads_with_job = header->columns.items[0].type == CELL_JOB;
 
 	if (span_starts(line, "sacct: ") || has_nul(line))
 		return true;
 	cells_split(cells, line, delimiter_of(reader));
 	if (cells_count(cells) == 1)
 		return false;
-	if (layout_is_rowlike(line) || (leads_with_job && cell_fits(cells_at(cells, 0), CELL_JOB)))
+	if (header_is_rowlike(line) || (leads_with_job && cell_fits(cells_at(cells, 0), CELL_JOB)))
 		return true;
 	for (size_t i = 0; i < cells_count(cells); i++) {
 		struct span cell = span_trim(cells_at(cells, i));
 
 		if ((cell.len > 1 && cell_fits(cell, CELL_TIME)) ||
-		    (i == layout->at[ROLE_JOB] && cell_fits(cell, CELL_JOB)))
+		    (i == header->at[ROLE_JOB] && cell_fits(cell, CELL_JOB)))
 			return true;
 	}
 	return false;
 }
 
 /* The last line of a broken row has every delimiter that follows its last free text. */
-static size_t delimiters_after_free_text(const struct layout *layout)
+static size_t delimiters_after_free_text(const struct sacct_header *header)
 {
 	size_t count = 0;
 
-	while (layout->columns.items[layout->columns.count - 1 - count].type != CELL_FREE)
+	while (header->columns.items[header->columns.count - 1 - count].type != CELL_FREE)
 		count++;
 	return count;
 }
 
 /* Add lines to `first` until they make a row. Moves *rest past them if they do. */
-static enum fit join_lines(struct record_reader *reader, struct span first, struct span *rest)
+static enum fit join_lines(struct row_splitter *reader, struct span first, struct span *rest)
 {
-	const struct layout *layout = reader->layout;
-	const size_t least_added = delimiters_after_free_text(layout);
+	const struct sacct_header *header = reader->header;
+	const size_t least_added = delimiters_after_free_text(header);
 	struct span ahead = *rest, line, delimiter = delimiter_of(reader);
 	struct cells *cells = &reader->cells;
-	bool is_only_text = layout->first_free == 0 && !resembles_row(reader, first);
+	bool is_only_text = header->first_free == 0 && !resembles_row(reader, first);
 	size_t attempts = 0, effort = 0;
 
 	cells_split(cells, first, delimiter);
@@ -162,17 +162,17 @@ static enum fit join_lines(struct record_reader *reader, struct span first, stru
 		added = cells_count(cells) - before;
 		if (added == 0)
 			continue;
-		is_whole = added + 1 >= layout->columns.count && is_whole_row(reader, line);
-		if ((is_whole && !is_only_text) || (added > 1 && layout_is_header(line, delimiter)))
+		is_whole = added + 1 >= header->columns.count && is_whole_row(reader, line);
+		if ((is_whole && !is_only_text) || (added > 1 && header_is_header(line, delimiter)))
 			return FITS_NO_WAY;
 		is_only_text = is_only_text && !resembles_row(reader, line);
-		if (added < least_added || cells_count(cells) < layout->columns.count)
+		if (added < least_added || cells_count(cells) < header->columns.count)
 			continue;
-		/* Each of these costs the whole row's length. */
+		/* Each attempt with commas costs the whole row's length. */
 		if (span_is(delimiter, ",") && ++attempts > MOST_JOINS_AT_COMMAS)
 			return FITS_NO_WAY;
-		mend_commas(reader, cells);
-		fit = mend_row(layout, cells, &effort);
+		repair_commas(reader, cells);
+		fit = repair_row(header, cells, &effort);
 		if (fit != FITS_NO_WAY && has_nul(span_between(first.ptr, ahead.ptr)))
 			return FITS_NO_WAY;
 		if (fit != FITS_NO_WAY)
@@ -186,7 +186,7 @@ static enum fit join_lines(struct record_reader *reader, struct span first, stru
 }
 
 /* Take all the lines after `first` that can only be more free text. */
-static void take_tail(struct record_reader *reader, struct span first, struct span *rest)
+static void take_tail(struct row_splitter *reader, struct span first, struct span *rest)
 {
 	struct span ahead = *rest, line;
 
@@ -194,7 +194,7 @@ static void take_tail(struct record_reader *reader, struct span first, struct sp
 	while (take_line(&ahead, &line)) {
 		if (resembles_row(reader, line) ||
 		    (cells_count(&reader->trial) > 2 &&
-		     (is_whole_row(reader, line) || layout_is_header(line, delimiter_of(reader)))))
+		     (is_whole_row(reader, line) || header_is_header(line, delimiter_of(reader)))))
 			return;
 		if (line.len)
 			reader->text = span_between(first.ptr, line.ptr + line.len);
@@ -203,22 +203,22 @@ static void take_tail(struct record_reader *reader, struct span first, struct sp
 	reader->ran_out = true;
 }
 
-static bool is_row_unquoted(struct record_reader *reader, struct span line)
+static bool is_row_unquoted(struct row_splitter *reader, struct span line)
 {
 	cells_split(&reader->trial, line, delimiter_of(reader));
-	mend_commas(reader, &reader->trial);
-	return mend_row(reader->layout, &reader->trial, &(size_t){ 0 }) != FITS_NO_WAY;
+	repair_commas(reader, &reader->trial);
+	return repair_row(reader->header, &reader->trial, &(size_t){ 0 }) != FITS_NO_WAY;
 }
 
 /*
  * sacct quotes nothing, so quotes in two jobs' names would hide the rows between
  * them. Where free text comes last, the first line of any row is whole.
  */
-static bool hides_rows(struct record_reader *reader, struct span line, struct span later_lines)
+static bool hides_rows(struct row_splitter *reader, struct span line, struct span later_lines)
 {
 	if (later_lines.len == 0)
 		return false;
-	if (ends_in_free_text(reader->layout))
+	if (ends_in_free_text(reader->header))
 		take_line(&later_lines, &line);
 	return is_row_unquoted(reader, line);
 }
@@ -231,64 +231,64 @@ static bool is_blank(const struct cells *cells)
 	return true;
 }
 
-static bool repeats_header(const struct layout *layout, struct span line)
+static bool repeats_header(const struct sacct_header *header, struct span line)
 {
 	span_skip(&line, "\xef\xbb\xbf");
-	return (!layout->is_ours && span_equal(line, buffer_span(&layout->header))) ||
-	       (layout->dialect == DIALECT_FIXED && layout_is_rule(line));
+	return (!header->is_ours && span_equal(line, buffer_span(&header->line))) ||
+	       (header->dialect == DIALECT_FIXED && header_is_rule(line));
 }
 
-static enum record_kind refuse(const struct layout *layout, struct span line, size_t count,
-			       enum fit fit, struct error *err)
+static enum split_kind refuse(const struct sacct_header *header, struct span line, size_t count,
+			      enum fit fit, struct error *err)
 {
 	if (span_starts(line, "sacct: "))
 		error_set(err, "sacct complained when this was saved: \"%.*s\"", SPAN_SHOWN(line));
 	else if (fit == FITS_MANY_WAYS)
 		error_set(err, "free text holds the delimiter, and the row is ambiguous: it can be "
 			       "read in more than one way");
-	else if (layout->dialect == DIALECT_FIXED)
+	else if (header->dialect == DIALECT_FIXED)
 		error_set(err, "the row does not line up with the fixed-width header");
 	else
 		error_set(err, "%zu field%s where there are %zu columns: \"%.*s\"", count,
-			  text_plural((int64_t)count), layout->columns.count, SPAN_SHOWN(line));
-	return RECORD_BAD;
+			  text_plural((int64_t)count), header->columns.count, SPAN_SHOWN(line));
+	return SPLIT_BAD;
 }
 
 /* `from` begins with a line that is not a row as it stands; *rest follows it. */
-static enum record_kind take_broken(struct record_reader *reader, struct span from,
-				    struct span *rest, struct error *err)
+static enum split_kind take_broken(struct row_splitter *reader, struct span from, struct span *rest,
+				   struct error *err)
 {
-	const struct layout *layout = reader->layout;
+	const struct sacct_header *header = reader->header;
 	size_t count = cells_count(&reader->cells);
 	struct span line, after = from;
 	enum fit fit = FITS_NO_WAY;
 	bool is_one_line;
 
 	take_line(&after, &line);
-	is_one_line = after.ptr == rest->ptr && !is_wrapped(layout, line);
+	is_one_line = after.ptr == rest->ptr && !is_wrapped(header, line);
 	if (is_one_line && line.ptr >= reader->hopeless_until &&
-	    mend_may_go_on(layout, &reader->cells)) {
+	    repair_may_go_on(header, &reader->cells)) {
 		fit = join_lines(reader, line, rest);
 		if (fit == FITS_ONE_WAY)
-			return RECORD_ROW;
+			return SPLIT_ROW;
 		take_cells(reader, &from, &reader->cells);
 	}
-	refuse(layout, line, count, fit, err);
+	refuse(header, line, count, fit, err);
 	if (fit == FITS_MANY_WAYS)
-		return RECORD_BAD;
-	if (is_one_line && ends_in_free_text(layout) && !layout->padding &&
+		return SPLIT_BAD;
+	if (is_one_line && ends_in_free_text(header) && !header->padding &&
 	    !resembles_row(reader, line)) {
 		take_tail(reader, line, rest);
-		return RECORD_TAIL;
+		return SPLIT_TAIL;
 	}
 	/* Whoever reads the cells can say best which one is wrong. */
-	cells_drop_blanks(&reader->cells, layout->columns.count);
-	return cells_count(&reader->cells) == layout->columns.count ? RECORD_ROW : RECORD_BAD;
+	cells_drop_blanks(&reader->cells, header->columns.count);
+	return cells_count(&reader->cells) == header->columns.count ? SPLIT_ROW : SPLIT_BAD;
 }
 
-enum record_kind record_take(struct record_reader *reader, struct span *rest, struct error *err)
+enum split_kind row_split_take(struct row_splitter *reader, struct span *rest, struct error *err)
 {
-	const struct layout *layout = reader->layout;
+	const struct sacct_header *header = reader->header;
 	struct span from = *rest, after = *rest, line;
 	enum fit fit;
 
@@ -296,43 +296,43 @@ enum record_kind record_take(struct record_reader *reader, struct span *rest, st
 	take_line(&after, &line);
 	if (line.len == 0) {
 		*rest = after;
-		return RECORD_NOTHING;
+		return SPLIT_NOTHING;
 	}
 	take_cells(reader, rest, &reader->cells);
 	if (has_nul(span_between(from.ptr, rest->ptr))) {
 		error_set(err, "the row holds a NUL byte, so the file is damaged or binary");
-		return RECORD_BAD;
+		return SPLIT_BAD;
 	}
 	if (hides_rows(reader, line, span_between(after.ptr, rest->ptr))) {
 		*rest = after;
 		error_set(err, "the row is ambiguous: it is whole, yet opens a quote that a later "
 			       "line closes");
-		return RECORD_BAD;
+		return SPLIT_BAD;
 	}
-	if (is_blank(&reader->cells) || repeats_header(layout, line))
-		return RECORD_NOTHING;
-	if (span_starts(cells_at(&reader->cells, 0), "#") && layout->first_free != 0) {
+	if (is_blank(&reader->cells) || repeats_header(header, line))
+		return SPLIT_NOTHING;
+	if (span_starts(cells_at(&reader->cells, 0), "#") && header->first_free != 0) {
 		cells_drop_blanks(&reader->cells, 1);
 		reader->text = cells_text(&reader->cells);
-		return RECORD_NOTE;
+		return SPLIT_NOTE;
 	}
-	/* These two take any text in a cell, so a header would fit as a row. */
-	if ((layout->is_ours || layout->dialect == DIALECT_FIXED) &&
-	    layout_is_header(from, delimiter_of(reader)))
-		return RECORD_HEADER;
+	/* Our dumps and fixed width take any text in a cell, so a header would fit as a row. */
+	if ((header->is_ours || header->dialect == DIALECT_FIXED) &&
+	    header_is_header(from, delimiter_of(reader)))
+		return SPLIT_HEADER;
 
-	fit = mend_row(layout, &reader->cells, &(size_t){ 0 });
+	fit = repair_row(header, &reader->cells, &(size_t){ 0 });
 	if (fit == FITS_ONE_WAY)
-		return RECORD_ROW;
+		return SPLIT_ROW;
 	if (fit == FITS_MANY_WAYS)
-		return refuse(layout, line, 0, fit, err);
-	if (layout_is_header(from, delimiter_of(reader)))
-		return RECORD_HEADER;
+		return refuse(header, line, 0, fit, err);
+	if (header_is_header(from, delimiter_of(reader)))
+		return SPLIT_HEADER;
 	return take_broken(reader, from, rest, err);
 }
 
 /* The usual case: one of the last lines is a whole row. */
-static size_t cut_near_end(struct record_reader *reader, struct span text)
+static size_t cut_near_end(struct row_splitter *reader, struct span text)
 {
 	size_t cut = 0;
 
@@ -343,7 +343,7 @@ static size_t cut_near_end(struct record_reader *reader, struct span text)
 			is_whole_row(reader, (struct span){ text.ptr + start, end - start });
 
 		/* Where free text comes first, the line before may be the start of it. */
-		if (is_whole && (cut || reader->layout->first_free != 0))
+		if (is_whole && (cut || reader->header->first_free != 0))
 			return cut ? cut : start;
 		cut = is_whole ? start : 0;
 		end = start;
@@ -351,35 +351,35 @@ static size_t cut_near_end(struct record_reader *reader, struct span text)
 	return 0;
 }
 
-size_t record_find_cut(struct record_reader *reader, struct span text, bool must)
+size_t row_split_find_cut(struct row_splitter *reader, struct span text, bool must)
 {
 	const char *newline = memrchr(text.ptr, '\n', text.len);
-	bool may_have_tails = ends_in_free_text(reader->layout) && !must;
+	bool may_have_tails = ends_in_free_text(reader->header) && !must;
 	struct span rest = span_between(text.ptr, newline ? newline + 1 : text.ptr);
 	size_t cut = 0;
 
-	if (reader->layout->dialect != DIALECT_QUOTED)
+	if (reader->header->dialect != DIALECT_QUOTED)
 		cut = cut_near_end(reader, rest);
 	if (cut)
 		return cut;
 
-	record_begin(reader);
+	row_split_begin(reader);
 	while (rest.len) {
 		size_t start = (size_t)(rest.ptr - text.ptr);
 		struct error unused;
-		enum record_kind kind = record_take(reader, &rest, &unused);
+		enum split_kind kind = row_split_take(reader, &rest, &unused);
 
 		if (reader->ran_out)
 			break;
 		if (!may_have_tails)
 			cut = (size_t)(rest.ptr - text.ptr);
-		else if (kind != RECORD_TAIL && kind != RECORD_NOTHING && kind != RECORD_NOTE)
+		else if (kind != SPLIT_TAIL && kind != SPLIT_NOTHING && kind != SPLIT_NOTE)
 			cut = start;
 	}
 	return cut;
 }
 
-void record_release(struct record_reader *reader)
+void row_split_release(struct row_splitter *reader)
 {
 	cells_release(&reader->cells);
 	cells_release(&reader->trial);

@@ -10,18 +10,18 @@
 
 #include "sacct/header.h"
 
-enum record_kind {
-	RECORD_ROW,	/* `cells` has one for each column */
-	RECORD_NOTHING, /* an empty row, or the same header again */
-	RECORD_NOTE,	/* `text` begins with # */
-	RECORD_TAIL,	/* `text` may be more lines of the free text that ended the row before */
-	RECORD_HEADER,	/* of another layout, or of another dump */
-	RECORD_BAD,
+enum split_kind {
+	SPLIT_ROW,     /* `cells` has one for each column */
+	SPLIT_NOTHING, /* an empty row, or the same header again */
+	SPLIT_NOTE,    /* `text` begins with # */
+	SPLIT_TAIL,    /* `text` may be more lines of the free text that ended the row before */
+	SPLIT_HEADER,  /* of other columns, or of another dump */
+	SPLIT_BAD,
 };
 
 /* Set `layout`; the rest starts as zero. */
-struct record_reader {
-	const struct layout *layout;
+struct row_splitter {
+	const struct sacct_header *header;
 	struct cells cells;
 	struct span text;
 	bool ran_out; /* more text might have changed the answer */
@@ -31,20 +31,20 @@ struct record_reader {
 };
 
 /* Call this before the first record of each text. */
-static inline void record_begin(struct record_reader *reader)
+static inline void row_split_begin(struct row_splitter *reader)
 {
 	reader->hopeless_until = NULL;
 }
 
-/* Take a record off *rest, which is not empty. Sets *err for RECORD_BAD and RECORD_TAIL. */
-enum record_kind record_take(struct record_reader *reader, struct span *rest, struct error *err);
+/* Take a record off *rest, which is not empty. Sets *err for SPLIT_BAD and SPLIT_TAIL. */
+enum split_kind row_split_take(struct row_splitter *reader, struct span *rest, struct error *err);
 
 /*
  * The length of a start of `text` that can be read without what follows, or 0.
  * With `must`, even if the rest might still add lines to a job's name.
  */
-size_t record_find_cut(struct record_reader *reader, struct span text, bool must);
+size_t row_split_find_cut(struct row_splitter *reader, struct span text, bool must);
 
-void record_release(struct record_reader *reader);
+void row_split_release(struct row_splitter *reader);
 
 #endif

@@ -11,11 +11,11 @@
 static const unsigned filter_labels =
 	BIT(FIELD_USER) | BIT(FIELD_ACCOUNT) | BIT(FIELD_PARTITION) | BIT(FIELD_QOS);
 
-static void skip_to(struct document *document, struct span text, const char *end)
+static void skip_to(struct sacct_file *file, struct span text, const char *end)
 {
 	text = span_between(text.ptr, end);
-	document->lines += count_byte(text, '\n');
-	input_skip(&document->input, text.len);
+	file->lines += count_byte(text, '\n');
+	input_skip(&file->input, text.len);
 }
 
 static bool is_empty_row(struct span line)
@@ -27,33 +27,33 @@ static bool is_empty_row(struct span line)
 }
 
 /* Pass over empty rows, and comments after a dump. *text is what follows: empty at the end. */
-static int peek_head(struct document *document, struct span *text, struct error *err)
+static int peek_head(struct sacct_file *file, struct span *text, struct error *err)
 {
 	for (;;) {
 		struct span rest, line;
 
-		if (input_peek(&document->input, HEAD_LEN, text, err) < 0)
+		if (input_peek(&file->input, HEAD_LEN, text, err) < 0)
 			return -1;
 		rest = *text;
 		if (!take_line(&rest, &line) ||
 		    !(is_empty_row(line) ||
-		      (document->sections && span_starts(line, "#") && rest.ptr[-1] == '\n')))
+		      (file->sections && span_starts(line, "#") && rest.ptr[-1] == '\n')))
 			return 0;
-		skip_to(document, *text, rest.ptr);
+		skip_to(file, *text, rest.ptr);
 	}
 }
 
-static int check_version(const struct layout *layout, struct span text, struct error *err)
+static int check_version(const struct sacct_header *header, struct span text, struct error *err)
 {
-	struct record_reader records = { .layout = layout };
-	enum record_kind kind = RECORD_NOTHING;
+	struct row_splitter splitter = { .header = header };
+	enum split_kind kind = SPLIT_NOTHING;
 	int64_t version = 0;
 
-	while (kind == RECORD_NOTHING && text.len)
-		kind = record_take(&records, &text, err);
-	if (kind == RECORD_NOTE && span_skip(&records.text, "#gpuacct "))
-		span_to_number(span_trim(records.text), &version);
-	record_release(&records);
+	while (kind == SPLIT_NOTHING && text.len)
+		kind = row_split_take(&splitter, &text, err);
+	if (kind == SPLIT_NOTE && span_skip(&splitter.text, "#gpuacct "))
+		span_to_number(span_trim(splitter.text), &version);
+	row_split_release(&splitter);
 	if (version > DUMP_VERSION)
 		return error_set(err,
 				 "the dump has version %" PRId64
@@ -69,7 +69,7 @@ static int check_version(const struct layout *layout, struct span text, struct e
 	return 0;
 }
 
-/* One that names no source takes the filters of the dumps beside it. */
+/* A dump that names no source takes the filters of the dumps beside it. */
 static bool dump_may_be_filtered(struct span rows)
 {
 	bool has_source = false;
@@ -87,38 +87,38 @@ static bool dump_may_be_filtered(struct span rows)
 }
 
 /* A dump's filters become the question's, so their labels are needed though nobody asked. */
-static unsigned fields_to_keep(const struct document *document, const struct layout *layout,
+static unsigned fields_to_keep(const struct sacct_file *file, const struct sacct_header *header,
 			       struct span rows)
 {
-	bool may_be_filtered = layout->is_ours ? dump_may_be_filtered(rows) : !document->captured;
+	bool may_be_filtered = header->is_ours ? dump_may_be_filtered(rows) : !file->captured;
 
-	if (document->options->keep_all)
+	if (file->options->keep_all)
 		return EVERY_FIELD;
-	return document->options->fields | (may_be_filtered ? filter_labels : 0);
+	return file->options->fields | (may_be_filtered ? filter_labels : 0);
 }
 
-static int read_rows(struct document *document, struct layout *layout, struct section *section,
+static int read_rows(struct sacct_file *file, struct sacct_header *header, struct section *section,
 		     struct error *err)
 {
 	struct found_dump *dump = NULL;
 	int result;
 
-	if (layout->is_ours) {
-		dump = VECTOR_PUSH(&document->dumps);
+	if (header->is_ours) {
+		dump = VECTOR_PUSH(&file->dumps);
 		*dump = (struct found_dump){ .notes_line = section->line };
-	} else if (section_preview(&document->input, layout, err) < 0) {
+	} else if (section_preview(&file->input, header, err) < 0) {
 		return -1;
 	}
-	document->has_foreign_rows |= !dump;
-	section->source = dump ? &dump->rows : &document->foreign;
-	section->source->lacks |= layout_lacks(layout);
-	if (layout_is_legacy(layout) && !section->source->warnings.of[WARNING_LEGACY_DUMP].count)
+	file->has_foreign_rows |= !dump;
+	section->source = dump ? &dump->rows : &file->foreign;
+	section->source->lacks |= header_lacks(header);
+	if (header_is_legacy(header) && !section->source->warnings.of[WARNING_LEGACY_DUMP].count)
 		warnings_add(&section->source->warnings, WARNING_LEGACY_DUMP, 1, "%s",
-			     document->input.name);
+			     file->input.name);
 
 	result = section_read(section, err);
-	document->lines = section->line - 1;
-	document->sections++;
+	file->lines = section->line - 1;
+	file->sections++;
 	if (dump)
 		dump->notes = section->notes;
 	else
@@ -126,79 +126,77 @@ static int read_rows(struct document *document, struct layout *layout, struct se
 	return result;
 }
 
-static int read_section(struct document *document, struct span head, struct layout *layout,
+static int read_section(struct sacct_file *file, struct span head, struct sacct_header *header,
 			struct section *section, struct error *err)
 {
-	const char *name = document->input.name;
+	const char *name = file->input.name;
 	struct span rows = head;
 
-	if (layout_find(layout, &rows, document->options, name, document->lines + 1, err) < 0)
+	if (header_find(header, &rows, file->options, name, file->lines + 1, err) < 0)
 		return -1;
-	document->needs_zone = !layout->is_ours && !section->plan.zone;
-	if (document->needs_zone)
+	file->needs_zone = !header->is_ours && !section->plan.zone;
+	if (file->needs_zone)
 		return 0;
-	skip_to(document, head, rows.ptr);
-	section->line = document->lines + 1;
+	skip_to(file, head, rows.ptr);
+	section->line = file->lines + 1;
 	if (rows.ptr > head.ptr && rows.ptr[-1] != '\n')
 		return error_set(
 			err,
 			"%s:%zu: the file is cut short inside its header; save the period again",
 			name, section->line);
-	if (layout->is_ours && check_version(layout, rows, err) < 0)
+	if (header->is_ours && check_version(header, rows, err) < 0)
 		return error_prefix(err, "%s:%zu", name, section->line);
-	section->plan.fields = fields_to_keep(document, layout, rows);
-	return read_rows(document, layout, section, err);
+	section->plan.fields = fields_to_keep(file, header, rows);
+	return read_rows(file, header, section, err);
 }
 
 /* One endless line would otherwise be refused for having no header. */
-static int check_first_line(struct document *document, struct span *head, struct error *err)
+static int check_first_line(struct sacct_file *file, struct span *head, struct error *err)
 {
 	if (head->len < HEAD_LEN || memchr(head->ptr, '\n', head->len) ||
 	    memchr(head->ptr, '\0', head->len))
 		return 0;
-	if (input_peek(&document->input, LONGEST_RECORD + 2, head, err) < 0)
+	if (input_peek(&file->input, LONGEST_RECORD + 2, head, err) < 0)
 		return -1;
 	if (head->len > LONGEST_RECORD && !memchr(head->ptr, '\n', LONGEST_RECORD + 1) &&
 	    head->ptr[0] != '{')
-		return error_set(err, "%s:%zu: " RECORD_TOO_LONG, document->input.name,
-				 document->lines + 1);
+		return error_set(err, "%s:%zu: " RECORD_TOO_LONG, file->input.name,
+				 file->lines + 1);
 	return 0;
 }
 
-int document_read(struct document *document, const struct zone *zone, size_t threads,
-		  struct run_set *set, struct error *err)
+int sacct_file_read(struct sacct_file *file, const struct zone *zone, size_t threads,
+		    struct run_set *set, struct error *err)
 {
 	struct span head;
 	int result = 0;
 
-	document->needs_zone = false;
-	while (result == 0 && !document->needs_zone) {
-		struct layout layout;
+	file->needs_zone = false;
+	while (result == 0 && !file->needs_zone) {
+		struct sacct_header header;
 		struct section section = {
-			.input = &document->input,
-			.plan = { &layout, document->options, 0, zone, document->captured },
+			.input = &file->input,
+			.plan = { &header, file->options, 0, zone, file->captured },
 			.threads = threads,
 			.set = set,
-			.ambiguities = &document->ambiguities,
+			.ambiguities = &file->ambiguities,
 		};
 
-		if (peek_head(document, &head, err) < 0 ||
-		    check_first_line(document, &head, err) < 0)
+		if (peek_head(file, &head, err) < 0 || check_first_line(file, &head, err) < 0)
 			return -1;
 		if (head.len == 0)
 			break;
-		result = read_section(document, head, &layout, &section, err);
-		layout_release(&layout);
+		result = read_section(file, head, &header, &section, err);
+		header_release(&header);
 	}
-	if (result < 0 || document->sections || document->needs_zone)
+	if (result < 0 || file->sections || file->needs_zone)
 		return result;
-	if (document->captured)
-		return error_set(err, "%s printed nothing, not even its header",
-				 document->input.name);
+	if (file->captured)
+		return error_set(err, "%s printed nothing, not even its header", file->input.name);
 	return error_set(err,
 			 "%s: the file is empty; even a period with no jobs has a header, so save "
 			 "it again",
-			 document->input.name);
+			 file->input.name);
 }
 
 static void add_file_source(struct dataset *data, const char *name, const struct source *found)
@@ -219,7 +217,7 @@ static int add_dump(struct dataset *data, const char *name, const struct found_d
 
 	if (dump_notes_read(buffer_span(&dump->notes), name, dump->notes_line, data, err) < 0)
 		return -1;
-	/* Nothing tells which source a skipped row came from, so each is under the cloud. */
+	/* Nothing tells which source a skipped row came from, so every source gets the warning. */
 	for (size_t i = first; i < data->sources.count; i++) {
 		data->sources.items[i].lacks |= dump->rows.lacks;
 		warnings_merge(&data->sources.items[i].warnings, &dump->rows.warnings);
@@ -229,29 +227,29 @@ static int add_dump(struct dataset *data, const char *name, const struct found_d
 	return 0;
 }
 
-static void forget_dumps(struct document *document)
+static void forget_dumps(struct sacct_file *file)
 {
-	VECTOR_EACH(dump, &document->dumps)
+	VECTOR_EACH(dump, &file->dumps)
 		buffer_release(&dump->notes);
-	document->dumps.count = 0;
+	file->dumps.count = 0;
 }
 
-int document_hand_over(struct document *document, struct dataset *data, struct error *err)
+int sacct_file_hand_over(struct sacct_file *file, struct dataset *data, struct error *err)
 {
-	VECTOR_EACH(dump, &document->dumps)
-		if (add_dump(data, document->input.name, dump, err) < 0)
+	VECTOR_EACH(dump, &file->dumps)
+		if (add_dump(data, file->input.name, dump, err) < 0)
 			return -1;
-	forget_dumps(document);
-	if (document->has_foreign_rows)
-		add_file_source(data, document->input.name, &document->foreign);
-	document->has_foreign_rows = false;
+	forget_dumps(file);
+	if (file->has_foreign_rows)
+		add_file_source(data, file->input.name, &file->foreign);
+	file->has_foreign_rows = false;
 	return 0;
 }
 
-void document_release(struct document *document)
+void sacct_file_release(struct sacct_file *file)
 {
-	forget_dumps(document);
-	free(document->dumps.items);
-	free(document->ambiguities.list.items);
-	input_release(&document->input);
+	forget_dumps(file);
+	free(file->dumps.items);
+	free(file->ambiguities.list.items);
+	input_release(&file->input);
 }

@@ -12,7 +12,7 @@ struct found_dump {
 };
 
 /* Open `input` and set `options`; the rest starts as zero. */
-struct document {
+struct sacct_file {
 	struct input input;
 	const struct read_options *options;
 	int64_t captured; /* when a live sacct was asked, or 0 */
@@ -28,12 +28,12 @@ struct document {
 };
 
 /* Add runs to `set`, up to the end; or with no `zone`, up to a section that is not ours. */
-int document_read(struct document *document, const struct zone *zone, size_t threads,
-		  struct run_set *set, struct error *err);
+int sacct_file_read(struct sacct_file *file, const struct zone *zone, size_t threads,
+		    struct run_set *set, struct error *err);
 
 /* Move the sources and notes that were found into `data`. */
-int document_hand_over(struct document *document, struct dataset *data, struct error *err);
+int sacct_file_hand_over(struct sacct_file *file, struct dataset *data, struct error *err);
 
-void document_release(struct document *document);
+void sacct_file_release(struct sacct_file *file);
 
 #endif

@@ -13,8 +13,8 @@
 #define LONGEST_CHUNK (LONGEST_RECORD + INPUT_BLOCK)
 #define LONGEST_PREVIEW ((size_t)64 << 20)
 
-struct slot {
-	struct buffer keeper;
+struct chunk_slot {
+	struct buffer storage;
 	struct span text;
 	struct chunk_reader reader;
 	struct run_set set;
@@ -23,8 +23,8 @@ struct slot {
 
 struct progress {
 	struct section *section;
-	struct record_reader cutter;
-	struct slot *slots;
+	struct row_splitter cutter;
+	struct chunk_slot *slots;
 	enum chunk_end end;
 	int64_t rows, rows_promised;
 	struct buffer unread; /* taken by slots, but past the section's end */
@@ -32,46 +32,47 @@ struct progress {
 };
 
 /* Returns whether more rows need a look. */
-static bool preview_row(struct layout *layout, const struct cells *row, bool is_first)
+static bool preview_row(struct sacct_header *header, const struct cells *row, bool is_first)
 {
-	struct span start = span_trim(layout_cell(layout, row, ROLE_START));
+	struct span start = span_trim(header_cell(header, row, ROLE_START));
 	bool is_open = false;
 
 	if (cell_is_no_time(start))
 		return true;
 	if (is_first)
-		layout->lists_nodes = span_contains(layout_cell(layout, row, ROLE_TRES), "node=");
+		header->lists_nodes = span_contains(header_cell(header, row, ROLE_TRES), "node=");
 	for (enum role role = ROLE_SUBMIT; role <= ROLE_END; role++)
-		is_open |= date_observe(layout_cell(layout, row, role), &layout->day_order) ==
+		is_open |= date_observe(header_cell(header, row, role), &header->day_order) ==
 			   DATE_IN_EITHER_ORDER;
-	return is_open && layout->day_order == DAY_ORDER_UNKNOWN;
+	return is_open && header->day_order == DAY_ORDER_UNKNOWN;
 }
 
 /* Returns whether the text was too short to tell. */
-static bool preview_text(struct record_reader *records, struct layout *layout, struct span text)
+static bool preview_text(struct row_splitter *splitter, struct sacct_header *header,
+			 struct span text)
 {
 	bool is_first = true;
 
-	record_begin(records);
+	row_split_begin(splitter);
 	while (text.len) {
 		struct error unused;
-		enum record_kind kind = record_take(records, &text, &unused);
+		enum split_kind kind = row_split_take(splitter, &text, &unused);
 
-		if (kind == RECORD_HEADER)
+		if (kind == SPLIT_HEADER)
 			return false;
-		if (kind != RECORD_ROW)
+		if (kind != SPLIT_ROW)
 			continue;
-		if (!preview_row(layout, &records->cells, is_first))
+		if (!preview_row(header, &splitter->cells, is_first))
 			return false;
 		is_first &= cell_is_no_time(
-			span_trim(layout_cell(layout, &records->cells, ROLE_START)));
+			span_trim(header_cell(header, &splitter->cells, ROLE_START)));
 	}
 	return !is_first;
 }
 
-int section_preview(struct input *input, struct layout *layout, struct error *err)
+int section_preview(struct input *input, struct sacct_header *header, struct error *err)
 {
-	struct record_reader records = { .layout = layout };
+	struct row_splitter splitter = { .header = header };
 	int result = 0;
 
 	for (size_t len = INPUT_BLOCK / 2; len <= LONGEST_PREVIEW; len *= 8) {
@@ -81,10 +82,10 @@ int section_preview(struct input *input, struct layout *layout, struct error *er
 		if (result < 0)
 			break;
 		text.len = LESSER(text.len, len);
-		if (!preview_text(&records, layout, text) || input_ends_within(input, len))
+		if (!preview_text(&splitter, header, text) || input_ends_within(input, len))
 			break;
 	}
-	record_release(&records);
+	row_split_release(&splitter);
 	return result;
 }
 
@@ -98,16 +99,16 @@ static int peek_chunk(struct progress *progress, size_t most, struct span *chunk
 	if (input_ends_within(input, most))
 		return 0;
 	chunk->len = LESSER(chunk->len, most);
-	chunk->len = record_find_cut(&progress->cutter, *chunk, most == LONGEST_CHUNK);
+	chunk->len = row_split_find_cut(&progress->cutter, *chunk, most == LONGEST_CHUNK);
 	return 0;
 }
 
-static void warn(struct section *section, enum warning_code code, const struct tally *tally,
+static void warn(struct section *section, enum warning_code code, const struct occurrences *met,
 		 const char *zone)
 {
-	if (tally->count)
-		warnings_add(&section->source->warnings, code, tally->count, "%s:%zu: %s%s%s",
-			     section->input->name, section->line + tally->line, tally->example,
+	if (met->count)
+		warnings_add(&section->source->warnings, code, met->count, "%s:%zu: %s%s%s",
+			     section->input->name, section->line + met->line, met->example,
 			     *zone ? " in " : "", zone);
 }
 
@@ -138,7 +139,8 @@ static void add_result(struct progress *progress, struct chunk_reader *reader, s
 	buffer_reset(&reader->notes);
 	warn(section, WARNING_ROWS_SKIPPED, &result->skipped, "");
 	if (section->plan.zone)
-		warn(section, WARNING_TIME_ZONE, &result->oddities, section->plan.zone->name);
+		warn(section, WARNING_TIME_ZONE, &result->zone_mismatches,
+		     section->plan.zone->name);
 
 	section->line += result->lines;
 	progress->rows += result->rows;
@@ -165,12 +167,13 @@ static int read_one_chunk(struct progress *progress, struct chunk_reader *reader
 			return error_set(progress->err, "%s:%zu: " RECORD_TOO_LONG,
 					 section->input->name, section->line);
 	}
-	/* Both would hold an edge for every delimiter of a huge record. */
+	/* The cutter and the reader would each hold an edge for every delimiter of a huge record.
+	 */
 	if (chunk.len > INPUT_BLOCK)
-		record_release(&progress->cutter);
+		row_split_release(&progress->cutter);
 	chunk_read(reader, chunk);
 	if (chunk.len > INPUT_BLOCK)
-		record_release(&reader->records);
+		row_split_release(&reader->splitter);
 	input_skip(section->input, chunk.len - reader->result.rest.len);
 	add_result(progress, reader, 0);
 	return 0;
@@ -180,23 +183,23 @@ static int read_one_chunk(struct progress *progress, struct chunk_reader *reader
 static bool take_chunk(void *context, size_t number)
 {
 	struct progress *progress = context;
-	struct slot *slot = &progress->slots[number];
+	struct chunk_slot *slot = &progress->slots[number];
 	struct error unused;
 
 	if (peek_chunk(progress, INPUT_BLOCK, &slot->text, &unused) < 0 || slot->text.len == 0)
 		return false;
-	slot->text = input_take(progress->section->input, slot->text.len, &slot->keeper);
+	slot->text = input_take(progress->section->input, slot->text.len, &slot->storage);
 	return true;
 }
 
 static void work_on_chunk(void *context, size_t number)
 {
-	struct slot *slot = &((struct progress *)context)->slots[number];
+	struct chunk_slot *slot = &((struct progress *)context)->slots[number];
 
 	chunk_read(&slot->reader, slot->text);
 }
 
-static void empty_slot(struct slot *slot)
+static void empty_slot(struct chunk_slot *slot)
 {
 	chunk_reader_release(&slot->reader);
 	run_set_release(&slot->set);
@@ -206,7 +209,7 @@ static void empty_slot(struct slot *slot)
 static bool commit_chunk(void *context, size_t number)
 {
 	struct progress *progress = context;
-	struct slot *slot = &progress->slots[number];
+	struct chunk_slot *slot = &progress->slots[number];
 	size_t offset = progress->section->set->runs.count;
 
 	if (progress->end != CHUNK_READ) {
@@ -227,15 +230,17 @@ static bool commit_chunk(void *context, size_t number)
 static void read_on_threads(struct progress *progress)
 {
 	struct section *section = progress->section;
-	size_t count = RELAY_SLOTS(section->threads);
+	size_t count = POOL_SLOTS(section->threads);
 
 	if (!progress->slots) {
 		progress->slots = memory_zeroed(count, sizeof(*progress->slots));
-		for (struct slot *slot = progress->slots; slot < progress->slots + count; slot++)
+		for (struct chunk_slot *slot = progress->slots; slot < progress->slots + count;
+		     slot++)
 			chunk_reader_init(&slot->reader, &section->plan, &slot->set);
 	}
-	relay_run(&(struct relay){ progress, take_chunk, work_on_chunk, commit_chunk },
-		  section->threads);
+	ordered_pool_run(
+		&(struct ordered_pool){ progress, take_chunk, work_on_chunk, commit_chunk },
+		section->threads);
 	if (progress->unread.len)
 		input_put_back(section->input, buffer_span(&progress->unread));
 }
@@ -246,7 +251,7 @@ static int check_end(const struct progress *progress, struct error *err)
 
 	if (progress->end == CHUNK_FAILED)
 		return -1;
-	if (!section->plan.layout->is_ours)
+	if (!section->plan.header->is_ours)
 		return 0;
 	if (progress->end != CHUNK_AT_END_MARK)
 		return error_set(err, "%s:%zu: " DUMP_CUT_SHORT, section->input->name,
@@ -262,12 +267,12 @@ static int check_end(const struct progress *progress, struct error *err)
 
 static void release(struct progress *progress)
 {
-	for (size_t i = 0; progress->slots && i < RELAY_SLOTS(progress->section->threads); i++) {
-		buffer_release(&progress->slots[i].keeper);
+	for (size_t i = 0; progress->slots && i < POOL_SLOTS(progress->section->threads); i++) {
+		buffer_release(&progress->slots[i].storage);
 		empty_slot(&progress->slots[i]);
 	}
 	free(progress->slots);
-	record_release(&progress->cutter);
+	row_split_release(&progress->cutter);
 	buffer_release(&progress->unread);
 }
 
@@ -279,10 +284,10 @@ static bool goes_on(const struct progress *progress)
 int section_read(struct section *section, struct error *err)
 {
 	struct progress progress = { .section = section,
-				     .cutter.layout = section->plan.layout,
+				     .cutter.header = section->plan.header,
 				     .err = err };
 	/* In a spreadsheet's rows, a step may be known only by the row before it. */
-	bool uses_threads = section->threads > 1 && section->plan.layout->dialect != DIALECT_QUOTED;
+	bool uses_threads = section->threads > 1 && section->plan.header->dialect != DIALECT_QUOTED;
 	struct chunk_reader reader;
 	int result = 0;
 

@@ -18,8 +18,8 @@ struct section {
 	struct buffer notes; /* of our dump; the caller releases it */
 };
 
-/* Fill in what the layout learns from the rows ahead, without taking them. */
-int section_preview(struct input *input, struct layout *layout, struct error *err);
+/* Fill in what the header learns from the rows ahead, without taking them. */
+int section_preview(struct input *input, struct sacct_header *header, struct error *err);
 
 /* Read up to the next header, past the end mark of our dump, or to the end of the input. */
 int section_read(struct section *section, struct error *err);

@@ -12,7 +12,7 @@
 static const enum role moment_roles[MOMENT_COUNT] = { ROLE_SUBMIT, ROLE_ELIGIBLE, ROLE_START,
 						      ROLE_END };
 
-/* What one row's cells say, before they are weighed together. */
+/* What one row's cells say, before the rules for End see them. */
 struct reading {
 	struct timing *timing;
 	int64_t elapsed, suspended; /* or NO_LENGTH */
@@ -115,7 +115,7 @@ static RARELY_CALLED int64_t instant_near_change(struct timing_reader *reader, e
 		return wall - reader->stretches[moment].offset_s;
 	count = zone_instants(reader->zone, wall, instants);
 	if (count == 0) {
-		timing->oddity = "a time that does not exist";
+		timing->zone_mismatch = "a time that does not exist";
 		return zone_first_instant(reader->zone, wall);
 	}
 	if (count == 2 && instants[1] <= LATEST_INSTANT) {
@@ -184,8 +184,8 @@ static RARELY_CALLED int read_spelt(struct timing_reader *reader, enum moment mo
 				    struct span cell, struct reading *reading, int64_t *instant,
 				    struct error *err)
 {
-	const struct layout *layout = reader->layout;
-	enum day_order order = layout->day_order;
+	const struct sacct_header *header = reader->header;
+	enum day_order order = header->day_order;
 	struct spelt_time time;
 
 	cell = span_trim(cell);
@@ -194,10 +194,10 @@ static RARELY_CALLED int read_spelt(struct timing_reader *reader, enum moment mo
 		return 0;
 	/* Outside our dumps, a small number is a cut epoch or a spreadsheet's day number. */
 	if (!read_spelt_number(cell, instant) ||
-	    (*instant < FIRST_TEN_DIGITS && !layout->is_ours)) {
-		if (layout->is_ours || date_observe(cell, &order) == DATE_NONE)
+	    (*instant < FIRST_TEN_DIGITS && !header->is_ours)) {
+		if (header->is_ours || date_observe(cell, &order) == DATE_NONE)
 			return no_time(cell, err);
-		if (date_read(cell, layout->day_order, &time, err) < 0)
+		if (date_read(cell, header->day_order, &time, err) < 0)
 			return -1;
 		reading->lacks_seconds |= !time.has_seconds && moment >= MOMENT_START;
 		*instant = time.has_offset ? time.wall - time.offset_s
@@ -212,63 +212,63 @@ static ALWAYS_INLINE int read_moment(struct timing_reader *reader, const struct 
 				     enum role role, enum moment moment, struct reading *reading,
 				     struct error *err)
 {
-	const struct layout *layout = reader->layout;
+	const struct sacct_header *header = reader->header;
 	int64_t instant = 0, wall;
 	struct span cell;
 
-	if (!layout_has(layout, role))
+	if (!header_has(header, role))
 		return 0;
-	cell = cells_at(row, layout->at[role]);
-	if (!read_ten_digits(cell, &instant) && !layout->is_ours &&
+	cell = cells_at(row, header->at[role]);
+	if (!read_ten_digits(cell, &instant) && !header->is_ours &&
 	    read_standard(reader, cell, &wall))
 		instant = instant_of(reader, moment, wall, reading);
 	if ((instant <= 0 || instant > LATEST_INSTANT) &&
 	    read_spelt(reader, moment, cell, reading, &instant, err) < 0)
-		return layout_blame(layout, role, err);
+		return header_prefix_column(header, role, err);
 	reading->timing->at[moment] = (uint32_t)instant;
 	return 0;
 }
 
-static int read_spelt_length(const struct layout *layout, enum role role, struct span cell,
+static int read_spelt_length(const struct sacct_header *header, enum role role, struct span cell,
 			     int64_t *seconds, struct error *err)
 {
-	bool is_raw = layout_column(layout, role)->kind->type == CELL_NUMBER;
+	bool is_raw = header_column(header, role)->kind->type == CELL_NUMBER;
 
 	cell = span_trim(cell);
 	*seconds = NO_LENGTH;
 	if (cell.len == 0 || span_is(cell, "INVALID"))
 		return 0;
-	if (layout->dialect == DIALECT_QUOTED && count_byte(cell, ':') == 1) {
+	if (header->dialect == DIALECT_QUOTED && count_byte(cell, ':') == 1) {
 		error_set(err, "a spreadsheet's \"%.*s\" may be hours or minutes",
 			  SPAN_SHOWN(cell));
-		return layout_blame(layout, role, err);
+		return header_prefix_column(header, role, err);
 	}
 	if (is_raw ? read_spelt_number(cell, seconds) : date_read_duration(cell, seconds))
 		return 0;
 	error_set(err, "\"%.*s\" is not %s", SPAN_SHOWN(cell),
 		  is_raw ? "a number of seconds" : "[D-]HH:MM:SS");
-	return layout_blame(layout, role, err);
+	return header_prefix_column(header, role, err);
 }
 
-static ALWAYS_INLINE int read_length(const struct layout *layout, const struct cells *row,
+static ALWAYS_INLINE int read_length(const struct sacct_header *header, const struct cells *row,
 				     enum role role, int64_t *seconds, struct error *err)
 {
 	struct span cell;
 
 	*seconds = NO_LENGTH;
-	if (!layout_has(layout, role))
+	if (!header_has(header, role))
 		return 0;
-	cell = cells_at(row, layout->at[role]);
+	cell = cells_at(row, header->at[role]);
 	if (cell.len == 8 && read_clock(cell.ptr, seconds))
 		return 0;
-	if (layout_column(layout, role)->kind->type == CELL_NUMBER && span_to_number(cell, seconds))
+	if (header_column(header, role)->kind->type == CELL_NUMBER && span_to_number(cell, seconds))
 		return 0;
 	if (cell.len == 10 && is_digit(cell.ptr[0]) && cell.ptr[1] == '-' &&
 	    read_clock(cell.ptr + 2, seconds)) {
 		*seconds += (cell.ptr[0] - '0') * DAY_S;
 		return 0;
 	}
-	return read_spelt_length(layout, role, cell, seconds, err);
+	return read_spelt_length(header, role, cell, seconds, err);
 }
 
 static int64_t held_for(const struct reading *reading)
@@ -330,7 +330,7 @@ static int seconds_lost(struct error *err)
 			      "format, so the figure cannot be exact");
 }
 
-static int weigh_finished(const struct reading *reading, struct error *err)
+static int check_finished_times(const struct reading *reading, struct error *err)
 {
 	struct timing *timing = reading->timing;
 	bool has_elapsed = reading->elapsed != NO_LENGTH;
@@ -352,7 +352,7 @@ static int weigh_finished(const struct reading *reading, struct error *err)
 	}
 	if (reading->is_local &&
 	    (excess == -HOUR_S || (excess == HOUR_S && reading->suspended != NO_LENGTH))) {
-		timing->oddity = "Elapsed an hour off End less Start";
+		timing->zone_mismatch = "Elapsed an hour off End less Start";
 		return span < 0 ? derive_end(reading, err) : 0;
 	}
 	return span < 0 ? error_set(err,
@@ -360,20 +360,20 @@ static int weigh_finished(const struct reading *reading, struct error *err)
 			: 0;
 }
 
-static RARELY_CALLED int weigh_endless(struct timing_reader *reader, const struct cells *row,
-				       struct reading *reading, struct error *err)
+static RARELY_CALLED int find_missing_end(struct timing_reader *reader, const struct cells *row,
+					  struct reading *reading, struct error *err)
 {
-	const struct layout *layout = reader->layout;
+	const struct sacct_header *header = reader->header;
 	struct timing *timing = reading->timing;
 	struct span word;
-	enum state_class state = cell_state(layout_cell(layout, row, ROLE_STATE), &word);
+	enum state_class state = cell_state(header_cell(header, row, ROLE_STATE), &word);
 
-	timing->ending = RUN_SIGHTED;
+	timing->ending = RUN_SEEN_RUNNING;
 	if (reader->captured) {
 		timing->at[MOMENT_END] = (uint32_t)LESSER(reader->captured, LATEST_INSTANT);
 		return 0;
 	}
-	if (layout->is_ours) {
+	if (header->is_ours) {
 		if (read_moment(reader, row, ROLE_SEEN, MOMENT_END, reading, err) < 0)
 			return -1;
 		if (!timing->at[MOMENT_END])
@@ -382,7 +382,7 @@ static RARELY_CALLED int weigh_endless(struct timing_reader *reader, const struc
 	}
 	if (reading->lacks_seconds)
 		return seconds_lost(err);
-	if (!layout_has(layout, ROLE_END)) {
+	if (!header_has(header, ROLE_END)) {
 		if (reading->elapsed == NO_LENGTH)
 			return error_set(err, "the job started, but has neither End nor Elapsed");
 		if (state != STATE_RUNNING)
@@ -393,7 +393,7 @@ static RARELY_CALLED int weigh_endless(struct timing_reader *reader, const struc
 		return error_set(err, "the job is %.*s, but has no End", SPAN_SHOWN(word));
 	if (reading->elapsed != NO_LENGTH)
 		return derive_end(reading, err);
-	if (state != STATE_RUNNING && span_trim(layout_cell(layout, row, ROLE_END)).len == 0)
+	if (state != STATE_RUNNING && span_trim(header_cell(header, row, ROLE_END)).len == 0)
 		return error_set(err,
 				 "End is empty, and nothing says that the job was still running");
 	timing->ending = RUN_OPEN;
@@ -403,7 +403,7 @@ static RARELY_CALLED int weigh_endless(struct timing_reader *reader, const struc
 int timing_read(struct timing_reader *reader, const struct cells *row, struct timing *timing,
 		struct error *err)
 {
-	const struct layout *layout = reader->layout;
+	const struct sacct_header *header = reader->header;
 	struct reading reading = { .timing = timing };
 
 	*timing = (struct timing){ .ending = RUN_FINISHED };
@@ -411,11 +411,11 @@ int timing_read(struct timing_reader *reader, const struct cells *row, struct ti
 	for (enum moment moment = 0; moment < MOMENT_COUNT; moment++)
 		if (read_moment(reader, row, moment_roles[moment], moment, &reading, err) < 0)
 			return -1;
-	if (read_length(layout, row, ROLE_ELAPSED, &reading.elapsed, err) < 0 ||
-	    read_length(layout, row, ROLE_SUSPENDED, &reading.suspended, err) < 0)
+	if (read_length(header, row, ROLE_ELAPSED, &reading.elapsed, err) < 0 ||
+	    read_length(header, row, ROLE_SUSPENDED, &reading.suspended, err) < 0)
 		return -1;
 	if (!timing->at[MOMENT_START])
 		return 0;
-	return timing->at[MOMENT_END] ? weigh_finished(&reading, err)
-				      : weigh_endless(reader, row, &reading, err);
+	return timing->at[MOMENT_END] ? check_finished_times(&reading, err)
+				      : find_missing_end(reader, row, &reading, err);
 }

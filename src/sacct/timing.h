@@ -19,12 +19,12 @@ struct timing {
 	/* Where a local time occurs twice: the instant that was not chosen. Else 0. */
 	uint32_t other[MOMENT_COUNT];
 	bool is_ambiguous;
-	const char *oddity; /* why another zone would fit better, or NULL */
+	const char *zone_mismatch; /* why another zone would fit better, or NULL */
 };
 
 /* Set the first three; the rest starts as zero. */
 struct timing_reader {
-	const struct layout *layout;
+	const struct sacct_header *header;
 	const struct zone *zone;
 	int64_t captured; /* when a live sacct was asked, or 0 */
 

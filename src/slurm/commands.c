@@ -54,7 +54,7 @@ void words_release(struct words *words)
 	*words = (struct words){ 0 };
 }
 
-/* These would narrow or reshape an answer without a word. */
+/* These variables would narrow or reshape Slurm's answers in silence. */
 static bool is_hidden_from_slurm(const char *variable)
 {
 	static const char *const prefixes[] = { "SACCT_",	   "SACCTMGR_",		"SINFO_",
@@ -128,7 +128,8 @@ int slurm_start(struct slurm *slurm, const struct words *command, struct child *
 	return result;
 }
 
-/* Every command says these of a slurm.conf that has lived through upgrades, and then works. */
+/* Every Slurm command prints these about a slurm.conf that has lived through upgrades, and then
+ * works. */
 static bool is_about_slurm_conf(struct span line)
 {
 	static const char *const complaints[] = {
@@ -161,7 +162,7 @@ int slurm_finish(struct child *child, struct error *err)
 	child->messages = others;
 	if (strcasestr(buffer_string(&child->messages), "error:") ||
 	    strstr(buffer_string(&child->messages), "fatal:"))
-		return child_blame(child, "reported an error", err);
+		return child_error(child, "reported an error", err);
 	return 0;
 }
 

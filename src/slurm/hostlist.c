@@ -1,4 +1,4 @@
-#include "gpuacct/slurm/hostlist.h"
+#include "slurm/hostlist.h"
 
 #include <inttypes.h>
 

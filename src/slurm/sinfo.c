@@ -1,8 +1,8 @@
 /* From the rows of sinfo's text to nodes. */
 #include "gpuacct/slurm/sinfo.h"
 
-#include "gpuacct/slurm/hostlist.h"
 #include "gpuacct/slurm/resources.h"
+#include "slurm/hostlist.h"
 
 struct sinfo_reader {
 	struct grid grid;

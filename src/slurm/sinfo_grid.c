@@ -45,7 +45,7 @@ static void cut_at_spaces(struct grid *grid, struct grid_row *row, struct span l
 /* sinfo quotes nothing, so with commas between the cells, its own commas cut some apart. */
 static void cut_at(struct grid *grid, struct grid_row *row, struct span line, char separator)
 {
-	bool mends = separator == ',' && !memchr(line.ptr, '"', line.len);
+	bool repairs = separator == ',' && !memchr(line.ptr, '"', line.len);
 	struct cells cells = { 0 };
 
 	cells_take_quoted(&cells, &line, separator);
@@ -53,7 +53,7 @@ static void cut_at(struct grid *grid, struct grid_row *row, struct span line, ch
 	for (size_t i = 0; i < cells_count(&cells) && i <= MOST_COLUMNS; i++) {
 		struct span cell = span_trim(cells_at(&cells, i));
 
-		while (mends && i + 1 < LESSER(cells_count(&cells), MOST_COLUMNS)) {
+		while (repairs && i + 1 < LESSER(cells_count(&cells), MOST_COLUMNS)) {
 			struct span next = span_trim(cells_at(&cells, i + 1));
 
 			if (!is_open(cell) && !(looks_like_gres(cell) && looks_like_gres(next)))

@@ -1,4 +1,4 @@
-/* From the table of --capacity to surveys. */
+/* From the table of --capacity to snapshots. */
 #include "gpuacct/query/parts.h"
 
 #define MOST_ROWS 10000 /* every pair is compared */
@@ -46,8 +46,8 @@ static int check_table(const struct rules *table, struct error *err)
 	return 0;
 }
 
-static void survey_cluster(struct capacity *capacity, const struct rules *table, uint32_t cluster,
-			   struct survey frame)
+static void add_cluster(struct capacity *capacity, const struct rules *table, uint32_t cluster,
+			struct capacity_snapshot frame)
 {
 	struct intern *names = &capacity->names;
 	int64_t first = INT64_MAX;
@@ -66,10 +66,10 @@ static void survey_cluster(struct capacity *capacity, const struct rules *table,
 	/* Time before the first row is left uncovered, so that it is filled in as a guess. */
 	frame.window.since = GREATER(frame.window.since, first);
 	frame.window.until = GREATER(frame.window.until, frame.window.since + 1);
-	capacity_add_survey(capacity, frame);
+	capacity_add_snapshot(capacity, frame);
 
 	VECTOR_EACH(rule, &table->rules) {
-		struct stock stock = {
+		struct capacity_span span = {
 			window_of(table, rule),
 			rule->gpus,
 			.type = intern_add(
@@ -78,15 +78,15 @@ static void survey_cluster(struct capacity *capacity, const struct rules *table,
 
 		if (rule->selectors[FACET_CLUSTER] != cluster)
 			continue;
-		capacity_add_stock(capacity, stock);
-		stock.partitions = intern_add(names, intern_span(&table->names, rule->name));
-		if (stock.partitions)
-			capacity_add_stock(capacity, stock);
+		capacity_add_span(capacity, span);
+		span.partitions = intern_add(names, intern_span(&table->names, rule->name));
+		if (span.partitions)
+			capacity_add_span(capacity, span);
 	}
 }
 
-int survey_table(struct capacity *capacity, const struct rules *table, struct survey frame,
-		 struct error *err)
+int capacity_add_table(struct capacity *capacity, const struct rules *table,
+		       struct capacity_snapshot frame, struct error *err)
 {
 	if (check_table(table, err) < 0)
 		return -1;
@@ -94,6 +94,6 @@ int survey_table(struct capacity *capacity, const struct rules *table, struct su
 	VECTOR_EACH(rule, &table->rules)
 		if (rule == table->rules.items ||
 		    rule->selectors[FACET_CLUSTER] != rule[-1].selectors[FACET_CLUSTER])
-			survey_cluster(capacity, table, rule->selectors[FACET_CLUSTER], frame);
+			add_cluster(capacity, table, rule->selectors[FACET_CLUSTER], frame);
 	return 0;
 }

@@ -4,43 +4,43 @@
 #include "gpuacct/input/dates.h"
 #include "gpuacct/input/sheet.h"
 
-enum role {
-	ROLE_SELECTOR,
-	ROLE_FROM,
-	ROLE_NAME,
-	ROLE_AMOUNT,
-	ROLE_FACTOR,
-	ROLE_GPUS
+enum column_use {
+	USE_SELECTOR,
+	USE_FROM,
+	USE_NAME,
+	USE_AMOUNT,
+	USE_FACTOR,
+	USE_GPUS
 };
 
 /* Whether a column gives what a row says, rather than what it is about. */
-static bool is_value(enum role role)
+static bool is_value(enum column_use use)
 {
-	return role != ROLE_SELECTOR && role != ROLE_FROM;
+	return use != USE_SELECTOR && use != USE_FROM;
 }
 
-static bool is_number(enum role role)
+static bool is_number(enum column_use use)
 {
-	return is_value(role) && role != ROLE_NAME;
+	return is_value(use) && use != USE_NAME;
 }
 
 struct table_column {
 	const char *name;
-	enum role role;
+	enum column_use use;
 	const char *key; /* for a selector: the --by key of the same meaning */
 };
 
 #define SELECTOR(name)                                                                             \
 	{                                                                                          \
-		name, ROLE_SELECTOR, name                                                          \
+		name, USE_SELECTOR, name                                                           \
 	}
 #define GPU_TYPE_SELECTOR                                                                          \
 	{                                                                                          \
-		"gpu_type", ROLE_SELECTOR, "gpu-type"                                              \
+		"gpu_type", USE_SELECTOR, "gpu-type"                                               \
 	}
 
 static const struct table_column rate_columns[] = {
-	{ "from", ROLE_FROM, NULL },
+	{ "from", USE_FROM, NULL },
 	SELECTOR("cluster"),
 	SELECTOR("partition"),
 	GPU_TYPE_SELECTOR,
@@ -48,8 +48,8 @@ static const struct table_column rate_columns[] = {
 	SELECTOR("account"),
 	SELECTOR("user"),
 	SELECTOR("state"),
-	{ "rate", ROLE_AMOUNT, NULL },
-	{ "factor", ROLE_FACTOR, NULL },
+	{ "rate", USE_AMOUNT, NULL },
+	{ "factor", USE_FACTOR, NULL },
 	{ 0 },
 };
 
@@ -66,21 +66,21 @@ static const struct table_column budget_columns[] = {
 	SELECTOR("day"),
 	SELECTOR("week"),
 	SELECTOR("month"),
-	{ "gpu_hours", ROLE_AMOUNT, NULL },
-	{ "cost", ROLE_AMOUNT, NULL },
+	{ "gpu_hours", USE_AMOUNT, NULL },
+	{ "cost", USE_AMOUNT, NULL },
 	{ 0 },
 };
 
 static const struct table_column group_columns[] = {
 	SELECTOR("user"),
 	SELECTOR("account"),
-	{ "group", ROLE_NAME, NULL },
+	{ "group", USE_NAME, NULL },
 	{ 0 },
 };
 
 static const struct table_column capacity_columns[] = {
-	{ "from", ROLE_FROM, NULL }, SELECTOR("cluster"),	  SELECTOR("partition"),
-	GPU_TYPE_SELECTOR,	     { "gpus", ROLE_GPUS, NULL }, { 0 },
+	{ "from", USE_FROM, NULL }, SELECTOR("cluster"),	SELECTOR("partition"),
+	GPU_TYPE_SELECTOR,	    { "gpus", USE_GPUS, NULL }, { 0 },
 };
 
 #define COLUMN_LIST(columns)                                                                       \
@@ -127,7 +127,7 @@ static int check_budget_columns(const struct table_reader *reader, struct tables
 	for (size_t i = 0; i < reader->sheet.width; i++) {
 		const struct table_column *column = reader->columns[i];
 
-		if (column && column->role == ROLE_SELECTOR) {
+		if (column && column->use == USE_SELECTOR) {
 			tables->budget_key = column->key;
 			keys++;
 		} else if (column) {
@@ -163,7 +163,7 @@ static int read_header(struct table_reader *reader, struct tables *tables, struc
 					 form->columns[column].name);
 		seen |= BIT(column);
 		reader->columns[i] = &form->columns[column];
-		has_value |= is_value(form->columns[column].role);
+		has_value |= is_value(form->columns[column].use);
 	}
 	if (!has_value)
 		return error_set(err, "there is no column %s; add one", form->value);
@@ -178,9 +178,9 @@ static int observe_row(struct table_reader *reader, struct error *err)
 		if (cell.len && !reader->columns[i])
 			return error_set(err, "\"%.*s\" is under no heading; name its column",
 					 SPAN_SHOWN(cell));
-		if (cell.len && reader->columns[i]->role == ROLE_FROM)
+		if (cell.len && reader->columns[i]->use == USE_FROM)
 			date_observe(cell, &reader->day_order);
-		else if (cell.len && is_number(reader->columns[i]->role))
+		else if (cell.len && is_number(reader->columns[i]->use))
 			amount_observe(cell, &reader->style);
 	}
 	return 0;
@@ -222,7 +222,7 @@ static int read_scope(struct table_reader *reader, const struct table_column *co
 	struct intern *names = &reader->rules->names;
 	char *spelt;
 
-	if (column->role == ROLE_FROM)
+	if (column->use == USE_FROM)
 		return read_from(reader, cell, rule, err);
 	if (memchr(cell.ptr, ',', cell.len) && strcmp(column->name, "group") != 0)
 		return error_set(err, "\"%.*s\" is a list; give each name a row", SPAN_SHOWN(cell));
@@ -237,11 +237,11 @@ static int read_scope(struct table_reader *reader, const struct table_column *co
 static int read_value(struct table_reader *reader, const struct table_column *column,
 		      struct span cell, struct rule rule, struct error *err)
 {
-	rule.is_factor = column->role == ROLE_FACTOR;
-	if (column->role == ROLE_NAME)
+	rule.is_factor = column->use == USE_FACTOR;
+	if (column->use == USE_NAME)
 		rule.name = intern_add(&reader->rules->names, cell);
 	else if (amount_read(cell, &reader->style, rule.is_factor, &rule.number, err) < 0 ||
-		 (column->role == ROLE_GPUS && read_gpus(cell, &rule, err) < 0))
+		 (column->use == USE_GPUS && read_gpus(cell, &rule, err) < 0))
 		return -1;
 	*VECTOR_PUSH(&reader->rules->rules) = rule;
 	return 0;
@@ -257,7 +257,7 @@ static int read_row(struct table_reader *reader, struct error *err)
 			const struct table_column *column = reader->columns[i];
 			struct span cell = sheet_cell(&reader->sheet, i);
 
-			if (cell.len == 0 || !column || is_value(column->role) != wants_values)
+			if (cell.len == 0 || !column || is_value(column->use) != wants_values)
 				continue;
 			if ((wants_values ? read_value(reader, column, cell, rule, err)
 					  : read_scope(reader, column, cell, &rule, err)) < 0)
@@ -287,7 +287,7 @@ static int check_titles(const struct table_reader *reader, struct span text, str
 		cells_take_quoted(&cells, &line, sheet->separator);
 		for (size_t i = 0; i < LESSER(cells_count(&cells), sheet->width) && result == 0;
 		     i++)
-			if (reader->columns[i] && is_number(reader->columns[i]->role) &&
+			if (reader->columns[i] && is_number(reader->columns[i]->use) &&
 			    amount_read(span_trim(cells_at(&cells, i)),
 					&(struct number_style){ .has_decimal_point = true }, true,
 					&number, err) == 0)

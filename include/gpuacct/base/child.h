@@ -54,7 +54,7 @@ int child_write(struct child *child, struct span bytes, struct error *err);
 int child_finish(struct child *child, struct error *err);
 
 /* Set "NAME WHAT: its messages". */
-int child_blame(const struct child *child, const char *what, struct error *err);
+int child_error(const struct child *child, const char *what, struct error *err);
 
 void child_release(struct child *child);
 

@@ -45,7 +45,7 @@ struct warnings {
 	struct warning of[WARNING_COUNT];
 };
 
-/* Count `count` more. The example is kept only for the first. Returns the tally. */
+/* Count `count` more. The example is kept only for the first. Returns the warning. */
 struct warning *warnings_add(struct warnings *warnings, enum warning_code code, int64_t count,
 			     const char *example, ...) PRINTF_LIKE(4, 5);
 void warnings_merge(struct warnings *warnings, const struct warnings *from);

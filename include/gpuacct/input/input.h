@@ -62,7 +62,7 @@ static inline void input_skip(struct input *input, size_t len)
 }
 
 /* Skip `len` bytes, which last as long as `keeper` is left alone. They are not copied. */
-struct span input_take(struct input *input, size_t len, struct buffer *keeper);
+struct span input_take(struct input *input, size_t len, struct buffer *storage);
 
 /* Make `text` the next to be read. */
 void input_put_back(struct input *input, struct span text);

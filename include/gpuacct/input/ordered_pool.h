@@ -11,9 +11,9 @@
 #define MOST_THREADS 32
 
 /* A piece lives in a slot. With a few to spare, a thread need not wait for a slower one. */
-#define RELAY_SLOTS(threads) ((threads) + 2)
+#define POOL_SLOTS(threads) ((threads) + 2)
 
-struct relay {
+struct ordered_pool {
 	void *context;
 	/* Put the next piece in a slot, or return false. One call at a time. */
 	bool (*take)(void *context, size_t slot);
@@ -23,9 +23,9 @@ struct relay {
 };
 
 /* GPUACCT_THREADS, or else the processors that we may use, up to 8. */
-size_t relay_threads(void);
+size_t ordered_pool_threads(void);
 
 /* The caller is one of the threads, and the only one that takes signals. */
-void relay_run(const struct relay *relay, size_t threads);
+void ordered_pool_run(const struct ordered_pool *pool, size_t threads);
 
 #endif

@@ -41,7 +41,7 @@ bool plan_is_per_run(const struct plan *plan);
 void plan_add_names(const struct plan *plan, struct filter *names);
 
 /* The runs must be merged. The report points into all three. Release it after a failure too. */
-int ledger_report(const struct dataset *data, const struct question *question,
-		  const struct plan *plan, struct report *report, struct error *err);
+int build_report(const struct dataset *data, const struct question *question,
+		 const struct plan *plan, struct report *report, struct error *err);
 
 #endif

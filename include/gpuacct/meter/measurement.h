@@ -17,8 +17,8 @@ struct measurement {
 int measurement_begin(struct measurement *measurement, const struct probe *probe,
 		      struct error *err);
 
-/* Takes the tally's runs. The caller commits the file. */
-int measurement_write(const struct measurement *measurement, struct tally *tally,
+/* Takes the meter's runs. The caller commits the file. */
+int measurement_write(const struct measurement *measurement, struct meter_totals *meter,
 		      struct atomic_file *file, struct error *err);
 
 void measurement_release(struct measurement *measurement);

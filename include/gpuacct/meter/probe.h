@@ -22,8 +22,9 @@ struct probe_kind {
 
 	/* May be slow. False if it gave nothing, so that trying again at once is no use. */
 	bool (*read)(struct probe *probe);
-	/* Add the step that ends with that reading. The first step has no length. */
-	void (*count)(struct probe *probe, struct step step, struct tally *tally);
+	/* Add the interval that ends with that reading. The first interval has no length. */
+	void (*count)(struct probe *probe, struct sample_interval interval,
+		      struct meter_totals *meter);
 	/* Add its rows of --samples, each beginning with `times`. */
 	void (*add_rows)(const struct probe *probe, const char *times, struct buffer *out);
 	/* Write whatever else it keeps of a sample. May be slow, or NULL. */
@@ -31,9 +32,10 @@ struct probe_kind {
 
 	/* Add its part of a summary, and of the live line. The first may be NULL. */
 	void (*add_warnings)(const struct probe *probe, struct warnings *warnings);
-	void (*put_json)(const struct probe *probe, const struct tally *tally,
+	void (*put_json)(const struct probe *probe, const struct meter_totals *meter,
 			 struct json_writer *json);
-	void (*add_text)(const struct probe *probe, const struct tally *tally, struct buffer *out);
+	void (*add_text)(const struct probe *probe, const struct meter_totals *meter,
+			 struct buffer *out);
 	void (*add_line)(const struct probe *probe, struct buffer *out);
 
 	/* Frees the probe. Returns -1 if a file of its own is incomplete, which was said. */

@@ -14,12 +14,12 @@ struct sampler {
 	/* Set these, and zero the rest. */
 	struct probe *probe;
 	int64_t interval_ns;
-	struct tally tally;
+	struct meter_totals meter;
 	struct journal samples;
 
 	int64_t origin_ns; /* the first sample, on the monotonic clock */
 	pthread_t thread;
-	pthread_mutex_t lock; /* over the tally, the probe's totals and what follows */
+	pthread_mutex_t lock; /* over the meter's and the probe's totals, and what follows */
 	pthread_cond_t change;
 	int64_t read_ns; /* when the last reading came, which may be past the stop */
 	int64_t stop_ns; /* INT64_MAX until it is known */

@@ -6,7 +6,7 @@
 
 struct summary {
 	const struct probe *probe;
-	const struct tally *tally;
+	const struct meter_totals *meter;
 	const char *label; /* or NULL */
 };
 

@@ -11,7 +11,7 @@
 typedef void notice_printer(const char *note);
 
 /* From one sample to the next, counted from the first sample. */
-struct step {
+struct sample_interval {
 	int64_t from_ns, to_ns;
 	int64_t overrun_ns; /* the rest of the time between the readings: it is past the end */
 	bool is_late;	    /* too long to tell from its ends what happened in it */
@@ -22,18 +22,19 @@ static inline double seconds_of(int64_t ns)
 	return (double)ns / (double)SECOND_NS;
 }
 
-static inline double step_seconds(struct step step)
+static inline double interval_seconds(struct sample_interval interval)
 {
-	return seconds_of(step.to_ns - step.from_ns);
+	return seconds_of(interval.to_ns - interval.from_ns);
 }
 
-/* Where one reading's last gap ended, so that adjacent steps count as one gap. Zero at first. */
+/* Where one reading's last gap ended, so that adjacent intervals count as one gap. Zero at first.
+ */
 struct gap {
 	int64_t until_ns;
 };
 
 /* All zero is empty. */
-struct tally {
+struct meter_totals {
 	int64_t origin_ns; /* the first sample, since the epoch */
 	int64_t elapsed_ns, samples;
 	double gpu_seconds;
@@ -49,16 +50,19 @@ struct tally {
 };
 
 /* A moment as a run has it. Whole seconds are cut as Slurm cuts them, so no error adds up. */
-int64_t tally_epoch(const struct tally *tally, int64_t at_ns);
+int64_t meter_epoch(const struct meter_totals *meter, int64_t at_ns);
 
-/* `gpus` were there all through a step. Steps come in order. */
-void tally_hold(struct tally *tally, struct step step, const struct holding *gpus);
+/* `gpus` were there all through an interval. Intervals come in order. */
+void meter_hold(struct meter_totals *meter, struct sample_interval interval,
+		const struct holding *gpus);
 
-/* Some or all GPUs went uncounted in a step, or only another reading did. */
-void tally_miss_gpus(struct tally *tally, struct gap *gap, struct step step, const char *why);
-void tally_miss_reading(struct tally *tally, struct gap *gap, struct step step, const char *why);
+/* Some or all GPUs went uncounted in an interval, or only another reading did. */
+void meter_miss_gpus(struct meter_totals *meter, struct gap *gap, struct sample_interval interval,
+		     const char *why);
+void meter_miss_reading(struct meter_totals *meter, struct gap *gap,
+			struct sample_interval interval, const char *why);
 
-void tally_release(struct tally *tally);
+void meter_release(struct meter_totals *meter);
 
 enum {
 	GPU_TYPE_SIZE = 96

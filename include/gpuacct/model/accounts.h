@@ -22,7 +22,7 @@ struct account_tree {
 	uint32_t only_cluster;		       /* 0 if there are several */
 };
 
-/* Where sightings disagree about a parent, the latest stands. */
+/* Where captures disagree about a parent, the latest stands. */
 void account_tree_add(struct account_tree *tree, struct span cluster, struct span account,
 		      struct span parent, int64_t seen);
 

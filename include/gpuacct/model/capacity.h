@@ -1,7 +1,7 @@
 /*
- * How many GPUs there were. A survey is one source's account of one cluster
- * for a while, as a list of stocks. Surveys may overlap, as dumps do;
- * capacity_settle() picks one for each moment.
+ * How many GPUs there were. A snapshot is one source's account of one cluster
+ * for a while, as a list of spans. Surveys may overlap, as dumps do;
+ * capacity_resolve() picks one for each moment.
  */
 #ifndef GPUACCT_MODEL_CAPACITY_H
 #define GPUACCT_MODEL_CAPACITY_H
@@ -25,85 +25,86 @@ enum capacity_origin {
 const char *capacity_origin_at(size_t index);
 
 /* Some GPUs of one type during one stretch. Names are numbers in capacity.names. */
-struct stock {
+struct capacity_span {
 	struct window window;
 	int64_t gpus;
 	uint32_t cluster;
 	uint32_t type;
 	/*
-	 * Each GPU is in one stock with no partitions, and again in one that
+	 * Each GPU is in one span with no partitions, and again in one that
 	 * lists all of its partitions, with commas. The first kind answers for
 	 * the cluster, where Slurm has a history; the second only for partitions.
 	 */
 	uint32_t partitions;
-	bool is_down;	  /* these are in another stock too, and were down */
+	bool is_down;	  /* these are in another span too, and were down */
 	bool is_guess;	  /* the count is from another time */
-	bool is_in_total; /* in a supply: it counts for the question as a whole */
+	bool is_in_total; /* once resolved: it counts for the question as a whole */
 };
 
-struct survey {
+struct capacity_snapshot {
 	enum capacity_origin origin;
 	uint32_t cluster; /* 0 if it names none */
 	uint32_t scope;	  /* for a bare number: the filters that it was given for, in words */
 	unsigned facets;  /* BIT(facet) of what it can be split by, besides the cluster */
 	struct window window;
 	int64_t taken;
-	size_t first_stock, stock_count;
+	size_t first_span, span_count;
 };
 
 /* All zero is unknown capacity. */
 struct capacity {
 	struct intern names;
-	VECTOR(struct survey) surveys;
-	VECTOR(struct stock) stocks;
+	VECTOR(struct capacity_snapshot) snapshots;
+	VECTOR(struct capacity_span) spans;
 	struct error failure; /* why Slurm could not say, if it was asked */
 };
 
-/* Begin a survey. The stocks that are added next belong to it, and are cut to its window. */
-void capacity_add_survey(struct capacity *capacity, struct survey survey);
-void capacity_add_stock(struct capacity *capacity, struct stock stock);
+/* Begin a snapshot. The spans that are added next belong to it, and are cut to its window. */
+void capacity_add_snapshot(struct capacity *capacity, struct capacity_snapshot snapshot);
+void capacity_add_span(struct capacity *capacity, struct capacity_span span);
 
-/* Add the surveys of `from`, as far as they reach into a window. */
+/* Add the snapshots of `from`, as far as they reach into a window. */
 void capacity_add_all(struct capacity *capacity, const struct capacity *from, struct window window);
 
-/* A survey for -g: `gpus` for all that `filter` asks about. */
+/* A snapshot for -g: `gpus` for all that `filter` asks about. */
 void capacity_add_number(struct capacity *capacity, int64_t gpus, const struct filter *filter,
 			 struct window window, int64_t now);
 
-/* Give the surveys that name no cluster this one. */
+/* Give the snapshots that name no cluster this one. */
 void capacity_name_cluster(struct capacity *capacity, struct span cluster,
 			   const struct filter *filter);
 
 void capacity_release(struct capacity *capacity);
 
-/* The capacity for one question: stocks that pass its filter, and do not overlap. */
-struct supply {
+/* The capacity for one question: spans that pass its filter, and do not overlap. */
+struct resolved_capacity {
 	bool is_known;
-	bool has_gaps;		     /* no survey covers some of the time */
+	bool has_gaps;		     /* no snapshot covers some of the time */
 	enum capacity_origin origin; /* the least preferred one that was used */
 	unsigned facets;	     /* BIT(facet) of what it can be split by */
 	const struct intern *names;
-	VECTOR(struct stock) stocks;
+	VECTOR(struct capacity_span) spans;
 	VECTOR(uint32_t) clusters; /* those that it covers, as far as it names them */
 };
 
 /*
- * Of the surveys that can answer `filter`, the latest stands at each moment.
+ * Of the snapshots that can answer `filter`, the latest stands at each moment.
  * Time that none covers takes the nearest moment, as a guess.
  */
-void capacity_settle(const struct capacity *capacity, const struct filter *filter,
-		     struct window window, struct supply *supply);
+void capacity_resolve(const struct capacity *capacity, const struct filter *filter,
+		      struct window window, struct resolved_capacity *resolved);
 
-/* Whether a stock counts for a partition, or for any in `filter`. A table may use any case. */
-bool stock_is_in_partition(const struct intern *names, const struct stock *stock,
-			   const char *partition);
-bool stock_passes_partitions(const struct intern *names, const struct stock *stock,
-			     const struct filter *filter);
+/* Whether a span counts for a partition, or for any in `filter`. A table may use any case. */
+bool capacity_span_is_in_partition(const struct intern *names, const struct capacity_span *span,
+				   const char *partition);
+bool capacity_span_passes_partitions(const struct intern *names, const struct capacity_span *span,
+				     const struct filter *filter);
 
-/* The first of `clusters` that passes the filter and that the supply leaves out, or NULL. */
-const char *supply_missing_cluster(const struct supply *supply, const struct filter *filter,
-				   const struct intern *clusters);
+/* The first of `clusters` that passes the filter and that the capacity leaves out, or NULL. */
+const char *resolved_capacity_missing_cluster(const struct resolved_capacity *resolved,
+					      const struct filter *filter,
+					      const struct intern *clusters);
 
-void supply_release(struct supply *supply);
+void resolved_capacity_release(struct resolved_capacity *resolved);
 
 #endif

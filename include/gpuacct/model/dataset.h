@@ -10,7 +10,7 @@ struct question {
 	const struct zone *zone;
 	int64_t now;
 	struct filter filter;
-	bool is_ragged; /* the period is just what some files happen to hold: no percentage */
+	bool has_no_period; /* the period is just what some files happen to hold: no percentage */
 };
 
 /* The part of the period that has already been. */
@@ -52,7 +52,7 @@ struct defaults {
 	struct period period; /* spans them all; has a label only if they share it */
 	char zone[sizeof(((struct zone *)0)->name)];
 	struct filter filter;
-	bool is_ragged;
+	bool has_no_period;
 };
 
 /* All zero is empty. */

@@ -21,7 +21,7 @@ struct inventory {
 	VECTOR(struct node) nodes; /* numbered as the keys, less one */
 };
 
-/* A node counts once: a second sighting only adds its partition. Returns the node. */
+/* A node counts once: a second row for it only adds its partition. Returns the node. */
 const struct node *inventory_add(struct inventory *inventory, struct node node);
 const struct node *inventory_find(const struct inventory *inventory, const char *cluster,
 				  const char *name);

@@ -34,8 +34,8 @@ const char *field_column(size_t field);
 
 enum run_ending {
 	RUN_FINISHED,
-	RUN_SIGHTED, /* unfinished; `end` is when it was seen */
-	RUN_OPEN,    /* unfinished, and seen at no known time; merging sets `end` */
+	RUN_SEEN_RUNNING, /* unfinished; `end` is when it was seen */
+	RUN_OPEN,	  /* unfinished, and seen at no known time; merging sets `end` */
 };
 
 /* Times are epoch seconds. Start, Submit and Eligible are sacct's own; 0 is unknown. */

@@ -24,10 +24,10 @@ int fetch_rows(struct fetch *fetch, struct window left, struct source *source, s
 /* cache.c: add one cluster's rows to the query's data, and their traits to `source`. */
 int cache_fetch(struct query *query, const char *cluster, struct source *source, struct error *err);
 
-/* seal.c: a checksum that a cache entry carries as its first note. */
-extern const char seal_placeholder[];
-int seal_apply(const struct atomic_file *file, struct error *err);
-bool seal_is_intact(const char *path);
+/* checksum.c: a checksum that a cache entry carries as its first note. */
+extern const char checksum_placeholder[];
+int checksum_write(const struct atomic_file *file, struct error *err);
+bool checksum_is_right(const char *path);
 
 /* lookup.c: small questions to Slurm. A failure is only logged, unless there is an `err`. */
 int lookup_reply(struct query *query, const char *line, struct buffer *reply, struct error *err);
@@ -60,16 +60,17 @@ void capacity_complete(struct query *query);
 /* sreport.c: fill in the rest of audit->sreport, whose window is set. */
 int sreport_ask(struct query *query, struct audit *audit, struct error *err);
 
-/* survey.c: `frame` has the survey's window and time; these fill in the rest. */
-void survey_inventory(struct capacity *capacity, const struct inventory *inventory,
-		      struct survey frame);
+/* node_capacity.c: `frame` has the snapshot's window and time; these fill in the rest. */
+void capacity_add_inventory(struct capacity *capacity, const struct inventory *inventory,
+			    struct capacity_snapshot frame);
 
-/* Adds a survey for each cluster whose GPUs can be told. Returns whether an event lists one. */
-bool survey_history(struct capacity *capacity, struct history *history,
-		    const struct inventory *inventory, struct survey frame, int64_t now);
+/* Adds a snapshot for each cluster whose GPUs can be told. Returns whether an event lists one. */
+bool capacity_add_history(struct capacity *capacity, struct history *history,
+			  const struct inventory *inventory, struct capacity_snapshot frame,
+			  int64_t now);
 
-/* survey_table.c */
-int survey_table(struct capacity *capacity, const struct rules *table, struct survey frame,
-		 struct error *err);
+/* capacity_add_table.c */
+int capacity_add_table(struct capacity *capacity, const struct rules *table,
+		       struct capacity_snapshot frame, struct error *err);
 
 #endif

@@ -42,7 +42,7 @@ int query_jobs(struct query *query, struct error *err);
 
 /*
  * With the runs merged, fetch what the sources did not bring: capacity, the
- * account tree, and what Slurm knows of doubtful names and jobs. A report can
+ * account tree, and what Slurm knows of unmatched names and unfinished jobs. A report can
  * do without each of them, and says so.
  */
 void query_complete(struct query *query);

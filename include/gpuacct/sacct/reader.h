@@ -27,7 +27,7 @@ int read_paths(const char *const *paths, size_t count, const struct read_options
 
 /*
  * Read the output of a sacct that was started with options->delimiter, to its
- * end. Unfinished rows are sighted at source->captured. Sets has_jobs and
+ * end. Unfinished rows count as seen running at source->captured. Sets has_jobs and
  * tracks_gpus in `source` if the rows show either, and never clears them.
  */
 int read_sacct(struct child *sacct, const struct read_options *options, struct source *source,

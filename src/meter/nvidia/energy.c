@@ -2,7 +2,7 @@
 
 /* A counter that moves faster than this, given a second's grace, has jumped. */
 #define MOST_WATTS 100000.0
-/* One that works moves at least every 0.1 s. */
+/* A working counter moves at least every 0.1 s. */
 #define LONGEST_STANDSTILL_S 2.0
 
 const struct gpu_reading no_gpu_reading = { NAN, NAN, NAN, NAN, NAN };
@@ -20,34 +20,35 @@ static void integral_add(struct integral *integral, double amount, double second
 	}
 }
 
-static double trapezium(double from, double to, struct step step)
+static double trapezium(double from, double to, struct sample_interval interval)
 {
-	return step.is_late ? NAN : (from + to) / 2 * step_seconds(step);
+	return interval.is_late ? NAN : (from + to) / 2 * interval_seconds(interval);
 }
 
-static void joules_add(struct joules *joules, double by_counter, double by_power, struct step step)
+static void joules_add(struct joules *joules, double by_counter, double by_power,
+		       struct sample_interval interval)
 {
 	integral_add(&joules->counted, by_counter,
-		     step_seconds(step) + seconds_of(step.overrun_ns));
+		     interval_seconds(interval) + seconds_of(interval.overrun_ns));
 	integral_add(isnan(by_counter) ? &joules->uncovered : &joules->covered, by_power,
-		     step_seconds(step));
+		     interval_seconds(interval));
 }
 
 /*
  * A counter that stands still for long has given nothing since it last moved.
- * Nor does the step in which it moves again count, since it may be catching up.
+ * Nor does the interval in which it moves again count, since it may be catching up.
  * Returns whether it was stuck.
  */
 static bool add_unless_stuck(struct energy *energy, double by_counter, double by_power,
-			     struct step step)
+			     struct sample_interval interval)
 {
 	bool is_still = by_counter == 0 && by_power != 0, is_stuck;
 
 	if (is_still)
-		energy->still_seconds += step_seconds(step);
+		energy->still_seconds += interval_seconds(interval);
 	is_stuck = energy->still_seconds > LONGEST_STANDSTILL_S;
-	joules_add(&energy->joules, by_counter, by_power, step);
-	joules_add(&energy->if_stuck, NAN, by_power, step);
+	joules_add(&energy->joules, by_counter, by_power, interval);
+	joules_add(&energy->if_stuck, NAN, by_power, interval);
 	if (is_stuck)
 		energy->joules = energy->if_stuck;
 	if (!is_still) {
@@ -57,26 +58,27 @@ static bool add_unless_stuck(struct energy *energy, double by_counter, double by
 	return is_stuck;
 }
 
-const char *energy_add(struct energy *energy, const struct gpu_reading *reading, struct step step)
+const char *energy_add(struct energy *energy, const struct gpu_reading *reading,
+		       struct sample_interval interval)
 {
 	const struct gpu_reading last = energy->last;
 	double by_counter = (reading->counter_mj - last.counter_mj) / 1000;
-	double by_power = trapezium(last.watts, reading->watts, step);
+	double by_power = trapezium(last.watts, reading->watts, interval);
 
 	energy->last = *reading;
 	energy->peak_watts = fmax(energy->peak_watts, reading->watts);
 	energy->peak_memory_bytes = fmax(energy->peak_memory_bytes, reading->memory_bytes);
 	integral_add(&energy->utilisation,
-		     trapezium(last.utilisation_percent, reading->utilisation_percent, step),
-		     step_seconds(step));
+		     trapezium(last.utilisation_percent, reading->utilisation_percent, interval),
+		     interval_seconds(interval));
 
-	if (by_counter < 0 || by_counter > MOST_WATTS * (step_seconds(step) + 1))
+	if (by_counter < 0 || by_counter > MOST_WATTS * (interval_seconds(interval) + 1))
 		return "its energy counter was reset";
-	if (add_unless_stuck(energy, by_counter, by_power, step) && isnan(by_power))
+	if (add_unless_stuck(energy, by_counter, by_power, interval) && isnan(by_power))
 		return "its energy counter stands still";
 	if (!isnan(by_counter) || !isnan(by_power))
 		return NULL;
-	return step.is_late && !isnan(last.watts + reading->watts)
+	return interval.is_late && !isnan(last.watts + reading->watts)
 		       ? "the next sample came late, and it has no energy counter"
 		       : "it gave neither power nor energy";
 }
@@ -84,7 +86,8 @@ const char *energy_add(struct energy *energy, const struct gpu_reading *reading,
 struct energy_result energy_result(const struct energy *energy)
 {
 	const struct joules *sums = &energy->joules;
-	/* In a short run it may not have moved at all, and only power can tell that this is 0. */
+	/* In a short run the counter may not have moved at all, and only power can tell that this
+	 * is 0. */
 	bool uses_counter =
 		sums->counted.sum > 0 || (sums->covered.seconds > 0 && sums->covered.sum == 0);
 	struct integral most = uses_counter ? sums->counted : sums->covered;

@@ -31,8 +31,8 @@ struct integral {
 
 struct joules {
 	struct integral counted;   /* by the counter */
-	struct integral covered;   /* by power, in the steps that the counter has too */
-	struct integral uncovered; /* by power, in the other steps */
+	struct integral covered;   /* by power, in the intervals that the counter has too */
+	struct integral uncovered; /* by power, in the other intervals */
 };
 
 /* Begin with energy_begin(). */
@@ -47,8 +47,9 @@ struct energy {
 
 void energy_begin(struct energy *energy);
 
-/* Add the step that ends with `reading`. Returns NULL, or why its energy is not known. */
-const char *energy_add(struct energy *energy, const struct gpu_reading *reading, struct step step);
+/* Add the interval that ends with `reading`. Returns NULL, or why its energy is not known. */
+const char *energy_add(struct energy *energy, const struct gpu_reading *reading,
+		       struct sample_interval interval);
 
 struct energy_result {
 	const char *method; /* counter, integrated, mixed; NULL if there is no energy */

@@ -34,7 +34,7 @@ int nvml_explain(nvml_result result, struct error *err)
 
 int nvml_open(struct nvml *nvml, struct error *err)
 {
-	/* Without the .1 it may be the toolkit's stub, which prints on standard output. */
+	/* Without the .1 the library may be the toolkit's stub, which prints on standard output. */
 	static const char *const names[] = { "libnvidia-ml.so.1", NULL };
 	nvml_result result;
 

@@ -105,34 +105,35 @@ static int explain_fault(const struct device *device, nvml_result fault, struct 
 	return error_prefix(err, "GPU %u", device->index);
 }
 
-/* A GPU that answers at both ends of a step was there all through it, however long it took. */
-static void count_device(struct gpu_probe *self, size_t number, struct step step,
-			 struct tally *tally, struct holding *gpus)
+/* A GPU that answers at both ends of an interval was there all through it, however long it took. */
+static void count_device(struct gpu_probe *self, size_t number, struct sample_interval interval,
+			 struct meter_totals *meter, struct holding *gpus)
 {
 	struct device_totals *totals = &self->totals.devices.items[number];
 	struct watch *watch = &self->watches[number];
 	nvml_result fault = watch->fault ? watch->fault : watch->last_fault;
-	const char *no_energy = energy_add(&totals->energy, &watch->reading, step);
+	const char *no_energy = energy_add(&totals->energy, &watch->reading, interval);
 	struct error why;
 
 	watch->last_fault = watch->fault;
 	if (fault) {
 		explain_fault(totals->device, fault, &why);
-		tally_miss_gpus(tally, &watch->gap, step, why.text);
+		meter_miss_gpus(meter, &watch->gap, interval, why.text);
 		return;
 	}
 	if (no_energy && self->has_energy) {
 		error_set(&why, "GPU %u: %s", totals->device->index, no_energy);
-		tally_miss_reading(tally, &watch->energy_gap, step, why.text);
+		meter_miss_reading(meter, &watch->energy_gap, interval, why.text);
 	}
 	/* Adding cannot fail: no machine has MOST_GPU_TYPES models. */
 	VECTOR_EACH(unit, &totals->device->units) {
 		holding_add(gpus, span_of(unit->type), RESOURCE_GPU, 1, &why);
-		totals->gpu_seconds += step_seconds(step);
+		totals->gpu_seconds += interval_seconds(interval);
 	}
 }
 
-static void count_all(struct probe *probe, struct step step, struct tally *tally)
+static void count_all(struct probe *probe, struct sample_interval interval,
+		      struct meter_totals *meter)
 {
 	struct gpu_probe *self = (struct gpu_probe *)probe;
 	struct gpu_totals *totals = &self->totals;
@@ -142,13 +143,13 @@ static void count_all(struct probe *probe, struct step step, struct tally *tally
 	gpus.count = 0;
 	totals->watts = NAN;
 	for (size_t i = 0; i < self->devices.count; i++) {
-		count_device(self, i, step, tally, &gpus);
+		count_device(self, i, interval, meter, &gpus);
 		totals->watts = sum_of_known(totals->watts, self->watches[i].reading.watts);
 		memory_bytes = sum_of_known(memory_bytes, self->watches[i].reading.memory_bytes);
 	}
 	totals->peak_watts = fmax(totals->peak_watts, totals->watts);
 	totals->peak_memory_bytes = fmax(totals->peak_memory_bytes, memory_bytes);
-	tally_hold(tally, step, &gpus);
+	meter_hold(meter, interval, &gpus);
 }
 
 static void add_rows(const struct probe *probe, const char *times, struct buffer *out)
@@ -189,15 +190,17 @@ static const struct gpu_totals *totals_of(const struct probe *probe)
 	return &((const struct gpu_probe *)probe)->totals;
 }
 
-static void put_json(const struct probe *probe, const struct tally *tally, struct json_writer *json)
+static void put_json(const struct probe *probe, const struct meter_totals *meter,
+		     struct json_writer *json)
 {
-	(void)tally;
+	(void)meter;
 	gpu_totals_put_json(totals_of(probe), json);
 }
 
-static void add_text(const struct probe *probe, const struct tally *tally, struct buffer *out)
+static void add_text(const struct probe *probe, const struct meter_totals *meter,
+		     struct buffer *out)
 {
-	(void)tally;
+	(void)meter;
 	gpu_totals_add_text(totals_of(probe), out);
 }
 

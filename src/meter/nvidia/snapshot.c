@@ -6,7 +6,7 @@
 #include "gpuacct/input/library.h"
 #include "gpuacct/render/json_writer.h"
 
-struct query {
+struct nvml_query {
 	struct json_writer *json;
 	const char *key;
 	library_function *function;
@@ -17,40 +17,40 @@ struct query {
 
 /* Each of these puts its key and returns true, or puts nothing. */
 
-static bool put_integer(const struct query *query, int64_t value)
+static bool put_integer(const struct nvml_query *query, int64_t value)
 {
 	json_put_integer(query->json, query->key, value);
 	return true;
 }
 
-static bool put_string(const struct query *query, const char *text)
+static bool put_string(const struct nvml_query *query, const char *text)
 {
 	json_put_text(query->json, query->key, text);
 	return true;
 }
 
-static bool put_system_number(const struct query *query)
+static bool put_system_number(const struct nvml_query *query)
 {
 	unsigned number;
 
 	return CALL(query, system_number, &number) == NVML_OK && put_integer(query, number);
 }
 
-static bool put_system_text(const struct query *query)
+static bool put_system_text(const struct nvml_query *query)
 {
 	char text[NVML_TEXT_SIZE + 1] = "";
 
 	return CALL(query, system_text, text, NVML_TEXT_SIZE) == NVML_OK && put_string(query, text);
 }
 
-static bool put_number(const struct query *query)
+static bool put_number(const struct nvml_query *query)
 {
 	unsigned number;
 
 	return CALL(query, number, query->device, &number) == NVML_OK && put_integer(query, number);
 }
 
-static bool put_wide(const struct query *query)
+static bool put_wide(const struct nvml_query *query)
 {
 	unsigned long long mask;
 
@@ -58,7 +58,7 @@ static bool put_wide(const struct query *query)
 	       put_integer(query, (int64_t)mask);
 }
 
-static bool put_text(const struct query *query)
+static bool put_text(const struct nvml_query *query)
 {
 	char text[NVML_TEXT_SIZE + 1] = "";
 
@@ -66,7 +66,7 @@ static bool put_text(const struct query *query)
 	       put_string(query, text);
 }
 
-static bool put_array(const struct query *query, const unsigned *numbers, size_t count)
+static bool put_array(const struct nvml_query *query, const unsigned *numbers, size_t count)
 {
 	json_open_array(query->json, query->key);
 	for (size_t i = 0; i < count; i++)
@@ -75,33 +75,33 @@ static bool put_array(const struct query *query, const unsigned *numbers, size_t
 	return true;
 }
 
-static bool read_pair(const struct query *query, unsigned pair[2])
+static bool read_pair(const struct nvml_query *query, unsigned pair[2])
 {
 	return CALL(query, pair, query->device, &pair[0], &pair[1]) == NVML_OK;
 }
 
-static bool put_pair(const struct query *query)
+static bool put_pair(const struct nvml_query *query)
 {
 	unsigned pair[2];
 
 	return read_pair(query, pair) && put_array(query, pair, 2);
 }
 
-static bool put_first_of_pair(const struct query *query)
+static bool put_first_of_pair(const struct nvml_query *query)
 {
 	unsigned pair[2];
 
 	return read_pair(query, pair) && put_integer(query, pair[0]);
 }
 
-static bool put_second_of_pair(const struct query *query)
+static bool put_second_of_pair(const struct nvml_query *query)
 {
 	unsigned pair[2];
 
 	return read_pair(query, pair) && put_integer(query, pair[1]);
 }
 
-static bool put_amounts(const struct query *query, const char *const keys[3],
+static bool put_amounts(const struct nvml_query *query, const char *const keys[3],
 			struct nvml_memory amounts)
 {
 	json_open_object(query->json, query->key);
@@ -112,7 +112,7 @@ static bool put_amounts(const struct query *query, const char *const keys[3],
 	return true;
 }
 
-static bool put_memory(const struct query *query)
+static bool put_memory(const struct nvml_query *query)
 {
 	static const char *const keys[] = { "free", "total", "used" };
 	struct nvml_memory memory;
@@ -121,7 +121,7 @@ static bool put_memory(const struct query *query)
 	       put_amounts(query, keys, memory);
 }
 
-static bool put_bar1(const struct query *query)
+static bool put_bar1(const struct nvml_query *query)
 {
 	static const char *const keys[] = { "bar1Free", "bar1Total", "bar1Used" };
 	struct nvml_bar1_memory bar1;
@@ -130,7 +130,7 @@ static bool put_bar1(const struct query *query)
 	       put_amounts(query, keys, (struct nvml_memory){ bar1.total, bar1.free, bar1.used });
 }
 
-static bool put_rates(const struct query *query)
+static bool put_rates(const struct nvml_query *query)
 {
 	struct nvml_utilisation rates;
 
@@ -144,7 +144,7 @@ static bool put_rates(const struct query *query)
 }
 
 /* A list may grow between two calls, so each try has room to spare. The caller frees it. */
-static void *read_list(const struct query *query, bool of_processes, unsigned *count)
+static void *read_list(const struct nvml_query *query, bool of_processes, unsigned *count)
 {
 	for (unsigned room = 64; room <= 1 << 20; room *= 8) {
 		/* Room for a driver's larger idea of the struct, too. */
@@ -163,7 +163,7 @@ static void *read_list(const struct query *query, bool of_processes, unsigned *c
 	return NULL;
 }
 
-static bool put_list(const struct query *query)
+static bool put_list(const struct nvml_query *query)
 {
 	unsigned count, *numbers = read_list(query, false, &count);
 	bool is_put = numbers && put_array(query, numbers, count);
@@ -172,7 +172,7 @@ static bool put_list(const struct query *query)
 	return is_put;
 }
 
-static bool put_processes(const struct query *query)
+static bool put_processes(const struct nvml_query *query)
 {
 	unsigned count;
 	struct nvml_process *processes = read_list(query, true, &count);
@@ -194,22 +194,22 @@ static bool put_processes(const struct query *query)
 	return true;
 }
 
-struct key {
+struct snapshot_key {
 	const char *name, *function;
-	bool (*put)(const struct query *query);
+	bool (*put)(const struct nvml_query *query);
 };
 
 #define SYSTEM_KEY(key, function, type) { #key, #function, put_##type },
 #define DEVICE_KEY(key, function, type) { "nvml_device_" #key, #function, put_##type },
 #define NULL_KEY(key) { "nvml_device_" #key, NULL, NULL },
 
-static const struct key system_keys[] = { SNAPSHOT_SYSTEM_KEYS(SYSTEM_KEY) };
-static const struct key device_keys[] = { SNAPSHOT_DEVICE_KEYS(DEVICE_KEY, NULL_KEY) };
+static const struct snapshot_key system_keys[] = { SNAPSHOT_SYSTEM_KEYS(SYSTEM_KEY) };
+static const struct snapshot_key device_keys[] = { SNAPSHOT_DEVICE_KEYS(DEVICE_KEY, NULL_KEY) };
 
-static void put_key(struct json_writer *json, const struct key *key, const struct nvml *nvml,
-		    nvml_device device)
+static void put_key(struct json_writer *json, const struct snapshot_key *key,
+		    const struct nvml *nvml, nvml_device device)
 {
-	struct query query = { .json = json, .key = key->name, .device = device };
+	struct nvml_query query = { .json = json, .key = key->name, .device = device };
 
 	query.function = key->function ? library_find(nvml->library, key->function) : NULL;
 	if (!query.function || !key->put(&query))
@@ -260,7 +260,7 @@ static void put_environment(struct json_writer *json)
 void snapshot_add(struct buffer *out, const struct nvml *nvml, const struct devices *devices,
 		  int64_t epoch_ns, int64_t interval_ns)
 {
-	/* It stands two deep in the file, where the writer breaks no lines. */
+	/* A snapshot stands two deep in the file, where the writer breaks no lines. */
 	struct json_writer json = { .out = out, .depth = 2 };
 	char seconds[32];
 

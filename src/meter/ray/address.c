@@ -104,7 +104,7 @@ int ray_address_parse(struct ray_address *address, struct span text, bool is_ray
 	slash = memchr(text.ptr, '/', text.len);
 	path = span_between(slash ? slash : text.ptr + text.len, text.ptr + text.len);
 
-	/* It is not quoted, since it may hold a password. */
+	/* The address is not quoted, since it may hold a password. */
 	if (text.len > LONGEST_ADDRESS || !has_only(text, fits_address) ||
 	    memchr(path.ptr, '@', path.len) ||
 	    !parse_authority(span_between(text.ptr, path.ptr), &parts))

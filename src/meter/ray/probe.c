@@ -99,11 +99,12 @@ static bool read_cluster(struct probe *probe)
 	return reading->has_nodes;
 }
 
-static void count_cluster(struct probe *probe, struct step step, struct tally *tally)
+static void count_cluster(struct probe *probe, struct sample_interval interval,
+			  struct meter_totals *meter)
 {
 	struct ray_probe *self = (struct ray_probe *)probe;
 
-	ray_totals_add(&self->totals, self->older, self->newer, step, tally);
+	ray_totals_add(&self->totals, self->older, self->newer, interval, meter);
 }
 
 static void add_rows(const struct probe *probe, const char *times, struct buffer *out)
@@ -127,14 +128,16 @@ static void add_warnings(const struct probe *probe, struct warnings *warnings)
 	ray_totals_add_warnings(totals_of(probe), warnings);
 }
 
-static void put_json(const struct probe *probe, const struct tally *tally, struct json_writer *json)
+static void put_json(const struct probe *probe, const struct meter_totals *meter,
+		     struct json_writer *json)
 {
-	ray_totals_put_json(totals_of(probe), tally, json);
+	ray_totals_put_json(totals_of(probe), meter, json);
 }
 
-static void add_text(const struct probe *probe, const struct tally *tally, struct buffer *out)
+static void add_text(const struct probe *probe, const struct meter_totals *meter,
+		     struct buffer *out)
 {
-	ray_totals_add_text(totals_of(probe), tally, out);
+	ray_totals_add_text(totals_of(probe), meter, out);
 }
 
 static void add_line(const struct probe *probe, struct buffer *out)
@@ -169,7 +172,7 @@ static const struct probe_kind ray_kind = {
 	.close = close_probe,
 };
 
-/* Ray's own client heeds the first two, and libcurl none. */
+/* Ray's own client heeds the first two variables, and libcurl none. */
 static const char *find_ca_file(const char *option)
 {
 	static const char *const variables[] = { "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE",

@@ -11,7 +11,7 @@ enum {
 	LONGEST_TOKEN = 16384
 };
 
-/* A line break in it would begin another header. */
+/* A line break in the token would begin another header. */
 static int take_token(struct ray_token *token, struct span text, struct error *err)
 {
 	bool fits;
@@ -64,7 +64,7 @@ int ray_token_find(struct ray_token *token, const char *file, const struct ray_a
 		buffer_add_string(&token->origin, file);
 		return read_token(token, err);
 	}
-	/* Nobody named this one, so it yields to a password, which needs the same header. */
+	/* The default token file yields to a password, which needs the same header. */
 	if (!home || strcmp(address->url, address->shown) != 0)
 		return 0;
 	buffer_printf(&token->origin, "%s/.ray/auth_token", home);

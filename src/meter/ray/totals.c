@@ -37,50 +37,56 @@ static double reserved_in(struct ray_totals *totals, const struct ray_reading *r
 
 /* `failed` is the reading whose request for the usage failed, or NULL. */
 static void add_reserved(struct ray_totals *totals, double mean, const struct ray_reading *failed,
-			 struct step step)
+			 struct sample_interval interval)
 {
 	if (!isnan(mean)) {
-		totals->reserved_gpu_seconds += mean * step_seconds(step);
-		totals->reserved_known_ns += step.to_ns - step.from_ns;
+		totals->reserved_gpu_seconds += mean * interval_seconds(interval);
+		totals->reserved_known_ns += interval.to_ns - interval.from_ns;
 		totals->silent_ns = 0;
 		totals->is_in_reserved_gap = false;
 		return;
 	}
-	totals->silent_ns += step.to_ns - step.from_ns;
+	totals->silent_ns += interval.to_ns - interval.from_ns;
 	if (totals->is_in_reserved_gap || !(failed || totals->silent_ns > ORDINARY_SILENCE_NS))
 		return;
 	totals->is_in_reserved_gap = true;
 	warnings_add(&totals->reserved_warnings, WARNING_SAMPLE_GAP, 1,
 		     "after %.1f s, only in the reserved GPUs: %s",
-		     seconds_of(step.to_ns - totals->silent_ns),
+		     seconds_of(interval.to_ns - totals->silent_ns),
 		     failed ? failed->fault.text : "Ray's autoscaler gave no fresh figure");
 }
 
 void ray_totals_add(struct ray_totals *totals, const struct ray_reading *from,
-		    const struct ray_reading *to, struct step step, struct tally *tally)
+		    const struct ray_reading *to, struct sample_interval interval,
+		    struct meter_totals *meter)
 {
 	/* A change is put midway between the samples around it, so errors have no bias. */
-	int64_t middle_ns = step.from_ns + (step.to_ns - step.from_ns) / 2;
+	int64_t middle_ns = interval.from_ns + (interval.to_ns - interval.from_ns) / 2;
 	const struct ray_reading *failed = to->usage_failed ? to : from->usage_failed ? from : NULL;
 	double reserved_before = totals->reserved;
 
 	totals->gpus = gpus_in(to);
-	totals->reserved = reserved_in(totals, to, step.to_ns);
+	totals->reserved = reserved_in(totals, to, interval.to_ns);
 	totals->peak_gpus = (int64_t)fmax((double)totals->peak_gpus, totals->gpus);
-	if (step.to_ns == step.from_ns)
+	if (interval.to_ns == interval.from_ns)
 		return;
 
 	if (!to->has_nodes || !from->has_nodes) {
-		tally_miss_gpus(tally, &totals->gap, step, (to->has_nodes ? from : to)->fault.text);
-	} else if (step.is_late) {
-		tally_miss_gpus(tally, &totals->gap, step,
+		meter_miss_gpus(meter, &totals->gap, interval,
+				(to->has_nodes ? from : to)->fault.text);
+	} else if (interval.is_late) {
+		meter_miss_gpus(meter, &totals->gap, interval,
 				"the next sample came late; if Ray is slow, raise --interval");
 	} else {
-		tally_hold(tally, (struct step){ .from_ns = step.from_ns, .to_ns = middle_ns },
-			   &from->nodes.gpus);
-		tally_hold(tally, (struct step){ .from_ns = middle_ns, .to_ns = step.to_ns },
-			   &to->nodes.gpus);
-		add_reserved(totals, (reserved_before + totals->reserved) / 2, failed, step);
+		meter_hold(
+			meter,
+			(struct sample_interval){ .from_ns = interval.from_ns, .to_ns = middle_ns },
+			&from->nodes.gpus);
+		meter_hold(
+			meter,
+			(struct sample_interval){ .from_ns = middle_ns, .to_ns = interval.to_ns },
+			&to->nodes.gpus);
+		add_reserved(totals, (reserved_before + totals->reserved) / 2, failed, interval);
 	}
 }
 
@@ -99,16 +105,16 @@ void ray_totals_add_warnings(const struct ray_totals *totals, struct warnings *w
 		warnings_merge(warnings, &totals->reserved_warnings);
 }
 
-void ray_totals_put_json(const struct ray_totals *totals, const struct tally *tally,
+void ray_totals_put_json(const struct ray_totals *totals, const struct meter_totals *meter,
 			 struct json_writer *json)
 {
 	json_put_real(json, "reserved_gpu_seconds", reserved_gpu_seconds(totals), 6);
 	json_put_real(json, "reserved_missed_seconds",
-		      seconds_of(tally->elapsed_ns - totals->reserved_known_ns), 6);
+		      seconds_of(meter->elapsed_ns - totals->reserved_known_ns), 6);
 	json_put_integer(json, "peak_gpus", totals->peak_gpus);
 }
 
-void ray_totals_add_text(const struct ray_totals *totals, const struct tally *tally,
+void ray_totals_add_text(const struct ray_totals *totals, const struct meter_totals *meter,
 			 struct buffer *out)
 {
 	double reserved = reserved_gpu_seconds(totals);
@@ -116,11 +122,11 @@ void ray_totals_add_text(const struct ray_totals *totals, const struct tally *ta
 	buffer_printf(out, "Reserved:  %s", figure_format(reserved, 2, " GPU-seconds").text);
 	if (isnan(reserved))
 		buffer_add_string(out, " (Ray does not say)");
-	else if (tally->gpu_seconds > 0)
-		buffer_printf(out, " (%.1f%%)", 100 * reserved / tally->gpu_seconds);
-	if (!isnan(reserved) && totals->reserved_known_ns < tally->elapsed_ns)
+	else if (meter->gpu_seconds > 0)
+		buffer_printf(out, " (%.1f%%)", 100 * reserved / meter->gpu_seconds);
+	if (!isnan(reserved) && totals->reserved_known_ns < meter->elapsed_ns)
 		buffer_printf(out, ", not known for %.2f s",
-			      seconds_of(tally->elapsed_ns - totals->reserved_known_ns));
+			      seconds_of(meter->elapsed_ns - totals->reserved_known_ns));
 	buffer_printf(out, "\nPeak GPUs: %" PRId64 "\n", totals->peak_gpus);
 }
 

@@ -30,14 +30,15 @@ struct ray_totals {
 	int64_t stamp_seen_ns; /* when it last changed */
 };
 
-/* Add the step from one reading to the next. For the first step, they may be the same. */
+/* Add the interval from one reading to the next. For the first interval, they may be the same. */
 void ray_totals_add(struct ray_totals *totals, const struct ray_reading *from,
-		    const struct ray_reading *to, struct step step, struct tally *tally);
+		    const struct ray_reading *to, struct sample_interval interval,
+		    struct meter_totals *meter);
 
 void ray_totals_add_warnings(const struct ray_totals *totals, struct warnings *warnings);
-void ray_totals_put_json(const struct ray_totals *totals, const struct tally *tally,
+void ray_totals_put_json(const struct ray_totals *totals, const struct meter_totals *meter,
 			 struct json_writer *json);
-void ray_totals_add_text(const struct ray_totals *totals, const struct tally *tally,
+void ray_totals_add_text(const struct ray_totals *totals, const struct meter_totals *meter,
 			 struct buffer *out);
 void ray_totals_add_line(const struct ray_totals *totals, struct buffer *out);
 

@@ -1,4 +1,4 @@
-/* The order of the relay's pieces, and the tables that threads fill apart. */
+/* The order of the pool's pieces, and the tables that threads fill apart. */
 #include "support/unit.h"
 
 #include <sched.h>
@@ -8,7 +8,7 @@
 
 struct count {
 	size_t taken, committed, last_wanted;
-	size_t pieces[RELAY_SLOTS(MOST_THREADS)];
+	size_t pieces[POOL_SLOTS(MOST_THREADS)];
 	bool is_in_order;
 };
 
@@ -46,11 +46,12 @@ static void each_piece_taken_is_committed_in_order(void **state)
 		for (size_t last = 0; last <= 600; last += 300) {
 			struct count count = { .last_wanted = last, .is_in_order = true };
 
-			relay_run(&(struct relay){ &count, take, work, commit }, threads);
+			ordered_pool_run(&(struct ordered_pool){ &count, take, work, commit },
+					 threads);
 			assert_true(count.is_in_order);
 			assert_int_equal(count.committed, count.taken);
 			assert_in_range(count.taken, LESSER(last + 1, 500),
-					last + RELAY_SLOTS(threads));
+					last + POOL_SLOTS(threads));
 		}
 	}
 }

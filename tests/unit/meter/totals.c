@@ -8,12 +8,13 @@ static bool is_near(double got, double want, double within)
 	return isnan(want) ? isnan(got) : fabs(got - want) <= within;
 }
 
-/* The step that ends with sample `number`. */
-static struct step step_to(size_t number, int64_t interval_ns)
+/* The interval that ends with sample `number`. */
+static struct sample_interval step_to(size_t number, int64_t interval_ns)
 {
 	int64_t at_ns = (int64_t)number * interval_ns;
 
-	return (struct step){ .from_ns = number ? at_ns - interval_ns : 0, .to_ns = at_ns };
+	return (struct sample_interval){ .from_ns = number ? at_ns - interval_ns : 0,
+					 .to_ns = at_ns };
 }
 
 static void expect_energy(const char *why, const struct energy *energy, const char *method,
@@ -136,45 +137,45 @@ static void set_gpus(struct holding *holding, int64_t gpus)
 	assert_int_equal(holding_add(holding, span_of("a100"), RESOURCE_GPU, gpus, &err), 0);
 }
 
-/* Each whole second belongs to the step in which it ends. */
+/* Each whole second belongs to the interval in which it ends. */
 static void runs_hold_what_each_second_held(void **state)
 {
 	uint64_t seed = 7;
 
 	(void)state;
 	for (int round = 0; round < 300; round++) {
-		struct tally tally = { .keeps_runs = true, .origin_ns = 1000 * SECOND_NS };
+		struct meter_totals meter = { .keeps_runs = true, .origin_ns = 1000 * SECOND_NS };
 		int64_t want[400] = { 0 }, got[400] = { 0 };
 		const struct run *before = NULL;
-		struct step step = { 0 };
+		struct sample_interval interval = { 0 };
 		struct holding holding;
 
-		tally.origin_ns += random_below(&seed, SECOND_NS);
+		meter.origin_ns += random_below(&seed, SECOND_NS);
 		for (int i = 0; i < 100; i++) {
 			int64_t gpus = random_below(&seed, 3);
 
-			step.from_ns = step.to_ns;
-			step.to_ns += random_below(&seed, 3 * SECOND_NS);
+			interval.from_ns = interval.to_ns;
+			interval.to_ns += random_below(&seed, 3 * SECOND_NS);
 			set_gpus(&holding, gpus);
-			tally_hold(&tally, step, &holding);
+			meter_hold(&meter, interval, &holding);
 			for (size_t second = 0; second < ARRAY_LEN(want); second++) {
 				int64_t end_ns =
-					(1001 + (int64_t)second) * SECOND_NS - tally.origin_ns;
+					(1001 + (int64_t)second) * SECOND_NS - meter.origin_ns;
 
-				if (end_ns > step.from_ns && end_ns <= step.to_ns)
+				if (end_ns > interval.from_ns && end_ns <= interval.to_ns)
 					want[second] = gpus;
 			}
 		}
-		VECTOR_EACH(run, &tally.runs.runs) {
+		VECTOR_EACH(run, &meter.runs.runs) {
 			expect(!before || before->end < run->start ||
 				       before->allocation != run->allocation,
 			       "round %d: a stretch is in two runs", round);
 			for (uint32_t second = run->start; second < run->end; second++)
-				got[second - 1000] += run_allocation(&tally.runs, run)->gpus;
+				got[second - 1000] += run_allocation(&meter.runs, run)->gpus;
 			before = run;
 		}
 		assert_memory_equal(got, want, sizeof(want));
-		tally_release(&tally);
+		meter_release(&meter);
 	}
 }
 
@@ -245,26 +246,26 @@ static void ray_is_added_up_with_its_gaps(void **state)
 	(void)state;
 	for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
 		struct ray_totals totals = { 0 };
-		struct tally tally = { 0 };
+		struct meter_totals meter = { 0 };
 
 		for (size_t at = 0; at < ARRAY_LEN(readings); at++) {
-			struct step step = step_to(at, 10 * SECOND_NS);
+			struct sample_interval interval = step_to(at, 10 * SECOND_NS);
 
-			step.is_late = at == cases[i].late;
+			interval.is_late = at == cases[i].late;
 			readings[at].has_nodes = cases[i].gpus[at] >= 0;
 			set_gpus(&readings[at].nodes.gpus, GREATER(cases[i].gpus[at], 0));
 			readings[at].usage.reserved = cases[i].reserved[at];
 			readings[at].usage.stamp = cases[i].is_stale ? 1 : (double)at;
-			ray_totals_add(&totals, &readings[at - (at > 0)], &readings[at], step,
-				       &tally);
+			ray_totals_add(&totals, &readings[at - (at > 0)], &readings[at], interval,
+				       &meter);
 		}
-		ray_totals_add_warnings(&totals, &tally.warnings);
-		expect(tally.gpu_seconds == cases[i].want_gpu_seconds &&
+		ray_totals_add_warnings(&totals, &meter.warnings);
+		expect(meter.gpu_seconds == cases[i].want_gpu_seconds &&
 			       totals.reserved_gpu_seconds == cases[i].want_reserved &&
-			       tally.warnings.of[WARNING_SAMPLE_GAP].count == cases[i].want_gaps,
-		       "%s: got %g, %g reserved, %" PRId64 " gaps", cases[i].why, tally.gpu_seconds,
-		       totals.reserved_gpu_seconds, tally.warnings.of[WARNING_SAMPLE_GAP].count);
-		tally_release(&tally);
+			       meter.warnings.of[WARNING_SAMPLE_GAP].count == cases[i].want_gaps,
+		       "%s: got %g, %g reserved, %" PRId64 " gaps", cases[i].why, meter.gpu_seconds,
+		       totals.reserved_gpu_seconds, meter.warnings.of[WARNING_SAMPLE_GAP].count);
+		meter_release(&meter);
 	}
 }
 

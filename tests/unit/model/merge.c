@@ -51,7 +51,7 @@ static int64_t merged_seconds(const struct row *rows, size_t count, size_t order
 }
 
 #define DONE RUN_FINISHED
-#define SEEN RUN_SIGHTED
+#define SEEN RUN_SEEN_RUNNING
 #define ONE "gres/gpu=1"
 #define FOUR "gres/gpu=4"
 

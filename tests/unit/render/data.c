@@ -124,14 +124,14 @@ static json_t *parse(const char *text)
 static void expect_member(const char *text, const char *key, const char *want)
 {
 	char *quoted = memory_copy_string(want);
-	json_t *document = parse(text), *wanted;
+	json_t *file = parse(text), *wanted;
 
 	for (char *at = quoted; (at = strchr(at, '\'')) != NULL;)
 		*at = '"';
 	wanted = parse(quoted);
-	expect(json_equal(json_object_get(document, key), wanted), "%s is not %s in:\n%s", key,
-	       quoted, text);
-	json_decref(document);
+	expect(json_equal(json_object_get(file, key), wanted), "%s is not %s in:\n%s", key, quoted,
+	       text);
+	json_decref(file);
 	json_decref(wanted);
 	free(quoted);
 }

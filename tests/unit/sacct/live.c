@@ -109,7 +109,7 @@ static void rows_that_do_not_matter_leave_only_their_labels(void **state)
 	assert_string_equal(run_label(&data.runs, &data.runs.runs.items[0], FIELD_USER), "cat");
 	assert_string_equal(run_label(&data.runs, &data.runs.runs.items[1], FIELD_STATE),
 			    "RUNNING");
-	assert_int_equal(data.runs.runs.items[1].ending, RUN_SIGHTED);
+	assert_int_equal(data.runs.runs.items[1].ending, RUN_SEEN_RUNNING);
 	assert_int_equal(data.runs.runs.items[1].end, CAPTURED);
 	assert_true(source.has_jobs && source.tracks_gpus);
 	dataset_release(&data);
