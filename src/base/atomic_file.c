@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
+#include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -55,7 +56,7 @@ static int open_temporary(struct atomic_file *file, mode_t mode)
 	uint64_t unique;
 	sigset_t mask;
 
-	if (io_random(&unique, sizeof(unique)) < 0)
+	if (getrandom(&unique, sizeof(unique), 0) < 0)
 		return -1;
 	buffer_printf(&name, "%.*s.%.100s.%016" PRIx64 ".tmp", folder, file->target,
 		      file->target + folder, unique);

@@ -37,3 +37,18 @@ void duration_format(int64_t seconds, struct buffer *out)
 	buffer_printf(out, "%02d:%02d:%02d", (int)(seconds % DAY_S / HOUR_S),
 		      (int)(seconds % HOUR_S / MINUTE_S), (int)(seconds % MINUTE_S));
 }
+
+bool duration_parse_seconds(struct span text, int64_t *ns)
+{
+	int64_t whole = 0;
+
+	text = span_trim(text);
+	span_take_digits(&text, 1, 9, &whole);
+	*ns = whole * SECOND_NS;
+	if (span_skip(&text, "."))
+		for (int64_t unit = SECOND_NS / 10; text.len && is_digit(*text.ptr); unit /= 10) {
+			*ns += unit * (*text.ptr++ - '0');
+			text.len--;
+		}
+	return text.len == 0;
+}

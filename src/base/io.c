@@ -105,15 +105,6 @@ char *io_find_program(const char *name, const char *folders)
 	return NULL;
 }
 
-int io_random(void *into, size_t len)
-{
-	int fd = open("/dev/urandom", O_RDONLY | O_CLOEXEC);
-	ssize_t got = fd < 0 ? -1 : io_read(fd, into, len);
-
-	io_close(&fd);
-	return got == (ssize_t)len ? 0 : -1;
-}
-
 int64_t io_clock_ns(void)
 {
 	struct timespec now;

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "gpuacct/base/choice.h"
+#include "gpuacct/base/iso_time.h"
 
 enum {
 	MOST_YEARS = 100,
@@ -251,32 +252,6 @@ int period_parse(const char *text, const struct period_clock *clock, struct peri
 	return check_limits(period, clock->zone, err);
 }
 
-static bool take_time_of_day(struct span *rest, int64_t *seconds)
-{
-	int hour, minute, second = 0;
-
-	if ((!take_part(rest, "T", &hour) && !take_part(rest, " ", &hour)) ||
-	    !take_part(rest, ":", &minute))
-		return false;
-	take_part(rest, ":", &second);
-	*seconds = hour * HOUR_S + minute * MINUTE_S + second;
-	return minute < 60 && second < 60 && *seconds <= DAY_S;
-}
-
-static bool is_offset(struct span rest, int64_t *offset_s)
-{
-	int hours = 0, minutes = 0, sign = span_starts(rest, "-") ? -1 : 1;
-
-	if (!span_skip(&rest, "Z")) {
-		if (!take_part(&rest, sign < 0 ? "-" : "+", &hours))
-			return false;
-		if (!take_part(&rest, ":", &minutes))
-			take_part(&rest, "", &minutes);
-	}
-	*offset_s = sign * (hours * HOUR_S + minutes * MINUTE_S);
-	return rest.len == 0 && hours < 24 && minutes < 60;
-}
-
 static int not_an_instant(const char *text, struct error *err)
 {
 	return error_usage(err,
@@ -289,7 +264,8 @@ int period_parse_instant(const char *text, const struct zone *zone, int64_t *ins
 			 struct error *err)
 {
 	struct span rest = span_of(text);
-	int64_t year, wall, seconds, instants[2];
+	int64_t year, wall, instants[2];
+	struct spelt_time time = { 0 };
 	struct date date;
 
 	if (span_skip(&rest, "@"))
@@ -308,13 +284,13 @@ int period_parse_instant(const char *text, const struct zone *zone, int64_t *ins
 		return 0;
 	}
 
-	if (!take_time_of_day(&rest, &seconds))
+	if (!(span_skip(&rest, "T") || span_skip(&rest, "t") || span_skip(&rest, " ")) ||
+	    !iso_take_clock(&rest, 1, &time) || time.wall > DAY_S ||
+	    !iso_take_offset(&rest, 1, &time) || rest.len)
 		return not_an_instant(text, err);
-	wall += seconds;
-	if (rest.len) {
-		if (!is_offset(rest, &seconds))
-			return not_an_instant(text, err);
-		*instant = wall - seconds;
+	wall += time.wall;
+	if (time.has_offset) {
+		*instant = wall - time.offset_s;
 		return 0;
 	}
 	if (zone_instants(zone, wall, instants) == 0)

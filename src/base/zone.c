@@ -118,6 +118,13 @@ struct time_text zone_format_with_offset(const struct zone *zone, int64_t instan
 	return out;
 }
 
+void zone_add_era(struct zone *zone, int64_t since, int64_t offset_s)
+{
+	struct zone_era era = { zone->eras.count ? since : INT64_MIN / 2, offset_s };
+
+	*VECTOR_PUSH(&zone->eras) = era;
+}
+
 void zone_release(struct zone *zone)
 {
 	free(zone->eras.items);

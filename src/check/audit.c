@@ -2,20 +2,17 @@
 #include <stdio.h>
 #include <time.h>
 
-#include "gpuacct/query/parts.h"
-#include "gpuacct/slurm/reply.h"
+#include "gpuacct/check/audit.h"
+#include "gpuacct/slurm/accounting.h"
+#include "gpuacct/slurm/controller.h"
 
 static int audit_cluster_tres(struct query *query, const char *cluster, struct audit *audit)
 {
-	struct words command = { 0 };
+
 	struct buffer config = { 0 };
 	struct span tracked, kinds;
-	int result;
+	int result = controller_config(&query->slurm, cluster, &config, &audit->tres.failure);
 
-	words_add_all(&command, "scontrol show config");
-	if (*cluster)
-		words_add(&command, "--clusters=%s", cluster);
-	result = slurm_ask(&query->slurm, &command, &config, &audit->tres.failure);
 	tracked = config_value(buffer_span(&config), "AccountingStorageTRES");
 	kinds = config_value(buffer_span(&config), "GresTypes");
 	if (result == 0 && !tracked.ptr)
@@ -69,7 +66,7 @@ static void audit_purge(const struct query *query, const struct zone *zone, stru
 	int64_t now = GREATER(query->question->now, time(NULL));
 
 	for (size_t i = 0; i < ARRAY_LEN(settings); i++) {
-		struct span age = config_value(buffer_span(&query->config), settings[i]);
+		struct span age = config_value(buffer_span(&query->slurm.config), settings[i]);
 		int64_t until = purged_until(age, zone, now);
 
 		if (!age.ptr)
@@ -82,7 +79,58 @@ static void audit_purge(const struct query *query, const struct zone *zone, stru
 	}
 }
 
-void query_audit(struct query *query, struct audit *audit)
+static int64_t recorded_in(const struct resolved_capacity *resolved, struct window window)
+{
+	int64_t gpu_seconds = 0;
+
+	VECTOR_EACH(span, &resolved->spans)
+		if (span->is_in_total && !span->is_down && !span->is_guess &&
+		    resolved->origin == CAPACITY_EVENTS)
+			gpu_seconds +=
+				window_length(window_overlap(span->window, window)) * span->gpus;
+	return gpu_seconds;
+}
+
+/* No command tells where the rollup stands, but the capacity that sreport lacks does. */
+static int64_t find_rolled_until(struct query *query, const struct sreport *sreport)
+{
+	struct window hours = sreport->hours;
+	struct capacity events = { 0 };
+	struct resolved_capacity resolved;
+	int64_t missing_s;
+
+	if (capacity_is_given(query))
+		capacity_ask_events(query, &events);
+	capacity_resolve(capacity_is_given(query) ? &events : &query->data->capacity,
+			 &query->question->filter, hours, &resolved);
+	missing_s = recorded_in(&resolved, hours) - sreport->reported_s;
+	for (; missing_s > 0 && window_length(hours); hours.until -= HOUR_S) {
+		int64_t last_s = recorded_in(&resolved,
+					     (struct window){ hours.until - HOUR_S, hours.until });
+
+		if (missing_s <= last_s / 2)
+			break;
+		missing_s -= last_s;
+	}
+	resolved_capacity_release(&resolved);
+	capacity_release(&events);
+	return hours.until;
+}
+
+static void audit_sreport(struct query *query, struct audit *audit)
+{
+	struct sreport *answer = &audit->sreport.answer;
+
+	answer->clusters = query->all_clusters ? &query->data->runs.values[FIELD_CLUSTER]
+					       : &query->source->filter.names[FACET_CLUSTER];
+	answer->filter = &query->question->filter;
+	answer->accounts = &query->data->accounts;
+	answer->zone = query->question->zone;
+	if (sreport_ask(&query->slurm, answer, &audit->sreport.failure) == 0)
+		audit->sreport.rolled_until = find_rolled_until(query, answer);
+}
+
+void audit_make(struct audit *audit, struct query *query)
 {
 	const struct question *question = query->question;
 	struct window so_far = question_so_far(question);
@@ -95,23 +143,29 @@ void query_audit(struct query *query, struct audit *audit)
 		zone_load(&machine, NULL, &unused) == 0 ? &machine : question->zone;
 
 	*audit = (struct audit){ .purge.purged_until = INT64_MIN };
-	audit->sreport.window = (struct window){ zone_hour_start(zone, so_far.since + HOUR_S - 1),
-						 zone_hour_start(zone, so_far.until) };
+	audit->sreport.answer.hours =
+		(struct window){ zone_hour_start(zone, so_far.since + HOUR_S - 1),
+				 zone_hour_start(zone, so_far.until) };
 	audit_tres(query, audit);
-	if (lookup_config(query, &audit->purge.failure) == 0)
+	if (accounting_config(&query->slurm, &audit->purge.failure) == 0)
 		audit_purge(query, zone, audit);
 
 	if (filter_facets(&question->filter) &
 	    (BIT(FACET_PARTITION) | BIT(FACET_QOS) | BIT(FACET_GPU_TYPE)))
 		error_set(no_sreport,
 			  "sreport cannot be narrowed as -p, --qos and --gpu-type narrow us");
-	else if (window_length(audit->sreport.window) == 0)
+	else if (window_length(audit->sreport.answer.hours) == 0)
 		error_set(no_sreport, "sreport counts whole hours, and the period has had none");
 	else if (audit->tres.lacks_gpus)
 		error_set(no_sreport, "sreport has no gres/gpu to report");
-	else if (lookup_hidden_from(query, buffer_span(&query->config), "usage"))
+	else if (accounting_hidden_from(&query->slurm, buffer_span(&query->slurm.config), "usage"))
 		error_set(no_sreport, "PrivateData=usage hides other users from sreport");
 	else
-		sreport_ask(query, audit, no_sreport);
+		audit_sreport(query, audit);
 	zone_release(&machine);
+}
+
+void audit_release(struct audit *audit)
+{
+	MAP_RELEASE(&audit->sreport.answer.users);
 }

@@ -22,20 +22,18 @@ struct balance {
 };
 
 struct balances {
-	struct intern users;
-	VECTOR(struct balance) of;
+	MAP(struct balance) of;				/* by user */
 	int64_t resized_s, reserved_s, not_rolled_up_s; /* the differences that are explained */
 	int64_t not_compared_s;				/* our GPU time outside the whole hours */
 };
 
 static struct balance *balance_of(struct balances *balances, const char *user)
 {
-	uint32_t id = intern_add_string(&balances->users, *user ? user : UNKNOWN_NAME);
+	struct balance *balance =
+		MAP_ADD(&balances->of, span_of(*user ? user : UNKNOWN_NAME), NULL);
 
-	if (id > balances->of.count)
-		*VECTOR_PUSH(&balances->of) =
-			(struct balance){ .user = intern_string(&balances->users, id) };
-	return &balances->of.items[id - 1];
+	balance->user = MAP_KEY(&balances->of, balance).ptr;
+	return balance;
 }
 
 /* After a resize, sreport charges the new size from the start of that hour. */
@@ -52,7 +50,7 @@ static void add_run(struct our_seconds *ours, const struct run *run, int64_t gpu
 static void add_ours(struct balances *balances, const struct dataset *data,
 		     const struct question *question, const struct audit *audit)
 {
-	struct window hours = audit->sreport.window;
+	struct window hours = audit->sreport.answer.hours;
 	struct window rolled_up = { hours.since, audit->sreport.rolled_until };
 	struct selection selection;
 
@@ -135,9 +133,9 @@ void reconcile(struct check *check, const struct dataset *data, const struct que
 	int64_t users = 0;
 
 	add_ours(&balances, data, question, audit);
-	for (uint32_t id = 1; id <= audit->sreport.users.count; id++)
-		balance_of(&balances, intern_string(&audit->sreport.users, id))->theirs =
-			audit->sreport.of.items[id - 1];
+	VECTOR_EACH(theirs, &audit->sreport.answer.users)
+		balance_of(&balances, MAP_KEY(&audit->sreport.answer.users, theirs).ptr)->theirs =
+			*theirs;
 	VECTOR_EACH(balance, &balances.of) {
 		explain_difference(&balances, balance);
 		users += balance->all.held || balance->theirs.gpu_seconds;
@@ -162,6 +160,5 @@ void reconcile(struct check *check, const struct dataset *data, const struct que
 	explain(check, balances.not_compared_s,
 		"are in part of an hour, not yet rolled up or beyond sreport's whole hours");
 
-	intern_release(&balances.users);
-	free(balances.of.items);
+	MAP_RELEASE(&balances.of);
 }

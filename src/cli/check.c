@@ -1,22 +1,9 @@
 /* gpuacct check PERIOD: can these figures be trusted? */
 #include "cli/console.h"
 #include "cli/deliver.h"
+#include "cli/option_tables.h"
 #include "cli/options.h"
 #include "gpuacct/render/checks.h"
-
-static const char *check_format_at(size_t index)
-{
-	static const char *const names[] = { "text", "json" };
-
-	return index < ARRAY_LEN(names) ? names[index] : NULL;
-}
-
-static int take_check_format(void *format, const char *name, struct error *err)
-{
-	if (choice_find(check_format_at, "format for check", span_of(name), err) < 0)
-		return -1;
-	return options_row_named(&report_command, "format")->take(format, name, err);
-}
 
 static int take_check(void *allowed, struct span name, struct error *err)
 {
@@ -33,34 +20,35 @@ static int take_checks(void *allowed, const char *list, struct error *err)
 }
 
 static const struct option_row check_rows[] = {
-	{ "format", 'f', "NAME", "one of", take_check_format, &settings.format,
-	  .choices = check_format_at },
+	{ "format", 'f', "NAME", "one of", take_plain_format, SETTING(format),
+	  .choices = plain_format_at },
 	{ "output", 'o', "FILE", "write here, as JSON if it ends in .json", take_text,
-	  .target = &settings.output },
+	  .at = SETTING(output) },
 	{ "allow", 0, "CODES", "list these findings, but exit with 0", take_checks,
-	  &settings.allowed, .choices = check_code_at, .hides_choices = true },
-	{ "strict", 0, NULL, "as check always is", take_flag, .target = &settings.strict },
+	  SETTING(allowed), .choices = check_code_at, .hides_choices = true },
+	{ "strict", 0, NULL, "as check always is", take_flag, .at = SETTING(strict) },
 };
 
 static const struct option_group check_options = OPTION_GROUP("Output", check_rows);
 
 static int deliver_checks(struct report_request *request)
 {
+	const struct settings *settings = request->settings;
 	struct checklist list;
 	struct audit audit = { 0 };
 	struct buffer text = { 0 };
 	struct error err;
 	int status;
 
-	if (request->query.is_live)
-		query_audit(&request->query, &audit);
+	if (request->query.source)
+		audit_make(&audit, &request->query);
 	checklist_make(&list, &request->data, &request->question, &request->report,
-		       request->query.is_live ? &audit : NULL, settings.allowed);
-	(settings.format->render == render_json ? checks_add_json : checks_add_text)(&list, &text);
+		       request->query.source ? &audit : NULL, settings->allowed);
+	(settings->format->render == render_json ? checks_add_json : checks_add_text)(&list, &text);
 
 	status = checklist_count(&list, VERDICT_FOUND) ? STATUS_FINDINGS : STATUS_DONE;
 	if (deliver_bytes(request, buffer_span(&text),
-			  settings.output ? span_of("") : buffer_span(&text), &err) < 0)
+			  settings->output ? span_of("") : buffer_span(&text), &err) < 0)
 		status = console_fail(&err);
 	buffer_release(&text);
 	checklist_release(&list);
@@ -68,22 +56,22 @@ static int deliver_checks(struct report_request *request)
 	return status;
 }
 
-static int check_extension(struct error *err)
+static int check_extension(struct settings *settings, struct error *err)
 {
-	if (settings.format || !settings.output ||
-	    take_check_format(&settings.format, format_for_path(settings.output)->name, err) == 0)
+	if (settings->format || !settings->output ||
+	    take_plain_format(&settings->format, format_for_path(settings->output)->name, err) == 0)
 		return 0;
-	return error_prefix(err, "-o %s", settings.output);
+	return error_prefix(err, "-o %s", settings->output);
 }
 
-static int run_check(char **operands, size_t count)
+static int run_check(struct settings *settings, char **operands, size_t count)
 {
-	struct report_request request = { 0 };
+	struct report_request request = { .settings = settings };
 	struct error err;
 	int status;
 
 	if (request_take_operands(&request, operands, count, &err) < 0 ||
-	    check_extension(&err) < 0 || request_run(&request, &err) < 0)
+	    check_extension(settings, &err) < 0 || request_run(&request, &err) < 0)
 		status = console_fail(&err);
 	else
 		status = deliver_checks(&request);

@@ -12,13 +12,15 @@ enum exit_status {
 	STATUS_WRAPPER_FAILED = 125, /* our own failure, where a CMD's status is passed on */
 };
 
+struct settings;
+
 struct option_row {
 	const char *name;  /* NULL if it has only a letter */
 	char letter;	   /* 0 if none */
 	const char *value; /* what --help calls it; NULL if it takes none */
 	const char *help;
 	int (*take)(void *target, const char *value, struct error *err);
-	void *target;
+	size_t at;	      /* of the target in struct settings */
 	choice_list *choices; /* for --help and completion, if there is a list */
 	bool hides_choices;   /* there are too many for --help */
 	const char *alias;
@@ -46,16 +48,13 @@ struct command {
 	choice_list *operand_choices;
 	bool wraps_program; /* options end at the first operand */
 	/* `operands` ends in NULL. Returns the exit status. */
-	int (*run)(char **operands, size_t count);
+	int (*run)(struct settings *settings, char **operands, size_t count);
 };
 
 extern const struct command report_command, recent_command, check_command, meter_command,
 	ray_command;
 
-/* NULL past the last. The first is the report. */
-const struct command *command_at(size_t index);
-
-/* The command line that we were started with, ending in NULL. */
-char *const *command_line(void);
+/* All commands, ending in NULL. The first is the report. */
+typedef const struct command *const command_list[];
 
 #endif

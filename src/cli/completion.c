@@ -55,39 +55,17 @@ static void add_row(const struct shell *shell, struct buffer *out, const struct 
 	}
 }
 
-void completion_write(const struct shell *shell, struct buffer *out)
+void completion_write(command_list commands, const struct shell *shell, struct buffer *out)
 {
 	const struct command *command;
 	const struct option_row *row;
 
 	buffer_add_string(out, shell->head);
-	for (size_t i = 0; (command = command_at(i)); i++) {
-		shell->begin_command(out, command);
+	for (size_t i = 0; (command = commands[i]); i++) {
+		shell->begin_command(out, commands, command);
 		for (size_t j = 0; (row = options_row_at(command, j)); j++)
 			add_row(shell, out, command, row);
 		buffer_add_string(out, shell->after_command);
 	}
 	buffer_add_string(out, shell->tail);
-}
-
-const char *completion_label(const struct command *command)
-{
-	return command->name ? command->name : "report";
-}
-
-void completion_add_escaped(struct buffer *out, const char *text, const char *special)
-{
-	for (; *text; text++) {
-		if (strchr(special, *text))
-			buffer_add_byte(out, '\\');
-		buffer_add_byte(out, *text);
-	}
-}
-
-void completion_add_spelling(struct buffer *out, const struct completion_option *option)
-{
-	if (option->name)
-		buffer_printf(out, "--%s", option->name);
-	else
-		buffer_printf(out, "-%c", option->letter);
 }

@@ -2,53 +2,13 @@
 #ifndef GPUACCT_CLI_COMPLETION_H
 #define GPUACCT_CLI_COMPLETION_H
 
-#include "cli/command.h"
-
-/* What a shell can offer after an option. */
-enum completion_kind {
-	COMPLETION_NO_VALUE,
-	COMPLETION_TEXT, /* a value that cannot be foreseen */
-	COMPLETION_FILE,
-	COMPLETION_FOLDER,
-	COMPLETION_CHOICE,
-	COMPLETION_LIST, /* choices, with commas between them */
-};
-
-/* One spelling of an option: it has a letter or a name, never both. */
-struct completion_option {
-	const struct option_row *row;
-	char letter;
-	const char *name;
-	enum completion_kind kind;
-};
-
-/* A script is the head, then each command with its options, then the tail. */
-struct shell {
-	const char *name;
-	const char *head;
-	void (*begin_command)(struct buffer *out, const struct command *command);
-	void (*add_option)(struct buffer *out, const struct command *command,
-			   const struct completion_option *option);
-	const char *after_command;
-	const char *tail;
-};
-
-extern const struct shell bash_shell, zsh_shell, fish_shell;
+#include "cli/shell.h"
 
 const char *shell_name_at(size_t index);
 
 /* A way to take a value. The target is a `const struct shell *`. */
 int take_shell(void *shell, const char *value, struct error *err);
 
-void completion_write(const struct shell *shell, struct buffer *out);
-
-/* For the shells' files: what a script calls the command. The report has no name of its own. */
-const char *completion_label(const struct command *command);
-
-/* Add `text`, with a backslash before each of its bytes that is in `special`. */
-void completion_add_escaped(struct buffer *out, const char *text, const char *special);
-
-/* Add "-p" or "--partition". */
-void completion_add_spelling(struct buffer *out, const struct completion_option *option);
+void completion_write(command_list commands, const struct shell *shell, struct buffer *out);
 
 #endif

@@ -1,5 +1,5 @@
 /* The script needs nothing from the bash-completion package, which login nodes may lack. */
-#include "cli/completion.h"
+#include "cli/shell.h"
 
 static const char *const kind_names[] = {
 	[COMPLETION_NO_VALUE] = "",	[COMPLETION_TEXT] = "text",	[COMPLETION_FILE] = "file",
@@ -16,13 +16,13 @@ static void add_offer(struct buffer *out, const char *kind, choice_list *choices
 	buffer_add_string(out, "'\n");
 }
 
-static void begin_command(struct buffer *out, const struct command *command)
+static void begin_command(struct buffer *out, command_list commands, const struct command *command)
 {
 	buffer_printf(out, "\n_gpuacct_command_%s() {\n", completion_label(command));
 	if (!command->name) {
 		buffer_add_string(out, "\tcommands='");
-		for (size_t i = 1; command_at(i); i++)
-			buffer_printf(out, " %s", command_at(i)->name);
+		for (size_t i = 1; commands[i]; i++)
+			buffer_printf(out, " %s", commands[i]->name);
 		buffer_add_string(out, "'\n");
 	}
 	buffer_add_string(out, "\toffers[operand");

@@ -1,4 +1,4 @@
-#include "cli/completion.h"
+#include "cli/shell.h"
 
 static void begin_line(struct buffer *out, const struct command *command)
 {
@@ -20,8 +20,9 @@ static void end_line(struct buffer *out, const char *description)
 	buffer_add_string(out, "'\n");
 }
 
-static void begin_command(struct buffer *out, const struct command *command)
+static void begin_command(struct buffer *out, command_list commands, const struct command *command)
 {
+	(void)commands;
 	buffer_add_byte(out, '\n');
 	if (command->name) {
 		buffer_printf(out, "set -ga __gpuacct_commands %s\n", command->name);

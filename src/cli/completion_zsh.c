@@ -1,4 +1,4 @@
-#include "cli/completion.h"
+#include "cli/shell.h"
 
 /* _arguments reads the text again once the shell has taken off its double quotes. */
 static void add_description(struct buffer *out, const char *text)
@@ -17,23 +17,23 @@ static void add_choices(struct buffer *out, choice_list *choices)
 	buffer_add_byte(out, ')');
 }
 
-static void add_command_names(struct buffer *out)
+static void add_command_names(struct buffer *out, command_list commands)
 {
 	buffer_add_string(out, "\tlocal -a commands=(\n");
-	for (size_t i = 1; command_at(i); i++) {
-		buffer_printf(out, "\t\t\"%s:", command_at(i)->name);
-		add_description(out, command_at(i)->summary);
+	for (size_t i = 1; commands[i]; i++) {
+		buffer_printf(out, "\t\t\"%s:", commands[i]->name);
+		add_description(out, commands[i]->summary);
 		buffer_add_string(out, "\"\n");
 	}
 	buffer_add_string(out, "\t)\n\t((CURRENT == 2)) && [[ $PREFIX != -* ]] &&\n"
 			       "\t\t_describe command commands && found=0\n");
 }
 
-static void begin_command(struct buffer *out, const struct command *command)
+static void begin_command(struct buffer *out, command_list commands, const struct command *command)
 {
 	buffer_printf(out, "\n_gpuacct_command_%s() {\n", completion_label(command));
 	if (!command->name)
-		add_command_names(out);
+		add_command_names(out, commands);
 	buffer_add_string(out, "\t_arguments -s -S");
 	if (command->wraps_program) {
 		buffer_add_string(out, " -A '-*' : '*:::CMD: _normal'");

@@ -4,23 +4,11 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "cli/completion.h"
-#include "cli/options.h"
 #include "gpuacct/base/io.h"
 #include "gpuacct/base/log.h"
 #include "gpuacct/base/text.h"
 
-enum level {
-	LEVEL_DEBUG,
-	LEVEL_INFO,
-	LEVEL_WARNING,
-	LEVEL_ERROR,
-	LEVEL_CRITICAL
-};
-
-struct general_settings general_settings;
-
-static enum level level = LEVEL_INFO;
+static enum log_level level = LEVEL_INFO;
 static bool progress_is_shown, reader_has_gone;
 
 /* One write for the whole line, so that threads and other programs cannot cut into it. */
@@ -41,35 +29,18 @@ static void say_debug(const char *note)
 	say("debug: ", note);
 }
 
-static const char *level_name_at(size_t index)
+const char *log_level_at(size_t index)
 {
 	static const char *const names[] = { "DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL" };
 
 	return index < ARRAY_LEN(names) ? names[index] : NULL;
 }
 
-static int take_level(void *target, const char *value, struct error *err)
+void console_set_level(enum log_level chosen)
 {
-	int chosen = choice_find(level_name_at, "level", span_of(value), err);
-
-	if (chosen < 0)
-		return -1;
-	*(enum level *)target = (enum level)chosen;
-	log_set_listener(chosen == LEVEL_DEBUG ? say_debug : NULL);
-	return 0;
+	level = chosen;
+	log_set_listener(level == LEVEL_DEBUG ? say_debug : NULL);
 }
-
-static const struct option_row general_rows[] = {
-	{ "log-level", 'l', "LEVEL", "what to say", take_level, &level, .choices = level_name_at,
-	  .is_inherited = true },
-	{ "help", 'h', NULL, "show this help", take_flag, &general_settings.help,
-	  .is_inherited = true },
-	{ "version", 0, NULL, "show the version", take_flag, .target = &general_settings.version },
-	{ "completion", 0, "SHELL", "print a completion script", take_shell,
-	  &general_settings.completion, .choices = shell_name_at },
-};
-
-const struct option_group general_options = OPTION_GROUP("General", general_rows);
 
 int console_fail(const struct error *err)
 {

@@ -5,15 +5,17 @@
 #include "cli/command.h"
 #include "gpuacct/base/warning.h"
 
-/* -l, --help, --version and --completion, which end every command's list of groups. */
-extern const struct option_group general_options;
-
-struct general_settings {
-	bool help, version;
-	const struct shell *completion;
+enum log_level {
+	LEVEL_DEBUG,
+	LEVEL_INFO,
+	LEVEL_WARNING,
+	LEVEL_ERROR,
+	LEVEL_CRITICAL
 };
 
-extern struct general_settings general_settings;
+/* A choice_list of the levels. */
+const char *log_level_at(size_t index);
+void console_set_level(enum log_level chosen);
 
 /* Print an error, and return the exit status that goes with it. */
 int console_fail(const struct error *err);

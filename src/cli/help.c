@@ -61,7 +61,7 @@ static void add_usage(struct buffer *out, const char *lead, const struct command
 		      *command->operands ? " " : "", command->operands);
 }
 
-void help_write(const struct command *command, struct buffer *out)
+void help_write(command_list commands, const struct command *command, struct buffer *out)
 {
 	add_usage(out, "Usage: ", command);
 	buffer_printf(out, "%s.\n\nExamples:\n%s", command->summary, command->examples);
@@ -75,9 +75,9 @@ void help_write(const struct command *command, struct buffer *out)
 
 	if (!command->name) {
 		buffer_add_string(out, "\nOther commands, each with its own --help:\n");
-		for (size_t i = 1; command_at(i); i++)
-			buffer_printf(out, " gpuacct %-8s%s\n", command_at(i)->name,
-				      command_at(i)->summary);
+		for (size_t i = 1; commands[i]; i++)
+			buffer_printf(out, " gpuacct %-8s%s\n", commands[i]->name,
+				      commands[i]->summary);
 	}
 	if (command->wraps_program)
 		buffer_printf(out, "\nThe manual is gpuacct-%s(1).\n", command->name);

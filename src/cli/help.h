@@ -3,6 +3,6 @@
 
 #include "cli/command.h"
 
-void help_write(const struct command *command, struct buffer *out);
+void help_write(command_list commands, const struct command *command, struct buffer *out);
 
 #endif

@@ -5,24 +5,31 @@
 #include "cli/console.h"
 #include "cli/help.h"
 #include "cli/options.h"
+#include "cli/settings.h"
 #include "gpuacct/base/cleanup.h"
 #include "gpuacct/base/io.h"
 #include "gpuacct/base/version.h"
 
-static const struct command *const commands[] = {
-	&report_command, &recent_command, &check_command, &meter_command, &ray_command,
+static command_list commands = {
+	&report_command, &recent_command, &check_command, &meter_command, &ray_command, NULL,
 };
 
-static char **original_arguments;
-
-const struct command *command_at(size_t index)
+static const char *command_name_at(size_t index)
 {
-	return index < ARRAY_LEN(commands) ? commands[index] : NULL;
+	return commands[index + 1] ? commands[index + 1]->name : NULL;
 }
 
-char *const *command_line(void)
+/* A mistyped command would otherwise be refused as a period. */
+static int check_for_typo(const struct command *command, const char *operand, struct error *err)
 {
-	return original_arguments;
+	const char *meant = operand && command->operand_choices
+				    ? choice_nearest(command_name_at, span_of(operand))
+				    : NULL;
+
+	if (meant && !choice_nearest(command->operand_choices, span_of(operand)))
+		return error_usage(err, "\"%.80s\" is not a period; did you mean gpuacct %s?",
+				   operand, meant);
+	return 0;
 }
 
 static void give_up_for_memory(void)
@@ -56,11 +63,11 @@ static void prepare_signals(void)
 static const struct command *find_command(char **arguments, struct operands *others)
 {
 	const struct command *command = commands[0];
-	char **first = options_first_operand(arguments);
+	char **first = options_first_operand(commands, arguments);
 
-	for (size_t i = 1; first && command_at(i); i++)
-		if (strcmp(*first, command_at(i)->name) == 0)
-			command = command_at(i);
+	for (size_t i = 1; first && commands[i]; i++)
+		if (strcmp(*first, commands[i]->name) == 0)
+			command = commands[i];
 	for (; *arguments; arguments++)
 		if (arguments != first || !command->name)
 			*VECTOR_PUSH(others) = *arguments;
@@ -80,16 +87,16 @@ static void add_version(struct buffer *out)
 #endif
 }
 
-static int print_about(const struct command *command)
+static int print_about(const struct settings *settings, const struct command *command)
 {
 	struct buffer text = { 0 };
 	struct error err;
 	int result;
 
-	if (general_settings.help)
-		help_write(command, &text);
-	else if (general_settings.completion)
-		completion_write(general_settings.completion, &text);
+	if (settings->help)
+		help_write(commands, command, &text);
+	else if (settings->completion)
+		completion_write(commands, settings->completion, &text);
 	else
 		add_version(&text);
 	result = console_print(buffer_span(&text), &err);
@@ -99,7 +106,7 @@ static int print_about(const struct command *command)
 
 static bool names_a_program(char **arguments)
 {
-	if (options_first_operand(arguments))
+	if (options_first_operand(commands, arguments))
 		return true;
 	for (; *arguments; arguments++)
 		if (strcmp(*arguments, "--") == 0)
@@ -110,26 +117,30 @@ static bool names_a_program(char **arguments)
 int main(int argc, char **argv)
 {
 	struct operands arguments = { 0 }, operands = { 0 };
+	struct settings settings = settings_default(argv);
 	const struct command *command;
 	struct error err;
 	int status;
 
 	prepare_process();
-	original_arguments = argv;
+
 	command = find_command(argv + (argc > 0), &arguments);
 	if (!command->wraps_program)
 		prepare_signals();
 
-	if (options_parse(command, arguments.items, &operands, &err) < 0) {
+	if (options_parse(commands, command, arguments.items, &settings, &operands, &err) < 0) {
 		status = console_fail(&err);
 		if (command->wraps_program && names_a_program(arguments.items))
 			status = STATUS_WRAPPER_FAILED;
-	} else if (general_settings.help || general_settings.version ||
-		   general_settings.completion) {
-		status = print_about(command);
+	} else if (settings.help || settings.version || settings.completion) {
+		status = print_about(&settings, command);
+	} else if (check_for_typo(command, operands.items[0], &err) < 0) {
+		status = console_fail(&err);
 	} else {
-		status = command->run(operands.items, operands.count);
+		console_set_level(settings.log_level);
+		status = command->run(&settings, operands.items, operands.count);
 	}
+	settings_release(&settings);
 	free(arguments.items);
 	free(operands.items);
 	return console_exit_status(status);

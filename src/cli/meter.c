@@ -1,19 +1,18 @@
 #include "cli/console.h"
 #include "cli/metering.h"
 #include "cli/metering_output.h"
+#include "cli/option_tables.h"
 #include "cli/options.h"
 #include "gpuacct/meter/nvidia/probe.h"
-
-static struct gpu_options settings;
 
 static const struct option_row gpu_rows[] = {
 	{ "device", 0, "LIST",
 	  "indices or UUIDs, as nvidia-smi -L shows them; by default "
 	  "CUDA_VISIBLE_DEVICES, else all",
-	  take_text, .target = &settings.devices },
+	  take_text, .at = SETTING(gpus_metered.devices) },
 	{ "snapshots", 0, "FILE",
 	  "write all that the driver knows, once a second, as watchme's JSON", take_text,
-	  .target = &settings.snapshots },
+	  .at = SETTING(gpus_metered.snapshots) },
 };
 
 static const struct option_group gpu_options = OPTION_GROUP("GPUs", gpu_rows);
@@ -22,18 +21,23 @@ static const struct option_group *const groups[] = { &gpu_options, &metering_opt
 						     &metering_output_options, &general_options,
 						     NULL };
 
-static struct probe *open_probe(int64_t interval_ns, notice_printer *notice, struct error *err)
+static struct probe *open_probe(const struct settings *settings, int64_t interval_ns,
+				struct error *err)
 {
-	settings.interval_ns = interval_ns;
-	settings.notice = notice;
-	return gpu_probe_open(&settings, err);
+	struct gpu_options options = settings->gpus_metered;
+
+	options.interval_ns = interval_ns;
+	options.notice = metering_output_notice;
+	return gpu_probe_open(&options, err);
 }
 
-static int run_meter(char **operands, size_t count)
+static int run_meter(struct settings *settings, char **operands, size_t count)
 {
 	(void)count;
-	return metering_run(
-		(struct metering_plan){ open_probe, SECOND_NS / 10, settings.snapshots }, operands);
+	return metering_run(settings,
+			    (struct metering_plan){ open_probe, SECOND_NS / 10,
+						    settings->gpus_metered.snapshots },
+			    operands);
 }
 
 const struct command meter_command = {

@@ -3,6 +3,7 @@
 #define GPUACCT_CLI_METERING_H
 
 #include "cli/command.h"
+#include "cli/settings.h"
 #include "gpuacct/meter/probe.h"
 
 #define METERING_OPERANDS "[-- CMD...]"
@@ -14,12 +15,13 @@ int take_nanoseconds(void *int64, const char *value, struct error *err);
 
 struct metering_plan {
 	/* NULL on failure. */
-	struct probe *(*open_probe)(int64_t interval_ns, notice_printer *notice, struct error *err);
+	struct probe *(*open_probe)(const struct settings *settings, int64_t interval_ns,
+				    struct error *err);
 	int64_t interval_ns;  /* unless --interval is given */
 	const char *own_file; /* that the probe writes, or NULL */
 };
 
 /* Measure while `argv` runs; if it is empty, until told to stop. Returns the exit status. */
-int metering_run(struct metering_plan plan, char **argv);
+int metering_run(const struct settings *settings, struct metering_plan plan, char **argv);
 
 #endif

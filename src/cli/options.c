@@ -44,19 +44,26 @@ static bool abbreviates(const char *typed, const struct option_row *row)
 		(row->alias && span_starts(span_of(row->alias), typed)));
 }
 
-static int unknown_option(const struct command *command, const char *typed, struct error *err)
+struct parser {
+	const struct command *const *commands, *command;
+	char **next;
+	struct settings *settings; /* NULL to skip the options */
+};
+
+static int unknown_option(const struct parser *parser, const char *typed, struct error *err)
 {
+	const struct command *const *commands = parser->commands;
 	const struct option_row *row, *nearest = NULL;
 	size_t least = SIZE_MAX;
 
-	for (size_t i = 0; command_at(i); i++) {
-		const char *owner = command_at(i)->name;
+	for (size_t i = 0; commands[i]; i++) {
+		const char *owner = commands[i]->name;
 
-		if (options_row_named(command_at(i), typed))
+		if (options_row_named(commands[i], typed))
 			return error_usage(err, "--%s is not an option here, but of gpuacct %s",
 					   typed, owner ? owner : "PERIOD");
 	}
-	for (size_t i = 0; (row = options_row_at(command, i)); i++) {
+	for (size_t i = 0; (row = options_row_at(parser->command, i)); i++) {
 		size_t distance = row->name ? choice_distance(span_of(typed), row->name) : SIZE_MAX;
 
 		if (distance < least) {
@@ -70,9 +77,10 @@ static int unknown_option(const struct command *command, const char *typed, stru
 	return error_advise(err, "--help lists the options");
 }
 
-static int find_long(const struct command *command, const char *typed,
+static int find_long(const struct parser *parser, const char *typed,
 		     const struct option_row **found, struct error *err)
 {
+	const struct command *command = parser->command;
 	const struct option_row *row, *rival = NULL;
 
 	*found = options_row_named(command, typed);
@@ -91,14 +99,8 @@ static int find_long(const struct command *command, const char *typed,
 	if (rival)
 		return error_usage(err, "--%s could be --%s or --%s; spell it out", typed,
 				   (*found)->name, rival->name);
-	return *found ? 0 : unknown_option(command, typed, err);
+	return *found ? 0 : unknown_option(parser, typed, err);
 }
-
-struct parser {
-	const struct command *command;
-	char **next;
-	bool only_skips;
-};
 
 static int prefix_option(const struct parser *parser, const struct option_row *row,
 			 struct error *err)
@@ -122,7 +124,8 @@ static int take_value(struct parser *parser, const struct option_row *row, const
 		error_set(err, "it takes no value");
 	else if (!value && row->value)
 		error_set(err, "it needs a value: %s", row->value);
-	else if (parser->only_skips || row->take(row->target, value, err) == 0)
+	else if (!parser->settings ||
+		 row->take((char *)parser->settings + row->at, value, err) == 0)
 		return 0;
 	return prefix_option(parser, row, err);
 }
@@ -132,7 +135,7 @@ static int take_long(struct parser *parser, const char *argument, struct error *
 	const char *equals = strchr(argument, '=');
 	char *typed = span_copy(equals ? span_between(argument, equals) : span_of(argument));
 	const struct option_row *row;
-	int result = find_long(parser->command, typed, &row, err);
+	int result = find_long(parser, typed, &row, err);
 
 	free(typed);
 	return result < 0 ? -1 : take_value(parser, row, equals ? equals + 1 : NULL, err);
@@ -169,10 +172,10 @@ static int take_option(struct parser *parser, struct error *err)
 	return take_letters(parser, argument + 1, err);
 }
 
-int options_parse(const struct command *command, char **arguments, struct operands *operands,
-		  struct error *err)
+int options_parse(command_list commands, const struct command *command, char **arguments,
+		  struct settings *settings, struct operands *operands, struct error *err)
 {
-	struct parser parser = { .command = command, .next = arguments };
+	struct parser parser = { commands, command, arguments, settings };
 	bool options_ended = false;
 
 	while (*parser.next) {
@@ -191,10 +194,10 @@ int options_parse(const struct command *command, char **arguments, struct operan
 	return 0;
 }
 
-char **options_first_operand(char **arguments)
+char **options_first_operand(command_list commands, char **arguments)
 {
-	for (size_t i = 0; command_at(i); i++) {
-		struct parser parser = { command_at(i), arguments, true };
+	for (size_t i = 0; commands[i]; i++) {
+		struct parser parser = { commands, commands[i], arguments, NULL };
 		struct error unused;
 		bool fits = true;
 

@@ -11,11 +11,11 @@ struct operands {
 };
 
 /* Take the options of `arguments`, which ends in NULL, and collect the rest. */
-int options_parse(const struct command *command, char **arguments, struct operands *operands,
-		  struct error *err);
+int options_parse(command_list commands, const struct command *command, char **arguments,
+		  struct settings *settings, struct operands *operands, struct error *err);
 
 /* Where the first operand stands, judged by any command's options, or NULL. Takes nothing. */
-char **options_first_operand(char **arguments);
+char **options_first_operand(command_list commands, char **arguments);
 
 /* The rows of a command in order, and NULL past the last. */
 const struct option_row *options_row_at(const struct command *command, size_t index);

@@ -36,11 +36,11 @@ static bool is_within(const char *inner, const char *outer)
 	return is;
 }
 
-static bool is_read(const char *file)
+static bool is_read(const struct settings *settings, const char *file)
 {
 	if (!file || access(file, F_OK) < 0)
 		return false;
-	VECTOR_EACH(path, &settings.paths)
+	VECTOR_EACH(path, &settings->paths)
 		if (is_within(file, *path))
 			return true;
 	return false;
@@ -51,25 +51,26 @@ static bool is_standard(const char *path)
 	return path && strcmp(path, "-") == 0;
 }
 
-int overwrite_check(struct error *err)
+int overwrite_check(const struct settings *settings, struct error *err)
 {
-	const char *tables[TABLE_KIND_COUNT + 1] = { settings.sinfo };
+	const char *tables[TABLE_KIND_COUNT + 1] = { settings->sinfo };
 	size_t from_stdin = 0;
 
-	memcpy(tables + 1, settings.tables, sizeof(settings.tables));
-	if (is_standard(settings.dump))
+	memcpy(tables + 1, settings->tables, sizeof(settings->tables));
+	if (is_standard(settings->dump))
 		return error_usage(err, "-w -: standard output is for the report; give a file");
-	if (is_within(settings.output, settings.dump) && is_within(settings.dump, settings.output))
-		return error_usage(err, "-o and -w both name %s; give two files", settings.dump);
-	if (is_read(settings.output))
+	if (is_within(settings->output, settings->dump) &&
+	    is_within(settings->dump, settings->output))
+		return error_usage(err, "-o and -w both name %s; give two files", settings->dump);
+	if (is_read(settings, settings->output))
 		return error_usage(err,
 				   "-o %s would replace a file that is read; write it elsewhere",
-				   settings.output);
-	VECTOR_EACH(path, &settings.paths)
+				   settings->output);
+	VECTOR_EACH(path, &settings->paths)
 		from_stdin += is_standard(*path);
 	for (size_t i = 0; i < ARRAY_LEN(tables); i++) {
 		from_stdin += is_standard(tables[i]);
-		if (is_within(settings.output, tables[i]) || is_within(settings.dump, tables[i]))
+		if (is_within(settings->output, tables[i]) || is_within(settings->dump, tables[i]))
 			return error_usage(
 				err, "%s is read, and would be replaced; write to another file",
 				tables[i]);
@@ -79,23 +80,24 @@ int overwrite_check(struct error *err)
 	return 0;
 }
 
-int overwrite_check_dump(const struct dataset *data, struct error *err)
+int overwrite_check_dump(const struct settings *settings, const struct dataset *data,
+			 struct error *err)
 {
 	const char *lost = NULL;
 
-	if (!is_read(settings.dump))
+	if (!is_read(settings, settings->dump))
 		return 0;
 	for (enum facet facet = 0; facet < FACET_COUNT; facet++)
-		if (settings.filter.names[facet].count &&
-		    !filter_same_facet(&settings.filter, &data->defaults.filter, facet))
+		if (settings->filter.names[facet].count &&
+		    !filter_same_facet(&settings->filter, &data->defaults.filter, facet))
 			lost = "the rows that the filter leaves out";
 	VECTOR_EACH(snapshot, &data->capacity.snapshots)
-		if (snapshot->origin != CAPACITY_GIVEN && settings_give_capacity())
+		if (snapshot->origin != CAPACITY_GIVEN && settings_give_capacity(settings))
 			lost = "the capacity that it has stored";
 	if (lost)
 		return error_usage(err,
 				   "-w %s would replace a dump that is read, and lose %s; write to "
 				   "another file",
-				   settings.dump, lost);
+				   settings->dump, lost);
 	return 0;
 }

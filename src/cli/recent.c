@@ -4,29 +4,26 @@
 
 #include "cli/console.h"
 #include "cli/deliver.h"
+#include "cli/option_tables.h"
 #include "cli/options.h"
-
-static int64_t days = 14, at_s = 8 * HOUR_S;
+#include "gpuacct/base/iso_time.h"
 
 static int take_time_of_day(void *seconds, const char *value, struct error *err)
 {
 	struct span rest = span_of(value);
-	int64_t hour, minute;
+	struct spelt_time time;
 
-	if (!span_take_digits(&rest, 1, 2, &hour) || !span_skip(&rest, ":") ||
-	    !span_take_digits(&rest, 2, 2, &minute) || rest.len || hour > 23 || minute > 59)
+	if (!iso_take_clock(&rest, 2, &time) || time.has_seconds || rest.len || time.wall >= DAY_S)
 		return error_usage(err, "\"%.80s\" is not a time from 00:00 to 23:59", value);
-	*(int64_t *)seconds = hour * HOUR_S + minute * MINUTE_S;
+	*(int64_t *)seconds = time.wall;
 	return 0;
 }
 
 /* Existing crontab lines say -r for the partition, as sacct does. */
-static int take_partitions(void *unused, const char *list, struct error *err)
+static int take_partitions(void *names, const char *list, struct error *err)
 {
-	const struct option_row *partition = options_row_lettered(&report_command, 'p');
 	struct stat status;
 
-	(void)unused;
 	if (strchr(list, '/') || strcmp(list, "-") == 0 ||
 	    (stat(list, &status) == 0 && S_ISREG(status.st_mode)))
 		return error_usage(
@@ -34,24 +31,25 @@ static int take_partitions(void *unused, const char *list, struct error *err)
 			"\"%.200s\" looks like a file, but for recent -r is the partition; "
 			"use --read for a dump, or -p for a partition of that name",
 			list);
-	return partition->take(partition->target, list, err);
+	return take_names(names, list, err);
 }
 
 static const struct option_row recent_rows[] = {
-	{ "days", 0, "N", "how many days (14)", take_count, .target = &days },
+	{ "days", 0, "N", "how many days (14)", take_count, .at = SETTING(recent_days) },
 	{ "at", 0, "HH:MM", "the time of day at which they end (08:00)", take_time_of_day,
-	  .target = &at_s },
+	  .at = SETTING(recent_at_s) },
 	{ "no-correction", 0, NULL, "count whole every run that touches them", take_flag,
-	  .target = &settings.plan.is_unclipped },
+	  .at = SETTING(plan.is_unclipped) },
 	{ NULL, 'r', "LIST", "the same as -p; for a dump, use --read", take_partitions,
-	  .target = NULL },
+	  .at = SETTING(names[FACET_PARTITION]) },
 };
 
 static const struct option_group recent_options = OPTION_GROUP("The days", recent_rows);
 
-static int make_period(const struct period_clock *clock, struct period *period, struct error *err)
+static int make_period(const struct settings *settings, const struct period_clock *clock,
+		       struct period *period, struct error *err)
 {
-	if (period_recent(days, at_s, clock, period, err) < 0)
+	if (period_recent(settings->recent_days, settings->recent_at_s, clock, period, err) < 0)
 		return error_prefix(err, "--days");
 	return 0;
 }
@@ -75,15 +73,17 @@ static void add_argument(struct buffer *line, const char *argument)
 
 static int deliver_with_banner(struct report_request *request)
 {
+	const struct settings *settings = request->settings;
 	struct buffer command = { 0 };
 	struct utsname system;
 	int status;
 
 	buffer_add_string(&command, "gpuacct");
-	for (char *const *argument = command_line() + 1; *argument; argument++)
+	for (char *const *argument = settings->arguments + 1; *argument; argument++)
 		add_argument(&command, *argument);
 	request->report.banner =
-		(struct banner){ days, uname(&system) == 0 ? system.nodename : "localhost",
+		(struct banner){ settings->recent_days,
+				 uname(&system) == 0 ? system.nodename : "localhost",
 				 buffer_string(&command) };
 	status = deliver_report(request);
 	request->report.banner = (struct banner){ 0 };
@@ -91,9 +91,9 @@ static int deliver_with_banner(struct report_request *request)
 	return status;
 }
 
-static int run_recent(char **operands, size_t count)
+static int run_recent(struct settings *settings, char **operands, size_t count)
 {
-	struct report_request request = { .make_period = make_period };
+	struct report_request request = { settings, .make_period = make_period };
 	struct error err;
 	int status;
 

@@ -1,10 +1,11 @@
 /* gpuacct PERIOD */
 #include "cli/console.h"
 #include "cli/deliver.h"
+#include "cli/option_tables.h"
 
-static int run_report(char **operands, size_t count)
+static int run_report(struct settings *settings, char **operands, size_t count)
 {
-	struct report_request request = { 0 };
+	struct report_request request = { .settings = settings };
 	struct error err;
 	int status;
 

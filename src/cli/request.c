@@ -8,20 +8,12 @@
 #include "cli/overwrite.h"
 #include "gpuacct/model/merge.h"
 
-static const char *command_name_at(size_t index)
-{
-	return command_at(index + 1) ? command_at(index + 1)->name : NULL;
-}
-
 int request_take_operands(struct report_request *request, char **operands, size_t count,
 			  struct error *err)
 {
-	const char *command = count ? choice_nearest(command_name_at, span_of(operands[0])) : NULL;
+	const struct settings *settings = request->settings;
 	int64_t year, month;
 
-	if (command && !choice_nearest(period_name_at, span_of(operands[0])))
-		return error_usage(err, "\"%.80s\" is not a period; did you mean gpuacct %s?",
-				   operands[0], command);
 	request->period = operands[0];
 	if (count == 2 && span_to_number(span_of(operands[0]), &year) &&
 	    span_to_number(span_of(operands[1]), &month)) {
@@ -38,11 +30,11 @@ int request_take_operands(struct report_request *request, char **operands, size_
 			operands[0], operands[1], count > 2 ? " ..." : "");
 	}
 
-	if (request->period && (settings.since || settings.until))
+	if (request->period && (settings->since || settings->until))
 		return error_usage(err, "give a period, or --since and --until, but not both");
-	if (settings.until && !settings.since)
+	if (settings->until && !settings->since)
 		return error_usage(err, "--until needs --since");
-	if (!request->period && !settings.since && settings.paths.count == 0)
+	if (!request->period && !settings->since && settings->paths.count == 0)
 		return error_usage(
 			err,
 			"which period? Try \"gpuacct last-month\", \"gpuacct 2025 2\" or --help");
@@ -51,7 +43,9 @@ int request_take_operands(struct report_request *request, char **operands, size_
 
 static bool period_is_given(const struct report_request *request)
 {
-	return request->period || request->make_period || settings.since;
+	const struct settings *settings = request->settings;
+
+	return request->period || request->make_period || settings->since;
 }
 
 static int read_instant(const struct report_request *request, const char *option, const char *text,
@@ -65,51 +59,52 @@ static int read_instant(const struct report_request *request, const char *option
 /* Set the zone, the clock and the period, as far as the command line tells them. */
 static int set_times(struct report_request *request, const char *zone, struct error *err)
 {
+	const struct settings *settings = request->settings;
 	struct question *question = &request->question;
-	struct period_clock clock = { &request->zone, time(NULL), settings.year_starts };
+	struct period_clock clock = { &request->zone, time(NULL), settings->year_starts };
 	struct window window;
 
 	zone_release(&request->zone);
 	if (zone_load(&request->zone, zone, err) < 0) {
-		if (zone && !settings.zone)
+		if (zone && !settings->zone)
 			return error_advise(err,
 					    "it is the dumps' zone, which --tz can stand in for");
 		return error_as_usage(err);
 	}
-	if (read_instant(request, "--now", settings.now, &clock.now, err) < 0)
+	if (read_instant(request, "--now", settings->now, &clock.now, err) < 0)
 		return -1;
 	if (clock.now <= 0 || clock.now >= UINT32_MAX)
 		return error_usage(err, "--now %s: Slurm's times run from the year 1970 to 2105",
-				   settings.now);
+				   settings->now);
 	question->zone = &request->zone;
 	question->now = clock.now;
 
 	if (request->make_period)
-		return request->make_period(&clock, &question->period, err);
+		return request->make_period(settings, &clock, &question->period, err);
 	if (request->period)
 		return period_parse(request->period, &clock, &question->period, err);
-	if (!settings.since)
+	if (!settings->since)
 		return 0;
 	window.until = clock.now;
-	if (read_instant(request, "--since", settings.since, &window.since, err) < 0 ||
-	    read_instant(request, "--until", settings.until, &window.until, err) < 0)
+	if (read_instant(request, "--since", settings->since, &window.since, err) < 0 ||
+	    read_instant(request, "--until", settings->until, &window.until, err) < 0)
 		return -1;
 	return period_of_window(window, &request->zone, &question->period, err);
 }
 
-static int read_tables(struct error *err)
+static int read_tables(struct settings *settings, struct error *err)
 {
 	for (enum table_kind kind = 0; kind < TABLE_KIND_COUNT; kind++)
-		if (settings.tables[kind] &&
-		    table_file_read(settings.tables[kind], kind, &settings.plan.tables, err) < 0)
+		if (settings->tables[kind] &&
+		    table_file_read(settings->tables[kind], kind, &settings->plan.tables, err) < 0)
 			return -1;
-	if (plan_complete(&settings.plan, err) < 0)
+	if (plan_complete(&settings->plan, err) < 0)
 		return -1;
-	if (settings.format->keeps_series && plan_is_per_run(&settings.plan))
+	if (settings->format->keeps_series && plan_is_per_run(&settings->plan))
 		return error_usage(
 			err,
 			"--by run would make a %s series of every job; use another key or format",
-			settings.format->name);
+			settings->format->name);
 	return 0;
 }
 
@@ -120,25 +115,26 @@ static void say_notice(const char *note)
 
 static void set_up_query(struct report_request *request)
 {
-	const struct plan *plan = &settings.plan;
+	const struct settings *settings = request->settings;
+	const struct plan *plan = &settings->plan;
 
 	request->query = (struct query){
 		.question = &request->question,
 		.data = &request->data,
-		.slurm.timeout_s = settings.timeout_s,
-		.reading = { .fields = plan_fields(plan) | filter_fields(&settings.filter),
-			     .keep_all = settings.dump != NULL,
-			     .columns = settings.columns,
-			     .delimiter = settings.delimiter,
-			     .skip_bad_rows = settings.skip_bad_rows },
-		.all_clusters = settings.all_clusters,
-		.cache = settings.cache,
-		.refresh = settings.refresh,
+		.slurm.timeout_s = settings->timeout_s,
+		.reading = { .fields = plan_fields(plan) | filter_fields(&settings->filter),
+			     .keep_all = settings->dump != NULL,
+			     .columns = settings->columns,
+			     .delimiter = settings->delimiter,
+			     .skip_bad_rows = settings->skip_bad_rows },
+		.all_clusters = settings->all_clusters,
+		.cache = settings->cache,
+		.refresh = settings->refresh,
 		.progress = console_progress,
 		.notice = say_notice,
-		.gpus = settings.gpus,
+		.gpus = settings->gpus,
 		.capacity_table = plan->tables.capacity.path ? &plan->tables.capacity : NULL,
-		.sinfo = settings.sinfo,
+		.sinfo = settings->sinfo,
 		.capacity_facets = plan_capacity_facets(plan),
 		.needs_accounts = plan_needs_accounts(plan),
 	};
@@ -180,27 +176,28 @@ static int take_period_from_files(struct report_request *request, struct error *
 
 static int read_files(struct report_request *request, struct error *err)
 {
+	const struct settings *settings = request->settings;
 	const struct defaults *defaults = &request->data.defaults;
 	struct read_options *reading = &request->query.reading;
 	struct filter *filter = &request->question.filter;
 
-	if (settings.dump_zone && zone_load(&request->dump_zone, settings.dump_zone, err) < 0) {
+	if (settings->dump_zone && zone_load(&request->dump_zone, settings->dump_zone, err) < 0) {
 		error_prefix(err, "--dump-tz");
 		return error_as_usage(err);
 	}
-	if (settings.dump_zone || settings.zone)
-		reading->zone = settings.dump_zone ? &request->dump_zone : &request->zone;
-	if (read_paths(settings.paths.items, settings.paths.count, reading, &request->data, err) <
+	if (settings->dump_zone || settings->zone)
+		reading->zone = settings->dump_zone ? &request->dump_zone : &request->zone;
+	if (read_paths(settings->paths.items, settings->paths.count, reading, &request->data, err) <
 	    0)
 		return -1;
 
-	if (overwrite_check_dump(&request->data, err) < 0)
+	if (overwrite_check_dump(settings, &request->data, err) < 0)
 		return -1;
-	if (!settings.zone && defaults->zone[0] && set_times(request, defaults->zone, err) < 0)
+	if (!settings->zone && defaults->zone[0] && set_times(request, defaults->zone, err) < 0)
 		return -1;
 	for (enum facet facet = 0; facet < FACET_COUNT; facet++)
 		if (!filter->names[facet].count &&
-		    !(facet == FACET_CLUSTER && settings.all_clusters))
+		    !(facet == FACET_CLUSTER && settings->all_clusters))
 			intern_add_all(&filter->names[facet], &defaults->filter.names[facet]);
 	if (merge_runs(&request->data.runs, request->question.now, err) < 0)
 		return -1;
@@ -209,25 +206,27 @@ static int read_files(struct report_request *request, struct error *err)
 
 int request_run(struct report_request *request, struct error *err)
 {
-	bool is_live = settings.paths.count == 0;
+	struct settings *settings = request->settings;
+	bool is_live = settings->paths.count == 0;
 
-	if (settings_complete(err) < 0 || set_times(request, settings.zone, err) < 0 ||
-	    read_tables(err) < 0)
+	if (settings_complete(request->settings, err) < 0 ||
+	    overwrite_check(request->settings, err) < 0 ||
+	    set_times(request, settings->zone, err) < 0 || read_tables(settings, err) < 0)
 		return -1;
-	filter_add_all(&request->question.filter, &settings.filter);
+	filter_add_all(&request->question.filter, &settings->filter);
 	set_up_query(request);
 
 	if ((!is_live && read_files(request, err) < 0) ||
-	    tables_set_zone(&settings.plan.tables, &request->zone, err) < 0 ||
+	    tables_set_zone(&settings->plan.tables, &request->zone, err) < 0 ||
 	    query_given_capacity(&request->query, err) < 0)
 		return -1;
 	if (is_live && (query_jobs(&request->query, err) < 0 ||
 			merge_runs(&request->data.runs, request->question.now, err) < 0))
 		return -1;
-	if (settings_give_capacity())
+	if (settings_give_capacity(settings))
 		dataset_place_given_capacity(&request->data, &request->question.filter);
 	query_complete(&request->query);
-	return build_report(&request->data, &request->question, &settings.plan, &request->report,
+	return build_report(&request->data, &request->question, &settings->plan, &request->report,
 			    err);
 }
 
@@ -239,5 +238,4 @@ void request_release(struct report_request *request)
 	filter_release(&request->question.filter);
 	zone_release(&request->zone);
 	zone_release(&request->dump_zone);
-	settings_release();
 }

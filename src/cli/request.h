@@ -5,12 +5,13 @@
 #include "cli/settings.h"
 #include "gpuacct/query/query.h"
 
-/* Set the first two, and leave the rest zero. */
+/* Set the first three, and leave the rest zero. */
 struct report_request {
+	struct settings *settings;
 	const char *period; /* as period_parse() takes it, or NULL */
 	/* For a command with a period of its own making; else NULL. */
-	int (*make_period)(const struct period_clock *clock, struct period *period,
-			   struct error *err);
+	int (*make_period)(const struct settings *settings, const struct period_clock *clock,
+			   struct period *period, struct error *err);
 
 	struct zone zone, dump_zone;
 	struct question question;
@@ -26,7 +27,6 @@ int request_take_operands(struct report_request *request, char **operands, size_
 
 int request_run(struct report_request *request, struct error *err);
 
-/* Also releases the settings. */
 void request_release(struct report_request *request);
 
 #endif

@@ -1,270 +1,30 @@
-/* The option tables that the reporting commands share. */
 #include "cli/settings.h"
 
-#include "cli/options.h"
-#include "cli/overwrite.h"
 #include "gpuacct/base/io.h"
 
-#define DEFAULT_TIMEOUT_S 600
-
-struct settings settings = { .timeout_s = DEFAULT_TIMEOUT_S };
-
-int each_item(const char *list, int (*take)(void *target, struct span item, struct error *err),
-	      void *target, struct error *err)
+struct settings settings_default(char *const *arguments)
 {
-	struct span rest = span_of(list), item;
-	size_t count = 0;
-
-	while (span_split(&rest, ',', &item)) {
-		item = span_trim(item);
-		if (item.len && take(target, item, err) < 0)
-			return -1;
-		count += item.len > 0;
-	}
-	return count ? 0 : error_usage(err, "the list is empty; is a shell variable unset?");
+	return (struct settings){ arguments,
+				  LEVEL_INFO,
+				  .timeout_s = 600,
+				  .recent_days = 14,
+				  .recent_at_s = 8 * HOUR_S,
+				  .ray.timeout_ns = 5 * SECOND_NS };
 }
 
-static int take_name(void *names, struct span name, struct error *err)
+static void make_filter(struct settings *settings)
 {
-	enum facet facet = (enum facet)((struct intern *)names - settings.filter.names);
-
-	(void)err;
-	if (facet == FACET_CLUSTER && (span_is_any_case(name, "all") || span_is(name, "-1")))
-		settings.all_clusters = true;
-	else
-		filter_add(&settings.filter, facet, name);
-	return 0;
+	for (enum facet facet = 0; facet < FACET_COUNT; facet++)
+		for (uint32_t id = 1; id <= settings->names[facet].count; id++)
+			filter_add(&settings->filter, facet,
+				   intern_span(&settings->names[facet], id));
+	settings->all_clusters = intern_has(&settings->filter.names[FACET_CLUSTER], "all") ||
+				 intern_has(&settings->filter.names[FACET_CLUSTER], "-1");
+	if (settings->all_clusters)
+		intern_release(&settings->filter.names[FACET_CLUSTER]);
 }
 
-static int take_names(void *names, const char *list, struct error *err)
-{
-	return each_item(list, take_name, names, err);
-}
-
-static int take_key(void *plan, struct span name, struct error *err)
-{
-	int index = choice_find(key_name_at, "key", name, err);
-
-	if (index >= 0)
-		plan_add_key(plan, (size_t)index);
-	return index;
-}
-
-static int take_keys(void *plan, const char *list, struct error *err)
-{
-	return each_item(list, take_key, plan, err);
-}
-
-static int take_measure(void *plan, struct span name, struct error *err)
-{
-	int index = choice_find(measure_name_at, "measure", name, err);
-
-	if (index >= 0)
-		plan_add_measure(plan, (size_t)index);
-	return index;
-}
-
-static int take_measures(void *plan, const char *list, struct error *err)
-{
-	return each_item(list, take_measure, plan, err);
-}
-
-static int take_code(void *allowed, struct span name, struct error *err)
-{
-	int code = choice_find(warning_code_at, "warning", name, err);
-
-	if (code >= 0)
-		*(unsigned *)allowed |= BIT(code);
-	return code;
-}
-
-static int take_codes(void *allowed, const char *list, struct error *err)
-{
-	return each_item(list, take_code, allowed, err);
-}
-
-static int take_format(void *format, const char *name, struct error *err)
-{
-	int index = choice_find(format_name_at, "format", span_of(name), err);
-
-	if (index < 0)
-		return -1;
-	*(const struct format **)format = format_at((size_t)index);
-	return 0;
-}
-
-static int take_path(void *unused, const char *path, struct error *err)
-{
-	(void)unused;
-	return take_text(VECTOR_PUSH(&settings.paths), path, err);
-}
-
-/* POSIX counts westwards, so UTC+1 would be an hour behind. */
-static int take_zone(void *zone, const char *name, struct error *err)
-{
-	struct span offset = span_of(name);
-
-	if ((span_skip(&offset, "UTC") || span_skip(&offset, "GMT")) &&
-	    strpbrk(offset.ptr, "123456789"))
-		return error_usage(err,
-				   "\"%.80s\" means the opposite of what it seems to; give a name "
-				   "such as Europe/Madrid",
-				   name);
-	return take_text(zone, name, err);
-}
-
-static int take_month(void *month, const char *value, struct error *err)
-{
-	int64_t number = calendar_month_named(span_of(value));
-
-	if (!number && (!span_to_number(span_of(value), &number) || number < 1 || number > 12))
-		return error_usage(err, "\"%.80s\" is not a month; give 1 to 12, or its name",
-				   value);
-	*(int *)month = (int)number;
-	return 0;
-}
-
-static int take_timeout(void *seconds, const char *value, struct error *err)
-{
-	struct decimal number;
-	int64_t hundredths;
-
-	if (!decimal_parse(span_of(value), &number) ||
-	    !decimal_hundredths(&number, 1, &hundredths) || hundredths == 0 ||
-	    hundredths > INT32_MAX)
-		return error_usage(err,
-				   "\"%.80s\" is not a number of seconds, above 0 and under a "
-				   "few months",
-				   value);
-	*(int *)seconds = (int)((hundredths + 99) / 100);
-	return 0;
-}
-
-static int take_recipients(void *mail, const char *list, struct error *err)
-{
-	return mail_add_recipients(mail, list, err);
-}
-
-static int take_subject(void *subject, const char *value, struct error *err)
-{
-	return mail_check_subject(value, err) < 0 ? -1 : take_text(subject, value, err);
-}
-
-static int take_sender(void *from, const char *value, struct error *err)
-{
-	return mail_check_sender(value, err) < 0 ? -1 : take_text(from, value, err);
-}
-
-static const struct option_row period_rows[] = {
-	{ "since", 0, "TIME", "instead of PERIOD: 2025-03-03[T08:00] or @EPOCH", take_text,
-	  .target = &settings.since },
-	{ "until", 0, "TIME", "where --since ends, not included (now)", take_text,
-	  .target = &settings.until },
-	{ "year-starts", 0, "MONTH", "the first month of this-year and last-year", take_month,
-	  .target = &settings.year_starts },
-};
-
-static const struct option_row time_rows[] = {
-	{ "tz", 0, "ZONE", "the time zone (the dumps', else the local one)", take_zone,
-	  .target = &settings.zone },
-	{ "now", 0, "TIME", "stand in for the clock, to redo a missed run", take_text,
-	  .target = &settings.now },
-	{ "timeout", 0, "SECONDS", "how long each command may take (600)", take_timeout,
-	  .target = &settings.timeout_s },
-};
-
-static const struct option_row filter_rows[] = {
-	{ "partition", 'p', "LIST", "these partitions", take_names,
-	  .target = &settings.filter.names[FACET_PARTITION], .is_inherited = true },
-	{ "clusters", 'M', "LIST", "these clusters, or all", take_names,
-	  .target = &settings.filter.names[FACET_CLUSTER] },
-	{ "account", 'A', "LIST", "these accounts and their sub-accounts", take_names,
-	  .target = &settings.filter.names[FACET_ACCOUNT] },
-	{ "user", 'u', "LIST", "these users", take_names,
-	  .target = &settings.filter.names[FACET_USER] },
-	{ "qos", 0, "LIST", "these qualities of service", take_names,
-	  .target = &settings.filter.names[FACET_QOS] },
-	{ "gpu-type", 0, "LIST", "these types of GPU", take_names,
-	  .target = &settings.filter.names[FACET_GPU_TYPE] },
-};
-
-static const struct option_row source_rows[] = {
-	{ "read", 'r', "PATH", "read a dump, a folder or -, not Slurm; repeats", take_path,
-	  .target = &settings.paths, .is_inherited = true },
-	{ "write", 'w', "FILE", "save a dump, compressed if .gz, .zst or .xz", take_text,
-	  .target = &settings.dump, .is_inherited = true },
-	{ "cache", 0, "DIR", "keep Slurm's answers here (GPUACCT_CACHE)", take_text,
-	  .target = &settings.cache },
-	{ "refresh", 0, NULL, "ask Slurm again, and renew the cache", take_flag,
-	  .target = &settings.refresh },
-	{ "gpus", 'g', "N", "the number of GPUs", take_count, .target = &settings.gpus,
-	  .alias = "n_gpus", .is_inherited = true },
-	{ "sinfo", 0, "FILE", "count the GPUs in saved sinfo output", take_text,
-	  .target = &settings.sinfo },
-	{ "capacity", 0, "FILE", "take the number of GPUs from a table", take_text,
-	  .target = &settings.tables[TABLE_CAPACITY] },
-};
-
-static const struct option_row foreign_rows[] = {
-	{ "columns", 0, "LIST", "sacct's fields, for a file with no header", take_text,
-	  .target = &settings.columns },
-	{ "delimiter", 0, "TEXT", "what separates the fields", take_text,
-	  .target = &settings.delimiter },
-	{ "dump-tz", 0, "ZONE", "the zone of its local times (as --tz)", take_zone,
-	  .target = &settings.dump_zone },
-	{ "skip-bad-rows", 0, NULL, "warn of unreadable rows instead of failing", take_flag,
-	  .target = &settings.skip_bad_rows },
-};
-
-static const struct option_row breakdown_rows[] = {
-	{ "by", 0, "LIST", "keys", take_keys, .target = &settings.plan, .choices = key_name_at },
-	{ "show", 0, "LIST", "more measures", take_measures, .target = &settings.plan,
-	  .choices = measure_name_at },
-	{ "top", 0, "N", "the N largest rows, and the rest as one", take_count,
-	  .target = &settings.plan.top },
-	{ "rates", 0, "FILE", "charge by a table of rates", take_text,
-	  .target = &settings.tables[TABLE_RATES] },
-	{ "budgets", 0, "FILE", "compare with a table of allowances", take_text,
-	  .target = &settings.tables[TABLE_BUDGETS] },
-	{ "groups", 0, "FILE", "take --by group from a table", take_text,
-	  .target = &settings.tables[TABLE_GROUPS] },
-};
-
-static const struct option_row output_rows[] = {
-	{ "format", 'f', "NAME", "one of", take_format, .target = &settings.format,
-	  .choices = format_name_at },
-	{ "output", 'o', "FILE", "write here, in the format of its extension", take_text,
-	  .target = &settings.output },
-	{ "no-header", 0, NULL, "print only the rows", take_flag, .target = &settings.no_header },
-	{ "strict", 0, NULL, "on a warning, mail nothing and exit with 3", take_flag,
-	  .target = &settings.strict },
-	{ "allow", 0, "CODES", "accept these warnings in silence", take_codes,
-	  .target = &settings.allowed, .choices = warning_code_at, .hides_choices = true },
-};
-
-static const struct option_row mail_rows[] = {
-	{ "email", 'e', "LIST", "mail the report to these addresses", take_recipients,
-	  .target = &settings.mail },
-	{ "subject", 's', "TEXT", "the subject (the period and the percentage)", take_subject,
-	  .target = &settings.mail.subject },
-	{ "from", 0, "ADDRESS", "the sender", take_sender, .target = &settings.mail.from },
-	{ "sendmail", 0, "PATH", "the program that sends it", take_text,
-	  .target = &settings.mail.sendmail },
-	{ "dry-run", 0, NULL, "print the message, and send nothing", take_flag,
-	  .target = &settings.dry_run },
-};
-
-const struct option_group period_options = OPTION_GROUP(NULL, period_rows);
-const struct option_group time_options = OPTION_GROUP("Time", time_rows);
-const struct option_group filter_options = OPTION_GROUP("Count only", filter_rows);
-const struct option_group source_options = OPTION_GROUP("Jobs and capacity", source_rows);
-const struct option_group foreign_options = OPTION_GROUP("Saved sacct output", foreign_rows);
-const struct option_group breakdown_options =
-	OPTION_GROUP("Breakdowns and charges", breakdown_rows);
-const struct option_group output_options = OPTION_GROUP("Output", output_rows);
-const struct option_group mail_options = OPTION_GROUP("Mail", mail_rows);
-
-static int pick_format(const char *path, struct error *err)
+static int pick_format(struct settings *settings, const char *path, struct error *err)
 {
 	static const char *const lacking[] = {
 		".gz", ".zst", ".xz", ".xlsx", ".xls", ".ods", ".pdf"
@@ -276,42 +36,45 @@ static int pick_format(const char *path, struct error *err)
 			return error_usage(
 				err, "-o %s: a report cannot be written as %s; use .csv or .html",
 				path, dot);
-	settings.format = format_for_path(path);
+	settings->format = format_for_path(path);
 	return 0;
 }
 
-bool settings_give_capacity(void)
+bool settings_give_capacity(const struct settings *settings)
 {
-	return settings.gpus || settings.sinfo || settings.tables[TABLE_CAPACITY];
+	return settings->gpus || settings->sinfo || settings->tables[TABLE_CAPACITY];
 }
 
-int settings_complete(struct error *err)
+int settings_complete(struct settings *settings, struct error *err)
 {
-	if (!settings.cache)
-		settings.cache = io_variable("GPUACCT_CACHE");
-	if (settings.output && strcmp(settings.output, "-") == 0)
-		settings.output = NULL;
-	if (!settings.format && pick_format(settings.output ? settings.output : "", err) < 0)
+	if (!settings->cache)
+		settings->cache = io_variable("GPUACCT_CACHE");
+	if (settings->output && strcmp(settings->output, "-") == 0)
+		settings->output = NULL;
+	if (!settings->format &&
+	    pick_format(settings, settings->output ? settings->output : "", err) < 0)
 		return -1;
-	settings.plan.wants_trend = settings.format->needs_trend || settings.mail.recipients.count;
-	settings.mail.timeout_s = settings.timeout_s;
-	if (settings.all_clusters)
-		intern_release(&settings.filter.names[FACET_CLUSTER]);
-	if (settings.refresh && !settings.cache)
+	settings->plan.wants_trend =
+		settings->format->needs_trend || settings->mail.recipients.count;
+	settings->mail.timeout_s = settings->timeout_s;
+	make_filter(settings);
+	if (settings->refresh && !settings->cache)
 		return error_usage(err, "--refresh renews a cache; give --cache too");
-	if (settings.dry_run && settings.mail.recipients.count == 0)
+	if (settings->dry_run && settings->mail.recipients.count == 0)
 		return error_usage(err, "--dry-run shows a mail; give -e too");
-	if (settings.paths.count == 0 && (settings.columns || settings.delimiter ||
-					  settings.dump_zone || settings.skip_bad_rows))
+	if (settings->paths.count == 0 && (settings->columns || settings->delimiter ||
+					   settings->dump_zone || settings->skip_bad_rows))
 		return error_usage(err, "--columns, --delimiter, --dump-tz and --skip-bad-rows are "
 					"about saved output; give --read too");
-	return overwrite_check(err);
+	return 0;
 }
 
-void settings_release(void)
+void settings_release(struct settings *settings)
 {
-	filter_release(&settings.filter);
-	free(settings.paths.items);
-	tables_release(&settings.plan.tables);
-	intern_release(&settings.mail.recipients);
+	for (enum facet facet = 0; facet < FACET_COUNT; facet++)
+		intern_release(&settings->names[facet]);
+	filter_release(&settings->filter);
+	free(settings->paths.items);
+	tables_release(&settings->plan.tables);
+	intern_release(&settings->mail.recipients);
 }

@@ -1,21 +1,42 @@
-/* What the command line says, for the commands that report: the report, recent and check. */
+/* What the command line says. */
 #ifndef GPUACCT_CLI_SETTINGS_H
 #define GPUACCT_CLI_SETTINGS_H
 
 #include "cli/command.h"
+#include "cli/console.h"
 #include "gpuacct/ledger/plan.h"
 #include "gpuacct/mail/mail.h"
+#include "gpuacct/meter/nvidia/probe.h"
+#include "gpuacct/meter/ray/probe.h"
 #include "gpuacct/render/format.h"
 #include "gpuacct/tables/table_file.h"
 
+struct path_list {
+	const char **items;
+	size_t count, room;
+};
+
+struct metering_settings {
+	int64_t interval_ns, duration_ns; /* 0 if not given */
+	const char *dump, *summary, *samples, *label;
+};
+
 struct settings {
+	char *const *arguments; /* all of the command line, ending in NULL */
+	enum log_level log_level;
+	bool help, version;
+	const struct shell *completion;
+
 	const char *since, *until, *now, *zone;
 	int year_starts;
 
+	int64_t recent_days, recent_at_s;
+
+	struct intern names[FACET_COUNT]; /* as they were typed */
 	struct filter filter;
 	bool all_clusters;
 
-	VECTOR(const char *) paths;
+	struct path_list paths;
 	const char *dump, *cache;
 	bool refresh;
 	const char *columns, *delimiter, *dump_zone;
@@ -34,20 +55,18 @@ struct settings {
 
 	struct mail_options mail;
 	bool dry_run;
+
+	struct metering_settings metering;
+	struct gpu_options gpus_metered;
+	struct ray_options ray;
 };
 
-extern struct settings settings;
+struct settings settings_default(char *const *arguments);
 
-extern const struct option_group period_options, time_options, filter_options, source_options,
-	foreign_options, breakdown_options, output_options, mail_options;
+/* For a report: fill in what follows from other options. Contradictions are a usage error. */
+int settings_complete(struct settings *settings, struct error *err);
 
-/* Call `take` on each item of a comma-separated list, which must have one. */
-int each_item(const char *list, int (*take)(void *target, struct span item, struct error *err),
-	      void *target, struct error *err);
-
-/* Fill in what follows from other options. Options that contradict each other are a usage error. */
-int settings_complete(struct error *err);
-bool settings_give_capacity(void);
-void settings_release(void);
+bool settings_give_capacity(const struct settings *settings);
+void settings_release(struct settings *settings);
 
 #endif

@@ -165,9 +165,8 @@ static void add_snapshot(const struct capacity *capacity, const struct capacity_
 
 static void add_accounts(const struct account_tree *tree, struct buffer *out)
 {
-	for (uint32_t id = 1; id <= tree->links.count; id++) {
-		const struct account_link *link = (const void *)intern_string(&tree->links, id);
-		const struct account_parent *parent = &tree->parents.items[id - 1];
+	VECTOR_EACH(parent, &tree->links) {
+		const struct account_link *link = (const void *)MAP_KEY(&tree->links, parent).ptr;
 
 		buffer_add_string(out, "#account");
 		add_word(out, intern_string(&tree->names, link->cluster));
@@ -181,8 +180,7 @@ static void add_accounts(const struct account_tree *tree, struct buffer *out)
 void dump_notes_write(const struct dataset *data, const struct question *question,
 		      struct buffer *out)
 {
-	if (data->first_note)
-		buffer_add_string(out, data->first_note);
+
 	add_question(data, question, out);
 	VECTOR_EACH(source, &data->sources)
 		add_source(data, source, question, out);

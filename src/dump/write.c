@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "dump/checksum.h"
 #include "gpuacct/base/duration.h"
 #include "gpuacct/input/compress.h"
 #include "gpuacct/model/selection.h"
@@ -20,53 +21,96 @@ static void add_text(struct buffer *out, struct span text)
 
 	dump_encode(out, (struct span){ text.ptr, first }, "#=+-@' ");
 	dump_encode(out, (struct span){ text.ptr + first, text.len - first }, "\"");
-	buffer_add_byte(out, '|');
 }
 
-static void add_epoch(struct buffer *out, uint32_t time, char after)
+static uint32_t epoch_of(const struct run *run, enum field field)
 {
-	if (time)
-		buffer_printf(out, "%" PRIu32, time);
-	buffer_add_byte(out, after);
+	switch (field) {
+	case FIELD_SUBMIT:
+		return run->submit;
+	case FIELD_ELIGIBLE:
+		return run->eligible;
+	case FIELD_START:
+		return run->start;
+	default:
+		return run->ending == (field == FIELD_END ? RUN_FINISHED : RUN_SEEN_RUNNING)
+			       ? run->end
+			       : 0;
+	}
+}
+
+static void add_cell(struct buffer *out, const struct sacct_column *column,
+		     const struct run_set *set, const struct run *run, const struct zone *zone,
+		     struct buffer *scratch)
+{
+	enum field field = column->field;
+
+	if (field < LABEL_COUNT) {
+		add_text(out, span_of(run_label(set, run, field)));
+	} else if (field == FIELD_JOB) {
+		buffer_reset(scratch);
+		job_id_format(set, run->job, scratch);
+		add_text(out, buffer_span(scratch));
+	} else if (field == FIELD_NAME) {
+		add_text(out, intern_span(&set->names, run->name));
+	} else if (field == FIELD_TRES) {
+		add_text(out, intern_span(&set->allocations.keys, run->allocation));
+	} else if (field == FIELD_ELAPSED) {
+		duration_format(window_length(run_window(run)), out);
+	} else if (column->uses & FOR_PEOPLE) {
+		/* An unfinished run gets an End too: without one the old script would not clip it.
+		 */
+		buffer_add_string(
+			out, zone_format(zone, field == FIELD_START ? run->begin : run->end).text);
+	} else if (epoch_of(run, field)) {
+		buffer_printf(out, "%" PRIu32, epoch_of(run, field));
+	}
+}
+
+static void add_header(struct buffer *out)
+{
+	const struct sacct_column *column;
+
+	for (size_t i = 0; (column = sacct_column_at(i)); i++)
+		if (column->uses & DUMPED)
+			buffer_join(out, "|", column->name);
+}
+
+bool dump_header_starts_with(struct span text)
+{
+	struct buffer header = { 0 };
+	bool starts;
+
+	add_header(&header);
+	starts = text.len <= header.len && memcmp(text.ptr, header.data, text.len) == 0;
+	buffer_release(&header);
+	return starts;
 }
 
 static void add_row(struct buffer *out, const struct run_set *set, const struct run *run,
 		    const struct zone *zone, struct buffer *scratch)
 {
-	static const enum field later_labels[] = { FIELD_CLUSTER, FIELD_ACCOUNT, FIELD_PARTITION,
-						   FIELD_QOS,	  FIELD_STATE,	 FIELD_TIMELIMIT };
+	const struct sacct_column *column;
 
-	add_text(out, span_of(run_label(set, run, FIELD_USER)));
-	buffer_reset(scratch);
-	job_id_format(set, run->job, scratch);
-	add_text(out, buffer_span(scratch));
-	add_text(out, intern_span(&set->names, run->name));
-
-	/* An unfinished run gets an End too: without one the old script would not clip it. */
-	buffer_printf(out, "%s|%s|", zone_format(zone, run->begin).text,
-		      zone_format(zone, run->end).text);
-	duration_format(window_length(run_window(run)), out);
-	buffer_add_byte(out, '|');
-
-	add_text(out, intern_span(&set->allocation_texts, run->allocation));
-	for (size_t i = 0; i < ARRAY_LEN(later_labels); i++)
-		add_text(out, span_of(run_label(set, run, later_labels[i])));
-	add_epoch(out, run->submit, '|');
-	add_epoch(out, run->eligible, '|');
-	add_epoch(out, run->start, '|');
-	add_epoch(out, run->ending == RUN_FINISHED ? run->end : 0, '|');
-	add_epoch(out, run->ending == RUN_SEEN_RUNNING ? run->end : 0, '\n');
+	for (size_t i = 0; (column = sacct_column_at(i)); i++) {
+		if (!(column->uses & DUMPED))
+			continue;
+		add_cell(out, column, set, run, zone, scratch);
+		buffer_add_byte(out, '|');
+	}
+	out->data[out->len - 1] = '\n';
 }
 
 static int write_text(struct compressor *file, const struct dataset *data,
-		      const struct question *question, struct error *err)
+		      const struct question *question, const char *first_note, struct error *err)
 {
 	struct buffer out = { 0 }, scratch = { 0 };
 	struct selection selection;
 	size_t rows = 0;
 	int result = 0;
 
-	buffer_printf(&out, "%s\n#gpuacct %d\n", DUMP_HEADER, DUMP_VERSION);
+	add_header(&out);
+	buffer_printf(&out, "\n#gpuacct %d\n%s", DUMP_VERSION, first_note);
 	dump_notes_write(data, question, &out);
 
 	selection_make(&selection, data, &question->filter);
@@ -99,9 +143,18 @@ int dump_write(struct atomic_file *file, const struct dataset *data,
 	int result = compress_open(&out, file, err);
 
 	if (result == 0)
-		result = write_text(&out, data, question, err);
+		result = write_text(&out, data, question, "", err);
 	if (result == 0)
 		result = compress_finish(&out, err);
 	compress_release(&out);
 	return result;
+}
+
+int dump_write_with_checksum(struct atomic_file *file, const struct dataset *data,
+			     const struct question *question, struct error *err)
+{
+	if (write_text(&(struct compressor){ .file = file }, data, question, CHECKSUM_PLACEHOLDER,
+		       err) < 0)
+		return -1;
+	return checksum_fill_in(file, err);
 }

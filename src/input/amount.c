@@ -167,3 +167,28 @@ int amount_read(struct span text, const struct number_style *style, bool may_be_
 		return error_set(err, "\"%.*s\" has too many decimals; round it", SPAN_SHOWN(text));
 	return 0;
 }
+
+static bool read_whole(struct span text, char decimal_mark, int64_t *number)
+{
+	struct decimal exact, whole;
+	int64_t hundredths;
+
+	if (!read_digits(text, decimal_mark, true, &exact) ||
+	    !decimal_hundredths(&exact, 1, &hundredths))
+		return false;
+	*number = hundredths / 100;
+	whole = decimal_of((uint64_t)*number);
+	return memcmp(&whole, &exact, sizeof(whole)) == 0;
+}
+
+bool amount_read_whole(struct span text, int64_t *number)
+{
+	int64_t other;
+
+	if (text.len == 0 || !is_digit(text.ptr[0]) || !is_digit(text.ptr[text.len - 1]))
+		return false;
+	if (!read_whole(text, '.', number))
+		return read_whole(text, ',', number);
+	/* 43.000 may be 43 or 43000. */
+	return !span_contains(text, ".") || !read_whole(text, ',', &other) || other == *number;
+}

@@ -177,3 +177,19 @@ void cells_release(struct cells *cells)
 	buffer_release(&cells->copy);
 	*cells = (struct cells){ 0 };
 }
+
+size_t separator_choose(const char *const *candidates, separator_score *score, void *context,
+			const char **best)
+{
+	size_t top = 0;
+
+	for (; *candidates; candidates++) {
+		size_t own = **candidates ? score(context, span_of(*candidates)) : 0;
+
+		if (own > top) {
+			top = own;
+			*best = *candidates;
+		}
+	}
+	return top;
+}

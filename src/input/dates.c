@@ -1,5 +1,7 @@
 #include "gpuacct/input/dates.h"
 
+#include <stdlib.h>
+
 #include "gpuacct/base/duration.h"
 
 /* One of a date's three parts. */
@@ -93,48 +95,32 @@ static bool take_date(struct span *rest, struct readings *readings)
 	return a.digits || b.digits;
 }
 
+/* A spreadsheet may add a fraction of a second, and AM or PM. */
 static bool take_clock(struct span *rest, struct spelt_time *time)
 {
-	int64_t hour, minute, second = 0, fraction;
+	const int64_t half_day = 12 * HOUR_S;
+	int64_t fraction;
 	bool is_morning;
 
-	if (!span_take_digits(rest, 1, 2, &hour) || !span_skip(rest, ":") ||
-	    !span_take_digits(rest, 2, 2, &minute))
-		return false;
-	time->has_seconds = span_skip(rest, ":");
-	if (time->has_seconds && !span_take_digits(rest, 2, 2, &second))
-		return false;
-	if (time->has_seconds && (span_skip(rest, ".") || span_skip(rest, ",")) &&
-	    !span_take_digits(rest, 1, 9, &fraction))
+	if (!iso_take_clock(rest, 2, time) ||
+	    (time->has_seconds && (span_skip(rest, ".") || span_skip(rest, ",")) &&
+	     !span_take_digits(rest, 1, 9, &fraction)))
 		return false;
 	skip_spaces(rest);
 	is_morning = skip_any_case(rest, "am") || skip_any_case(rest, "a.m.");
 	if (is_morning || skip_any_case(rest, "pm") || skip_any_case(rest, "p.m.")) {
-		if (hour < 1 || hour > 12)
+		if (time->wall < HOUR_S || time->wall >= half_day + HOUR_S)
 			return false;
-		hour = hour % 12 + (is_morning ? 0 : 12);
+		time->wall = time->wall % half_day + (is_morning ? 0 : half_day);
 	}
-	time->wall = hour * HOUR_S + minute * MINUTE_S + second;
-	return hour < 24 && minute < 60 && second < 60;
+	return time->wall < DAY_S;
 }
 
 static bool take_offset(struct span *rest, struct spelt_time *time)
 {
-	int64_t hours, minutes = 0;
-	bool is_west;
-
 	skip_spaces(rest);
-	time->has_offset =
-		skip_any_case(rest, "z") || span_skip(rest, "UTC") || span_skip(rest, "GMT");
-	is_west = span_skip(rest, "-");
-	if (!is_west && !span_skip(rest, "+"))
-		return true;
-	if (!span_take_digits(rest, 2, 2, &hours) ||
-	    ((span_skip(rest, ":") || rest->len) && !span_take_digits(rest, 2, 2, &minutes)))
-		return false;
-	time->has_offset = true;
-	time->offset_s = (hours * HOUR_S + minutes * MINUTE_S) * (is_west ? -1 : 1);
-	return hours <= 14 && minutes < 60;
+	time->has_offset = span_skip(rest, "z") || span_skip(rest, "UTC") || span_skip(rest, "GMT");
+	return iso_take_offset(rest, 2, time) && llabs(time->offset_s) < 15 * HOUR_S;
 }
 
 static bool parse(struct span text, struct readings *readings)

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "gpuacct/base/io.h"
+#include "gpuacct/input/cells.h"
 #include "gpuacct/input/compress.h"
 
 enum {
@@ -88,46 +89,22 @@ static ssize_t read_bytes(struct input *input, char *into, size_t room, struct e
 	return got;
 }
 
-static void add_utf8(struct buffer *out, uint32_t character)
-{
-	static const unsigned char leads[] = { 0, 0xc0, 0xe0, 0xf0 };
-	int more = (character >= 0x80) + (character >= 0x800) + (character >= 0x10000);
-
-	buffer_add_byte(out, (char)(leads[more] | character >> 6 * more));
-	while (more--)
-		buffer_add_byte(out, (char)(0x80 | (character >> 6 * more & 0x3f)));
-}
-
-static uint32_t unit_at(const struct input *input, size_t at)
-{
-	const unsigned char *bytes = (const unsigned char *)input->units.data + at;
-	bool is_big = input->encoding == INPUT_UTF16_BIG;
-
-	return (uint32_t)bytes[!is_big] << 8 | bytes[is_big];
-}
-
-/* Leaves a character that is not yet whole in `units`. */
+/* Leaves a character that is not yet whole in `units`. Half of a pair becomes U+FFFD. */
 static void convert_utf16(struct input *input)
 {
 	struct buffer *units = &input->units;
-	size_t at = 0;
+	size_t left = units->len, room = 2 * left;
+	char *from = units->data, *to = buffer_reserve(&input->text, room);
 
-	for (; at + 2 <= units->len; at += 2) {
-		uint32_t character = unit_at(input, at);
-
-		if (character >> 10 == 0x36) {
-			if (at + 4 > units->len)
-				break;
-			if (unit_at(input, at + 2) >> 10 == 0x37) {
-				at += 2;
-				character = 0x10000 + ((character & 0x3ff) << 10) +
-					    (unit_at(input, at) & 0x3ff);
-			}
-		}
-		add_utf8(&input->text, character >> 11 == 0x1b ? 0xfffd : character);
+	while (iconv(input->utf16, &from, &left, &to, &room) == (size_t)-1 && errno == EILSEQ) {
+		to = mempcpy(to, "\xef\xbf\xbd", 3);
+		room -= 3;
+		from += 2;
+		left -= 2;
 	}
-	memmove(units->data, units->data + at, units->len - at);
-	buffer_set_length(units, units->len - at);
+	buffer_set_length(&input->text, (size_t)(to - input->text.data));
+	memmove(units->data, from, left);
+	buffer_set_length(units, left);
 }
 
 static void turn_cr_to_lf(struct buffer *text, size_t from)
@@ -140,7 +117,7 @@ static void turn_cr_to_lf(struct buffer *text, size_t from)
 /* Read until `text` holds `wanted` bytes or there are no more. */
 static int fill(struct input *input, size_t wanted, struct error *err)
 {
-	struct buffer *raw = input->encoding == INPUT_BYTES ? &input->text : &input->units;
+	struct buffer *raw = input->utf16 ? &input->units : &input->text;
 	size_t before = input->text.len;
 
 	while (!input->is_drained && input->text.len < wanted) {
@@ -152,7 +129,7 @@ static int fill(struct input *input, size_t wanted, struct error *err)
 			return -1;
 		buffer_set_length(raw, raw->len + (size_t)got);
 		input->is_drained = got == 0;
-		if (input->encoding != INPUT_BYTES)
+		if (input->utf16)
 			convert_utf16(input);
 	}
 	if (input->is_drained && input->units.len)
@@ -179,17 +156,17 @@ static int start_unpacking(struct input *input, const char *program, struct erro
 }
 
 /* Without a byte order mark, the zero halves of the first two characters give UTF-16 away. */
-static enum input_encoding encoding_of(struct span text)
+static const char *utf16_kind_of(struct span text)
 {
 	const char *bytes = text.ptr;
 
 	if (span_starts(text, "\xff\xfe") ||
 	    (text.len >= 4 && bytes[0] && !bytes[1] && bytes[2] && !bytes[3]))
-		return INPUT_UTF16_LITTLE;
+		return "UTF-16LE";
 	if (span_starts(text, "\xfe\xff") ||
 	    (text.len >= 4 && !bytes[0] && bytes[1] && !bytes[2] && bytes[3]))
-		return INPUT_UTF16_BIG;
-	return INPUT_BYTES;
+		return "UTF-16BE";
+	return NULL;
 }
 
 static int refuse_other_formats(struct span text, struct error *err)
@@ -205,7 +182,8 @@ static int refuse_other_formats(struct span text, struct error *err)
 static int recognise(struct input *input, struct error *err)
 {
 	struct buffer *text = &input->text;
-	const char *program;
+	const char *program, *encoding;
+	struct span start;
 
 	if (fill(input, COMPRESS_MAGIC_LEN, err) < 0)
 		return -1;
@@ -214,16 +192,24 @@ static int recognise(struct input *input, struct error *err)
 	    fill(input, FIRST_LOOK, err) < 0 || refuse_other_formats(buffer_span(text), err) < 0)
 		return -1;
 
-	input->encoding = encoding_of(buffer_span(text));
-	if (input->encoding != INPUT_BYTES) {
+	encoding = utf16_kind_of(buffer_span(text));
+	if (encoding) {
+		iconv_t converter = iconv_open("UTF-8", encoding);
+
+		if ((intptr_t)converter == -1)
+			return error_set(err, "the C library cannot read %s; save it as UTF-8",
+					 encoding);
+		input->utf16 = converter;
 		input->units = *text;
 		*text = (struct buffer){ 0 };
 		convert_utf16(input);
 		if (fill(input, FIRST_LOOK, err) < 0)
 			return -1;
 	}
-	if (span_starts(buffer_span(text), "\xef\xbb\xbf"))
-		input->taken = 3;
+	start = buffer_span(text);
+	skip_byte_order_mark(&start);
+	input->taken = text->len - start.len;
+
 	/* A CR that comes last may be the first half of a CRLF. */
 	input->has_bare_cr = text->len && !memchr(text->data, '\n', text->len) &&
 			     memchr(text->data, '\r', text->len - 1);
@@ -310,6 +296,8 @@ void input_release(struct input *input)
 		child_release(&input->unpacker);
 	if (input->name)
 		io_close(&input->fd);
+	if (input->utf16)
+		iconv_close(input->utf16);
 	buffer_release(&input->packed);
 	buffer_release(&input->units);
 	buffer_release(&input->text);

@@ -44,7 +44,7 @@ static bool is_filler(char byte)
 
 bool sheet_heading_is(struct span heading, const char *name)
 {
-	span_skip(&heading, "\xef\xbb\xbf"); /* cat leaves a byte order mark inside a file */
+	skip_byte_order_mark(&heading);
 	for (size_t i = 0; i < heading.len; i++) {
 		if (is_filler(heading.ptr[i]))
 			continue;
@@ -64,18 +64,25 @@ int sheet_column(const struct sheet *sheet, size_t index, choice_list *columns)
 	return -1;
 }
 
-/* Cut `line` as the header, and count the columns that it names. */
-static size_t try_header(struct sheet *sheet, struct span line, char separator,
-			 choice_list *columns)
+struct header_trial {
+	struct sheet *sheet;
+	struct span line;
+	choice_list *columns;
+};
+
+/* Cut the line as the header, and count the columns that it names. */
+static size_t try_header(void *context, struct span separator)
 {
+	struct header_trial trial = *(struct header_trial *)context;
+	struct sheet *sheet = trial.sheet;
 	size_t known = 0;
 
-	cells_take_quoted(&sheet->header, &line, separator);
+	sheet->separator = separator.ptr[0];
+	cells_take_quoted(&sheet->header, &trial.line, sheet->separator);
 	cells_drop_blanks(&sheet->header, 0);
-	sheet->separator = separator;
 	sheet->width = cells_count(&sheet->header);
 	for (size_t i = 0; i < sheet->width && i < MOST_COLUMNS; i++)
-		known += sheet_column(sheet, i, columns) >= 0;
+		known += sheet_column(sheet, i, trial.columns) >= 0;
 	return known;
 }
 
@@ -99,29 +106,28 @@ static int too_long(const struct sheet *sheet, size_t line, struct error *err)
 int sheet_open(struct sheet *sheet, struct span text, const char *name, choice_list *columns,
 	       struct error *err)
 {
-	struct span line, best_line = { 0 };
-	size_t best = 0;
-	char best_separator = ',';
+	static const char *const separators[] = { ",", ";", "\t", "|", NULL };
+	struct header_trial trial = { sheet, .columns = columns }, best = trial;
+	const char *separator = ",", *best_separator = ",";
+	size_t most = 0, known;
 
 	*sheet = (struct sheet){ .name = name };
-	for (size_t number = 1; number <= MOST_TITLE_LINES && take_line(&text, &line); number++) {
-		if (line.len > LONGEST_RECORD)
+	for (size_t number = 1; number <= MOST_TITLE_LINES && take_line(&text, &trial.line);
+	     number++) {
+		if (trial.line.len > LONGEST_RECORD)
 			return too_long(sheet, number, err);
-		for (const char *separator = ",;\t|"; *separator; separator++) {
-			size_t known = try_header(sheet, line, *separator, columns);
-
-			if (known <= best)
-				continue;
-			best = known;
-			best_line = line;
-			best_separator = *separator;
-			sheet->line = number;
-			sheet->rest = text;
-		}
+		known = separator_choose(separators, try_header, &trial, &separator);
+		if (known <= most)
+			continue;
+		most = known;
+		best = trial;
+		best_separator = separator;
+		sheet->line = number;
+		sheet->rest = text;
 	}
-	if (best == 0)
+	if (most == 0)
 		return no_header(sheet, columns, err);
-	try_header(sheet, best_line, best_separator, columns);
+	try_header(&best, span_of(best_separator));
 	sheet->next_line = sheet->line + 1;
 	if (sheet->width > MOST_COLUMNS)
 		return error_set(err, "%s:%zu: over 1,024 columns, which is the limit", name,
@@ -146,7 +152,7 @@ static bool repeats_header(const struct sheet *sheet)
 	for (size_t i = 0; i < sheet->width; i++) {
 		struct span cell = sheet_cell(sheet, i);
 
-		span_skip(&cell, "\xef\xbb\xbf");
+		skip_byte_order_mark(&cell);
 		if (!span_equal(cell, span_trim(cells_at(&sheet->header, i))))
 			return false;
 	}

@@ -66,21 +66,19 @@ static const struct span_group *find_spans(struct ledger *ledger,
 {
 	const struct resolved_capacity *resolved = &ledger->resolved;
 	const char *partition = names[FACET_PARTITION];
-	uint32_t id =
-		intern_add(&ledger->span_group_ids,
-			   (struct span){ (const char *)names, FACET_COUNT * sizeof(*names) });
-	struct span_group group = { 0 };
+	struct span key = { (const char *)names, FACET_COUNT * sizeof(*names) };
+	bool is_new;
+	struct span_group *group = MAP_ADD(&ledger->span_groups, key, &is_new);
 
-	if (id <= ledger->span_groups.count)
-		return &ledger->span_groups.items[id - 1];
+	if (!is_new)
+		return group;
 	VECTOR_EACH(span, &resolved->spans)
 		if ((partition ? capacity_span_is_in_partition(resolved->names, span, partition)
 			       : span->is_in_total) &&
 		    is_named(resolved, span->cluster, names[FACET_CLUSTER]) &&
 		    is_named(resolved, span->type, names[FACET_GPU_TYPE]))
-			*VECTOR_PUSH(&group.spans) = span;
-	*VECTOR_PUSH(&ledger->span_groups) = group;
-	return &ledger->span_groups.items[id - 1];
+			*VECTOR_PUSH(&group->spans) = span;
+	return group;
 }
 
 /* A partition or type that no span has is unknown, which is not the same as none. */
@@ -170,17 +168,15 @@ int available_in_row(struct ledger *ledger, const struct row *row, struct cell *
 		struct window window;
 		const char *names[FACET_COUNT];
 	} alike = { .window = row->window };
-	const struct report_capacity *capacity;
-	uint32_t id;
+	struct report_capacity *capacity;
+	bool is_new;
 
 	(void)err;
 	if (!ledger->resolved.is_known || !find_names(ledger, row, alike.names))
 		return 0;
-	id = intern_add(&ledger->capacity_cases,
-			(struct span){ (const char *)&alike, sizeof(alike) });
-	if (id > ledger->capacities.count)
-		*VECTOR_PUSH(&ledger->capacities) = add_up(ledger, alike.names, alike.window);
-	capacity = &ledger->capacities.items[id - 1];
+	capacity = MAP_ADD(&ledger->capacities, BYTES_OF(alike), &is_new);
+	if (is_new)
+		*capacity = add_up(ledger, alike.names, alike.window);
 	warn_of_row(ledger, row, alike.names, capacity);
 	if (capacity->source) {
 		cells[0] = cell_integer(capacity->available_s);

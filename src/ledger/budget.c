@@ -48,14 +48,14 @@ int budget_in_hours(struct ledger *ledger, const struct row *row, struct cell *c
 int budget_in_money(struct ledger *ledger, const struct row *row, struct cell *cells,
 		    struct error *err)
 {
-	int64_t allowance, cost;
+	int64_t allowance;
 
 	(void)err;
 	if (!find_allowance(ledger, row, &allowance))
 		return 0;
-	cost = price_of_row(ledger, row);
+
 	cells[0] = (struct cell){ CELL_MONEY, .integer = allowance };
-	cells[1] = (struct cell){ CELL_MONEY, .integer = allowance - cost };
-	cells[2] = cell_percent(cost, allowance);
+	cells[1] = (struct cell){ CELL_MONEY, .integer = allowance - row->cost };
+	cells[2] = cell_percent(row->cost, allowance);
 	return 0;
 }

@@ -5,11 +5,9 @@
 static const char *known_or_not(struct ledger *ledger, const struct intern *names, const char *name)
 {
 	uint32_t id = intern_find(names, span_of(*name ? name : UNKNOWN_NAME));
-	struct intern *own = &ledger->report->texts;
 
-	if (id)
-		return intern_string(names, id);
-	return intern_string(own, intern_add_string(own, *name ? name : UNKNOWN_NAME));
+	return id ? intern_string(names, id)
+		  : intern_keep(&ledger->report->texts, span_of(*name ? name : UNKNOWN_NAME));
 }
 
 static struct cell name_cell(struct ledger *ledger, const struct intern *names, uint32_t id)
@@ -26,9 +24,7 @@ static struct cell label_cell(struct ledger *ledger, const struct run *run, enum
 
 static struct cell own_cell(struct ledger *ledger, const char *text)
 {
-	struct intern *own = &ledger->report->texts;
-
-	return cell_text(intern_string(own, intern_add_string(own, text)));
+	return cell_text(intern_keep(&ledger->report->texts, span_of(text)));
 }
 
 static void fill_label(struct ledger *ledger, const struct key *key, const struct piece *piece,

@@ -15,7 +15,7 @@ static int check_sources(const struct ledger *ledger, struct error *err)
 	unsigned fields = plan_required_fields(plan) |
 			  (filter_fields(&ledger->question->filter) & ~BIT(FIELD_PARTITION));
 
-	for (enum field field = 0; field < FIELD_COUNT; field++) {
+	for (enum field field = 0; field_column(field); field++) {
 		const struct source *source =
 			fields & BIT(field) ? dataset_source_lacking(
 						      data, field, ledger->question->period.window)
@@ -63,12 +63,9 @@ static void lay_out(struct ledger *ledger)
 	}
 	ledger->key_width = report->key_count = report->columns.count;
 	add_columns(report, standard_columns, STANDARD_COLUMN_COUNT);
-	for (size_t i = 0; i < MEASURE_COUNT; i++) {
-		if (i == MEASURE_COST)
-			ledger->cost_column = report->columns.count;
+	for (size_t i = 0; i < MEASURE_COUNT; i++)
 		if (plan_measures(plan) & BIT(i))
 			add_columns(report, measures[i].columns, measure_width(&measures[i]));
-	}
 	ledger->is_per_run = plan_is_per_run(plan);
 }
 
@@ -126,8 +123,7 @@ static int fill_ledger(struct ledger *ledger, struct error *err)
 	if (check_sources(ledger, err) < 0)
 		return -1;
 	filter_describe(&ledger->question->filter, UINT32_MAX, &ledger->scratch);
-	ledger->report->scope =
-		intern_string(texts, intern_add(texts, buffer_span(&ledger->scratch)));
+	ledger->report->scope = intern_keep(texts, buffer_span(&ledger->scratch));
 
 	ledger->sources = dataset_sources_for(ledger->data, ledger->question->period.window);
 	selection_make(&ledger->selection, ledger->data, &ledger->question->filter);
@@ -139,7 +135,7 @@ static int fill_ledger(struct ledger *ledger, struct error *err)
 		return -1;
 	idle_add_rows(ledger);
 	rows_arrange(ledger);
-	if (fill_report(ledger, err) < 0)
+	if (price_rows(ledger, err) < 0 || fill_report(ledger, err) < 0)
 		return -1;
 	if (ledger->plan->wants_trend)
 		trend_make(ledger);
@@ -151,24 +147,21 @@ static void ledger_release(struct ledger *ledger)
 {
 	selection_release(&ledger->selection);
 	resolved_capacity_release(&ledger->resolved);
-	intern_release(&ledger->row_ids);
-	intern_release(&ledger->price_cases);
-	intern_release(&ledger->price_texts);
-	intern_release(&ledger->capacity_cases);
-	intern_release(&ledger->span_group_ids);
 	VECTOR_EACH(group, &ledger->span_groups)
 		free(group->spans.items);
-	free(ledger->span_groups.items);
+	MAP_RELEASE(&ledger->span_groups);
+	MAP_RELEASE(&ledger->capacities);
+	MAP_RELEASE(&ledger->prices);
+	MAP_RELEASE(&ledger->case_prices);
+	MAP_RELEASE(&ledger->rows);
 	free(ledger->sources);
 	free(ledger->steps.items);
 	free(ledger->key_cells.items);
-	free(ledger->rows.items);
+
 	free(ledger->pieces.items);
 	free(ledger->grouped_pieces);
 	free(ledger->groups);
-	free(ledger->case_prices.items);
-	free(ledger->prices.items);
-	free(ledger->capacities.items);
+
 	buffer_release(&ledger->scratch);
 }
 

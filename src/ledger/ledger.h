@@ -36,6 +36,7 @@ struct row {
 	const struct cell *keys; /* NULL in the totals, and in the row of the others */
 	struct window window;
 	int64_t gpu_seconds, runs;
+	int64_t cost; /* in hundredths */
 	const struct run *last_run;
 	const struct piece *pieces; /* in order of run; kept only for measures and --top */
 	size_t piece_count;
@@ -64,23 +65,23 @@ struct ledger {
 	VECTOR(struct step) steps;
 
 	size_t key_width; /* in cells */
-	size_t cost_column;
+
 	bool is_per_run;
 	struct cell piece_keys[MOST_KEY_CELLS];
-	struct intern row_ids;
+
 	VECTOR(struct cell) key_cells;
-	VECTOR(struct row) rows;
+	MAP(struct row) rows; /* by their keys, until they are put in order */
 	VECTOR(struct piece) pieces;
 	struct piece *grouped_pieces; /* the same, row by row */
 	struct row total;
 
-	const char **groups; /* by number of labels, as they are needed */
-	struct intern price_cases, price_texts;
-	VECTOR(uint32_t) case_prices;
-	VECTOR(struct price) prices; /* numbered as their texts, less one */
-	struct intern span_group_ids, capacity_cases;
-	VECTOR(struct span_group) span_groups;
-	VECTOR(struct report_capacity) capacities;
+	const char **groups;	   /* by number of labels, as they are needed */
+	MAP(struct price) prices;  /* by their text */
+	MAP(uint32_t) case_prices; /* by all that a rule can see of a piece */
+
+	MAP(struct span_group) span_groups;
+	MAP(struct report_capacity) capacities; /* by a row's window and names */
+
 	bool has_unfinished_run, has_time_without_budget, has_time_without_group;
 	const struct run *examples[WARNING_COUNT];
 	struct buffer scratch;
@@ -165,8 +166,7 @@ void idle_add_rows(struct ledger *ledger);
 
 /* price.c and budget.c */
 int price_piece(struct ledger *ledger, struct piece *piece, struct error *err);
-int price_row(struct ledger *ledger, const struct row *row, struct cell *cells, struct error *err);
-int64_t price_of_row(const struct ledger *ledger, const struct row *row); /* once it is priced */
+int price_rows(struct ledger *ledger, struct error *err);
 const struct rule *budget_for(struct ledger *ledger, const struct cell *key);
 int budget_in_hours(struct ledger *ledger, const struct row *row, struct cell *cells,
 		    struct error *err);

@@ -1,6 +1,7 @@
 /* What --show can add. A measure is one row of the table and one function of a row's pieces. */
 #include "ledger/ledger.h"
 
+#include "gpuacct/model/states.h"
 #include "ledger/level.h"
 
 static int64_t seconds_of(const struct piece *piece, enum resource resource)
@@ -51,17 +52,13 @@ static int fill_wait(struct ledger *ledger, const struct row *row, struct cell *
 static int fill_failed(struct ledger *ledger, const struct row *row, struct cell *cells,
 		       struct error *err)
 {
-	static const char *const failures[] = { "FAILED",    "TIMEOUT",	  "OUT_OF_MEMORY",
-						"NODE_FAIL", "BOOT_FAIL", "DEADLINE" };
-
 	(void)err;
 	*cells = cell_integer(0);
 	for (size_t i = 0; i < row->piece_count; i++) {
 		const char *state = run_label(&ledger->data->runs, row->pieces[i].run, FIELD_STATE);
 
-		for (size_t j = 0; j < ARRAY_LEN(failures); j++)
-			if (strcmp(state, failures[j]) == 0)
-				cells->integer += seconds_of(&row->pieces[i], RESOURCE_GPU);
+		if (state_class_of(span_of(state)) == STATE_FAILED)
+			cells->integer += seconds_of(&row->pieces[i], RESOURCE_GPU);
 	}
 	return 0;
 }
@@ -79,6 +76,15 @@ static int fill_shards(struct ledger *ledger, const struct row *row, struct cell
 					   seconds_of(&row->pieces[i], RESOURCE_MPS),
 					   &cells[1].integer))
 			return error_set(err, "the time on shards or MPS is too large to add up");
+	return 0;
+}
+
+static int fill_cost(struct ledger *ledger, const struct row *row, struct cell *cells,
+		     struct error *err)
+{
+	(void)ledger;
+	(void)err;
+	*cells = (struct cell){ CELL_MONEY, .integer = row->cost };
 	return 0;
 }
 
@@ -123,7 +129,7 @@ const struct measure measures[MEASURE_COUNT] = {
 		.needs_pieces = true,
 	},
 	[MEASURE_COST] = {
-		NULL, price_row,
+		NULL, fill_cost,
 		{ { "cost", "Cost", "the charge", UNIT_MONEY } },
 		.needs_pieces = true,
 	},

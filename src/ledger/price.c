@@ -89,47 +89,27 @@ static int find_price(const struct ledger *ledger, const struct piece *piece, st
 int price_piece(struct ledger *ledger, struct piece *piece, struct error *err)
 {
 	int64_t alike[] = { piece->run->labels, piece->share->type, piece->step->priced_since };
-	struct decimal price;
-	uint32_t id;
+	struct buffer *text = &ledger->scratch;
+	struct decimal per_hour;
+	struct price *price;
+	uint32_t *known;
 
 	if (piece->share->count[RESOURCE_GPU] == 0)
 		return 0;
-	id = intern_add(&ledger->price_cases, (struct span){ (const char *)alike, sizeof(alike) });
-	if (id <= ledger->case_prices.count) {
-		piece->price = ledger->case_prices.items[id - 1];
-		return 0;
+	known = MAP_ADD(&ledger->case_prices, BYTES_OF(alike), NULL);
+	if (!*known) {
+		if (find_price(ledger, piece, &per_hour, err) < 0)
+			return name_the_run(ledger, piece, err);
+		buffer_reset(text);
+		decimal_format(&per_hour, text);
+		price = MAP_ADD(&ledger->prices, buffer_span(text), NULL);
+		*price =
+			(struct price){ per_hour,
+					intern_keep(&ledger->report->texts, buffer_span(text)), 0 };
+		*known = (uint32_t)(price - ledger->prices.items) + 1;
 	}
-
-	if (find_price(ledger, piece, &price, err) < 0)
-		return name_the_run(ledger, piece, err);
-	buffer_reset(&ledger->scratch);
-	decimal_format(&price, &ledger->scratch);
-	piece->price = intern_add(&ledger->price_texts, buffer_span(&ledger->scratch));
-	*VECTOR_PUSH(&ledger->case_prices) = piece->price;
-	if (piece->price > ledger->prices.count) {
-		struct intern *texts = &ledger->report->texts;
-
-		*VECTOR_PUSH(&ledger->prices) = (struct price){
-			price,
-			intern_string(texts, intern_add(texts, buffer_span(&ledger->scratch))), 0
-		};
-	}
+	piece->price = *known;
 	return 0;
-}
-
-int64_t price_of_row(const struct ledger *ledger, const struct row *row)
-{
-	return report_row(ledger->report, (size_t)(row - ledger->rows.items))[ledger->cost_column]
-		.integer;
-}
-
-static bool add_up_rows(const struct ledger *ledger, int64_t *sum)
-{
-	*sum = 0;
-	VECTOR_EACH(row, &ledger->rows)
-		if (__builtin_add_overflow(*sum, price_of_row(ledger, row), sum))
-			return false;
-	return true;
 }
 
 /* Seconds are added up for each price first, since exact products are slow. */
@@ -157,18 +137,17 @@ static bool add_up_pieces(struct ledger *ledger, const struct row *row, int64_t 
 	return fits && decimal_hundredths(&sum, HOUR_S, hundredths);
 }
 
-int price_row(struct ledger *ledger, const struct row *row, struct cell *cells, struct error *err)
+/* The total is the sum of the rows as they are printed. */
+int price_rows(struct ledger *ledger, struct error *err)
 {
-	bool fits = true;
+	int64_t *total = &ledger->total.cost;
 
-	*cells = (struct cell){ CELL_MONEY, .integer = 0 };
-	if (row == &ledger->total)
-		fits = add_up_rows(ledger, &cells->integer);
-	else if (row->piece_count)
-		fits = add_up_pieces(ledger, row, &cells->integer);
-	if (!fits)
-		return error_set(err,
-				 "%s: the cost is too large to add up; use a larger unit of money",
-				 ledger->plan->tables.rates.path);
+	VECTOR_EACH(row, &ledger->rows)
+		if (ledger->prices.count && (!add_up_pieces(ledger, row, &row->cost) ||
+					     __builtin_add_overflow(*total, row->cost, total)))
+			return error_set(
+				err,
+				"%s: the cost is too large to add up; use a larger unit of money",
+				ledger->plan->tables.rates.path);
 	return 0;
 }

@@ -9,26 +9,27 @@ uint32_t rows_find(struct ledger *ledger, const struct cell *keys, const struct 
 {
 	uint64_t identity[MOST_KEY_CELLS + 1];
 	size_t width = ledger->key_width;
-	struct row row = { .window = ledger->question->period.window };
-	uint32_t id;
+	struct row *row;
+	bool is_new;
 
 	for (size_t i = 0; i < ledger->key_width; i++)
 		identity[i] = keys[i].kind == CELL_INTEGER ? (uint64_t)keys[i].integer
 							   : (uintptr_t)keys[i].text;
 	if (ledger->is_per_run)
 		identity[width++] = (uintptr_t)run;
-	id = intern_add(&ledger->row_ids,
-			(struct span){ (const char *)identity, width * sizeof(identity[0]) });
-	if (id <= ledger->rows.count)
-		return id - 1;
-
-	for (size_t i = 0; i < ledger->key_width; i++)
-		*VECTOR_PUSH(&ledger->key_cells) = keys[i];
-	for (size_t unit = 0; unit < ARRAY_LEN(step->within); unit++)
-		if (step->within[unit].label)
-			row.window = window_overlap(row.window, step->within[unit].window);
-	*VECTOR_PUSH(&ledger->rows) = row;
-	return id - 1;
+	row = MAP_ADD(&ledger->rows,
+		      ((struct span){ (const char *)identity, width * sizeof(*identity) }),
+		      &is_new);
+	if (is_new) {
+		for (size_t i = 0; i < ledger->key_width; i++)
+			*VECTOR_PUSH(&ledger->key_cells) = keys[i];
+		row->window = ledger->question->period.window;
+		for (size_t unit = 0; unit < ARRAY_LEN(step->within); unit++)
+			if (step->within[unit].label)
+				row->window =
+					window_overlap(row->window, step->within[unit].window);
+	}
+	return (uint32_t)(row - ledger->rows.items);
 }
 
 static inline void count_piece(struct row *row, const struct piece *piece)
@@ -295,7 +296,7 @@ void rows_arrange(struct ledger *ledger)
 			arranged[i] = *ranking[i].row;
 	}
 
-	free(ledger->rows.items);
+	MAP_RELEASE(&ledger->rows);
 	ledger->rows.items = arranged;
 	ledger->rows.count = ledger->rows.room = LESSER(kept + 1, count);
 	if (ledger->pieces.count)

@@ -34,8 +34,7 @@ void steps_make(struct ledger *ledger)
 				continue;
 			period = period_around(key->unit, left.since, question->zone);
 			step.within[key->unit].window = period.window;
-			step.within[key->unit].label =
-				intern_string(texts, intern_add_string(texts, period.label));
+			step.within[key->unit].label = intern_keep(texts, span_of(period.label));
 			step.window = window_overlap(step.window, period.window);
 		}
 		*VECTOR_PUSH(&ledger->steps) = step;

@@ -1,4 +1,5 @@
 /* Names in filters and tables that match no job, and so are probably typing errors. */
+#include "gpuacct/model/states.h"
 #include "ledger/ledger.h"
 
 static void warn_of_filter(struct ledger *ledger)
@@ -97,16 +98,10 @@ static void warn_of_parents(struct ledger *ledger, const struct rules *rules)
 
 static bool is_state(struct span name)
 {
-	static const char *const states[] = {
-		"running",	 "suspended", "completed", "cancelled", "failed",
-		"timeout",	 "node_fail", "preempted", "boot_fail", "deadline",
-		"out_of_memory", "requeued",  "resizing",  "revoked",	UNKNOWN_NAME,
-	};
+	enum state_class class = state_class_of(name);
 
-	for (size_t i = 0; i < ARRAY_LEN(states); i++)
-		if (span_is(name, states[i]))
-			return true;
-	return false;
+	return (class != STATE_UNKNOWN && class != STATE_PENDING && !span_contains(name, " ")) ||
+	       span_is(name, UNKNOWN_NAME);
 }
 
 static void warn_of_states(struct ledger *ledger, const struct rules *rates)

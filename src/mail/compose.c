@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <pwd.h>
+#include <sys/random.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -45,7 +46,7 @@ static int add_sender_and_id(const char *from, struct buffer *out, struct error 
 	const char *domain;
 	uint64_t unique[2];
 
-	if (io_random(unique, sizeof(unique)) < 0)
+	if (getrandom(unique, sizeof(unique), 0) < 0)
 		return error_set(err, "no random bytes for a Message-ID: %s", strerror(errno));
 	if (!from) {
 		add_own_address(&own);

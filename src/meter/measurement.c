@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <pwd.h>
 #include <stdio.h>
+#include <sys/random.h>
 #include <unistd.h>
 
 #include "gpuacct/base/io.h"
@@ -20,8 +21,8 @@ int measurement_begin(struct measurement *measurement, const struct probe *probe
 		snprintf(measurement->user, sizeof(measurement->user), "%s", user->pw_name);
 	else
 		snprintf(measurement->user, sizeof(measurement->user), "%u", getuid());
-	if (io_random(&unique, sizeof(unique)) < 0)
-		return error_set(err, "/dev/urandom: cannot read: %s", strerror(errno));
+	if (getrandom(&unique, sizeof(unique), 0) < 0)
+		return error_set(err, "no random bytes: %s", strerror(errno));
 	snprintf(measurement->id, sizeof(measurement->id), "%s-%016" PRIx64, probe->kind->name,
 		 unique);
 	return zone_load(&measurement->zone, NULL, err);

@@ -1,16 +1,11 @@
 #include "gpuacct/model/accounts.h"
 
-static struct span bytes_of(const struct account_link *link)
-{
-	return (struct span){ (const char *)link, sizeof(*link) };
-}
-
 void account_tree_add(struct account_tree *tree, struct span cluster, struct span account,
 		      struct span parent, int64_t seen)
 {
 	struct account_link link = { intern_add(&tree->names, cluster), 0 };
 	struct account_parent given = { intern_add(&tree->names, parent), seen }, *known;
-	uint32_t id;
+	bool is_new;
 
 	link.account = intern_add(&tree->names, account);
 	if (tree->links.count == 0)
@@ -18,11 +13,8 @@ void account_tree_add(struct account_tree *tree, struct span cluster, struct spa
 	else if (tree->only_cluster != link.cluster)
 		tree->only_cluster = 0;
 
-	id = intern_add(&tree->links, bytes_of(&link));
-	if (id > tree->parents.count)
-		*VECTOR_PUSH(&tree->parents) = given;
-	known = &tree->parents.items[id - 1];
-	if (seen > known->seen ||
+	known = MAP_ADD(&tree->links, BYTES_OF(link), &is_new);
+	if (is_new || seen > known->seen ||
 	    (seen == known->seen && strcmp(intern_string(&tree->names, given.name),
 					   intern_string(&tree->names, known->name)) < 0))
 		*known = given;
@@ -35,9 +27,9 @@ const char *account_tree_parent(const struct account_tree *tree, const char *clu
 		*cluster ? intern_find(&tree->names, span_of(cluster)) : tree->only_cluster,
 		intern_find(&tree->names, span_of(account)),
 	};
-	uint32_t id = intern_find(&tree->links, bytes_of(&link));
+	const struct account_parent *parent = MAP_FIND(&tree->links, BYTES_OF(link));
 
-	return id ? intern_string(&tree->names, tree->parents.items[id - 1].name) : NULL;
+	return parent ? intern_string(&tree->names, parent->name) : NULL;
 }
 
 const char *account_tree_top(const struct account_tree *tree, const char *cluster,
@@ -56,7 +48,6 @@ const char *account_tree_top(const struct account_tree *tree, const char *cluste
 void account_tree_release(struct account_tree *tree)
 {
 	intern_release(&tree->names);
-	intern_release(&tree->links);
-	free(tree->parents.items);
+	MAP_RELEASE(&tree->links);
 	*tree = (struct account_tree){ 0 };
 }

@@ -3,7 +3,7 @@
 const struct facet_kind facet_kinds[FACET_COUNT] = {
 	[FACET_CLUSTER] = { "cluster", FIELD_CLUSTER, true },
 	[FACET_PARTITION] = { "partition", FIELD_PARTITION, false },
-	[FACET_GPU_TYPE] = { "gpu-type", FIELD_COUNT, true },
+	[FACET_GPU_TYPE] = { "gpu-type", FIELD_NONE, true },
 	[FACET_ACCOUNT] = { "account", FIELD_ACCOUNT, true },
 	[FACET_USER] = { "user", FIELD_USER, false },
 	[FACET_QOS] = { "qos", FIELD_QOS, true },
@@ -50,7 +50,7 @@ unsigned filter_fields(const struct filter *filter)
 	for (enum facet facet = 0; facet < FACET_COUNT; facet++)
 		if (filter->names[facet].count)
 			fields |= BIT(facet_kinds[facet].label);
-	return fields & EVERY_FIELD;
+	return fields & OPTIONAL_FIELDS;
 }
 
 bool filter_passes(const struct filter *filter, enum facet facet, const char *name)

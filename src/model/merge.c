@@ -42,9 +42,7 @@ static int name_the_cluster(struct run_set *set, struct error *err)
 		}
 		labels.of[FIELD_CLUSTER] = first;
 		if (!renamed[run->labels])
-			renamed[run->labels] =
-				intern_add(&set->labels,
-					   (struct span){ (const char *)&labels, sizeof(labels) });
+			renamed[run->labels] = intern_add(&set->labels, BYTES_OF(labels));
 		run->labels = renamed[run->labels];
 	}
 	free(renamed);
@@ -72,8 +70,8 @@ static int by_text(const struct chain_row *a, const struct chain_row *b)
 	for (enum field label = 0; label < LABEL_COUNT && order == 0; label++)
 		order = strcmp(run_label(set, b->run, label), run_label(set, a->run, label));
 	if (order == 0)
-		order = strcmp(intern_string(&set->allocation_texts, b->run->allocation),
-			       intern_string(&set->allocation_texts, a->run->allocation));
+		order = strcmp(intern_string(&set->allocations.keys, b->run->allocation),
+			       intern_string(&set->allocations.keys, a->run->allocation));
 	if (order == 0)
 		order = COMPARE(b->run->eligible, a->run->eligible);
 	if (order == 0)
@@ -122,8 +120,8 @@ static bool take_held(struct span *tres, struct span *entry)
 
 static int by_held(const struct chain_row *a, const struct chain_row *b)
 {
-	struct span a_rest = intern_span(&a->set->allocation_texts, a->run->allocation), a_entry;
-	struct span b_rest = intern_span(&b->set->allocation_texts, b->run->allocation), b_entry;
+	struct span a_rest = intern_span(&a->set->allocations.keys, a->run->allocation), a_entry;
+	struct span b_rest = intern_span(&b->set->allocations.keys, b->run->allocation), b_entry;
 	int order = 0;
 
 	while (order == 0) {

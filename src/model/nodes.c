@@ -21,13 +21,14 @@ static void add_partition(struct inventory *inventory, struct node *node, uint32
 const struct node *inventory_add(struct inventory *inventory, struct node node)
 {
 	uint32_t key[] = { node.cluster, node.name };
-	uint32_t id = intern_add(&inventory->keys, (struct span){ (const char *)key, sizeof(key) });
+	bool is_new;
+	struct node *known = MAP_ADD(&inventory->nodes, BYTES_OF(key), &is_new);
 
-	if (id > inventory->nodes.count)
-		*VECTOR_PUSH(&inventory->nodes) = node;
+	if (is_new)
+		*known = node;
 	else
-		add_partition(inventory, &inventory->nodes.items[id - 1], node.partitions);
-	return &inventory->nodes.items[id - 1];
+		add_partition(inventory, known, node.partitions);
+	return known;
 }
 
 const struct node *inventory_find(const struct inventory *inventory, const char *cluster,
@@ -35,17 +36,27 @@ const struct node *inventory_find(const struct inventory *inventory, const char 
 {
 	uint32_t key[] = { intern_find(&inventory->texts, span_of(cluster)),
 			   intern_find(&inventory->texts, span_of(name)) };
-	uint32_t id =
-		intern_find(&inventory->keys, (struct span){ (const char *)key, sizeof(key) });
 
-	return id ? &inventory->nodes.items[id - 1] : NULL;
+	return MAP_FIND(&inventory->nodes, BYTES_OF(key));
+}
+
+void inventory_add_all(struct inventory *inventory, const struct inventory *from)
+{
+	VECTOR_EACH(original, &from->nodes) {
+		struct node node = *original;
+		uint32_t *texts[] = { &node.cluster, &node.name, &node.gpus, &node.partitions };
+
+		for (size_t i = 0; i < ARRAY_LEN(texts); i++)
+			*texts[i] =
+				intern_add(&inventory->texts, intern_span(&from->texts, *texts[i]));
+		inventory_add(inventory, node);
+	}
 }
 
 void inventory_release(struct inventory *inventory)
 {
 	intern_release(&inventory->texts);
-	intern_release(&inventory->keys);
-	free(inventory->nodes.items);
+	MAP_RELEASE(&inventory->nodes);
 	*inventory = (struct inventory){ 0 };
 }
 

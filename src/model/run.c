@@ -16,37 +16,35 @@ enum {
 	NAME_BITS = 29
 };
 
-const char *field_column(size_t field)
-{
-	static const char *const columns[FIELD_COUNT] = {
-		[FIELD_USER] = "User",
-		[FIELD_CLUSTER] = "Cluster",
-		[FIELD_ACCOUNT] = "Account",
-		[FIELD_PARTITION] = "Partition",
-		[FIELD_QOS] = "QOS",
-		[FIELD_STATE] = "State",
-		[FIELD_TIMELIMIT] = "Timelimit",
-		[FIELD_JOB] = "JobID",
-		[FIELD_NAME] = "JobName",
-		[FIELD_SUBMIT] = "Submit",
-	};
-
-	return field < FIELD_COUNT ? columns[field] : NULL;
-}
-
 uint32_t run_set_add_labels(struct run_set *set, const struct span texts[LABEL_COUNT])
 {
 	struct labels labels;
 
 	for (size_t i = 0; i < LABEL_COUNT; i++)
 		labels.of[i] = intern_add(&set->values[i], texts[i]);
-	return intern_add(&set->labels, (struct span){ (const char *)&labels, sizeof(labels) });
+	return intern_add(&set->labels, BYTES_OF(labels));
+}
+
+/* A new allocation gets the shares that are added next. */
+static uint32_t number_allocation(struct run_set *set, struct span text, uint32_t gpus,
+				  uint32_t share_count, bool *is_new)
+{
+	struct allocation *allocation;
+
+	*is_new = false;
+	if (text.len == 0)
+		return 0;
+	allocation = MAP_ADD(&set->allocations, text, is_new);
+	if (*is_new)
+		*allocation = (struct allocation){ gpus, (uint32_t)set->shares.count, share_count };
+	return (uint32_t)(allocation - set->allocations.items) + 1;
 }
 
 int run_set_add_allocation(struct run_set *set, struct span text, const struct holding *holding,
 			   uint32_t *allocation, struct error *err)
 {
 	int64_t gpus = holding_total(holding, RESOURCE_GPU);
+	bool is_new;
 
 	if (gpus > MOST_GPUS_IN_A_JOB)
 		return error_set(err, "%" PRId64 " GPUs in one job is over the limit of a million",
@@ -56,13 +54,9 @@ int run_set_add_allocation(struct run_set *set, struct span text, const struct h
 		return error_set(err, "over 100 million shards or MPS shares in one job, which is "
 				      "the limit");
 
-	*allocation = intern_add(&set->allocation_texts, text);
-	if (*allocation <= set->allocations.count)
-		return 0;
-	*VECTOR_PUSH(&set->allocations) =
-		(struct allocation){ (uint32_t)gpus, (uint32_t)set->shares.count,
-				     (uint32_t)holding->count };
-	for (size_t i = 0; i < holding->count; i++) {
+	*allocation =
+		number_allocation(set, text, (uint32_t)gpus, (uint32_t)holding->count, &is_new);
+	for (size_t i = 0; is_new && i < holding->count; i++) {
 		struct share *share = VECTOR_PUSH(&set->shares);
 
 		share->type = intern_add(&set->gpu_types, holding->shares[i].type);
@@ -96,15 +90,11 @@ static uint32_t copy_labels(struct run_set *set, const struct run_set *from, uin
 static uint32_t copy_allocation(struct run_set *set, const struct run_set *from, uint32_t id)
 {
 	struct allocation allocation = from->allocations.items[id - 1];
-	uint32_t copy =
-		intern_add(&set->allocation_texts, intern_span(&from->allocation_texts, id));
+	bool is_new;
+	uint32_t copy = number_allocation(set, intern_span(&from->allocations.keys, id),
+					  allocation.gpus, allocation.share_count, &is_new);
 
-	if (copy <= set->allocations.count)
-		return copy;
-	*VECTOR_PUSH(&set->allocations) =
-		(struct allocation){ allocation.gpus, (uint32_t)set->shares.count,
-				     allocation.share_count };
-	for (uint32_t i = 0; i < allocation.share_count; i++) {
+	for (uint32_t i = 0; is_new && i < allocation.share_count; i++) {
 		struct share share = from->shares.items[allocation.first_share + i];
 
 		share.type = intern_add(&set->gpu_types, intern_span(&from->gpu_types, share.type));
@@ -175,9 +165,9 @@ void run_set_release(struct run_set *set)
 	intern_release(&set->names);
 	intern_release(&set->gpu_types);
 	intern_release(&set->metered_hosts);
-	intern_release(&set->allocation_texts);
+
 	free(set->runs.items);
-	free(set->allocations.items);
+	MAP_RELEASE(&set->allocations);
 	free(set->shares.items);
 	*set = (struct run_set){ 0 };
 }

@@ -1,6 +1,5 @@
 #include "gpuacct/model/tables.h"
 
-/* The rules of one kind with the same selectors succeed each other in time. */
 struct series_key {
 	uint32_t selectors[SELECTOR_COUNT];
 	uint32_t is_factor;
@@ -54,10 +53,10 @@ int rules_index(struct rules *rules, struct error *err)
 {
 	bool has_shape[BIT(SELECTOR_COUNT)] = { false };
 
-	intern_release(&rules->series);
-	rules->series_ends.count = rules->shapes.count = 0;
+	MAP_RELEASE(&rules->series);
+	rules->shapes.count = 0;
 	VECTOR_SORT(&rules->rules, by_series_then_time);
-	for (size_t i = 0; i < rules->rules.count; i++) {
+	for (size_t i = 0, first = 0; i < rules->rules.count; i++) {
 		const struct rule *rule = &rules->rules.items[i];
 		unsigned shape = shape_of(rule->selectors);
 		struct series_key key = key_of(rule->selectors, shape, rule->is_factor);
@@ -72,8 +71,8 @@ int rules_index(struct rules *rules, struct error *err)
 					rule->is_factor ? "factor" : rules->row_name, rule->line);
 			continue;
 		}
-		intern_add(&rules->series, (struct span){ (const char *)&key, sizeof(key) });
-		*VECTOR_PUSH(&rules->series_ends) = i + 1;
+		*MAP_ADD(&rules->series, BYTES_OF(key), NULL) = (struct series){ first, i + 1 };
+		first = i + 1;
 		if (!has_shape[shape])
 			*VECTOR_PUSH(&rules->shapes) = shape;
 		has_shape[shape] = true;
@@ -102,14 +101,14 @@ const struct rule *rules_in_force(const struct rules *rules,
 				  bool is_factor, int64_t instant)
 {
 	struct series_key key = key_of(selectors, shape, is_factor);
-	uint32_t id = intern_find(&rules->series, (struct span){ (const char *)&key, sizeof(key) });
-	size_t first, low, high;
+	const struct series *series = MAP_FIND(&rules->series, BYTES_OF(key));
+	size_t low, high;
 
 	/* A name that no rule has is 0, and must not find the series of a smaller shape. */
-	if (!id || shape_of(key.selectors) != shape)
+	if (!series || shape_of(key.selectors) != shape)
 		return NULL;
-	low = first = id > 1 ? rules->series_ends.items[id - 2] : 0;
-	high = rules->series_ends.items[id - 1];
+	low = series->first;
+	high = series->end;
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
 
@@ -118,7 +117,7 @@ const struct rule *rules_in_force(const struct rules *rules,
 		else
 			high = middle;
 	}
-	return low > first ? &rules->rules.items[low - 1] : NULL;
+	return low > series->first ? &rules->rules.items[low - 1] : NULL;
 }
 
 uint32_t rules_find_name(const struct rules *rules, const char *name)
@@ -139,15 +138,14 @@ unsigned rules_fields(const struct rules *rules)
 			if (*shape & BIT(i))
 				fields |= BIT(i == SELECTOR_STATE ? FIELD_STATE
 								  : facet_kinds[i].label);
-	return fields & EVERY_FIELD;
+	return fields & OPTIONAL_FIELDS;
 }
 
 void rules_release(struct rules *rules)
 {
 	intern_release(&rules->names);
-	intern_release(&rules->series);
+	MAP_RELEASE(&rules->series);
 	free(rules->rules.items);
-	free(rules->series_ends.items);
 	free(rules->shapes.items);
 	*rules = (struct rules){ 0 };
 }

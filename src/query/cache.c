@@ -12,7 +12,7 @@
 #include "gpuacct/base/log.h"
 #include "gpuacct/dump/dump.h"
 #include "gpuacct/model/merge.h"
-#include "gpuacct/query/parts.h"
+#include "query/parts.h"
 
 /* slurmdbd may learn late of a job's end, so a week has settled only this long after its own. */
 #define SETTLING_S DAY_S
@@ -29,14 +29,20 @@ struct cache {
 	bool has_complained;
 };
 
+/* An entry that is fit for reuse, or that was just fetched, has one source. */
+static struct source *source_of(const struct dataset *entry)
+{
+	return entry->sources.count == 1 ? entry->sources.items : NULL;
+}
+
 /* NULL if it is fit for reuse. */
 static const char *why_unfit(const struct cache *cache, const struct dataset *entry,
 			     struct window week)
 {
-	const struct source *source = entry->sources.items;
+	const struct source *source = source_of(entry);
 
-	if (entry->sources.count != 1 || source->kind != SOURCE_SLURM ||
-	    source->window.since != week.since || source->window.until != week.until ||
+	if (!source || source->kind != SOURCE_SLURM || source->window.since != week.since ||
+	    source->window.until != week.until ||
 	    filter_facets(&source->filter) != BIT(FACET_CLUSTER) ||
 	    !filter_passes(&source->filter, FACET_CLUSTER, intern_string(&cache->cluster, 1)))
 		return "it is for another week or cluster";
@@ -70,7 +76,7 @@ static bool load(struct cache *cache, struct window week, struct dataset *entry)
 
 	if (!is_our_own(path))
 		why = "it is missing, or others can write to it";
-	else if (!checksum_is_right(path))
+	else if (!dump_checksum_is_right(path))
 		why = "it is damaged";
 	else if (read_paths(&path, 1, &reading, entry, &err) < 0)
 		why = err.text;
@@ -90,12 +96,12 @@ static void store(struct cache *cache, const struct period *week, struct dataset
 	struct error err;
 
 	/* With --now in the future, the entry would claim a time that has not come. */
-	entry->sources.items[0].captured = LESSER(entry->sources.items[0].captured, time(NULL));
-	entry->first_note = checksum_placeholder;
+	source_of(entry)->captured = LESSER(source_of(entry)->captured, time(NULL));
+
 	if (!is_our_own(buffer_string(&cache->path)))
 		unlink(buffer_string(&cache->path)); /* or it would keep its owner and mode */
 	if ((atomic_file_open(&file, buffer_string(&cache->path), 0600, &err) < 0 ||
-	     dump_write(&file, entry, &question, &err) < 0 || checksum_write(&file, &err) < 0 ||
+	     dump_write_with_checksum(&file, entry, &question, &err) < 0 ||
 	     atomic_file_commit(&file, &err) < 0) &&
 	    cache->query->notice && !cache->has_complained) {
 		error_advise(&err, "the report is right, but Slurm will be asked again next time");
@@ -116,7 +122,7 @@ static void add_capacity(struct cache *cache, struct window week, struct dataset
 			(struct window){ week.since, last.window.until }, &cache->capacity);
 	cache->has_capacity = true;
 	capacity_add_all(&entry->capacity, &cache->capacity, week);
-	entry->sources.items[0].tracks_gpus |= cache->tracks_gpus;
+	source_of(entry)->tracks_gpus |= cache->tracks_gpus;
 }
 
 static int refresh(struct cache *cache, const struct period *week, struct dataset *entry,
@@ -184,11 +190,11 @@ static int fetch_week(struct cache *cache, const struct period *week, struct err
 		if (!capacity_is_given(cache->query))
 			capacity_add_all(&cache->query->data->capacity, &entry.capacity,
 					 cache->query->question->period.window);
-		if (warnings_met(&entry.sources.items[0].warnings))
-			source->warnings = entry.sources.items[0].warnings;
-		source->privacy_is_known &= entry.sources.items[0].privacy_is_known;
-		source->has_jobs |= entry.sources.items[0].has_jobs;
-		source->tracks_gpus |= entry.sources.items[0].tracks_gpus;
+		if (warnings_met(&source_of(&entry)->warnings))
+			source->warnings = source_of(&entry)->warnings;
+		source->privacy_is_known &= source_of(&entry)->privacy_is_known;
+		source->has_jobs |= source_of(&entry)->has_jobs;
+		source->tracks_gpus |= source_of(&entry)->tracks_gpus;
 	}
 	renumbering_release(&numbers);
 	dataset_release(&entry);
@@ -203,7 +209,8 @@ int cache_fetch(struct query *query, const char *cluster, struct source *source,
 
 	intern_add_string(&cache.cluster, cluster);
 	fetch_begin(&cache.fetch, query, left);
-	cache.fetch.clusters = &cache.cluster;
+	cache.fetch.request.clusters = &cache.cluster;
+	cache.fetch.request.fields = OPTIONAL_FIELDS;
 	cache.fetch.reading.keep_all = true;
 	sweep(&cache);
 	while (result == 0 && window_length(left)) {

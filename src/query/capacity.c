@@ -1,8 +1,11 @@
 /* Which source tells the capacity: what was given, the dumps, Slurm's events, or sinfo. */
 #include "gpuacct/input/sheet.h"
-#include "gpuacct/query/parts.h"
+#include "gpuacct/slurm/controller.h"
 #include "gpuacct/slurm/events.h"
+#include "gpuacct/slurm/node_capacity.h"
 #include "gpuacct/slurm/sinfo.h"
+#include "gpuacct/tables/capacity_table.h"
+#include "query/parts.h"
 
 bool capacity_is_given(const struct query *query)
 {
@@ -71,13 +74,11 @@ int query_given_capacity(struct query *query, struct error *err)
 
 void capacity_ask_ahead(struct query *query)
 {
-	struct words command = { 0 };
-
-	if (capacity_is_given(query) || query->cache)
-		return;
-	events_command(&command, &query->question->filter.names[FACET_CLUSTER], query->all_clusters,
-		       query->question->period.window);
-	slurm_ask_ahead(&query->slurm, &command);
+	if (!capacity_is_given(query) && !query->cache)
+		slurm_ask_ahead(&query->slurm,
+				events_command(&query->question->filter.names[FACET_CLUSTER],
+					       query->all_clusters, query->question->period.window,
+					       false));
 }
 
 /* What Slurm says about some clusters, or with no names about the local one. */
@@ -104,13 +105,11 @@ static bool ask_events(struct capacity_query *asking, struct window window, bool
 	struct query *query = asking->query;
 	struct history *history = &asking->history;
 	size_t sizes = history->sizes.count, outages = history->outages.count;
-	struct words command = { 0 };
 	struct error err;
 
-	events_command(&command, &asking->clusters, query->all_clusters, window);
-	if (only_sizes)
-		words_add(&command, "Event=Cluster");
-	if (slurm_ask(&query->slurm, &command, &asking->reply, &err) == 0 &&
+	if (slurm_ask(&query->slurm,
+		      events_command(&asking->clusters, query->all_clusters, window, only_sizes),
+		      &asking->reply, &err) == 0 &&
 	    events_parse(buffer_span(&asking->reply), query->question->zone, history, &err) == 0)
 		return true;
 	history->sizes.count = sizes;
@@ -148,24 +147,11 @@ static bool events_suffice(const struct capacity_query *asking)
 
 static void ask_sinfo(struct capacity_query *asking, const char *cluster, bool is_local)
 {
-	static const struct filter everything;
-	struct inventory trial = { 0 };
-	struct words command = { 0 };
 	struct error err;
 
-	words_add_all(&command, "sinfo -a -N -o %N|%R|%G");
-	if (!is_local) {
-		words_add(&command, "-M");
-		words_add(&command, "%s", cluster);
-	}
-	/* Half of a cluster's nodes would be worse than none, so try the answer out first. */
-	if (slurm_ask(&asking->query->slurm, &command, &asking->reply, &err) < 0 ||
-	    sinfo_read(buffer_span(&asking->reply), "sinfo", cluster, &everything, &trial, &err) <
-		    0 ||
-	    sinfo_read(buffer_span(&asking->reply), "sinfo", cluster, &everything,
-		       &asking->inventory, &err) < 0)
+	if (controller_nodes(&asking->query->slurm, is_local ? "" : cluster, cluster,
+			     &asking->inventory, &err) < 0)
 		note_failure(asking, &err);
-	inventory_release(&trial);
 }
 
 static void ask_nodes(struct capacity_query *asking)
@@ -226,8 +212,7 @@ void capacity_ask_events(struct query *query, struct capacity *capacity)
 {
 	struct capacity_query asking = { query, .capacity = capacity };
 
-	intern_add_all(&asking.clusters,
-		       &query->data->sources.items[0].filter.names[FACET_CLUSTER]);
+	intern_add_all(&asking.clusters, &query->source->filter.names[FACET_CLUSTER]);
 	ask_slurm(&asking, frame_for(query, CAPACITY_EVENTS));
 }
 
@@ -251,9 +236,7 @@ static bool is_lacking(const struct query *query)
 /* With a given capacity, only the events can tell a quiet month from GPUs that are not tracked. */
 static bool tracking_is_unknown(const struct query *query)
 {
-	const struct source *source = query->data->sources.items;
-
-	return query->is_live && source->has_jobs && !source->tracks_gpus;
+	return query->source && query->source->has_jobs && !query->source->tracks_gpus;
 }
 
 void capacity_complete(struct query *query)
@@ -274,13 +257,13 @@ void capacity_complete(struct query *query)
 			query->reading.keep_all ||
 			((query->capacity_facets | filter_facets(filter)) & BIT(FACET_PARTITION));
 	}
-	if (!query->is_live)
+	if (!query->source)
 		frame.taken = 0; /* what a dump stored comes first */
 
 	/* A file may be from any cluster, and in a federation sacct shows them all. */
 	intern_add_all(&asking.clusters, &filter->names[FACET_CLUSTER]);
 	if (asking.clusters.count == 0 && !query->all_clusters &&
-	    (!query->is_live || seen->count > 1))
+	    (!query->source || seen->count > 1))
 		intern_add_all(&asking.clusters, seen);
 
 	tracks_gpus = ask_slurm(&asking, frame);

@@ -1,4 +1,4 @@
-#include "gpuacct/query/parts.h"
+#include "query/parts.h"
 
 /* Without a cluster's name there is no telling whose entries a shared folder holds. */
 static int fetch_through_cache(struct query *query, struct source *source, bool *is_done,
@@ -26,8 +26,8 @@ static int fetch_directly(struct query *query, struct source *source, struct err
 
 	/* sacct fails on a user that no longer exists, so the other filters are left to us. */
 	fetch_begin(&fetch, query, question_so_far(query->question));
-	fetch.partitions = &filter->names[FACET_PARTITION];
-	intern_add_all(&source->filter.names[FACET_PARTITION], fetch.partitions);
+	fetch.request.partitions = &filter->names[FACET_PARTITION];
+	intern_add_all(&source->filter.names[FACET_PARTITION], fetch.request.partitions);
 	if (fetch_rows(&fetch, fetch.whole, source, query->data, err) < 0)
 		return -1;
 	lookup_privacy(query, source);
@@ -41,7 +41,7 @@ int query_jobs(struct query *query, struct error *err)
 	bool is_done = false;
 	int result = 0;
 
-	query->is_live = true;
+	query->source = source;
 	source->window = question->period.window;
 	source->captured = question->now;
 	intern_add_all(&source->filter.names[FACET_CLUSTER],
@@ -73,17 +73,16 @@ void query_complete(struct query *query)
 
 	capacity_complete(query);
 	lookup_accounts(query);
-	if (!query->is_live)
+	if (!query->source)
 		return;
 	lookup_names(query);
 	lookup_forgotten(query);
 	if (!query->all_clusters && query->question->filter.names[FACET_CLUSTER].count == 0)
-		name_local_cluster(data, &data->sources.items[0].filter.names[FACET_CLUSTER]);
+		name_local_cluster(data, &query->source->filter.names[FACET_CLUSTER]);
 }
 
 void query_release(struct query *query)
 {
 	slurm_release(&query->slurm);
 	filter_release(&query->names);
-	buffer_release(&query->config);
 }

@@ -3,13 +3,15 @@
  * in slices, and it has one at a time: the next is asked for only when sacct is
  * printing the one before. A job on an edge comes twice, and merging drops one.
  */
+#include <errno.h>
 #include <inttypes.h>
 #include <poll.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
+#include <sys/random.h>
 
 #include "gpuacct/base/io.h"
-#include "gpuacct/query/parts.h"
+#include "query/parts.h"
 
 /* About a week, and any month in four. */
 #define WIDEST_SLICE_S (8 * DAY_S)
@@ -32,40 +34,13 @@ void fetch_begin(struct fetch *fetch, struct query *query, struct window whole)
 		.query = query,
 		.reading = { query->reading.fields, query->reading.keep_all,
 			     .zone = query->question->zone },
-		.clusters = &query->question->filter.names[FACET_CLUSTER],
+		.request = { &query->question->filter.names[FACET_CLUSTER], query->all_clusters,
+			     .fields = query->reading.keep_all ? OPTIONAL_FIELDS
+							       : query->reading.fields },
 		.widest_s = WIDEST_SLICE_S,
 		.whole = whole,
 		.began_ns = io_clock_ns(),
 	};
-}
-
-/* JobName is the only free text. It is never first or last, where a line break could hide. */
-static void sacct_command(const struct fetch *fetch, const struct slice *slice,
-			  struct words *command)
-{
-	bool wants_name = fetch->reading.keep_all || (fetch->reading.fields & BIT(FIELD_NAME));
-
-	words_add_all(command, "sacct -a -X -D -P");
-	words_add(command, "--delimiter=%s", slice->delimiter);
-	words_add(command, "-S");
-	words_add(command, SLURM_TIME, slurm_time(slice->window.since));
-	words_add(command, "-E");
-	words_add(command, SLURM_TIME, slurm_time(slice->window.until));
-	if (fetch->clusters->count) {
-		words_add(command, "-M");
-		words_add_list(command, "", fetch->clusters);
-	} else if (fetch->query->all_clusters) {
-		words_add_all(command, "-M all");
-	}
-	if (fetch->partitions && fetch->partitions->count) {
-		words_add(command, "-r");
-		words_add_list(command, "", fetch->partitions);
-	}
-	words_add(command, "-o");
-	words_add(command,
-		  "User,JobID,%sCluster,Account,Partition,QOS,State,Timelimit,Submit,Eligible,"
-		  "Start,End,AllocTRES",
-		  wants_name ? "JobName," : "");
 }
 
 /* If sacct failed, that is why its output could not be read. */
@@ -81,29 +56,22 @@ static void prefer_its_own_error(struct child *sacct, struct error *err)
 		*err = own;
 }
 
-/* MaxQueryTimeRange, and the limit on the size of one reply. */
-static bool was_too_wide(const struct child *sacct)
-{
-	return span_contains(buffer_span(&sacct->messages), "Too wide of a date range") ||
-	       span_contains(buffer_span(&sacct->messages), "exceeds size limit");
-}
-
 /* Ask for the first of the equal slices that `left` is cut into. Release the child afterwards. */
 static int start_slice(struct fetch *fetch, struct window left, struct slice *slice,
 		       struct error *err)
 {
 	int64_t length_s = left.until - left.since;
 	int64_t count = (length_s + fetch->widest_s - 1) / fetch->widest_s;
-	struct words command = { 0 };
+	struct words command;
 	uint64_t secret;
 	int result;
 
 	slice->window = (struct window){ left.since, left.since + length_s / count };
-	if (io_random(&secret, sizeof(secret)) < 0)
-		return error_set(err, "cannot read /dev/urandom");
+	if (getrandom(&secret, sizeof(secret), 0) < 0)
+		return error_set(err, "no random bytes: %s", strerror(errno));
 	snprintf(slice->delimiter, sizeof(slice->delimiter), "~%016" PRIx64 "^", secret);
 	slice->asked_ns = io_clock_ns();
-	sacct_command(fetch, slice, &command);
+	command = sacct_command(&fetch->request, slice->window, slice->delimiter);
 	result = slurm_start(&fetch->query->slurm, &command, &slice->sacct, err);
 	words_release(&command);
 	return result < 0 ? error_advise(err, "or read saved output with --read") : 0;
@@ -175,7 +143,7 @@ int fetch_rows(struct fetch *fetch, struct window left, struct source *source, s
 
 		if (read_slice(fetch, &slice, source, data, err) == 0)
 			left = rest;
-		else if (was_too_wide(&slice.sacct) && width_s > NARROWEST_SLICE_S &&
+		else if (sacct_found_it_too_wide(&slice.sacct) && width_s > NARROWEST_SLICE_S &&
 			 !next.sacct.pid)
 			fetch->widest_s = (width_s + 1) / 2;
 		else

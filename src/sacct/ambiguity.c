@@ -1,9 +1,8 @@
-/* Local times from the hour that the clocks repeat, settled by rows that know better. */
-#include "sacct/timing.h"
+
+#include "sacct/ambiguity.h"
 
 struct known_times {
-	struct intern sought; /* of struct job_time */
-	bool *is_found;	      /* by number */
+	MAP(bool) is_found; /* by struct job_time */
 	struct window range;
 };
 
@@ -29,31 +28,30 @@ static uint32_t *moment_of(struct run *run, enum moment moment)
 	return moments[moment];
 }
 
-static struct span key_of(const struct job_time *time)
-{
-	return (struct span){ (const char *)time, sizeof(*time) };
-}
-
 static void add_candidate(struct known_times *known_times, struct job_time time)
 {
-	intern_add(&known_times->sought, key_of(&time));
+	*MAP_ADD(&known_times->is_found, BYTES_OF(time), NULL) = false;
 	known_times->range.since = LESSER(known_times->range.since, time.instant);
 	known_times->range.until = GREATER(known_times->range.until, time.instant + INT64_C(1));
 }
 
 static bool *found(const struct known_times *known_times, struct job_time time)
 {
-	return &known_times->is_found[intern_find(&known_times->sought, key_of(&time))];
+	return MAP_FIND(&known_times->is_found, BYTES_OF(time));
 }
 
 static void mark_known_times(struct known_times *known_times, struct run *run)
 {
 	for (enum moment moment = 0; moment < MOMENT_COUNT; moment++) {
 		uint32_t instant = *moment_of(run, moment);
+		bool *is_found = NULL;
 
 		if (instant >= known_times->range.since && instant < known_times->range.until &&
 		    (moment != MOMENT_END || run->ending == RUN_FINISHED))
-			*found(known_times, (struct job_time){ run->job, moment, instant }) = true;
+			is_found =
+				found(known_times, (struct job_time){ run->job, moment, instant });
+		if (is_found)
+			*is_found = true;
 	}
 }
 
@@ -106,7 +104,6 @@ void ambiguities_settle(const struct ambiguities *ambiguities, struct run_set *s
 								       ambiguity->other[moment] });
 		}
 	}
-	known_times.is_found = memory_zeroed((size_t)known_times.sought.count + 1, sizeof(bool));
 	for (size_t i = 0; i < set->runs.count; i++) {
 		if (next < ambiguities->list.count && ambiguities->list.items[next].run == i)
 			next++;
@@ -115,6 +112,5 @@ void ambiguities_settle(const struct ambiguities *ambiguities, struct run_set *s
 	}
 	VECTOR_EACH(ambiguity, &ambiguities->list)
 		choose_instants(&known_times, ambiguity, &set->runs.items[ambiguity->run]);
-	free(known_times.is_found);
-	intern_release(&known_times.sought);
+	MAP_RELEASE(&known_times.is_found);
 }

@@ -103,7 +103,7 @@ static void read_tail(struct chunk_reader *reader, bool is_ended)
 	if (!reader->after_row || !is_ended)
 		reject(reader);
 	else if (reader->rows.was_kept && (plan->fields & BIT(FIELD_NAME)) &&
-		 plan->header->at[ROLE_NAME] == plan->header->columns.count - 1)
+		 plan->header->at[FIELD_NAME] == plan->header->columns.count - 1)
 		row_extend_name(&reader->rows,
 				span_between(reader->after_row, tail.ptr + tail.len));
 	reader->after_row = NULL;
@@ -134,12 +134,13 @@ static void read_record(struct chunk_reader *reader, struct span *rest)
 		read_note(reader, reader->splitter.text);
 	} else if (kind == SPLIT_TAIL) {
 		read_tail(reader, is_ended);
-	} else if (kind == SPLIT_ROW &&
-		   (is_ended || row_check_whole(&reader->rows, cells, &result->error) == 0) &&
-		   row_parse(&reader->rows, cells, &result->error) == 0) {
+	} else if (kind == SPLIT_ROW && !is_ended && row_is_cut_short(&reader->rows, cells)) {
+		error_set(&result->error, "the file is cut short inside its last row");
+		reject(reader);
+	} else if (kind == SPLIT_ROW && row_parse(&reader->rows, cells, &result->error) == 0) {
 		count_row(reader, after.ptr);
 	} else if (kind != SPLIT_NOTHING) {
-		if (!is_ended && !span_contains(span_of(result->error.text), "cut short"))
+		if (!is_ended)
 			error_prefix(&result->error, "the file may be cut short here");
 		reject(reader);
 	}

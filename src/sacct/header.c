@@ -37,7 +37,8 @@ static struct header_column *add_column(struct sacct_header *header, struct span
 	/* People comment a header out. */
 	if (header->columns.count == 1 && span_skip(&heading, "#"))
 		heading = span_trim(heading);
-	*column = (struct header_column){ .kind = column_kind_named(heading), .role = ROLE_NONE };
+	*column =
+		(struct header_column){ .kind = sacct_column_named(heading), .field = FIELD_NONE };
 	return column;
 }
 
@@ -50,16 +51,14 @@ static size_t count_known(const struct sacct_header *header)
 	return known;
 }
 
-/* In our dumps, the local times are only for people. */
-static bool is_read(const struct sacct_header *header, const struct column_kind *kind)
+static bool is_read(const struct sacct_header *header, const struct sacct_column *kind)
 {
-	if (kind->type == CELL_TIME)
-		return span_contains(span_of(kind->name), "Epoch") == header->is_ours;
-	return kind->role != ROLE_NONE && !(header->is_ours && kind->role == ROLE_ELAPSED);
+	return kind->field != FIELD_NONE &&
+	       !(kind->uses & (header->is_ours ? FOR_PEOPLE : ONLY_IN_DUMPS));
 }
 
 /* Encoded and fixed-width rows never need repair. */
-static enum cell_type type_in(const struct sacct_header *header, const struct column_kind *kind)
+static enum cell_type type_in(const struct sacct_header *header, const struct sacct_column *kind)
 {
 	if (!kind || header->is_ours || header->dialect == DIALECT_FIXED)
 		return CELL_LINE;
@@ -68,28 +67,28 @@ static enum cell_type type_in(const struct sacct_header *header, const struct co
 	return kind->type;
 }
 
-static void assign_roles(struct sacct_header *header)
+static void assign_fields(struct sacct_header *header)
 {
 	header->is_ours = has_column_named(header, "StartEpoch");
 	header->first_free = NO_COLUMN;
-	for (enum role role = 0; role < ROLE_COUNT; role++)
-		header->at[role] = NO_COLUMN;
+	for (enum field field = 0; field < FIELD_COUNT; field++)
+		header->at[field] = NO_COLUMN;
 
 	for (size_t i = 0; i < header->columns.count; i++) {
 		struct header_column *column = &header->columns.items[i];
-		const struct column_kind *kind = column->kind;
+		const struct sacct_column *kind = column->kind;
 
 		column->type = type_in(header, kind);
 		if (column->type == CELL_FREE && header->first_free == NO_COLUMN)
 			header->first_free = i;
 		if (kind && is_read(header, kind) &&
-		    (!header_has(header, kind->role) ||
-		     kind < header_column(header, kind->role)->kind))
-			header->at[kind->role] = i;
+		    (!header_has(header, kind->field) ||
+		     kind < header_column(header, kind->field)->kind))
+			header->at[kind->field] = i;
 	}
-	for (enum role role = 0; role < ROLE_COUNT; role++)
-		if (header_has(header, role))
-			header->columns.items[header->at[role]].role = role;
+	for (enum field field = 0; field < FIELD_COUNT; field++)
+		if (header_has(header, field))
+			header->columns.items[header->at[field]].field = field;
 }
 
 static void set_delimiter(struct sacct_header *header, struct span delimiter, bool has_quotes)
@@ -162,28 +161,35 @@ static struct span unwrap_header(struct sacct_header *header, struct span line)
 	return bare;
 }
 
-static size_t read_delimited_header(struct sacct_header *header, struct span line,
-				    struct span likely)
+struct header_cut {
+	struct sacct_header *header;
+	struct span line;
+};
+
+/* Too many columns win, so that they are refused as that. */
+static size_t score_delimiter(void *context, struct span delimiter)
 {
-	struct span bare = unwrap_header(header, line);
-	const struct span delimiters[] = { likely,	 span_of("|"),	span_of(","),
-					   span_of(";"), span_of("\t"), first_gap(bare) };
-	size_t best = 1, most = 0;
+	const struct header_cut *cut = context;
+	size_t known = cut_header(cut->header, cut->line, delimiter);
 
-	for (size_t i = 0; i < ARRAY_LEN(delimiters); i++) {
-		size_t known = delimiters[i].len ? cut_header(header, bare, delimiters[i]) : 0;
-
-		if (known > most || header->columns.count > MOST_COLUMNS) {
-			most = known;
-			best = i;
-		}
-		if (header->columns.count > MOST_COLUMNS)
-			break;
-	}
-	return cut_header(header, bare, delimiters[best]);
+	return cut->header->columns.count > MOST_COLUMNS ? SIZE_MAX : known;
 }
 
-bool header_is_rule(struct span line)
+static size_t read_delimited_header(struct sacct_header *header, struct span line,
+				    const char *likely)
+{
+	struct header_cut cut = { header, unwrap_header(header, line) };
+	char *gap = span_copy(first_gap(cut.line));
+	const char *const delimiters[] = { likely, "|", ",", ";", "\t", gap, NULL }, *best = "|";
+	size_t known;
+
+	separator_choose(delimiters, score_delimiter, &cut, &best);
+	known = cut_header(header, cut.line, span_of(best));
+	free(gap);
+	return known;
+}
+
+bool line_is_rule(struct span line)
 {
 	return span_starts(line, "--") && count_byte(line, '-') + count_byte(line, ' ') == line.len;
 }
@@ -209,7 +215,7 @@ static size_t read_fixed_header(struct sacct_header *header, struct span line, s
 
 /* If *text begins with a header, take it. A title that quotes the sacct command is none. */
 static bool take_header(struct sacct_header *header, struct span *text,
-			struct span likely_delimiter)
+			const char *likely_delimiter)
 {
 	struct span rest = *text, after_rule, line, rule;
 	size_t known;
@@ -217,16 +223,16 @@ static bool take_header(struct sacct_header *header, struct span *text,
 	start_over(header);
 	if (!take_line(&rest, &line) || span_contains(line, "sacct "))
 		return false;
-	span_skip(&line, "\xef\xbb\xbf");
+	skip_byte_order_mark(&line);
 	line.len = LESSER(line.len, LONGEST_HEADER);
 	after_rule = rest;
-	if (take_line(&after_rule, &rule) && header_is_rule(rule)) {
+	if (take_line(&after_rule, &rule) && line_is_rule(rule)) {
 		known = read_fixed_header(header, line, rule);
 		rest = after_rule;
 	} else {
 		known = read_delimited_header(header, line, likely_delimiter);
 	}
-	assign_roles(header);
+	assign_fields(header);
 	if (known < 2 && header->columns.count <= MOST_COLUMNS)
 		return false;
 	buffer_add(&header->line, line);
@@ -238,7 +244,7 @@ static int check_columns(const struct sacct_header *header, struct error *err)
 {
 	if (header->columns.count > MOST_COLUMNS)
 		return error_set(err, "over 1,024 columns, which is the limit");
-	if (!header_has(header, ROLE_TRES) && !header_has(header, ROLE_GRES)) {
+	if (!header_has(header, FIELD_TRES) && !header_has(header, FIELD_GRES)) {
 		if (has_column_named(header, "ReqTRES") || has_column_named(header, "ReqGRES"))
 			return error_set(err,
 					 "there is no AllocTRES column, and ReqTRES or ReqGRES is "
@@ -247,11 +253,11 @@ static int check_columns(const struct sacct_header *header, struct error *err)
 				 header->dialect == DIALECT_FIXED ? " in this fixed-width output"
 								  : "");
 	}
-	if (header->is_ours && (!header_has(header, ROLE_END) || !header_has(header, ROLE_SEEN)))
+	if (header->is_ours && (!header_has(header, FIELD_END) || !header_has(header, FIELD_SEEN)))
 		return error_set(err, "the dump has lost its EndEpoch or SeenEpoch column");
-	if (!header_has(header, ROLE_START))
+	if (!header_has(header, FIELD_START))
 		return error_set(err, "there is no Start column");
-	if (!header_has(header, ROLE_END) && !header_has(header, ROLE_ELAPSED))
+	if (!header_has(header, FIELD_END) && !header_has(header, FIELD_ELAPSED))
 		return error_set(err, "there is no End or Elapsed column");
 	return 0;
 }
@@ -264,7 +270,7 @@ static bool has_digit(struct span line)
 	return false;
 }
 
-bool header_is_header(struct span text, struct span likely_delimiter)
+bool starts_with_header(struct span text, const char *likely_delimiter)
 {
 	struct sacct_header header = { 0 };
 	struct span rest = text, line;
@@ -281,16 +287,22 @@ bool header_is_header(struct span text, struct span likely_delimiter)
 	return is_header;
 }
 
-bool header_is_rowlike(struct span line)
+bool line_is_rowlike(struct span line)
 {
 	return span_contains(line, "cpu=") || span_contains(line, "gres/") ||
 	       span_starts(line, "sacct: ");
 }
 
+static size_t occurs_in(void *row, struct span separator)
+{
+	return span_contains(*(struct span *)row, separator.ptr);
+}
+
 /* --columns takes what sacct -o does, so a list can be pasted. */
 static int use_columns(struct sacct_header *header, struct span rows, const char *names,
-		       struct span delimiter, struct error *err)
+		       const char *delimiter, struct error *err)
 {
+	static const char *const usual[] = { "|", "\t", ";", ",", NULL };
 	struct span rest = span_of(names), first_row = rows, item, name;
 	struct cells cells = { 0 };
 
@@ -302,15 +314,14 @@ static int use_columns(struct sacct_header *header, struct span rows, const char
 		span_split(&item, '%', &name);
 		column = add_column(header, name);
 		if (!column->kind)
-			column->kind = column_kind_abbreviated(span_trim(name));
+			column->kind = sacct_column_abbreviated(span_trim(name));
 	}
-	for (const char *usual = "|\t;,"; delimiter.len == 0; usual++)
-		if (!*usual || count_byte(first_row, *usual))
-			delimiter = (struct span){ *usual ? usual : "|", 1 };
-	set_delimiter(header, delimiter, span_starts(first_row, "\""));
-	assign_roles(header);
+	if (!*delimiter && !separator_choose(usual, occurs_in, &first_row, &delimiter))
+		delimiter = "|";
+	set_delimiter(header, span_of(delimiter), span_starts(first_row, "\""));
+	assign_fields(header);
 
-	cells_split(&cells, first_row, delimiter);
+	cells_split(&cells, first_row, span_of(delimiter));
 	header->padding = cells_count(&cells) == header->columns.count + 1 &&
 			  cells_at(&cells, header->columns.count).len == 0;
 	cells_release(&cells);
@@ -328,7 +339,7 @@ static bool ends_titles(struct span line)
 	if ((span_contains(line, "sacct") && !span_contains(line, "cpu=")) ||
 	    span_starts(line, "#"))
 		return false;
-	return (header_is_rowlike(line) && span_contains(line, "=")) ||
+	return (line_is_rowlike(line) && span_contains(line, "=")) ||
 	       (bars > 1 && bars < line.len && line.ptr[line.len - 2] != '|');
 }
 
@@ -339,16 +350,16 @@ static int refuse_by_name(struct span text, struct error *err)
 	if (span_starts(start, "{") &&
 	    (span_contains(start, "\"meta\"") || span_contains(start, "\"jobs\"")))
 		return error_set(err, "this is the JSON of sacct --json, which is not read");
-	if (text.len <= strlen(DUMP_HEADER) && memcmp(text.ptr, DUMP_HEADER, text.len) == 0)
+	if (dump_header_starts_with(text))
 		return error_set(err, "the file is cut short inside its header");
 	return 0;
 }
 
-static struct span given_delimiter(const struct read_options *options)
+static const char *given_delimiter(const struct read_options *options)
 {
-	struct span given = span_of(options->delimiter ? options->delimiter : "");
+	const char *given = options->delimiter ? options->delimiter : "";
 
-	return span_is(given, "\\t") ? span_of("\t") : given;
+	return strcmp(given, "\\t") == 0 ? "\t" : given;
 }
 
 static int advise_saving(const char *name, size_t line, struct error *err)
@@ -427,15 +438,15 @@ unsigned header_lacks(const struct sacct_header *header)
 {
 	unsigned lacks = 0;
 
-	for (enum role role = 0; role < (enum role)FIELD_COUNT; role++)
-		if (!header_has(header, role))
-			lacks |= BIT(role);
-	return header_has(header, ROLE_ELIGIBLE) ? lacks & ~BIT(FIELD_SUBMIT) : lacks;
+	for (enum field field = 0; field_column(field); field++)
+		if (!header_has(header, field))
+			lacks |= BIT(field);
+	return header_has(header, FIELD_ELIGIBLE) ? lacks & ~BIT(FIELD_SUBMIT) : lacks;
 }
 
-int header_prefix_column(const struct sacct_header *header, enum role role, struct error *err)
+int header_prefix_column(const struct sacct_header *header, enum field field, struct error *err)
 {
-	return error_prefix(err, "%s", header_column(header, role)->kind->name);
+	return error_prefix(err, "%s", header_column(header, field)->kind->name);
 }
 
 void header_release(struct sacct_header *header)

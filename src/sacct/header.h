@@ -5,9 +5,7 @@
 #include "gpuacct/input/cells.h"
 #include "gpuacct/input/dates.h"
 #include "gpuacct/sacct/reader.h"
-#include "sacct/columns.h"
-
-#define NO_COLUMN SIZE_MAX
+#include "sacct/cell_types.h"
 
 enum dialect {
 	DIALECT_SACCT,	/* joined by a delimiter, with nothing escaped */
@@ -16,9 +14,9 @@ enum dialect {
 };
 
 struct header_column {
-	const struct column_kind *kind; /* NULL if it is not known */
+	const struct sacct_column *kind; /* NULL if it is not known */
 	enum cell_type type;
-	enum role role;	    /* ROLE_NONE too where another column serves better */
+	enum field field;   /* FIELD_NONE too where another column serves better */
 	size_t from, width; /* in bytes, for fixed width */
 };
 
@@ -28,10 +26,10 @@ struct sacct_header {
 	/* A spreadsheet took each line for one cell, or cut it at commas, and saved with this. */
 	char wrapper;
 	VECTOR(struct header_column) columns;
-	size_t padding;	       /* blank cells after the last column: 1 for sacct -p */
-	size_t at[ROLE_COUNT]; /* the column for each role, or NO_COLUMN */
-	size_t first_free;     /* the first column of free text, or NO_COLUMN */
-	struct buffer line;    /* the line itself; empty for --columns */
+	size_t padding;		/* blank cells after the last column: 1 for sacct -p */
+	size_t at[FIELD_COUNT]; /* the column for each role, or NO_COLUMN */
+	size_t first_free;	/* the first column of free text, or NO_COLUMN */
+	struct buffer line;	/* the line itself; empty for --columns */
 	bool is_ours;
 
 	/* Learnt from the first rows. */
@@ -48,13 +46,13 @@ int header_find(struct sacct_header *header, struct span *text, const struct rea
 		const char *name, size_t line, struct error *err);
 
 /* Whether `text` begins with a header that has the columns that a report needs. */
-bool header_is_header(struct span text, struct span likely_delimiter);
+bool starts_with_header(struct span text, const char *likely_delimiter);
 
 /* The line of dashes under a fixed-width header. */
-bool header_is_rule(struct span line);
+bool line_is_rule(struct span line);
 
 /* Whether a line has what only rows have, and so is no title and no part of a job's name. */
-bool header_is_rowlike(struct span line);
+bool line_is_rowlike(struct span line);
 
 /* Whether the columns are exactly those that the old monthly script saved. */
 bool header_is_legacy(const struct sacct_header *header);
@@ -62,26 +60,26 @@ bool header_is_legacy(const struct sacct_header *header);
 /* BIT(field) of each field that has no column. */
 unsigned header_lacks(const struct sacct_header *header);
 
-static inline bool header_has(const struct sacct_header *header, enum role role)
+static inline bool header_has(const struct sacct_header *header, enum field field)
 {
-	return header->at[role] != NO_COLUMN;
+	return header->at[field] != NO_COLUMN;
 }
 
 static inline const struct header_column *header_column(const struct sacct_header *header,
-							enum role role)
+							enum field field)
 {
-	return &header->columns.items[header->at[role]];
+	return &header->columns.items[header->at[field]];
 }
 
 /* Put the column's name before an error about its cell. Returns -1. */
-int header_prefix_column(const struct sacct_header *header, enum role role, struct error *err);
+int header_prefix_column(const struct sacct_header *header, enum field field, struct error *err);
 
 /* Empty if there is no such column. */
 static inline struct span header_cell(const struct sacct_header *header, const struct cells *row,
-				      enum role role)
+				      enum field field)
 {
-	return header_has(header, role) ? cells_at(row, header->at[role])
-					: (struct span){ row->text, 0 };
+	return header_has(header, field) ? cells_at(row, header->at[field])
+					 : (struct span){ row->text, 0 };
 }
 
 void header_release(struct sacct_header *header);

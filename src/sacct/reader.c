@@ -232,7 +232,7 @@ int read_sacct(struct child *sacct, const struct read_options *options, struct s
 					 &data->runs, err);
 	source->has_jobs |= file.foreign.has_jobs;
 	source->tracks_gpus |= file.foreign.tracks_gpus;
-	file.foreign.warnings.of[WARNING_LEGACY_DUMP].count = 0;
+
 	warnings_merge(&source->warnings, &file.foreign.warnings);
 	sacct_file_release(&file);
 	zone_release(&own);

@@ -55,7 +55,7 @@ static bool columns_fit(struct search *search, size_t first, size_t end, size_t 
 
 static bool any_is_read(const struct sacct_header *header, size_t first, size_t end)
 {
-	while (first < end && header->columns.items[first].role == ROLE_NONE)
+	while (first < end && header->columns.items[first].field == FIELD_NONE)
 		first++;
 	return first < end;
 }
@@ -112,7 +112,7 @@ static bool swallows_row(struct search *search)
 	enum cell_type type =
 		next < header->columns.count ? header->columns.items[next].type : CELL_FREE;
 
-	return header->at[ROLE_JOB] > 0 && header->at[ROLE_JOB] < header->first_free &&
+	return header->at[FIELD_JOB] > 0 && header->at[FIELD_JOB] < header->first_free &&
 	       search->spare > header->first_free && (type == CELL_STATE || type == CELL_TIME) &&
 	       cells_at(search->row, next).len > 1 && columns_fit(search, next, next + 1, 0) &&
 	       columns_fit(search, 1, header->first_free, search->spare);
@@ -125,7 +125,7 @@ static bool plain_row_fits(const struct sacct_header *header, const struct cells
 		const struct header_column *column = &header->columns.items[i];
 		struct span cell = cells_at(row, i);
 		bool is_judged = column->type == CELL_FREE ||
-				 (column->role >= ROLE_JOB && column->role != ROLE_NONE);
+				 (column->field >= FIELD_JOB && column->field != FIELD_NONE);
 
 		if (cell.len && !cell_fits(cell, is_judged ? column->type : CELL_LINE))
 			return false;

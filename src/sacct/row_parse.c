@@ -7,139 +7,130 @@
 
 #define EVERY_LABEL (BIT(LABEL_COUNT) - 1)
 
-/* Where a source's window ends if one of its rows is open. */
-#define FAR_FUTURE INT32_MAX
-
 enum {
 	SHORT_LABEL = 32
 };
 
-void row_parser_init(struct row_parser *reader, const struct row_plan *plan, struct run_set *set)
+void row_parser_init(struct row_parser *parser, const struct row_plan *plan, struct run_set *set)
 {
 	unsigned present = ~header_lacks(plan->header) & EVERY_LABEL;
 
-	*reader = (struct row_parser){
+	*parser = (struct row_parser){
 		.plan = *plan,
 		.set = set,
-		.findings.window = { INT64_MAX, 0 },
-		.timing = { .header = plan->header,
-			    .zone = plan->zone,
-			    .captured = plan->captured },
+		.findings = NO_FINDINGS,
+		.times = { .header = plan->header, .zone = plan->zone },
 		.labels = present & (plan->fields | BIT(FIELD_CLUSTER)),
 		.all_labels = present,
+		.fields = plan->captured ? BIT(FIELD_SEEN) : 0,
 	};
+	for (enum field field = 0; field < FIELD_COUNT; field++)
+		parser->fields |= header_has(plan->header, field) ? BIT(field) : 0;
 }
 
-static inline struct span cell_for(const struct row_parser *reader, const struct cells *row,
-				   enum role role)
+static inline struct span cell_for(const struct row_parser *parser, const struct cells *row,
+				   enum field field)
 {
-	return header_cell(reader->plan.header, row, role);
+	return header_cell(parser->plan.header, row, field);
 }
 
-static void memo_release(struct memo *memo)
+static void memo_add(memo *known, struct span text, uint32_t number)
 {
-	intern_release(&memo->texts);
-	free(memo->numbers.items);
-	*memo = (struct memo){ 0 };
+	if (known->count == MOST_REMEMBERED)
+		MAP_RELEASE(known);
+	*MAP_ADD(known, text, NULL) = number;
 }
 
-static void memo_add(struct memo *memo, struct span text, uint32_t number)
+static inline bool memo_find(const memo *known, struct span text, uint32_t *number)
 {
-	if (memo->texts.count == MOST_REMEMBERED)
-		memo_release(memo);
-	intern_add(&memo->texts, text);
-	*VECTOR_PUSH(&memo->numbers) = number;
-}
+	const uint32_t *found = MAP_FIND(known, text);
 
-static inline bool memo_find(const struct memo *memo, struct span text, uint32_t *number)
-{
-	uint32_t id = intern_find(&memo->texts, text);
-
-	*number = id ? memo->numbers.items[id - 1] : 0;
-	return id || text.len == 0;
+	*number = found ? *found : 0;
+	return found || text.len == 0;
 }
 
 /* Add a cell's text to `scratch`. */
-static int add_decoded(struct row_parser *reader, enum role role, struct span cell,
+static int add_decoded(struct row_parser *parser, enum field field, struct span cell,
 		       struct error *err)
 {
-	if (!reader->plan.header->is_ours)
-		buffer_add(&reader->scratch, cell);
-	else if (!dump_decode(&reader->scratch, cell)) {
+	if (!parser->plan.header->is_ours)
+		buffer_add(&parser->scratch, cell);
+	else if (!dump_decode(&parser->scratch, cell)) {
 		error_set(err, "\"%.*s\" has a %% that begins no code", SPAN_SHOWN(cell));
-		return header_prefix_column(reader->plan.header, role, err);
+		return header_prefix_column(parser->plan.header, field, err);
 	}
 	return 0;
 }
 
 /* *text becomes what the cell stands for. It lasts until `scratch` is next used. */
-static int decode(struct row_parser *reader, enum role role, struct span *text, struct error *err)
+static int decode(struct row_parser *parser, enum field field, struct span *text, struct error *err)
 {
-	if (!reader->plan.header->is_ours || !memchr(text->ptr, '%', text->len))
+	if (!parser->plan.header->is_ours || !memchr(text->ptr, '%', text->len))
 		return 0;
-	buffer_reset(&reader->scratch);
-	if (add_decoded(reader, role, *text, err) < 0)
+	buffer_reset(&parser->scratch);
+	if (add_decoded(parser, field, *text, err) < 0)
 		return -1;
-	*text = buffer_span(&reader->scratch);
+	*text = buffer_span(&parser->scratch);
 	return 0;
 }
 
-static int add_label(struct row_parser *reader, enum role role, struct span cell, struct error *err)
+static int add_label(struct row_parser *parser, enum field field, struct span cell,
+		     struct error *err)
 {
-	struct buffer *out = &reader->scratch;
+	struct buffer *out = &parser->scratch;
 	size_t from = out->len;
 	int64_t limit;
 
-	if (role == ROLE_STATE)
-		cell_state(cell, &cell);
-	if (role == ROLE_TIMELIMIT &&
-	    header_column(reader->plan.header, role)->kind->type == CELL_NUMBER && cell.len < 10 &&
+	if (field == FIELD_STATE)
+		state_parse(cell, &cell);
+	if (field == FIELD_TIMELIMIT &&
+	    header_column(parser->plan.header, field)->kind->type == CELL_NUMBER && cell.len < 10 &&
 	    span_to_number(cell, &limit))
 		duration_format(limit * MINUTE_S, out);
-	else if (role == ROLE_TIMELIMIT && date_read_duration(cell, &limit))
+	else if (field == FIELD_TIMELIMIT && date_read_duration(cell, &limit))
 		duration_format(limit, out);
-	else if (add_decoded(reader, role, cell, err) < 0)
+	else if (add_decoded(parser, field, cell, err) < 0)
 		return -1;
-	for (size_t at = from; role == ROLE_STATE && at < out->len; at++)
+	for (size_t at = from; field == FIELD_STATE && at < out->len; at++)
 		if (out->data[at] >= 'a' && out->data[at] <= 'z')
 			out->data[at] = (char)(out->data[at] - 'a' + 'A');
 	return 0;
 }
 
-static RARELY_CALLED int learn_labels(struct row_parser *reader, const struct cells *row,
+static RARELY_CALLED int learn_labels(struct row_parser *parser, const struct cells *row,
 				      unsigned wanted, uint32_t *labels, struct error *err)
 {
 	size_t ends[LABEL_COUNT + 1] = { 0 };
 	struct span texts[LABEL_COUNT];
 
-	buffer_reset(&reader->scratch);
-	for (enum role role = 0; role < (enum role)LABEL_COUNT; role++) {
-		if ((wanted & BIT(role)) &&
-		    add_label(reader, role, span_trim(cell_for(reader, row, role)), err) < 0)
+	buffer_reset(&parser->scratch);
+	for (enum field field = 0; field < LABEL_COUNT; field++) {
+		if ((wanted & BIT(field)) &&
+		    add_label(parser, field, span_trim(cell_for(parser, row, field)), err) < 0)
 			return -1;
-		ends[role + 1] = reader->scratch.len;
+		ends[field + 1] = parser->scratch.len;
 	}
 	for (size_t i = 0; i < LABEL_COUNT; i++)
-		texts[i] = (struct span){ buffer_string(&reader->scratch) + ends[i],
+		texts[i] = (struct span){ buffer_string(&parser->scratch) + ends[i],
 					  ends[i + 1] - ends[i] };
-	*labels = run_set_add_labels(reader->set, texts);
+	*labels = run_set_add_labels(parser->set, texts);
 	return 0;
 }
 
 /* One lookup serves all of a row's labels. No cell holds NUL, so that keeps them apart. */
-static ALWAYS_INLINE struct span join_labels(struct row_parser *reader, const struct cells *row,
+static ALWAYS_INLINE struct span join_labels(struct row_parser *parser, const struct cells *row,
 					     unsigned wanted)
 {
 	size_t longest = row->edges.items[cells_count(row)] + LABEL_COUNT + SHORT_LABEL;
 	char *end;
 
 	if (wanted && (wanted & (wanted - 1)) == 0)
-		return cells_at(row, reader->plan.header->at[__builtin_ctz(wanted)]);
-	if (reader->key.room <= longest)
-		buffer_reserve(&reader->key, longest);
-	end = reader->key.data;
+		return cells_at(row, parser->plan.header->at[__builtin_ctz(wanted)]);
+	if (parser->key.room <= longest)
+		buffer_reserve(&parser->key, longest);
+	end = parser->key.data;
 	for (; wanted; wanted &= wanted - 1) {
-		struct span cell = cells_at(row, reader->plan.header->at[__builtin_ctz(wanted)]);
+		struct span cell = cells_at(row, parser->plan.header->at[__builtin_ctz(wanted)]);
 
 		/* A copy of constant size needs no call; the padding after the text allows it. */
 		if (cell.len <= SHORT_LABEL)
@@ -149,18 +140,18 @@ static ALWAYS_INLINE struct span join_labels(struct row_parser *reader, const st
 		end += cell.len;
 		*end++ = '\0';
 	}
-	return span_between(reader->key.data, end);
+	return span_between(parser->key.data, end);
 }
 
-static ALWAYS_INLINE int read_labels(struct row_parser *reader, const struct cells *row,
+static ALWAYS_INLINE int read_labels(struct row_parser *parser, const struct cells *row,
 				     unsigned wanted, struct span key, uint32_t *labels,
 				     struct error *err)
 {
-	if (memo_find(&reader->label_memo, key, labels))
+	if (memo_find(&parser->label_memo, key, labels))
 		return 0;
-	if (learn_labels(reader, row, wanted, labels, err) < 0)
+	if (learn_labels(parser, row, wanted, labels, err) < 0)
 		return -1;
-	memo_add(&reader->label_memo, key, *labels);
+	memo_add(&parser->label_memo, key, *labels);
 	return 0;
 }
 
@@ -176,35 +167,35 @@ static int check_entries(struct span tres, struct error *err)
 	return 0;
 }
 
-static RARELY_CALLED int learn_tres(struct row_parser *reader, struct span tres,
+static RARELY_CALLED int learn_tres(struct row_parser *parser, struct span tres,
 				    uint32_t *allocation, struct error *err)
 {
 	struct holding holding;
 
 	tres = span_trim(tres);
-	if (decode(reader, ROLE_TRES, &tres, err) < 0)
+	if (decode(parser, FIELD_TRES, &tres, err) < 0)
 		return -1;
 	if (check_entries(tres, err) < 0 || tres_parse(tres, &holding, err) < 0 ||
-	    run_set_add_allocation(reader->set, tres, &holding, allocation, err) < 0)
-		return header_prefix_column(reader->plan.header, ROLE_TRES, err);
+	    run_set_add_allocation(parser->set, tres, &holding, allocation, err) < 0)
+		return header_prefix_column(parser->plan.header, FIELD_TRES, err);
 	return 0;
 }
 
-static NEVER_INLINE int read_gres(struct row_parser *reader, struct span gres, uint32_t *allocation,
+static NEVER_INLINE int read_gres(struct row_parser *parser, struct span gres, uint32_t *allocation,
 				  struct error *err)
 {
 	struct holding holding;
 	uint32_t found;
 
-	if (!memo_find(&reader->gres_memo, gres, &found)) {
+	if (!memo_find(&parser->gres_memo, gres, &found)) {
 		if (gres_parse(gres, &holding, err) < 0)
-			return header_prefix_column(reader->plan.header, ROLE_GRES, err);
-		buffer_reset(&reader->scratch);
-		tres_format(&holding, &reader->scratch);
-		if (run_set_add_allocation(reader->set, buffer_span(&reader->scratch), &holding,
+			return header_prefix_column(parser->plan.header, FIELD_GRES, err);
+		buffer_reset(&parser->scratch);
+		tres_format(&holding, &parser->scratch);
+		if (run_set_add_allocation(parser->set, buffer_span(&parser->scratch), &holding,
 					   &found, err) < 0)
-			return header_prefix_column(reader->plan.header, ROLE_GRES, err);
-		memo_add(&reader->gres_memo, gres, found);
+			return header_prefix_column(parser->plan.header, FIELD_GRES, err);
+		memo_add(&parser->gres_memo, gres, found);
 	}
 	if (found)
 		*allocation = found;
@@ -212,64 +203,65 @@ static NEVER_INLINE int read_gres(struct row_parser *reader, struct span gres, u
 }
 
 /* AllocGRES has the GPUs even where the site did not track them as a TRES. */
-static inline int read_allocation(struct row_parser *reader, const struct cells *row,
-				  struct run *run, struct error *err)
+static inline int read_allocation(struct row_parser *parser, const struct cells *row,
+				  uint32_t *allocation, struct error *err)
 {
-	struct span tres = cell_for(reader, row, ROLE_TRES);
+	struct span tres = cell_for(parser, row, FIELD_TRES);
 
-	run->allocation = intern_find(&reader->set->allocation_texts, tres);
-	if (!run->allocation && tres.len && learn_tres(reader, tres, &run->allocation, err) < 0)
+	*allocation = intern_find(&parser->set->allocations.keys, tres);
+	if (!*allocation && tres.len && learn_tres(parser, tres, allocation, err) < 0)
 		return -1;
-	if (header_has(reader->plan.header, ROLE_GRES) &&
-	    !run_allocation(reader->set, run)->share_count)
-		return read_gres(reader, cell_for(reader, row, ROLE_GRES), &run->allocation, err);
+	if (header_has(parser->plan.header, FIELD_GRES) &&
+	    !run_set_allocation(parser->set, *allocation)->share_count)
+		return read_gres(parser, cell_for(parser, row, FIELD_GRES), allocation, err);
 	return 0;
 }
 
-static bool was_cut(const struct sacct_header *header, const struct cells *row, enum role role)
+static bool was_cut(const struct sacct_header *header, const struct cells *row, enum field field)
 {
-	struct span cell = header_cell(header, row, role);
+	struct span cell = header_cell(header, row, field);
 
 	return header->dialect == DIALECT_FIXED && cell.len && cell.ptr[cell.len - 1] == '+' &&
-	       cell.len + 1 >= header_column(header, role)->width;
+	       cell.len + 1 >= header_column(header, field)->width;
 }
 
-static NEVER_INLINE int check_widths(const struct row_parser *reader, const struct cells *row,
+static NEVER_INLINE int check_widths(const struct row_parser *parser, const struct cells *row,
 				     struct error *err)
 {
-	const struct read_options *options = reader->plan.options;
+	const struct read_options *options = parser->plan.options;
 	/* A cut state can be told from its start, and the other three decide no figure. */
-	unsigned needed = ((options->keep_all ? EVERY_FIELD : options->fields) | ~EVERY_FIELD) &
-			  ~(BIT(ROLE_STATE) | BIT(ROLE_TIMELIMIT) | BIT(ROLE_JOB) | BIT(ROLE_NAME));
+	unsigned needed =
+		((options->keep_all ? OPTIONAL_FIELDS : options->fields) | ~OPTIONAL_FIELDS) &
+		~(BIT(FIELD_STATE) | BIT(FIELD_TIMELIMIT) | BIT(FIELD_JOB) | BIT(FIELD_NAME));
 
 	/* With no User, only the id tells a step from a job. */
-	if (!header_has(reader->plan.header, ROLE_USER))
-		needed |= BIT(ROLE_JOB);
-	for (enum role role = ROLE_COUNT; role-- > 0;) {
-		if (!(needed & BIT(role)) || !was_cut(reader->plan.header, row, role))
+	if (!header_has(parser->plan.header, FIELD_USER))
+		needed |= BIT(FIELD_JOB);
+	for (enum field field = FIELD_COUNT; field-- > 0;) {
+		if (!(needed & BIT(field)) || !was_cut(parser->plan.header, row, field))
 			continue;
 		error_set(err, "fixed-width output cut it to \"%.*s\", as sacct does without -P",
-			  SPAN_SHOWN(cell_for(reader, row, role)));
-		return header_prefix_column(reader->plan.header, role, err);
+			  SPAN_SHOWN(cell_for(parser, row, field)));
+		return header_prefix_column(parser->plan.header, field, err);
 	}
 	return 0;
 }
 
 /* sacct leaves User blank on steps. */
-static bool has_blank_user(const struct row_parser *reader, const struct cells *row)
+static bool has_blank_user(const struct row_parser *parser, const struct cells *row)
 {
-	return header_has(reader->plan.header, ROLE_USER) && !reader->plan.header->is_ours &&
-	       span_trim(cell_for(reader, row, ROLE_USER)).len == 0;
+	return header_has(parser->plan.header, FIELD_USER) && !parser->plan.header->is_ours &&
+	       span_trim(cell_for(parser, row, FIELD_USER)).len == 0;
 }
 
 /* Slurm bills jobs, and not their numbered steps. */
-static bool is_billed(const struct row_parser *reader, const struct cells *row)
+static bool is_billed(const struct row_parser *parser, const struct cells *row)
 {
-	return span_contains(cell_for(reader, row, ROLE_TRES), "billing=");
+	return span_contains(cell_for(parser, row, FIELD_TRES), "billing=");
 }
 
 /* A spreadsheet takes the step 12.0 for the number 12, and may write the job 12345 as 12.345. */
-static int read_sheet_job(struct row_parser *reader, const struct cells *row, struct span id,
+static int read_sheet_job(struct row_parser *parser, const struct cells *row, struct span id,
 			  bool *is_step, struct error *err)
 {
 	struct span rest = id;
@@ -281,172 +273,123 @@ static int read_sheet_job(struct row_parser *reader, const struct cells *row, st
 	has_fraction = span_skip(&rest, ".") || span_skip(&rest, ",");
 	if (has_fraction && !span_take_digits(&rest, 1, 18, &fraction))
 		return 0;
-	follows_job = (uint64_t)number == reader->last_job;
-	is_blank = has_blank_user(reader, row);
+	follows_job = (uint64_t)number == parser->last_job;
+	is_blank = has_blank_user(parser, row);
 	if (follows_job || is_blank) {
 		*is_step |= has_fraction || (follows_job && is_blank);
-		if (*is_step || !is_blank || is_billed(reader, row))
+		if (*is_step || !is_blank || is_billed(parser, row))
 			return 0;
 		error_set(err,
 			  "\"%.*s\" has no User, so it may be a step whose .0 a spreadsheet "
 			  "dropped; keep steps below their jobs, or delete them",
 			  SPAN_SHOWN(id));
-		return header_prefix_column(reader->plan.header, ROLE_JOB, err);
+		return header_prefix_column(parser->plan.header, FIELD_JOB, err);
 	}
 	if (has_fraction &&
-	    (header_has(reader->plan.header, ROLE_USER) || span_contains(id, "E+") ||
-	     (id.len > 4 && !is_digit(id.ptr[id.len - 4]) && is_billed(reader, row)))) {
+	    (header_has(parser->plan.header, FIELD_USER) || span_contains(id, "E+") ||
+	     (id.len > 4 && !is_digit(id.ptr[id.len - 4]) && is_billed(parser, row)))) {
 		error_set(err, "a spreadsheet took \"%.*s\" for a number and changed it",
 			  SPAN_SHOWN(id));
-		return header_prefix_column(reader->plan.header, ROLE_JOB, err);
+		return header_prefix_column(parser->plan.header, FIELD_JOB, err);
 	}
-	reader->last_job = (uint64_t)number;
+	parser->last_job = (uint64_t)number;
 	return 0;
 }
 
-static NEVER_INLINE int read_unusual_job(struct row_parser *reader, const struct cells *row,
-					 struct run *run, bool *is_step, struct error *err)
+static NEVER_INLINE int read_unusual_job(struct row_parser *parser, const struct cells *row,
+					 uint64_t *job, bool *is_step, struct error *err)
 {
-	const struct sacct_header *header = reader->plan.header;
-	struct span id = span_trim(cell_for(reader, row, ROLE_JOB));
+	const struct sacct_header *header = parser->plan.header;
+	struct span id = span_trim(cell_for(parser, row, FIELD_JOB));
 
 	*is_step = id.len && is_digit(id.ptr[0]) && span_contains(id, ".");
-	if (header->dialect == DIALECT_QUOTED && read_sheet_job(reader, row, id, is_step, err) < 0)
+	if (header->dialect == DIALECT_QUOTED && read_sheet_job(parser, row, id, is_step, err) < 0)
 		return -1;
-	if (id.len == 0 || was_cut(header, row, ROLE_JOB)) {
-		*is_step |= has_blank_user(reader, row);
+	if (id.len == 0 || was_cut(header, row, FIELD_JOB)) {
+		*is_step |= has_blank_user(parser, row);
 		return 0;
 	}
 	if (*is_step)
 		return 0;
-	if (decode(reader, ROLE_JOB, &id, err) < 0)
+	if (decode(parser, FIELD_JOB, &id, err) < 0)
 		return -1;
-	run->job = job_id_add(reader->set, id);
+	*job = job_id_add(parser->set, id);
 	return 0;
 }
 
-/* A row with no GPUs still marks where the next row of a resized job begins. */
-static inline bool may_be_in_chain(const struct row_parser *reader, const struct cells *row,
-				   const struct run *run)
+static int add_run(struct row_parser *parser, const struct cells *cells,
+		   const struct typed_row *row, struct error *err)
 {
-	const struct sacct_header *header = reader->plan.header;
-	struct span state = cell_for(reader, row, ROLE_STATE);
+	struct run *run =
+		typed_row_add(row, parser->plan.options->keep_all, parser->set, &parser->findings);
+	struct span name;
 
-	if (!run->job || run->submit > run->start)
-		return run->job;
-	if (!header_has(header, ROLE_STATE))
-		return !header_has(header, ROLE_SUBMIT);
-	return state.len && (to_lower(state.ptr[0]) == 'r' || state.ptr[0] == ' ') &&
-	       cell_state(state, &state) == STATE_RESIZING;
-}
-
-static int keep(struct row_parser *reader, const struct cells *row, struct run *run,
-		const struct timing *timing, struct error *err)
-{
-	struct run_set *set = reader->set;
-
-	if (reader->plan.fields & BIT(FIELD_NAME)) {
-		struct span name = cell_for(reader, row, ROLE_NAME);
-
-		if (decode(reader, ROLE_NAME, &name, err) < 0)
-			return -1;
-		run_set_name(set, run, name);
+	parser->was_kept = run != NULL;
+	if (!run || !(parser->plan.fields & BIT(FIELD_NAME)))
+		return 0;
+	name = cell_for(parser, cells, FIELD_NAME);
+	if (decode(parser, FIELD_NAME, &name, err) < 0) {
+		parser->set->runs.count--;
+		return -1;
 	}
-	if (timing->is_ambiguous && run->job) {
-		struct ambiguity *ambiguity = VECTOR_PUSH(&reader->findings.ambiguities.list);
-
-		*ambiguity = (struct ambiguity){ .run = set->runs.count,
-						 .is_end_derived = timing->is_end_derived };
-		memcpy(ambiguity->other, timing->other, sizeof(ambiguity->other));
-	}
-	set->runs.count++;
-	reader->was_kept = true;
+	run_set_name(parser->set, run, name);
 	return 0;
 }
 
-/* The run is built where it will stay, and counted in only if it is kept. */
-static inline struct run *next_run(struct run_set *set)
+int row_parse(struct row_parser *parser, const struct cells *cells, struct error *err)
 {
-	struct run *run = VECTOR_PUSH(&set->runs);
-
-	set->runs.count--;
-	*run = (struct run){ 0 };
-	return run;
-}
-
-static inline void set_times(struct run *run, const struct timing *timing, struct window *window)
-{
-	int64_t until = timing->ending == RUN_OPEN ? FAR_FUTURE : timing->at[MOMENT_END];
-
-	run->submit = timing->at[MOMENT_SUBMIT];
-	run->eligible = timing->at[MOMENT_ELIGIBLE];
-	run->start = timing->at[MOMENT_START];
-	run->end = timing->at[MOMENT_END];
-	run->ending = timing->ending & 3;
-	until = GREATER(until, run->start);
-	window->since = LESSER(window->since, run->start);
-	window->until = GREATER(window->until, until);
-}
-
-int row_parse(struct row_parser *reader, const struct cells *row, struct error *err)
-{
-	const struct sacct_header *header = reader->plan.header;
-	unsigned labels = reader->labels;
+	const struct sacct_header *header = parser->plan.header;
+	unsigned labels = parser->labels;
 	/* The key is built first, so that its bytes have reached the cache when they are hashed. */
-	struct span key = join_labels(reader, row, labels);
-	struct run *run = next_run(reader->set);
-	struct timing timing;
-	bool is_step = false, has_gpus;
+	struct span key = join_labels(parser, cells, labels);
+	struct typed_row row = { .seen = (uint32_t)LESSER(parser->plan.captured, LATEST_INSTANT),
+				 .state = cell_for(parser, cells, FIELD_STATE),
+				 .fields = parser->fields };
+	bool is_step = false;
 
-	reader->zone_mismatch = NULL;
-	reader->was_kept = false;
+	parser->zone_mismatch = NULL;
+	parser->was_kept = false;
 	if ((header->dialect != DIALECT_SACCT ||
-	     !job_id_pack(cell_for(reader, row, ROLE_JOB), &run->job)) &&
-	    read_unusual_job(reader, row, run, &is_step, err) < 0)
+	     !job_id_pack(cell_for(parser, cells, FIELD_JOB), &row.job)) &&
+	    read_unusual_job(parser, cells, &row.job, &is_step, err) < 0)
 		return -1;
 	if (is_step)
 		return 0;
-	if ((header->dialect == DIALECT_FIXED && check_widths(reader, row, err) < 0) ||
-	    timing_read(&reader->timing, row, &timing, err) < 0)
+	if ((header->dialect == DIALECT_FIXED && check_widths(parser, cells, err) < 0) ||
+	    row_times_parse(&parser->times, cells, &row, err) < 0 ||
+	    typed_row_find_end(&row, err) < 0)
 		return -1;
-	if (timing.ending != RUN_FINISHED) {
-		labels = reader->all_labels;
-		key = join_labels(reader, row, labels);
+	/* The warning about runaways needs all labels of an unfinished run. */
+	if (row.ending != RUN_FINISHED) {
+		labels = parser->all_labels;
+		key = join_labels(parser, cells, labels);
 	}
-	if (read_allocation(reader, row, run, err) < 0 ||
-	    read_labels(reader, row, labels, key, &run->labels, err) < 0)
+	if (read_allocation(parser, cells, &row.allocation, err) < 0 ||
+	    read_labels(parser, cells, labels, key, &row.labels, err) < 0)
 		return -1;
 
-	has_gpus = run_allocation(reader->set, run)->share_count > 0;
-	reader->findings.tracks_gpus |= has_gpus;
-	reader->zone_mismatch = timing.zone_mismatch;
-	if (!timing.at[MOMENT_START]) {
-		if (has_gpus && span_trim(cell_for(reader, row, ROLE_START)).len == 0)
-			return error_set(err, "Start is empty, though the job held GPUs");
-		return 0;
-	}
-	set_times(run, &timing, &reader->findings.window);
-	/* The test that is hard to foresee comes last, and is often not needed. */
-	if (reader->plan.options->keep_all || may_be_in_chain(reader, row, run) || has_gpus)
-		return keep(reader, row, run, &timing, err);
-	return 0;
+	parser->zone_mismatch = row.zone_mismatch;
+	if (!row.at[MOMENT_START] && run_set_allocation(parser->set, row.allocation)->share_count &&
+	    span_trim(cell_for(parser, cells, FIELD_START)).len == 0)
+		return error_set(err, "Start is empty, though the job held GPUs");
+	return add_run(parser, cells, &row, err);
 }
 
 static bool last_cell_is_cut(const struct sacct_header *header, const struct cells *row)
 {
 	const struct header_column *last = &header->columns.items[header->columns.count - 1];
-	struct span cell = span_trim(cells_at(row, header->columns.count - 1)), word;
-	bool has_started = !cell_is_no_time(span_trim(header_cell(header, row, ROLE_START)));
+	struct span cell = span_trim(cells_at(row, header->columns.count - 1));
+	bool has_started = !cell_is_no_time(span_trim(header_cell(header, row, FIELD_START)));
 
-	if (last->role == ROLE_NONE || last->role == ROLE_NAME)
+	if (last->field == FIELD_NONE || last->field == FIELD_NAME)
 		return false;
 	if (cell.len == 0)
-		return has_started || last->role == ROLE_START;
+		return has_started || last->field == FIELD_START;
 	switch (last->kind->type) {
 	case CELL_TRES:
 		return header->lists_nodes && !span_contains(cell, "node=");
 	case CELL_STATE:
-		return cell_state(cell, &word) == STATE_UNKNOWN;
+		return state_class_of(cell) == STATE_UNKNOWN;
 	case CELL_DURATION:
 		return is_digit(cell.ptr[0]) && count_byte(cell, ':') < 2;
 	default:
@@ -454,35 +397,33 @@ static bool last_cell_is_cut(const struct sacct_header *header, const struct cel
 	}
 }
 
-int row_check_whole(const struct row_parser *reader, const struct cells *row, struct error *err)
+bool row_is_cut_short(const struct row_parser *parser, const struct cells *row)
 {
-	const struct sacct_header *header = reader->plan.header;
+	const struct sacct_header *header = parser->plan.header;
 	struct span text = cells_text(row);
 	bool is_closed = header->dialect == DIALECT_SACCT && header->padding;
 
 	/* The buffer ends in NUL, so there is a byte after the cells. */
-	if (is_closed ? text.ptr[text.len] != header->delimiter.data[0]
-		      : last_cell_is_cut(header, row))
-		return error_set(err, "the file is cut short inside its last row");
-	return 0;
+	return is_closed ? text.ptr[text.len] != header->delimiter.data[0]
+			 : last_cell_is_cut(header, row);
 }
 
-void row_extend_name(struct row_parser *reader, struct span more)
+void row_extend_name(struct row_parser *parser, struct span more)
 {
-	struct run *run = &reader->set->runs.items[reader->set->runs.count - 1];
+	struct run *run = &parser->set->runs.items[parser->set->runs.count - 1];
 
-	buffer_reset(&reader->scratch);
-	buffer_add(&reader->scratch, intern_span(&reader->set->names, run->name));
-	buffer_add_byte(&reader->scratch, '\n');
-	buffer_add(&reader->scratch, more);
-	run_set_name(reader->set, run, buffer_span(&reader->scratch));
+	buffer_reset(&parser->scratch);
+	buffer_add(&parser->scratch, intern_span(&parser->set->names, run->name));
+	buffer_add_byte(&parser->scratch, '\n');
+	buffer_add(&parser->scratch, more);
+	run_set_name(parser->set, run, buffer_span(&parser->scratch));
 }
 
-void row_parser_release(struct row_parser *reader)
+void row_parser_release(struct row_parser *parser)
 {
-	memo_release(&reader->label_memo);
-	memo_release(&reader->gres_memo);
-	buffer_release(&reader->key);
-	buffer_release(&reader->scratch);
-	free(reader->findings.ambiguities.list.items);
+	MAP_RELEASE(&parser->label_memo);
+	MAP_RELEASE(&parser->gres_memo);
+	buffer_release(&parser->key);
+	buffer_release(&parser->scratch);
+	free(parser->findings.ambiguities.list.items);
 }

@@ -8,9 +8,9 @@ enum {
 	MOST_JOINS_AT_COMMAS = 16,
 };
 
-static struct span delimiter_of(const struct row_splitter *reader)
+static struct span delimiter_of(const struct row_splitter *splitter)
 {
-	return buffer_span(&reader->header->delimiter);
+	return buffer_span(&splitter->header->delimiter);
 }
 
 static bool ends_in_free_text(const struct sacct_header *header)
@@ -55,15 +55,15 @@ static void cut_fixed(const struct sacct_header *header, struct span line, struc
 }
 
 /* The line as it was before a spreadsheet quoted it, or cut it at the commas of AllocTRES. */
-static struct span unwrap(struct row_splitter *reader, struct span line, struct cells *into)
+static struct span unwrap(struct row_splitter *splitter, struct span line, struct cells *into)
 {
-	const char *wrapper = reader->header->wrapper ? &reader->header->wrapper : ",";
+	const char *wrapper = splitter->header->wrapper ? &splitter->header->wrapper : ",";
 
-	cells_take_quoted(&reader->outer, &line, *wrapper);
-	cells_drop_blanks(&reader->outer, 1);
+	cells_take_quoted(&splitter->outer, &line, *wrapper);
+	cells_drop_blanks(&splitter->outer, 1);
 	cells_clear(into);
-	for (size_t i = 0; i < cells_count(&reader->outer); i++)
-		cells_add(into, cells_at(&reader->outer, i), ',');
+	for (size_t i = 0; i < cells_count(&splitter->outer); i++)
+		cells_add(into, cells_at(&splitter->outer, i), ',');
 	return cells_text(into);
 }
 
@@ -73,59 +73,59 @@ static bool is_wrapped(const struct sacct_header *header, struct span line)
 	       (line.len > 1 && line.ptr[0] == '"' && line.ptr[line.len - 1] == '"');
 }
 
-static void repair_commas(const struct row_splitter *reader, struct cells *cells)
+static void repair_commas(const struct row_splitter *splitter, struct cells *cells)
 {
-	const struct sacct_header *header = reader->header;
+	const struct sacct_header *header = splitter->header;
 
-	if (span_is(delimiter_of(reader), ",") &&
+	if (span_is(delimiter_of(splitter), ",") &&
 	    cells_count(cells) > header->columns.count + header->padding)
 		repair_tres_lists(cells);
 }
 
 /* Take a line, or the lines of one CSV row. */
-static void take_cells(struct row_splitter *reader, struct span *rest, struct cells *cells)
+static void take_cells(struct row_splitter *splitter, struct span *rest, struct cells *cells)
 {
-	const struct sacct_header *header = reader->header;
+	const struct sacct_header *header = splitter->header;
 	struct span line = { rest->ptr, 0 };
 
 	if (header->dialect == DIALECT_QUOTED && !header->wrapper) {
-		reader->ran_out |= !cells_take_quoted(cells, rest, header->delimiter.data[0]);
-		repair_commas(reader, cells);
+		splitter->ran_out |= !cells_take_quoted(cells, rest, header->delimiter.data[0]);
+		repair_commas(splitter, cells);
 		return;
 	}
 	take_line(rest, &line);
 	if (header->dialect == DIALECT_FIXED)
 		cut_fixed(header, line, cells);
 	else
-		cells_split(cells, is_wrapped(header, line) ? unwrap(reader, line, cells) : line,
-			    delimiter_of(reader));
+		cells_split(cells, is_wrapped(header, line) ? unwrap(splitter, line, cells) : line,
+			    delimiter_of(splitter));
 }
 
-static bool is_whole_row(struct row_splitter *reader, struct span line)
+static bool is_whole_row(struct row_splitter *splitter, struct span line)
 {
-	take_cells(reader, &line, &reader->trial);
-	return repair_row(reader->header, &reader->trial, &(size_t){ 0 }) != FITS_NO_WAY;
+	take_cells(splitter, &line, &splitter->trial);
+	return repair_row(splitter->header, &splitter->trial, &(size_t){ 0 }) != FITS_NO_WAY;
 }
 
 /* Whether a line is too like a damaged row to pass for free text. If not, it is left in `trial`. */
-static bool resembles_row(struct row_splitter *reader, struct span line)
+static bool resembles_row(struct row_splitter *splitter, struct span line)
 {
-	const struct sacct_header *header = reader->header;
-	struct cells *cells = &reader->trial;
+	const struct sacct_header *header = splitter->header;
+	struct cells *cells = &splitter->trial;
 	bool leads_with_job = header->columns.items[0].type == CELL_JOB;
 
 	if (span_starts(line, "sacct: ") || has_nul(line))
 		return true;
-	cells_split(cells, line, delimiter_of(reader));
+	cells_split(cells, line, delimiter_of(splitter));
 	if (cells_count(cells) == 1)
 		return false;
-	if (header_is_rowlike(line) || (leads_with_job && cell_fits(cells_at(cells, 0), CELL_JOB)))
+	if (line_is_rowlike(line) || (leads_with_job && cell_fits(cells_at(cells, 0), CELL_JOB)))
 		return true;
 	for (size_t i = 0; i < cells_count(cells); i++) {
 		struct span cell = span_trim(cells_at(cells, i));
 
 		if ((cell.len > 1 && cell_fits(cell, CELL_TIME)) ||
-		    (i == header->at[ROLE_JOB] && cell_fits(cell, CELL_JOB)))
+		    (i == header->at[FIELD_JOB] && cell_fits(cell, CELL_JOB)))
 			return true;
 	}
 	return false;
@@ -142,13 +142,13 @@ static size_t delimiters_after_free_text(const struct sacct_header *header)
 }
 
 /* Add lines to `first` until they make a row. Moves *rest past them if they do. */
-static enum fit join_lines(struct row_splitter *reader, struct span first, struct span *rest)
+static enum fit join_lines(struct row_splitter *splitter, struct span first, struct span *rest)
 {
-	const struct sacct_header *header = reader->header;
+	const struct sacct_header *header = splitter->header;
 	const size_t least_added = delimiters_after_free_text(header);
-	struct span ahead = *rest, line, delimiter = delimiter_of(reader);
-	struct cells *cells = &reader->cells;
-	bool is_only_text = header->first_free == 0 && !resembles_row(reader, first);
+	struct span ahead = *rest, line, delimiter = delimiter_of(splitter);
+	struct cells *cells = &splitter->cells;
+	bool is_only_text = header->first_free == 0 && !resembles_row(splitter, first);
 	size_t attempts = 0, effort = 0;
 
 	cells_split(cells, first, delimiter);
@@ -157,21 +157,22 @@ static enum fit join_lines(struct row_splitter *reader, struct span first, struc
 		bool is_whole;
 		enum fit fit;
 
-		reader->hopeless_until = line.ptr;
+		splitter->hopeless_until = line.ptr;
 		cells_split_more(cells, line.ptr + line.len, delimiter);
 		added = cells_count(cells) - before;
 		if (added == 0)
 			continue;
-		is_whole = added + 1 >= header->columns.count && is_whole_row(reader, line);
-		if ((is_whole && !is_only_text) || (added > 1 && header_is_header(line, delimiter)))
+		is_whole = added + 1 >= header->columns.count && is_whole_row(splitter, line);
+		if ((is_whole && !is_only_text) ||
+		    (added > 1 && starts_with_header(line, delimiter.ptr)))
 			return FITS_NO_WAY;
-		is_only_text = is_only_text && !resembles_row(reader, line);
+		is_only_text = is_only_text && !resembles_row(splitter, line);
 		if (added < least_added || cells_count(cells) < header->columns.count)
 			continue;
 		/* Each attempt with commas costs the whole row's length. */
 		if (span_is(delimiter, ",") && ++attempts > MOST_JOINS_AT_COMMAS)
 			return FITS_NO_WAY;
-		repair_commas(reader, cells);
+		repair_commas(splitter, cells);
 		fit = repair_row(header, cells, &effort);
 		if (fit != FITS_NO_WAY && has_nul(span_between(first.ptr, ahead.ptr)))
 			return FITS_NO_WAY;
@@ -180,47 +181,48 @@ static enum fit join_lines(struct row_splitter *reader, struct span first, struc
 		if (fit != FITS_NO_WAY || is_whole)
 			return fit;
 	}
-	reader->hopeless_until = ahead.ptr;
-	reader->ran_out = true;
+	splitter->hopeless_until = ahead.ptr;
+	splitter->ran_out = true;
 	return FITS_NO_WAY;
 }
 
 /* Take all the lines after `first` that can only be more free text. */
-static void take_tail(struct row_splitter *reader, struct span first, struct span *rest)
+static void take_tail(struct row_splitter *splitter, struct span first, struct span *rest)
 {
 	struct span ahead = *rest, line;
 
-	reader->text = first;
+	splitter->text = first;
 	while (take_line(&ahead, &line)) {
-		if (resembles_row(reader, line) ||
-		    (cells_count(&reader->trial) > 2 &&
-		     (is_whole_row(reader, line) || header_is_header(line, delimiter_of(reader)))))
+		if (resembles_row(splitter, line) ||
+		    (cells_count(&splitter->trial) > 2 &&
+		     (is_whole_row(splitter, line) ||
+		      starts_with_header(line, delimiter_of(splitter).ptr))))
 			return;
 		if (line.len)
-			reader->text = span_between(first.ptr, line.ptr + line.len);
+			splitter->text = span_between(first.ptr, line.ptr + line.len);
 		*rest = ahead;
 	}
-	reader->ran_out = true;
+	splitter->ran_out = true;
 }
 
-static bool is_row_unquoted(struct row_splitter *reader, struct span line)
+static bool is_row_unquoted(struct row_splitter *splitter, struct span line)
 {
-	cells_split(&reader->trial, line, delimiter_of(reader));
-	repair_commas(reader, &reader->trial);
-	return repair_row(reader->header, &reader->trial, &(size_t){ 0 }) != FITS_NO_WAY;
+	cells_split(&splitter->trial, line, delimiter_of(splitter));
+	repair_commas(splitter, &splitter->trial);
+	return repair_row(splitter->header, &splitter->trial, &(size_t){ 0 }) != FITS_NO_WAY;
 }
 
 /*
  * sacct quotes nothing, so quotes in two jobs' names would hide the rows between
  * them. Where free text comes last, the first line of any row is whole.
  */
-static bool hides_rows(struct row_splitter *reader, struct span line, struct span later_lines)
+static bool hides_rows(struct row_splitter *splitter, struct span line, struct span later_lines)
 {
 	if (later_lines.len == 0)
 		return false;
-	if (ends_in_free_text(reader->header))
+	if (ends_in_free_text(splitter->header))
 		take_line(&later_lines, &line);
-	return is_row_unquoted(reader, line);
+	return is_row_unquoted(splitter, line);
 }
 
 static bool is_blank(const struct cells *cells)
@@ -233,9 +235,9 @@ static bool is_blank(const struct cells *cells)
 
 static bool repeats_header(const struct sacct_header *header, struct span line)
 {
-	span_skip(&line, "\xef\xbb\xbf");
+	skip_byte_order_mark(&line);
 	return (!header->is_ours && span_equal(line, buffer_span(&header->line))) ||
-	       (header->dialect == DIALECT_FIXED && header_is_rule(line));
+	       (header->dialect == DIALECT_FIXED && line_is_rule(line));
 }
 
 static enum split_kind refuse(const struct sacct_header *header, struct span line, size_t count,
@@ -255,84 +257,84 @@ static enum split_kind refuse(const struct sacct_header *header, struct span lin
 }
 
 /* `from` begins with a line that is not a row as it stands; *rest follows it. */
-static enum split_kind take_broken(struct row_splitter *reader, struct span from, struct span *rest,
-				   struct error *err)
+static enum split_kind take_broken(struct row_splitter *splitter, struct span from,
+				   struct span *rest, struct error *err)
 {
-	const struct sacct_header *header = reader->header;
-	size_t count = cells_count(&reader->cells);
+	const struct sacct_header *header = splitter->header;
+	size_t count = cells_count(&splitter->cells);
 	struct span line, after = from;
 	enum fit fit = FITS_NO_WAY;
 	bool is_one_line;
 
 	take_line(&after, &line);
 	is_one_line = after.ptr == rest->ptr && !is_wrapped(header, line);
-	if (is_one_line && line.ptr >= reader->hopeless_until &&
-	    repair_may_go_on(header, &reader->cells)) {
-		fit = join_lines(reader, line, rest);
+	if (is_one_line && line.ptr >= splitter->hopeless_until &&
+	    repair_may_go_on(header, &splitter->cells)) {
+		fit = join_lines(splitter, line, rest);
 		if (fit == FITS_ONE_WAY)
 			return SPLIT_ROW;
-		take_cells(reader, &from, &reader->cells);
+		take_cells(splitter, &from, &splitter->cells);
 	}
 	refuse(header, line, count, fit, err);
 	if (fit == FITS_MANY_WAYS)
 		return SPLIT_BAD;
 	if (is_one_line && ends_in_free_text(header) && !header->padding &&
-	    !resembles_row(reader, line)) {
-		take_tail(reader, line, rest);
+	    !resembles_row(splitter, line)) {
+		take_tail(splitter, line, rest);
 		return SPLIT_TAIL;
 	}
 	/* Whoever reads the cells can say best which one is wrong. */
-	cells_drop_blanks(&reader->cells, header->columns.count);
-	return cells_count(&reader->cells) == header->columns.count ? SPLIT_ROW : SPLIT_BAD;
+	cells_drop_blanks(&splitter->cells, header->columns.count);
+	return cells_count(&splitter->cells) == header->columns.count ? SPLIT_ROW : SPLIT_BAD;
 }
 
-enum split_kind row_split_take(struct row_splitter *reader, struct span *rest, struct error *err)
+enum split_kind row_split_take(struct row_splitter *splitter, struct span *rest, struct error *err)
 {
-	const struct sacct_header *header = reader->header;
+	const struct sacct_header *header = splitter->header;
 	struct span from = *rest, after = *rest, line;
 	enum fit fit;
 
-	reader->ran_out = false;
+	splitter->ran_out = false;
 	take_line(&after, &line);
 	if (line.len == 0) {
 		*rest = after;
 		return SPLIT_NOTHING;
 	}
-	take_cells(reader, rest, &reader->cells);
+	take_cells(splitter, rest, &splitter->cells);
 	if (has_nul(span_between(from.ptr, rest->ptr))) {
 		error_set(err, "the row holds a NUL byte, so the file is damaged or binary");
 		return SPLIT_BAD;
 	}
-	if (hides_rows(reader, line, span_between(after.ptr, rest->ptr))) {
+	if (hides_rows(splitter, line, span_between(after.ptr, rest->ptr))) {
 		*rest = after;
 		error_set(err, "the row is ambiguous: it is whole, yet opens a quote that a later "
 			       "line closes");
 		return SPLIT_BAD;
 	}
-	if (is_blank(&reader->cells) || repeats_header(header, line))
+	if (is_blank(&splitter->cells) || repeats_header(header, line))
 		return SPLIT_NOTHING;
-	if (span_starts(cells_at(&reader->cells, 0), "#") && header->first_free != 0) {
-		cells_drop_blanks(&reader->cells, 1);
-		reader->text = cells_text(&reader->cells);
+	if (span_starts(cells_at(&splitter->cells, 0), "#") && header->first_free != 0) {
+		cells_drop_blanks(&splitter->cells, 1);
+		splitter->text = cells_text(&splitter->cells);
 		return SPLIT_NOTE;
 	}
 	/* Our dumps and fixed width take any text in a cell, so a header would fit as a row. */
 	if ((header->is_ours || header->dialect == DIALECT_FIXED) &&
-	    header_is_header(from, delimiter_of(reader)))
+	    starts_with_header(from, delimiter_of(splitter).ptr))
 		return SPLIT_HEADER;
 
-	fit = repair_row(header, &reader->cells, &(size_t){ 0 });
+	fit = repair_row(header, &splitter->cells, &(size_t){ 0 });
 	if (fit == FITS_ONE_WAY)
 		return SPLIT_ROW;
 	if (fit == FITS_MANY_WAYS)
 		return refuse(header, line, 0, fit, err);
-	if (header_is_header(from, delimiter_of(reader)))
+	if (starts_with_header(from, delimiter_of(splitter).ptr))
 		return SPLIT_HEADER;
-	return take_broken(reader, from, rest, err);
+	return take_broken(splitter, from, rest, err);
 }
 
 /* The usual case: one of the last lines is a whole row. */
-static size_t cut_near_end(struct row_splitter *reader, struct span text)
+static size_t cut_near_end(struct row_splitter *splitter, struct span text)
 {
 	size_t cut = 0;
 
@@ -340,10 +342,10 @@ static size_t cut_near_end(struct row_splitter *reader, struct span text)
 		const char *newline = memrchr(text.ptr, '\n', end - 1);
 		size_t start = newline ? (size_t)(newline + 1 - text.ptr) : 0;
 		bool is_whole =
-			is_whole_row(reader, (struct span){ text.ptr + start, end - start });
+			is_whole_row(splitter, (struct span){ text.ptr + start, end - start });
 
 		/* Where free text comes first, the line before may be the start of it. */
-		if (is_whole && (cut || reader->header->first_free != 0))
+		if (is_whole && (cut || splitter->header->first_free != 0))
 			return cut ? cut : start;
 		cut = is_whole ? start : 0;
 		end = start;
@@ -351,25 +353,25 @@ static size_t cut_near_end(struct row_splitter *reader, struct span text)
 	return 0;
 }
 
-size_t row_split_find_cut(struct row_splitter *reader, struct span text, bool must)
+size_t row_split_find_cut(struct row_splitter *splitter, struct span text, bool must)
 {
 	const char *newline = memrchr(text.ptr, '\n', text.len);
-	bool may_have_tails = ends_in_free_text(reader->header) && !must;
+	bool may_have_tails = ends_in_free_text(splitter->header) && !must;
 	struct span rest = span_between(text.ptr, newline ? newline + 1 : text.ptr);
 	size_t cut = 0;
 
-	if (reader->header->dialect != DIALECT_QUOTED)
-		cut = cut_near_end(reader, rest);
+	if (splitter->header->dialect != DIALECT_QUOTED)
+		cut = cut_near_end(splitter, rest);
 	if (cut)
 		return cut;
 
-	row_split_begin(reader);
+	row_split_begin(splitter);
 	while (rest.len) {
 		size_t start = (size_t)(rest.ptr - text.ptr);
 		struct error unused;
-		enum split_kind kind = row_split_take(reader, &rest, &unused);
+		enum split_kind kind = row_split_take(splitter, &rest, &unused);
 
-		if (reader->ran_out)
+		if (splitter->ran_out)
 			break;
 		if (!may_have_tails)
 			cut = (size_t)(rest.ptr - text.ptr);
@@ -379,9 +381,9 @@ size_t row_split_find_cut(struct row_splitter *reader, struct span text, bool mu
 	return cut;
 }
 
-void row_split_release(struct row_splitter *reader)
+void row_split_release(struct row_splitter *splitter)
 {
-	cells_release(&reader->cells);
-	cells_release(&reader->trial);
-	cells_release(&reader->outer);
+	cells_release(&splitter->cells);
+	cells_release(&splitter->trial);
+	cells_release(&splitter->outer);
 }

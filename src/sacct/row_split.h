@@ -31,20 +31,20 @@ struct row_splitter {
 };
 
 /* Call this before the first record of each text. */
-static inline void row_split_begin(struct row_splitter *reader)
+static inline void row_split_begin(struct row_splitter *splitter)
 {
-	reader->hopeless_until = NULL;
+	splitter->hopeless_until = NULL;
 }
 
 /* Take a record off *rest, which is not empty. Sets *err for SPLIT_BAD and SPLIT_TAIL. */
-enum split_kind row_split_take(struct row_splitter *reader, struct span *rest, struct error *err);
+enum split_kind row_split_take(struct row_splitter *splitter, struct span *rest, struct error *err);
 
 /*
  * The length of a start of `text` that can be read without what follows, or 0.
  * With `must`, even if the rest might still add lines to a job's name.
  */
-size_t row_split_find_cut(struct row_splitter *reader, struct span text, bool must);
+size_t row_split_find_cut(struct row_splitter *splitter, struct span text, bool must);
 
-void row_split_release(struct row_splitter *reader);
+void row_split_release(struct row_splitter *splitter);
 
 #endif

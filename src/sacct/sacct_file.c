@@ -93,7 +93,7 @@ static unsigned fields_to_keep(const struct sacct_file *file, const struct sacct
 	bool may_be_filtered = header->is_ours ? dump_may_be_filtered(rows) : !file->captured;
 
 	if (file->options->keep_all)
-		return EVERY_FIELD;
+		return OPTIONAL_FIELDS;
 	return file->options->fields | (may_be_filtered ? filter_labels : 0);
 }
 
@@ -112,7 +112,8 @@ static int read_rows(struct sacct_file *file, struct sacct_header *header, struc
 	file->has_foreign_rows |= !dump;
 	section->source = dump ? &dump->rows : &file->foreign;
 	section->source->lacks |= header_lacks(header);
-	if (header_is_legacy(header) && !section->source->warnings.of[WARNING_LEGACY_DUMP].count)
+	if (!file->captured && header_is_legacy(header) &&
+	    !section->source->warnings.of[WARNING_LEGACY_DUMP].count)
 		warnings_add(&section->source->warnings, WARNING_LEGACY_DUMP, 1, "%s",
 			     file->input.name);
 

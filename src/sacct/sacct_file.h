@@ -2,6 +2,7 @@
 #ifndef GPUACCT_SACCT_SACCT_FILE_H
 #define GPUACCT_SACCT_SACCT_FILE_H
 
+#include "sacct/ambiguity.h"
 #include "sacct/section.h"
 
 /* One of our dumps, as it was found. */

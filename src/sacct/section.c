@@ -34,15 +34,15 @@ struct progress {
 /* Returns whether more rows need a look. */
 static bool preview_row(struct sacct_header *header, const struct cells *row, bool is_first)
 {
-	struct span start = span_trim(header_cell(header, row, ROLE_START));
+	struct span start = span_trim(header_cell(header, row, FIELD_START));
 	bool is_open = false;
 
 	if (cell_is_no_time(start))
 		return true;
 	if (is_first)
-		header->lists_nodes = span_contains(header_cell(header, row, ROLE_TRES), "node=");
-	for (enum role role = ROLE_SUBMIT; role <= ROLE_END; role++)
-		is_open |= date_observe(header_cell(header, row, role), &header->day_order) ==
+		header->lists_nodes = span_contains(header_cell(header, row, FIELD_TRES), "node=");
+	for (enum field field = FIELD_SUBMIT; field <= FIELD_END; field++)
+		is_open |= date_observe(header_cell(header, row, field), &header->day_order) ==
 			   DATE_IN_EITHER_ORDER;
 	return is_open && header->day_order == DAY_ORDER_UNKNOWN;
 }
@@ -65,7 +65,7 @@ static bool preview_text(struct row_splitter *splitter, struct sacct_header *hea
 		if (!preview_row(header, &splitter->cells, is_first))
 			return false;
 		is_first &= cell_is_no_time(
-			span_trim(header_cell(header, &splitter->cells, ROLE_START)));
+			span_trim(header_cell(header, &splitter->cells, FIELD_START)));
 	}
 	return !is_first;
 }

@@ -3,6 +3,7 @@
 #define GPUACCT_SACCT_SECTION_H
 
 #include "gpuacct/input/input.h"
+#include "sacct/ambiguity.h"
 #include "sacct/row_parse.h"
 
 /* The caller sets the first group; the rest starts as zero. */

@@ -1,8 +1,11 @@
 #include "gpuacct/slurm/commands.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #include "gpuacct/base/io.h"
+#include "gpuacct/base/log.h"
 
 #define USUAL_FOLDERS                                                                              \
 	"/usr/bin:/usr/local/bin:/opt/slurm/bin:/opt/slurm/current/bin:/usr/local/slurm/bin:"      \
@@ -36,6 +39,14 @@ void words_add_all(struct words *words, const char *text)
 		push_word(words, span_copy(word));
 }
 
+struct words words_of(const char *text)
+{
+	struct words words = { 0 };
+
+	words_add_all(&words, text);
+	return words;
+}
+
 void words_add_list(struct words *words, const char *prefix, const struct intern *names)
 {
 	struct buffer list = { 0 };
@@ -44,6 +55,17 @@ void words_add_list(struct words *words, const char *prefix, const struct intern
 		buffer_join(&list, ",", intern_string(names, id));
 	words_add(words, "%s%s", prefix, buffer_string(&list));
 	buffer_release(&list);
+}
+
+/* Slurm takes no time before 12 January 1970. */
+void words_add_window(struct words *words, const char *since, const char *until,
+		      struct window window)
+{
+	char text[100];
+
+	snprintf(text, sizeof(text), "%suts%" PRId64 " %suts%" PRId64, since,
+		 GREATER(window.since, 1000000), until, GREATER(window.until, 1000000));
+	words_add_all(words, text);
 }
 
 void words_release(struct words *words)
@@ -176,18 +198,18 @@ static char *as_one_line(const struct words *command)
 	return buffer_detach(&line);
 }
 
-void slurm_ask_ahead(struct slurm *slurm, struct words *command)
+void slurm_ask_ahead(struct slurm *slurm, struct words command)
 {
 	struct call_ahead call;
 	struct error unused; /* slurm_ask() will meet it again */
 
-	if (slurm_start(slurm, command, &call.child, &unused) == 0) {
-		call.command = as_one_line(command);
+	if (slurm_start(slurm, &command, &call.child, &unused) == 0) {
+		call.command = as_one_line(&command);
 		*VECTOR_PUSH(&slurm->ahead) = call;
 	} else {
 		child_release(&call.child);
 	}
-	words_release(command);
+	words_release(&command);
 }
 
 static bool claim(struct slurm *slurm, const struct words *command, struct child *child)
@@ -209,18 +231,35 @@ static bool claim(struct slurm *slurm, const struct words *command, struct child
 	return is_running;
 }
 
-int slurm_ask(struct slurm *slurm, struct words *command, struct buffer *reply, struct error *err)
+int slurm_ask(struct slurm *slurm, struct words command, struct buffer *reply, struct error *err)
 {
 	struct child child;
-	int result = claim(slurm, command, &child) ? 0 : slurm_start(slurm, command, &child, err);
+	int result = claim(slurm, &command, &child) ? 0 : slurm_start(slurm, &command, &child, err);
 
 	buffer_reset(reply);
 	if (result == 0)
 		result = child_read_all(&child, LARGEST_REPLY, reply, err);
 	if (result == 0)
 		result = slurm_finish(&child, err);
+	if (result < 0)
+		log_debug("%s", err->text);
 	child_release(&child);
-	words_release(command);
+	words_release(&command);
+	return result;
+}
+
+int slurm_ask_table(struct slurm *slurm, struct words command, const char *heading,
+		    reply_taker *take, void *context, struct error *err)
+{
+	struct buffer text = { 0 };
+	struct reply reply;
+	int result = slurm_ask(slurm, command, &text, err);
+
+	if (result == 0)
+		result = reply_open(&reply, buffer_span(&text), heading, err);
+	while (result == 0 && (result = reply_next(&reply, err)) > 0)
+		result = take(context, &reply, err);
+	buffer_release(&text);
 	return result;
 }
 
@@ -233,5 +272,6 @@ void slurm_release(struct slurm *slurm)
 	free(slurm->ahead.items);
 	free(slurm->env.items);
 	buffer_release(&slurm->folders);
+	buffer_release(&slurm->config);
 	*slurm = (struct slurm){ 0 };
 }

@@ -16,17 +16,20 @@ enum {
 };
 
 /* Not Reason, which is free text that nothing escapes. */
-void events_command(struct words *command, const struct intern *clusters, bool all_clusters,
-		    struct window window)
+struct words events_command(const struct intern *clusters, bool all_clusters, struct window window,
+			    bool only_sizes)
 {
-	words_add_all(command, "sacctmgr -P show event");
+	struct words command = words_of("sacctmgr -P show event");
+
 	if (clusters->count)
-		words_add_list(command, "Clusters=", clusters);
+		words_add_list(&command, "Clusters=", clusters);
 	else if (all_clusters)
-		words_add(command, "All_Clusters");
-	words_add(command, "Start=" SLURM_TIME, slurm_time(window.since));
-	words_add(command, "End=" SLURM_TIME, slurm_time(window.until));
-	words_add(command, "format=Cluster,NodeName,Start,End,StateRaw,TRES,ClusterNodes");
+		words_add(&command, "All_Clusters");
+	words_add_window(&command, "Start=", "End=", window);
+	words_add(&command, "format=Cluster,NodeName,Start,End,StateRaw,TRES,ClusterNodes");
+	if (only_sizes)
+		words_add(&command, "Event=Cluster");
+	return command;
 }
 
 /*

@@ -1,9 +1,9 @@
 /*
- * From nodes and events to capacity. The events have the cluster's true size at
+ * The events have the cluster's true size at
  * every time, but no partitions. So a partition is today's members, each only
  * while the events list it.
  */
-#include "gpuacct/query/parts.h"
+#include "gpuacct/slurm/node_capacity.h"
 #include "gpuacct/slurm/resources.h"
 #include "slurm/hostlist.h"
 

@@ -1,8 +1,10 @@
 /* From the rows of sinfo's text to nodes. */
 #include "gpuacct/slurm/sinfo.h"
 
+#include "gpuacct/input/cells.h"
 #include "gpuacct/slurm/resources.h"
 #include "slurm/hostlist.h"
+#include "slurm/sinfo_columns.h"
 
 struct sinfo_reader {
 	struct grid grid;
@@ -11,8 +13,7 @@ struct sinfo_reader {
 	const struct filter *filter;
 	struct inventory *inventory;
 	struct buffer scratch;
-	struct intern kinds;		  /* the GPUs of nameless groups */
-	VECTOR(uint32_t) kind_partitions; /* where each kind was first met */
+	MAP(uint32_t) groups; /* by the cluster and GPUs of nameless nodes: their partition */
 	int64_t gpus;
 };
 
@@ -105,19 +106,20 @@ static int add_group(struct sinfo_reader *reader, const struct grid_row *row, st
 		     int64_t gpus, struct error *err)
 {
 	struct intern *texts = &reader->inventory->texts;
-	uint32_t kind[] = { node.cluster, node.gpus }, id;
+	uint32_t kind[] = { node.cluster, node.gpus }, *first;
+	bool is_new;
 
 	if (node.partitions &&
 	    !filter_passes(reader->filter, FACET_PARTITION, intern_string(texts, node.partitions)))
 		return 0;
-	id = intern_add(&reader->kinds, (struct span){ (const char *)kind, sizeof(kind) });
-	if (id > reader->kind_partitions.count)
-		*VECTOR_PUSH(&reader->kind_partitions) = node.partitions;
-	if (gpus && reader->kind_partitions.items[id - 1] != node.partitions)
+	first = MAP_ADD(&reader->groups, BYTES_OF(kind), &is_new);
+	if (is_new)
+		*first = node.partitions;
+	if (gpus && *first != node.partitions)
 		return error_set(err,
 				 "these nodes have no names, and may be the same as those of "
 				 "partition %.80s",
-				 intern_string(texts, reader->kind_partitions.items[id - 1]));
+				 intern_string(texts, *first));
 
 	buffer_reset(&reader->scratch);
 	buffer_printf(&reader->scratch, "line %zu", row->line);
@@ -181,7 +183,6 @@ int sinfo_read(struct span text, const char *name, const char *cluster, const st
 
 	grid_release(&reader.grid);
 	buffer_release(&reader.scratch);
-	intern_release(&reader.kinds);
-	free(reader.kind_partitions.items);
+	MAP_RELEASE(&reader.groups);
 	return result;
 }

@@ -1,5 +1,4 @@
-/* Which of sinfo's columns is which: by the header, or else by what they hold. */
-#include "gpuacct/slurm/sinfo.h"
+#include "slurm/sinfo_columns.h"
 
 #include "gpuacct/input/sheet.h"
 

@@ -1,5 +1,4 @@
-/* Cutting sinfo's text into cells, by whatever separates them. */
-#include "gpuacct/slurm/sinfo.h"
+#include "gpuacct/slurm/sinfo_grid.h"
 
 #include "gpuacct/input/cells.h"
 
@@ -95,22 +94,32 @@ static bool ends_in_comma(struct span cell)
 	return cell.len && cell.ptr[cell.len - 1] == ',' && !looks_like_gres(cell);
 }
 
-/* The first that sets a GRES apart from another cell, in the first line where one does. */
+struct line_trial {
+	struct grid *grid;
+	struct span line;
+};
+
+static size_t sets_gres_apart(void *context, struct span separator)
+{
+	const struct line_trial *trial = context;
+	struct grid_row row = cut(trial->grid, trial->line, separator.ptr[0]);
+
+	return row.count > 1 && has_cell(trial->grid, &row, looks_like_gres) &&
+	       (separator.ptr[0] != ' ' || !has_cell(trial->grid, &row, ends_in_comma));
+}
+
+/* The first line that has a GRES decides. */
 static char find_separator(struct grid *grid, struct span text)
 {
-	struct span line;
+	static const char *const separators[] = { "|", "\t", ";", " ", ",", NULL };
+	struct line_trial trial = { .grid = grid };
+	const char *best = "";
 
-	for (int lines = 0; lines < MOST_TITLE_LINES && take_line(&text, &line); lines++) {
-		for (const char *separator = "|\t; ,"; *separator && line.len < LONGEST_RECORD;
-		     separator++) {
-			struct grid_row row = cut(grid, line, *separator);
-
-			if (row.count > 1 && has_cell(grid, &row, looks_like_gres) &&
-			    (*separator != ' ' || !has_cell(grid, &row, ends_in_comma)))
-				return *separator;
-		}
-	}
-	return '\0';
+	for (int lines = 0; !*best && lines < MOST_TITLE_LINES && take_line(&text, &trial.line);
+	     lines++)
+		if (trial.line.len < LONGEST_RECORD)
+			separator_choose(separators, sets_gres_apart, &trial, &best);
+	return *best;
 }
 
 /* In padded text, a GRES that fills a default column to the line's end may have lost the rest. */

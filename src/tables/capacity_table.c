@@ -1,5 +1,4 @@
-/* From the table of --capacity to snapshots. */
-#include "gpuacct/query/parts.h"
+#include "gpuacct/tables/capacity_table.h"
 
 #define MOST_ROWS 10000 /* every pair is compared */
 

@@ -4,7 +4,7 @@
 #include "gpuacct/input/dates.h"
 #include "gpuacct/input/sheet.h"
 
-enum column_use {
+enum table_use {
 	USE_SELECTOR,
 	USE_FROM,
 	USE_NAME,
@@ -14,19 +14,19 @@ enum column_use {
 };
 
 /* Whether a column gives what a row says, rather than what it is about. */
-static bool is_value(enum column_use use)
+static bool is_value(enum table_use use)
 {
 	return use != USE_SELECTOR && use != USE_FROM;
 }
 
-static bool is_number(enum column_use use)
+static bool is_number(enum table_use use)
 {
 	return is_value(use) && use != USE_NAME;
 }
 
 struct table_column {
 	const char *name;
-	enum column_use use;
+	enum table_use use;
 	const char *key; /* for a selector: the --by key of the same meaning */
 };
 

@@ -10,6 +10,7 @@
 
 #include "gpuacct/base/span.h"
 
+#define SECOND_NS INT64_C(1000000000)
 #define MINUTE_S INT64_C(60)
 #define HOUR_S INT64_C(3600)
 #define DAY_S INT64_C(86400)

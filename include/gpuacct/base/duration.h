@@ -10,4 +10,7 @@ bool duration_parse(struct span text, int64_t *seconds);
 /* Add [D-]HH:MM:SS. */
 void duration_format(int64_t seconds, struct buffer *out);
 
+/* A number of seconds under 10^9, perhaps with a fraction. */
+bool duration_parse_seconds(struct span text, int64_t *ns);
+
 #endif

@@ -44,6 +44,12 @@ static inline uint32_t intern_add_string(struct intern *set, const char *text)
 	return intern_add(set, span_of(text));
 }
 
+/* The set's own copy of `text`. */
+static inline const char *intern_keep(struct intern *set, struct span text)
+{
+	return intern_string(set, intern_add(set, text));
+}
+
 static inline bool intern_has(const struct intern *set, const char *text)
 {
 	return intern_find(set, span_of(text)) != 0;

@@ -24,9 +24,6 @@ const char *io_variable(const char *name);
 /* The first executable `name` in the colon-separated `folders`, or NULL. The caller frees it. */
 char *io_find_program(const char *name, const char *folders);
 
-/* Bytes that nobody can foresee. */
-int io_random(void *into, size_t len);
-
 /* Nanoseconds on the monotonic clock. */
 int64_t io_clock_ns(void);
 

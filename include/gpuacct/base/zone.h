@@ -23,8 +23,11 @@ struct zone {
 	VECTOR(struct zone_era) eras;
 };
 
-/* `name` is anything that TZ may hold, or NULL for TZ itself or else the system's zone. */
+/* `name` is anything that TZ may hold, or NULL for TZ itself or else the system's zone.
+ * This sets TZ for a moment, so no other thread may be running. */
 int zone_load(struct zone *zone, const char *name, struct error *err);
+/* Eras come in order. The first reaches back for ever. */
+void zone_add_era(struct zone *zone, int64_t since, int64_t offset_s);
 void zone_release(struct zone *zone);
 
 /* What the clocks show at an instant, and the day that is. */

@@ -2,13 +2,8 @@
 #ifndef GPUACCT_CHECK_AUDIT_H
 #define GPUACCT_CHECK_AUDIT_H
 
-#include "gpuacct/base/intern.h"
-#include "gpuacct/base/period.h"
-
-struct sreport_user {
-	int64_t gpu_seconds;
-	int64_t reserved_s; /* GPU time inside reservations that are open to the user */
-};
+#include "gpuacct/query/query.h"
+#include "gpuacct/slurm/sreport.h"
 
 /* In each part, `failure` has text if the part could not be read. */
 struct audit {
@@ -27,17 +22,14 @@ struct audit {
 
 	struct {
 		struct error failure;
-		struct window window; /* the whole hours that have been, by the machine's clocks */
-		int64_t rolled_until; /* sreport has the window's hours up to here */
-		struct intern users;
-		VECTOR(struct sreport_user) of; /* numbered as the users, less one */
+		struct sreport
+			answer; /* for the whole hours that have been, by the machine's clocks */
+		int64_t rolled_until; /* sreport has the hours up to here */
 	} sreport;
 };
 
-static inline void audit_release(struct audit *audit)
-{
-	intern_release(&audit->sreport.users);
-	free(audit->sreport.of.items);
-}
+/* Read Slurm's configuration and sreport's figures, for a live query that is complete. */
+void audit_make(struct audit *audit, struct query *query);
+void audit_release(struct audit *audit);
 
 #endif

@@ -6,9 +6,8 @@
 #include "gpuacct/model/dataset.h"
 
 #define DUMP_VERSION 1
-#define DUMP_HEADER                                                                                \
-	"User|JobID|JobName|Start|End|Elapsed|AllocTRES|Cluster|Account|Partition|QOS|State|"      \
-	"Timelimit|SubmitEpoch|EligibleEpoch|StartEpoch|EndEpoch|SeenEpoch"
+/* Whether `text` is the start of our header, or all of it. */
+bool dump_header_starts_with(struct span text);
 
 /*
  * Write the merged runs that pass the question's filter, whatever their time,
@@ -17,7 +16,15 @@
 int dump_write(struct atomic_file *file, const struct dataset *data,
 	       const struct question *question, struct error *err);
 
-/* Add the lines that stand between "#gpuacct 1" and the first row. */
+/*
+ * A dump shows that it was cut, but not that a digit has changed. People edit their dumps; nobody
+ * should edit the cache, so its entries carry a checksum. They are not compressed.
+ */
+int dump_write_with_checksum(struct atomic_file *file, const struct dataset *data,
+			     const struct question *question, struct error *err);
+bool dump_checksum_is_right(const char *path);
+
+/* Add the lines that stand between the version and the first row. */
 void dump_notes_write(const struct dataset *data, const struct question *question,
 		      struct buffer *out);
 

@@ -21,4 +21,7 @@ void amount_observe(struct span text, struct number_style *style);
 int amount_read(struct span text, const struct number_style *style, bool may_be_percent,
 		struct decimal *number, struct error *err);
 
+/* A whole number, to which a spreadsheet may have added thousands separators or zero decimals. */
+bool amount_read_whole(struct span text, int64_t *number);
+
 #endif

@@ -5,6 +5,7 @@
 #include "gpuacct/base/buffer.h"
 #include "gpuacct/base/memory.h"
 
+#define NO_COLUMN SIZE_MAX
 #define MOST_COLUMNS 1024
 #define MOST_TITLE_LINES 100
 #define LONGEST_RECORD ((size_t)16 << 20)
@@ -60,5 +61,18 @@ struct span cells_text(const struct cells *cells);
 
 size_t count_byte(struct span text, char byte);
 void cells_release(struct cells *cells);
+
+/* How well a separator serves; 0 for not at all. */
+typedef size_t separator_score(void *context, struct span separator);
+
+/* Set *best to the first of `candidates`, which end in NULL, with the top score. Returns that. */
+size_t separator_choose(const char *const *candidates, separator_score *score, void *context,
+			const char **best);
+
+/* cat leaves a byte order mark inside a file, too. */
+static inline bool skip_byte_order_mark(struct span *text)
+{
+	return span_skip(text, "\xef\xbb\xbf");
+}
 
 #endif

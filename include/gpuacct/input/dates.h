@@ -10,18 +10,12 @@
 
 #include "gpuacct/base/calendar.h"
 #include "gpuacct/base/error.h"
+#include "gpuacct/base/iso_time.h"
 
 enum day_order {
 	DAY_ORDER_UNKNOWN,
 	DAY_FIRST,
 	MONTH_FIRST
-};
-
-struct spelt_time {
-	int64_t wall; /* midnight if it has no time of day */
-	bool has_seconds;
-	bool has_offset; /* then the instant is wall - offset_s */
-	int64_t offset_s;
 };
 
 enum date_form {

@@ -6,6 +6,8 @@
 #ifndef GPUACCT_INPUT_INPUT_H
 #define GPUACCT_INPUT_INPUT_H
 
+#include <iconv.h>
+
 #include "gpuacct/base/child.h"
 
 /* Text is read this much at a time, which a core's cache holds. The fuzzers make it tiny. */
@@ -16,12 +18,6 @@
 /* This many bytes after any text from here may be loaded, though they mean nothing. */
 #define INPUT_PADDING 64
 
-enum input_encoding {
-	INPUT_BYTES,
-	INPUT_UTF16_LITTLE,
-	INPUT_UTF16_BIG
-};
-
 struct input {
 	const char *name;
 	int fd;
@@ -31,7 +27,7 @@ struct input {
 	struct buffer packed; /* from a pipe, on its way to the unpacker */
 	size_t packed_sent;
 
-	enum input_encoding encoding;
+	iconv_t utf16; /* NULL for text that needs no converting */
 	bool has_bare_cr;
 	struct buffer units; /* UTF-16 that is not yet converted */
 

@@ -5,8 +5,6 @@
 #include "gpuacct/base/warning.h"
 #include "gpuacct/model/run.h"
 
-#define SECOND_NS INT64_C(1000000000)
-
 /* Tells the user something as it happens. Either thread may call it. */
 typedef void notice_printer(const char *note);
 

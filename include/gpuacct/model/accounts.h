@@ -3,6 +3,7 @@
 #define GPUACCT_MODEL_ACCOUNTS_H
 
 #include "gpuacct/base/intern.h"
+#include "gpuacct/base/map.h"
 #include "gpuacct/base/memory.h"
 
 struct account_link {
@@ -17,9 +18,8 @@ struct account_parent {
 /* All zero is a tree that is not known. */
 struct account_tree {
 	struct intern names;
-	struct intern links;		       /* of struct account_link */
-	VECTOR(struct account_parent) parents; /* numbered as the links, less one */
-	uint32_t only_cluster;		       /* 0 if there are several */
+	MAP(struct account_parent) links; /* by struct account_link */
+	uint32_t only_cluster;		  /* 0 if there are several */
 };
 
 /* Where captures disagree about a parent, the latest stands. */

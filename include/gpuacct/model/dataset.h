@@ -64,7 +64,6 @@ struct dataset {
 	struct account_tree accounts;
 	struct filter known;	 /* names that Slurm knew, though no row may bear them */
 	struct intern forgotten; /* unfinished runs that the controller did not know */
-	const char *first_note;	 /* a line for a dump of it to begin its notes with, or NULL */
 };
 
 /* The result is zeroed but for the arguments, and moves when the next is added. */

@@ -20,7 +20,7 @@ enum facet {
 
 struct facet_kind {
 	const char *name;
-	enum field label;  /* FIELD_COUNT for the GPU type, which is in the allocation */
+	enum field label;  /* FIELD_NONE for the GPU type, which is in the allocation */
 	bool ignores_case; /* Slurm stores it in lower case, however it was typed */
 };
 

@@ -3,6 +3,7 @@
 #define GPUACCT_MODEL_NODES_H
 
 #include "gpuacct/base/intern.h"
+#include "gpuacct/base/map.h"
 #include "gpuacct/base/memory.h"
 #include "gpuacct/base/period.h"
 
@@ -17,14 +18,14 @@ struct node {
 /* All zero is empty. */
 struct inventory {
 	struct intern texts;
-	struct intern keys;	   /* of a cluster's and a name's number */
-	VECTOR(struct node) nodes; /* numbered as the keys, less one */
+	MAP(struct node) nodes; /* by the numbers of cluster and name */
 };
 
 /* A node counts once: a second row for it only adds its partition. Returns the node. */
 const struct node *inventory_add(struct inventory *inventory, struct node node);
 const struct node *inventory_find(const struct inventory *inventory, const char *cluster,
 				  const char *name);
+void inventory_add_all(struct inventory *inventory, const struct inventory *from);
 void inventory_release(struct inventory *inventory);
 
 /* While a cluster had one size, or while one node was down. */

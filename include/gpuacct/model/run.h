@@ -7,30 +7,11 @@
 
 #include "gpuacct/base/buffer.h"
 #include "gpuacct/base/intern.h"
+#include "gpuacct/base/map.h"
 #include "gpuacct/base/memory.h"
 #include "gpuacct/base/period.h"
+#include "gpuacct/model/fields.h"
 #include "gpuacct/model/holding.h"
-
-/* What a source may lack, or a question need. The first few are a run's labels. */
-enum field {
-	FIELD_USER,
-	FIELD_CLUSTER,
-	FIELD_ACCOUNT,
-	FIELD_PARTITION,
-	FIELD_QOS,
-	FIELD_STATE,	 /* its first word, in capitals */
-	FIELD_TIMELIMIT, /* as sacct prints Timelimit */
-	LABEL_COUNT,
-	FIELD_JOB = LABEL_COUNT,
-	FIELD_NAME,
-	FIELD_SUBMIT, /* with Eligible, if there is one */
-	FIELD_COUNT
-};
-
-#define EVERY_FIELD (BIT(FIELD_COUNT) - 1)
-
-/* sacct's name for a field's column; NULL past the last, which makes it a choice_list. */
-const char *field_column(size_t field);
 
 enum run_ending {
 	RUN_FINISHED,
@@ -72,9 +53,8 @@ struct run_set {
 	struct intern labels;		   /* of struct labels */
 	struct intern names;		   /* job names, and job ids that are not Slurm's */
 	struct intern gpu_types;
-	struct intern metered_hosts; /* clusters that no row of sacct can be from */
-	struct intern allocation_texts;
-	VECTOR(struct allocation) allocations; /* numbered as their texts, less one */
+	struct intern metered_hosts;	    /* clusters that no row of sacct can be from */
+	MAP(struct allocation) allocations; /* by AllocTRES */
 	VECTOR(struct share) shares;
 };
 
@@ -107,12 +87,17 @@ static inline const struct labels *run_set_labels(const struct run_set *set, uin
 	return labels ? (const void *)intern_string(&set->labels, labels) : &none;
 }
 
-static inline const struct allocation *run_allocation(const struct run_set *set,
-						      const struct run *run)
+static inline const struct allocation *run_set_allocation(const struct run_set *set, uint32_t id)
 {
 	static const struct allocation none;
 
-	return run->allocation ? &set->allocations.items[run->allocation - 1] : &none;
+	return id ? &set->allocations.items[id - 1] : &none;
+}
+
+static inline const struct allocation *run_allocation(const struct run_set *set,
+						      const struct run *run)
+{
+	return run_set_allocation(set, run->allocation);
 }
 
 static inline const char *run_label(const struct run_set *set, const struct run *run,

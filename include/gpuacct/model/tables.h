@@ -3,6 +3,7 @@
 #define GPUACCT_MODEL_TABLES_H
 
 #include "gpuacct/base/decimal.h"
+#include "gpuacct/base/map.h"
 #include "gpuacct/model/filter.h"
 
 /* A selector is a facet, or this. */
@@ -25,14 +26,18 @@ struct rule {
 	size_t line;
 };
 
+/* Rules with the same selectors succeed each other in time. */
+struct series {
+	size_t first, end;
+};
+
 /* All zero is a table that was not given. */
 struct rules {
 	const char *path;
 	const char *row_name; /* what messages call a rule */
 	struct intern names;
 	VECTOR(struct rule) rules; /* by series, then in order of `from` */
-	struct intern series;	   /* of struct series_key */
-	VECTOR(size_t) series_ends;
+	MAP(struct series) series;
 	VECTOR(unsigned) shapes; /* each set of selectors that some rule has, as bits */
 };
 

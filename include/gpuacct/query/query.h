@@ -2,7 +2,7 @@
 #ifndef GPUACCT_QUERY_QUERY_H
 #define GPUACCT_QUERY_QUERY_H
 
-#include "gpuacct/check/audit.h"
+#include "gpuacct/model/dataset.h"
 #include "gpuacct/model/tables.h"
 #include "gpuacct/sacct/reader.h"
 #include "gpuacct/slurm/commands.h"
@@ -12,7 +12,7 @@ struct query {
 	struct dataset *data;
 	struct slurm slurm;
 	struct read_options reading; /* `keep_all` means that a dump will be written */
-	bool is_live;
+
 	bool all_clusters;
 
 	const char *cache; /* a folder, or NULL */
@@ -29,9 +29,7 @@ struct query {
 	bool needs_accounts;
 	struct filter names; /* besides the filter's, names to look up if no job has them */
 
-	/* What is asked only once. */
-	struct buffer config; /* of `sacctmgr show config` */
-	bool knows_rank, is_operator;
+	struct source *source; /* of a live query, once query_jobs() has begun; else NULL */
 };
 
 /* Read capacity that was given, first, so that a faulty file costs no query. */
@@ -47,8 +45,11 @@ int query_jobs(struct query *query, struct error *err);
  */
 void query_complete(struct query *query);
 
-/* Read Slurm's configuration and sreport's figures. It only reads. */
-void query_audit(struct query *query, struct audit *audit);
+/* Whether capacity was given, so that Slurm's events are not in the dataset. */
+bool capacity_is_given(const struct query *query);
+
+/* Add what Slurm's events say of a live query's clusters, whatever capacity was given. */
+void capacity_ask_events(struct query *query, struct capacity *capacity);
 
 void query_release(struct query *query);
 

@@ -8,6 +8,8 @@
 #include "gpuacct/base/child.h"
 #include "gpuacct/base/intern.h"
 #include "gpuacct/base/memory.h"
+#include "gpuacct/base/period.h"
+#include "gpuacct/slurm/reply.h"
 
 /* A command line being built. All zero is empty. */
 struct words {
@@ -20,8 +22,15 @@ void words_add(struct words *words, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Add each word of `text`, which is our own. */
 void words_add_all(struct words *words, const char *text);
 
+/* A new command line of such words. */
+struct words words_of(const char *text);
+
 /* Add `prefix` and the names, with commas, as one word. */
 void words_add_list(struct words *words, const char *prefix, const struct intern *names);
+/* Add each end of a window, in no zone, after its prefix; one that ends in a space is a word. */
+void words_add_window(struct words *words, const char *since, const char *until,
+		      struct window window);
+
 void words_release(struct words *words);
 
 struct call_ahead {
@@ -35,6 +44,10 @@ struct slurm {
 	struct buffer folders;
 	VECTOR(char *) env;
 	VECTOR(struct call_ahead) ahead;
+
+	/* What is asked only once. */
+	struct buffer config; /* of `sacctmgr show config` */
+	bool knows_rank, is_operator;
 };
 
 /* Release the child afterwards, even on failure. */
@@ -42,18 +55,16 @@ int slurm_start(struct slurm *slurm, const struct words *command, struct child *
 		struct error *err);
 int slurm_finish(struct child *child, struct error *err);
 
-/* Run a command for its whole output. These two release `command`. */
-int slurm_ask(struct slurm *slurm, struct words *command, struct buffer *reply, struct error *err);
+/* Run a command for its whole output. These three release `command`. */
+int slurm_ask(struct slurm *slurm, struct words command, struct buffer *reply, struct error *err);
+
+/* Run a command for its table, which has `heading`, and give each row to `take`. */
+typedef int reply_taker(void *context, const struct reply *row, struct error *err);
+int slurm_ask_table(struct slurm *slurm, struct words command, const char *heading,
+		    reply_taker *take, void *context, struct error *err);
 
 /* Start a command now that slurm_ask() will want later: sacctmgr mostly waits. */
-void slurm_ask_ahead(struct slurm *slurm, struct words *command);
-
-/* Slurm's spelling of an instant, in no zone. It takes none before 12 January 1970. */
-#define SLURM_TIME "uts%lld"
-static inline long long slurm_time(int64_t instant)
-{
-	return GREATER(instant, 1000000);
-}
+void slurm_ask_ahead(struct slurm *slurm, struct words command);
 
 void slurm_release(struct slurm *slurm);
 

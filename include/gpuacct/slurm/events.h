@@ -6,8 +6,8 @@
 #include "gpuacct/slurm/commands.h"
 
 /* With no names, the local cluster's, or every cluster's if `all_clusters`. */
-void events_command(struct words *command, const struct intern *clusters, bool all_clusters,
-		    struct window window);
+struct words events_command(const struct intern *clusters, bool all_clusters, struct window window,
+			    bool only_sizes);
 
 /* Add what the command printed. `zone` is for times that are not epochs. */
 int events_parse(struct span text, const struct zone *zone, struct history *history,

@@ -1,0 +1,76 @@
+/*
+ * sacct's fields. One table says how each column is read, whether sacct is asked for it, and
+ * where it stands in a dump. To keep one more label, add its field and its row.
+ */
+#ifndef GPUACCT_MODEL_FIELDS_H
+#define GPUACCT_MODEL_FIELDS_H
+
+#include <stddef.h>
+
+#include "gpuacct/base/macros.h"
+
+/* What a column tells. */
+enum field {
+	/* A run's labels: text of which few combinations occur. */
+	FIELD_USER,
+	FIELD_CLUSTER,
+	FIELD_ACCOUNT,
+	FIELD_PARTITION,
+	FIELD_QOS,
+	FIELD_STATE,	 /* its first word, in capitals */
+	FIELD_TIMELIMIT, /* as sacct prints Timelimit */
+	LABEL_COUNT,
+
+	/* Like the labels, these are what a source may lack, or a question need. */
+	FIELD_JOB = LABEL_COUNT,
+	FIELD_NAME,
+	FIELD_SUBMIT, /* in a mask: with Eligible, if there is one */
+
+	FIELD_ELIGIBLE,
+	FIELD_START,
+	FIELD_END,
+	FIELD_SEEN,
+	FIELD_ELAPSED,
+	FIELD_SUSPENDED,
+	FIELD_TRES,
+	FIELD_GRES,
+	FIELD_COUNT,
+	FIELD_NONE = FIELD_COUNT
+};
+
+#define OPTIONAL_FIELDS (BIT(FIELD_ELIGIBLE) - 1)
+
+enum cell_type {
+	CELL_LINE, /* anything but a line break */
+	CELL_LIST, /* the same, with commas */
+	CELL_FREE, /* what a user typed: delimiters and line breaks too */
+	CELL_JOB,
+	CELL_STATE,
+	CELL_TIME,
+	CELL_DURATION,
+	CELL_NUMBER,
+	CELL_TRES,
+};
+
+enum column_use {
+	ASKED = BIT(0), /* of sacct, always */
+	ASKED_IF_NEEDED = BIT(1),
+	DUMPED = BIT(2),
+	ONLY_IN_DUMPS = BIT(3), /* not sacct's */
+	FOR_PEOPLE = BIT(4),	/* in a dump: written, but not read */
+};
+
+struct sacct_column {
+	const char *name;
+	enum cell_type type;
+	enum field field;
+	unsigned uses;
+};
+
+/* In a dump's order, and NULL past the last. Of two for one field, the earlier is the better. */
+const struct sacct_column *sacct_column_at(size_t index);
+
+/* A choice_list of sacct's names for the optional fields. */
+const char *field_column(size_t field);
+
+#endif

@@ -1,0 +1,18 @@
+/* What a cluster's controller tells of today. A `cluster` of "" is the local one. */
+#ifndef GPUACCT_SLURM_CONTROLLER_H
+#define GPUACCT_SLURM_CONTROLLER_H
+
+#include "gpuacct/model/nodes.h"
+#include "gpuacct/slurm/commands.h"
+
+int controller_config(struct slurm *slurm, const char *cluster, struct buffer *config,
+		      struct error *err);
+
+/* Add the ids of the jobs that it has, or had in the last minutes. False if it shows only some. */
+bool controller_jobs(struct slurm *slurm, const char *cluster, struct intern *jobs);
+
+/* Add all of its nodes, as those of the cluster `name`, or none. */
+int controller_nodes(struct slurm *slurm, const char *cluster, const char *name,
+		     struct inventory *inventory, struct error *err);
+
+#endif

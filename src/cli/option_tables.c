@@ -1,0 +1,286 @@
+/* The option tables that the reporting commands share. */
+#include "cli/option_tables.h"
+
+#include "cli/completion.h"
+#include "cli/options.h"
+#include "gpuacct/base/duration.h"
+
+#define LONGEST_TIMEOUT_S (INT32_MAX / 100)
+
+int each_item(const char *list, int (*take)(void *target, struct span item, struct error *err),
+	      void *target, struct error *err)
+{
+	struct span rest = span_of(list), item;
+	size_t count = 0;
+
+	while (span_split(&rest, ',', &item)) {
+		item = span_trim(item);
+		if (item.len && take(target, item, err) < 0)
+			return -1;
+		count += item.len > 0;
+	}
+	return count ? 0 : error_usage(err, "the list is empty; is a shell variable unset?");
+}
+
+static int take_name(void *names, struct span name, struct error *err)
+{
+	(void)err;
+	intern_add(names, name);
+	return 0;
+}
+
+int take_names(void *names, const char *list, struct error *err)
+{
+	return each_item(list, take_name, names, err);
+}
+
+static int take_key(void *plan, struct span name, struct error *err)
+{
+	int index = choice_find(key_name_at, "key", name, err);
+
+	if (index >= 0)
+		plan_add_key(plan, (size_t)index);
+	return index;
+}
+
+static int take_keys(void *plan, const char *list, struct error *err)
+{
+	return each_item(list, take_key, plan, err);
+}
+
+static int take_measure(void *plan, struct span name, struct error *err)
+{
+	int index = choice_find(measure_name_at, "measure", name, err);
+
+	if (index >= 0)
+		plan_add_measure(plan, (size_t)index);
+	return index;
+}
+
+static int take_measures(void *plan, const char *list, struct error *err)
+{
+	return each_item(list, take_measure, plan, err);
+}
+
+static int take_code(void *allowed, struct span name, struct error *err)
+{
+	int code = choice_find(warning_code_at, "warning", name, err);
+
+	if (code >= 0)
+		*(unsigned *)allowed |= BIT(code);
+	return code;
+}
+
+static int take_codes(void *allowed, const char *list, struct error *err)
+{
+	return each_item(list, take_code, allowed, err);
+}
+
+static int take_format(void *format, const char *name, struct error *err)
+{
+	int index = choice_find(format_name_at, "format", span_of(name), err);
+
+	if (index < 0)
+		return -1;
+	*(const struct format **)format = format_at((size_t)index);
+	return 0;
+}
+
+const char *plain_format_at(size_t index)
+{
+	static const char *const names[] = { "text", "json" };
+
+	return index < ARRAY_LEN(names) ? names[index] : NULL;
+}
+
+int take_plain_format(void *format, const char *name, struct error *err)
+{
+	if (choice_find(plain_format_at, "format for this command", span_of(name), err) < 0)
+		return -1;
+	return take_format(format, name, err);
+}
+
+static int take_path(void *paths, const char *path, struct error *err)
+{
+	return take_text(VECTOR_PUSH((struct path_list *)paths), path, err);
+}
+
+/* POSIX counts westwards, so UTC+1 would be an hour behind. */
+static int take_zone(void *zone, const char *name, struct error *err)
+{
+	struct span offset = span_of(name);
+
+	if ((span_skip(&offset, "UTC") || span_skip(&offset, "GMT")) &&
+	    strpbrk(offset.ptr, "123456789"))
+		return error_usage(err,
+				   "\"%.80s\" means the opposite of what it seems to; give a name "
+				   "such as Europe/Madrid",
+				   name);
+	return take_text(zone, name, err);
+}
+
+static int take_month(void *month, const char *value, struct error *err)
+{
+	int64_t number = calendar_month_named(span_of(value));
+
+	if (!number && (!span_to_number(span_of(value), &number) || number < 1 || number > 12))
+		return error_usage(err, "\"%.80s\" is not a month; give 1 to 12, or its name",
+				   value);
+	*(int *)month = (int)number;
+	return 0;
+}
+
+static int take_timeout(void *seconds, const char *value, struct error *err)
+{
+	int64_t ns;
+
+	if (!duration_parse_seconds(span_of(value), &ns) || ns == 0 ||
+	    ns > LONGEST_TIMEOUT_S * SECOND_NS)
+		return error_usage(
+			err, "\"%.80s\" is not a number of seconds, above 0 and under a few months",
+			value);
+	*(int *)seconds = (int)((ns + SECOND_NS - 1) / SECOND_NS);
+	return 0;
+}
+
+static int take_level(void *level, const char *value, struct error *err)
+{
+	int chosen = choice_find(log_level_at, "level", span_of(value), err);
+
+	if (chosen >= 0)
+		*(enum log_level *)level = (enum log_level)chosen;
+	return LESSER(chosen, 0);
+}
+
+static int take_recipients(void *mail, const char *list, struct error *err)
+{
+	return mail_add_recipients(mail, list, err);
+}
+
+static int take_subject(void *subject, const char *value, struct error *err)
+{
+	return mail_check_subject(value, err) < 0 ? -1 : take_text(subject, value, err);
+}
+
+static int take_sender(void *from, const char *value, struct error *err)
+{
+	return mail_check_sender(value, err) < 0 ? -1 : take_text(from, value, err);
+}
+
+static const struct option_row period_rows[] = {
+	{ "since", 0, "TIME", "instead of PERIOD: 2025-03-03[T08:00] or @EPOCH", take_text,
+	  .at = SETTING(since) },
+	{ "until", 0, "TIME", "where --since ends, not included (now)", take_text,
+	  .at = SETTING(until) },
+	{ "year-starts", 0, "MONTH", "the first month of this-year and last-year", take_month,
+	  .at = SETTING(year_starts) },
+};
+
+static const struct option_row time_rows[] = {
+	{ "tz", 0, "ZONE", "the time zone (the dumps', else the local one)", take_zone,
+	  .at = SETTING(zone) },
+	{ "now", 0, "TIME", "stand in for the clock, to redo a missed run", take_text,
+	  .at = SETTING(now) },
+	{ "timeout", 0, "SECONDS", "how long each command may take (600)", take_timeout,
+	  .at = SETTING(timeout_s) },
+};
+
+static const struct option_row filter_rows[] = {
+	{ "partition", 'p', "LIST", "these partitions", take_names,
+	  .at = SETTING(names[FACET_PARTITION]), .is_inherited = true },
+	{ "clusters", 'M', "LIST", "these clusters, or all", take_names,
+	  .at = SETTING(names[FACET_CLUSTER]) },
+	{ "account", 'A', "LIST", "these accounts and their sub-accounts", take_names,
+	  .at = SETTING(names[FACET_ACCOUNT]) },
+	{ "user", 'u', "LIST", "these users", take_names, .at = SETTING(names[FACET_USER]) },
+	{ "qos", 0, "LIST", "these qualities of service", take_names,
+	  .at = SETTING(names[FACET_QOS]) },
+	{ "gpu-type", 0, "LIST", "these types of GPU", take_names,
+	  .at = SETTING(names[FACET_GPU_TYPE]) },
+};
+
+static const struct option_row source_rows[] = {
+	{ "read", 'r', "PATH", "read a dump, a folder or -, not Slurm; repeats", take_path,
+	  .at = SETTING(paths), .is_inherited = true },
+	{ "write", 'w', "FILE", "save a dump, compressed if .gz, .zst or .xz", take_text,
+	  .at = SETTING(dump), .is_inherited = true },
+	{ "cache", 0, "DIR", "keep Slurm's answers here (GPUACCT_CACHE)", take_text,
+	  .at = SETTING(cache) },
+	{ "refresh", 0, NULL, "ask Slurm again, and renew the cache", take_flag,
+	  .at = SETTING(refresh) },
+	{ "gpus", 'g', "N", "the number of GPUs", take_count, .at = SETTING(gpus),
+	  .alias = "n_gpus", .is_inherited = true },
+	{ "sinfo", 0, "FILE", "count the GPUs in saved sinfo output", take_text,
+	  .at = SETTING(sinfo) },
+	{ "capacity", 0, "FILE", "take the number of GPUs from a table", take_text,
+	  .at = SETTING(tables[TABLE_CAPACITY]) },
+};
+
+static const struct option_row foreign_rows[] = {
+	{ "columns", 0, "LIST", "sacct's fields, for a file with no header", take_text,
+	  .at = SETTING(columns) },
+	{ "delimiter", 0, "TEXT", "what separates the fields", take_text,
+	  .at = SETTING(delimiter) },
+	{ "dump-tz", 0, "ZONE", "the zone of its local times (as --tz)", take_zone,
+	  .at = SETTING(dump_zone) },
+	{ "skip-bad-rows", 0, NULL, "warn of unreadable rows instead of failing", take_flag,
+	  .at = SETTING(skip_bad_rows) },
+};
+
+static const struct option_row breakdown_rows[] = {
+	{ "by", 0, "LIST", "keys", take_keys, .at = SETTING(plan), .choices = key_name_at },
+	{ "show", 0, "LIST", "more measures", take_measures, .at = SETTING(plan),
+	  .choices = measure_name_at },
+	{ "top", 0, "N", "the N largest rows, and the rest as one", take_count,
+	  .at = SETTING(plan.top) },
+	{ "rates", 0, "FILE", "charge by a table of rates", take_text,
+	  .at = SETTING(tables[TABLE_RATES]) },
+	{ "budgets", 0, "FILE", "compare with a table of allowances", take_text,
+	  .at = SETTING(tables[TABLE_BUDGETS]) },
+	{ "groups", 0, "FILE", "take --by group from a table", take_text,
+	  .at = SETTING(tables[TABLE_GROUPS]) },
+};
+
+static const struct option_row output_rows[] = {
+	{ "format", 'f', "NAME", "one of", take_format, .at = SETTING(format),
+	  .choices = format_name_at },
+	{ "output", 'o', "FILE", "write here, in the format of its extension", take_text,
+	  .at = SETTING(output) },
+	{ "no-header", 0, NULL, "print only the rows", take_flag, .at = SETTING(no_header) },
+	{ "strict", 0, NULL, "on a warning, mail nothing and exit with 3", take_flag,
+	  .at = SETTING(strict) },
+	{ "allow", 0, "CODES", "accept these warnings in silence", take_codes,
+	  .at = SETTING(allowed), .choices = warning_code_at, .hides_choices = true },
+};
+
+static const struct option_row mail_rows[] = {
+	{ "email", 'e', "LIST", "mail the report to these addresses", take_recipients,
+	  .at = SETTING(mail) },
+	{ "subject", 's', "TEXT", "the subject (the period and the percentage)", take_subject,
+	  .at = SETTING(mail.subject) },
+	{ "from", 0, "ADDRESS", "the sender", take_sender, .at = SETTING(mail.from) },
+	{ "sendmail", 0, "PATH", "the program that sends it", take_text,
+	  .at = SETTING(mail.sendmail) },
+	{ "dry-run", 0, NULL, "print the message, and send nothing", take_flag,
+	  .at = SETTING(dry_run) },
+};
+
+static const struct option_row general_rows[] = {
+	{ "log-level", 'l', "LEVEL", "what to say", take_level, SETTING(log_level),
+	  .choices = log_level_at, .is_inherited = true },
+	{ "help", 'h', NULL, "show this help", take_flag, SETTING(help), .is_inherited = true },
+	{ "version", 0, NULL, "show the version", take_flag, .at = SETTING(version) },
+	{ "completion", 0, "SHELL", "print a completion script", take_shell, SETTING(completion),
+	  .choices = shell_name_at },
+};
+
+const struct option_group general_options = OPTION_GROUP("General", general_rows);
+const struct option_group period_options = OPTION_GROUP(NULL, period_rows);
+const struct option_group time_options = OPTION_GROUP("Time", time_rows);
+const struct option_group filter_options = OPTION_GROUP("Count only", filter_rows);
+const struct option_group source_options = OPTION_GROUP("Jobs and capacity", source_rows);
+const struct option_group foreign_options = OPTION_GROUP("Saved sacct output", foreign_rows);
+const struct option_group breakdown_options =
+	OPTION_GROUP("Breakdowns and charges", breakdown_rows);
+const struct option_group output_options = OPTION_GROUP("Output", output_rows);
+const struct option_group mail_options = OPTION_GROUP("Mail", mail_rows);

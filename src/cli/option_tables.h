@@ -1,0 +1,24 @@
+/* The option tables that commands share, and their ways to take a value. */
+#ifndef GPUACCT_CLI_OPTION_TABLES_H
+#define GPUACCT_CLI_OPTION_TABLES_H
+
+#include "cli/command.h"
+#include "cli/settings.h"
+
+#define SETTING(member) offsetof(struct settings, member)
+
+/* The general ones end every command's list of groups. */
+extern const struct option_group period_options, time_options, filter_options, source_options,
+	foreign_options, breakdown_options, output_options, mail_options, general_options;
+
+/* Call `take` on each item of a comma-separated list, which must have one. */
+int each_item(const char *list, int (*take)(void *target, struct span item, struct error *err),
+	      void *target, struct error *err);
+
+int take_names(void *intern, const char *list, struct error *err);
+
+/* For what is no report: text or JSON. */
+const char *plain_format_at(size_t index);
+int take_plain_format(void *format, const char *name, struct error *err);
+
+#endif

@@ -1,0 +1,67 @@
+/* A row of sacct's, whatever its spelling was, and the rules that make a run of it. */
+#ifndef GPUACCT_SACCT_TYPED_ROW_H
+#define GPUACCT_SACCT_TYPED_ROW_H
+
+#include "gpuacct/model/run.h"
+
+enum moment {
+	MOMENT_SUBMIT,
+	MOMENT_ELIGIBLE,
+	MOMENT_START,
+	MOMENT_END,
+	MOMENT_COUNT
+};
+
+#define NO_LENGTH (-1)
+
+/* Slurm keeps the two values above this for None and Unknown. */
+#define LATEST_INSTANT (UINT32_MAX - 2)
+
+/* Names are numbers in the set that the run will join. */
+struct typed_row {
+	uint64_t job;
+	uint32_t labels, allocation;
+	uint32_t at[MOMENT_COUNT];    /* 0 if not known; with no start, the row is no run */
+	uint32_t other[MOMENT_COUNT]; /* where a local time occurs twice: the other instant */
+	uint32_t seen;		      /* when the row was taken, or 0 */
+	int64_t elapsed, suspended;   /* or NO_LENGTH */
+	struct span state;
+
+	unsigned
+		fields; /* BIT(field) of what the source has. FIELD_SEEN: it tells `seen` or none */
+	bool is_local, is_ambiguous, lacks_seconds, has_blank_end;
+
+	/* Set by typed_row_find_end(). */
+	enum run_ending ending;
+	bool is_end_derived;	   /* from Start and Elapsed */
+	const char *zone_mismatch; /* why another zone would fit better, or NULL */
+};
+
+/* A run, by its number, that has a local time from the hour that the clocks repeat. */
+struct ambiguity {
+	size_t run;
+	uint32_t other[MOMENT_COUNT];
+	bool is_end_derived;
+};
+
+struct ambiguities {
+	VECTOR(struct ambiguity) list; /* in the order of their runs */
+};
+
+/* What rows have shown besides their runs. Begin with NO_FINDINGS. */
+struct row_findings {
+	struct window window; /* from the first Start to the last End; reversed if none started */
+	bool tracks_gpus;
+	struct ambiguities ambiguities;
+};
+
+#define NO_FINDINGS ((struct row_findings){ .window = { INT64_MAX, 0 } })
+
+/* Check the times against each other, and tell whether and when the run ended. */
+int typed_row_find_end(struct typed_row *row, struct error *err);
+
+/* Add the row's run to the set and return it; or NULL, if no figure can depend on it. */
+struct run *typed_row_add(const struct typed_row *row, bool keep_all, struct run_set *set,
+			  struct row_findings *findings);
+
+#endif

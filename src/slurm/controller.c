@@ -1,0 +1,55 @@
+#include "gpuacct/slurm/controller.h"
+
+#include <unistd.h>
+
+#include "gpuacct/slurm/accounting.h"
+#include "gpuacct/slurm/sinfo.h"
+
+static int ask(struct slurm *slurm, const char *line, const char *cluster, struct buffer *reply,
+	       struct error *err)
+{
+	struct words command = words_of(line);
+
+	if (*cluster)
+		words_add(&command, "--clusters=%s", cluster);
+	return slurm_ask(slurm, command, reply, err);
+}
+
+int controller_config(struct slurm *slurm, const char *cluster, struct buffer *config,
+		      struct error *err)
+{
+	return ask(slurm, "scontrol show config", cluster, config, err);
+}
+
+bool controller_jobs(struct slurm *slurm, const char *cluster, struct intern *jobs)
+{
+	struct buffer text = { 0 };
+	struct span rest, job;
+	struct error unused;
+	bool is_whole =
+		(geteuid() == 0 || (controller_config(slurm, cluster, &text, &unused) == 0 &&
+				    !accounting_hidden_from(slurm, buffer_span(&text), "jobs"))) &&
+		ask(slurm, "squeue -a -h -r -t all -o %i", cluster, &text, &unused) == 0;
+
+	for (rest = buffer_span(&text); is_whole && span_split(&rest, '\n', &job);)
+		intern_add(jobs, span_trim(job));
+	buffer_release(&text);
+	return is_whole;
+}
+
+int controller_nodes(struct slurm *slurm, const char *cluster, const char *name,
+		     struct inventory *inventory, struct error *err)
+{
+	static const struct filter everything;
+	struct inventory own = { 0 };
+	struct buffer text = { 0 };
+	int result = ask(slurm, "sinfo -a -N -o %N|%R|%G", cluster, &text, err);
+
+	if (result == 0)
+		result = sinfo_read(buffer_span(&text), "sinfo", name, &everything, &own, err);
+	if (result == 0)
+		inventory_add_all(inventory, &own);
+	inventory_release(&own);
+	buffer_release(&text);
+	return result;
+}

@@ -1,0 +1,45 @@
+#include "gpuacct/slurm/sacct_command.h"
+
+#include "gpuacct/model/fields.h"
+
+/* No free text is first or last in the table, where a line break in it could hide. */
+static void add_columns(struct words *command, unsigned fields)
+{
+	const struct sacct_column *column;
+	struct intern names = { 0 };
+
+	for (size_t i = 0; (column = sacct_column_at(i)); i++)
+		if ((column->uses & ASKED) ||
+		    ((column->uses & ASKED_IF_NEEDED) && (fields & BIT(column->field))))
+			intern_add_string(&names, column->name);
+	words_add(command, "-o");
+	words_add_list(command, "", &names);
+	intern_release(&names);
+}
+
+struct words sacct_command(const struct job_request *request, struct window window,
+			   const char *delimiter)
+{
+	struct words command = words_of("sacct -a -X -D -P");
+
+	words_add(&command, "--delimiter=%s", delimiter);
+	words_add_window(&command, "-S ", "-E ", window);
+	if (request->clusters->count) {
+		words_add(&command, "-M");
+		words_add_list(&command, "", request->clusters);
+	} else if (request->all_clusters) {
+		words_add_all(&command, "-M all");
+	}
+	if (request->partitions && request->partitions->count) {
+		words_add(&command, "-r");
+		words_add_list(&command, "", request->partitions);
+	}
+	add_columns(&command, request->fields);
+	return command;
+}
+
+bool sacct_found_it_too_wide(const struct child *sacct)
+{
+	return span_contains(buffer_span(&sacct->messages), "Too wide of a date range") ||
+	       span_contains(buffer_span(&sacct->messages), "exceeds size limit");
+}
