@@ -9,7 +9,7 @@ UNITS = $(UNIT_SOURCES:%.c=$(BUILD)/%)
 SANITIZER_FLAGS = -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all
 
 .PHONY: test test-unit test-behaviour test-sanitizers test-slurm
-.PHONY: lint lint-format lint-tidy lint-types lint-shell lint-man lint-layers format
+.PHONY: lint lint-format lint-tidy lint-types lint-shell lint-man lint-layers lint-headers format
 
 $(UNITS): %: %.o $(LIBRARY)
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ -lcmocka $(LIBS) $(LDLIBS)
@@ -35,7 +35,7 @@ C_FILES = $(SOURCES) $(sort $(shell find tests -name '*.c'))
 HEADERS = $(sort $(shell find include src tests -name '*.h'))
 SCRIPTS = $(shell grep -rlE '^.!/(usr/)?bin/(env )?(ba)?sh' .ci .packaging tests 2>/dev/null)
 
-lint: lint-format lint-types lint-tidy lint-shell lint-man lint-layers
+lint: lint-format lint-types lint-tidy lint-shell lint-man lint-layers lint-headers
 
 format:
 	@clang-format -i $(C_FILES) $(HEADERS)
@@ -60,7 +60,12 @@ lint-shell:
 lint-man:
 	mandoc -T lint -W warning man/*.[1-8]
 
-lint-layers:
-	tests/support/check-layers
+lint-layers: $(OBJECTS)
+	tests/support/check-layers $(OBJECTS)
+
+# All headers as one, so that no two give one name two meanings.
+lint-headers:
+	@printf '#include "%s"\n' $(filter-out tests/%,$(HEADERS)) | \
+		$(CC) $(ALL_CPPFLAGS) -std=c11 $(WARNINGS) -Werror -fsyntax-only -x c -
 
 -include $(UNITS:=.d)

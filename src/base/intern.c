@@ -7,7 +7,7 @@
 enum {
 	FIRST_SLOT_COUNT = 32,
 	PIECE = 16,
-	ROUND = 5 * PIECE,
+
 	SPARSE_UP_TO = 8192,
 	SMALLEST_BLOCK = 256,
 	LARGEST_BLOCK = 1 << 20,
@@ -56,15 +56,6 @@ static inline uint64_t mix(uint64_t a, uint64_t b)
 }
 
 /*
- * Longer text goes in rounds of five 16-byte pieces, and those that would pass
- * the end repeat the last. So every usual AllocTRES takes the same branches.
- */
-static inline size_t piece_at(size_t round, size_t piece, size_t len)
-{
-	return LESSER(round + piece * PIECE, len - PIECE);
-}
-
-/*
  * Users choose job names, so the seed must not be theirs to know: it comes from
  * where the system placed the program. No number depends on a hash.
  */
@@ -79,36 +70,12 @@ static ALWAYS_INLINE uint32_t hash_of(struct span text)
 		return (uint32_t)mix(state + mix(words[0] + seed, words[1] ^ seed),
 				     0x9e3779b97f4a7c15U);
 	}
-	for (size_t round = 0; round < text.len; round += ROUND) {
-#pragma GCC unroll 5
-		for (size_t piece = 0; piece < ROUND / PIECE; piece++) {
-			const char *bytes = text.ptr + piece_at(round, piece, text.len);
+	for (size_t at = 0; at < text.len; at += PIECE) {
+		const char *bytes = text.ptr + LESSER(at, text.len - PIECE);
 
-			state = state * 5 + mix(load(bytes, 8) + seed, load(bytes + 8, 8) ^ seed);
-		}
+		state = state * 5 + mix(load(bytes, 8) + seed, load(bytes + 8, 8) ^ seed);
 	}
 	return (uint32_t)mix(state, 0x9e3779b97f4a7c15U);
-}
-
-static ALWAYS_INLINE bool is_same(struct span stored, struct span text)
-{
-	uint64_t ours[2], theirs[2], differences = 0;
-
-	if (stored.len != text.len || text.len > ROUND)
-		return span_equal(stored, text);
-	if (text.len <= PIECE) {
-		load_short(stored, ours);
-		load_short(text, theirs);
-		return ours[0] == theirs[0] && ours[1] == theirs[1];
-	}
-#pragma GCC unroll 5
-	for (size_t piece = 0; piece < ROUND / PIECE; piece++) {
-		size_t at = piece_at(0, piece, text.len);
-
-		differences |= (load(stored.ptr + at, 8) ^ load(text.ptr + at, 8)) |
-			       (load(stored.ptr + at + 8, 8) ^ load(text.ptr + at + 8, 8));
-	}
-	return differences == 0;
 }
 
 /* The slot that holds `text`, or the free one where it belongs. */
@@ -118,7 +85,7 @@ static ALWAYS_INLINE struct intern_slot *slot_for(const struct intern *set, stru
 	for (size_t at = hash;; at++) {
 		struct intern_slot *slot = &set->slots[at & (set->slot_count - 1)];
 
-		if (!slot->id || (slot->hash == hash && is_same(set->strings[slot->id], text)))
+		if (!slot->id || (slot->hash == hash && span_equal(set->strings[slot->id], text)))
 			return slot;
 	}
 }
@@ -126,7 +93,7 @@ static ALWAYS_INLINE struct intern_slot *slot_for(const struct intern *set, stru
 /* Most lookups are in small tables, where room is cheap and a second probe is not. */
 static size_t capacity_of(size_t slot_count)
 {
-	return slot_count <= SPARSE_UP_TO ? slot_count / 16 : slot_count / 2;
+	return slot_count <= SPARSE_UP_TO ? slot_count / 4 : slot_count / 2;
 }
 
 static void double_slots(struct intern *set)

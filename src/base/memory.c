@@ -1,13 +1,9 @@
 #include "gpuacct/base/memory.h"
 
-#include <malloc.h>
 #include <stdint.h>
 #include <string.h>
-#include <sys/mman.h>
 
 #include "gpuacct/base/macros.h"
-
-#define HUGE_ARRAY ((size_t)4 << 20)
 
 static void (*exhaustion_handler)(void);
 
@@ -35,24 +31,11 @@ void *memory_zeroed(size_t count, size_t size)
 	return granted(calloc(count ? count : 1, size));
 }
 
-/* Millions of runs fill their array from end to end, and a fault for each 4 KiB shows. */
-static void *with_huge_pages(char *items, size_t size)
-{
-#ifdef MADV_HUGEPAGE
-	size_t lead = (uintptr_t)items % 4096;
-
-	/* All of the mapping: one that is split cannot be grown in place. */
-	if (size >= HUGE_ARRAY)
-		madvise(items - lead, lead + malloc_usable_size(items), MADV_HUGEPAGE);
-#endif
-	return items;
-}
-
 void *memory_resize(void *items, size_t count, size_t size)
 {
 	if (count > SIZE_MAX / size)
 		memory_exhausted();
-	return with_huge_pages(granted(realloc(items, count ? count * size : 1)), count * size);
+	return granted(realloc(items, count ? count * size : 1));
 }
 
 char *memory_copy_string(const char *text)

@@ -4,8 +4,6 @@
 #include <pthread.h>
 #include <wchar.h>
 
-#include "gpuacct/base/macros.h"
-
 size_t text_decode(struct span text, uint32_t *character)
 {
 	static const uint32_t smallest[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };

@@ -12,6 +12,9 @@
 #define SYSTEM_ZONE "/etc/localtime"
 #define LARGEST_FILE (1 << 20)
 
+/* For the rest of a period, and the Ends of its jobs. */
+#define SPARE_S (800 * DAY_S)
+
 /* Since 1970, no zone has kept an offset for less than six days. */
 #define STEP_S (6 * DAY_S)
 
@@ -81,7 +84,7 @@ static struct tm clocks_at(time_t instant)
 /* Returns false for a zone that counts leap seconds, which does not keep Slurm's time. */
 static bool sample_offsets(struct zone *zone)
 {
-	const int64_t last = calendar_day((struct date){ ZONE_LAST_YEAR + 1, 1, 1 }) * DAY_S;
+	const int64_t last = zone->known_until;
 	int64_t known = -4 * WEEK_S, offset_s = clocks_at(known).tm_gmtoff;
 
 	zone_add_era(zone, known, offset_s);
@@ -120,7 +123,7 @@ static bool sample_zone(struct zone *zone, const char *name)
 	return is_sampled;
 }
 
-int zone_load(struct zone *zone, const char *name, struct error *err)
+int zone_load(struct zone *zone, const char *name, int64_t needed_until, struct error *err)
 {
 	const char *variable = name ? NULL : getenv("TZ");
 
@@ -130,7 +133,8 @@ int zone_load(struct zone *zone, const char *name, struct error *err)
 		name = access(SYSTEM_ZONE, R_OK) == 0 ? SYSTEM_ZONE : "UTC";
 	if (name[0] == ':')
 		name++;
-	*zone = (struct zone){ 0 };
+	needed_until = GREATER(needed_until, time(NULL));
+	*zone = (struct zone){ .known_until = LESSER(needed_until, UINT32_MAX) + SPARE_S };
 	snprintf(zone->name, sizeof(zone->name), "%s", name);
 	if (strcmp(name, "UTC") == 0) {
 		zone_add_era(zone, 0, 0);

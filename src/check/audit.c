@@ -140,7 +140,7 @@ void audit_make(struct audit *audit, struct query *query)
 
 	/* Slurm's hours and days are the machine's, whatever --tz says. */
 	const struct zone *zone =
-		zone_load(&machine, NULL, &unused) == 0 ? &machine : question->zone;
+		zone_load(&machine, NULL, question->now, &unused) == 0 ? &machine : question->zone;
 
 	*audit = (struct audit){ .purge.purged_until = INT64_MIN };
 	audit->sreport.answer.hours =

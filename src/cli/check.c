@@ -5,18 +5,9 @@
 #include "cli/options.h"
 #include "gpuacct/render/checks.h"
 
-static int take_check(void *allowed, struct span name, struct error *err)
-{
-	int number = choice_find(check_code_at, "check", name, err);
-
-	if (number >= 0)
-		*(unsigned *)allowed |= BIT(number);
-	return number;
-}
-
 static int take_checks(void *allowed, const char *list, struct error *err)
 {
-	return each_item(list, take_check, allowed, err);
+	return take_choices(list, check_code_at, "check", add_bit, allowed, err);
 }
 
 static const struct option_row check_rows[] = {

@@ -1,6 +1,5 @@
 /* Commands and their options, as tables. Parsing, --help and completion all walk them. */
-#ifndef GPUACCT_CLI_COMMAND_H
-#define GPUACCT_CLI_COMMAND_H
+#pragma once
 
 #include "gpuacct/base/choice.h"
 
@@ -56,5 +55,3 @@ extern const struct command report_command, recent_command, check_command, meter
 
 /* All commands, ending in NULL. The first is the report. */
 typedef const struct command *const command_list[];
-
-#endif

@@ -1,6 +1,5 @@
 /* Completion scripts, written from the option tables. Each shell has a file of its own. */
-#ifndef GPUACCT_CLI_COMPLETION_H
-#define GPUACCT_CLI_COMPLETION_H
+#pragma once
 
 #include "cli/shell.h"
 
@@ -10,5 +9,3 @@ const char *shell_name_at(size_t index);
 int take_shell(void *shell, const char *value, struct error *err);
 
 void completion_write(command_list commands, const struct shell *shell, struct buffer *out);
-
-#endif

@@ -29,12 +29,7 @@ static void say_debug(const char *note)
 	say("debug: ", note);
 }
 
-const char *log_level_at(size_t index)
-{
-	static const char *const names[] = { "DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL" };
-
-	return index < ARRAY_LEN(names) ? names[index] : NULL;
-}
+CHOICE_LIST(log_level_at, "DEBUG", "INFO", "WARNING", "ERROR", "CRITICAL")
 
 void console_set_level(enum log_level chosen)
 {

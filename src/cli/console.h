@@ -1,6 +1,5 @@
 /* Standard output and standard error. Nothing else in the program writes to them. */
-#ifndef GPUACCT_CLI_CONSOLE_H
-#define GPUACCT_CLI_CONSOLE_H
+#pragma once
 
 #include "cli/command.h"
 #include "gpuacct/base/warning.h"
@@ -34,5 +33,3 @@ int console_print(struct span bytes, struct error *err);
 
 /* End the program by SIGPIPE if the reader went away and all else is well; else give `status`. */
 int console_exit_status(int status);
-
-#endif

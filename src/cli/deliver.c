@@ -3,7 +3,6 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "cli/console.h"
 #include "gpuacct/base/io.h"
 #include "gpuacct/dump/dump.h"
 

@@ -1,6 +1,5 @@
 /* Getting a finished result out: to files, standard output and mail. */
-#ifndef GPUACCT_CLI_DELIVER_H
-#define GPUACCT_CLI_DELIVER_H
+#pragma once
 
 #include "cli/request.h"
 
@@ -13,5 +12,3 @@ int deliver_bytes(const struct report_request *request, struct span result, stru
 
 /* Render the report, warn, write and mail. Returns the exit status. */
 int deliver_report(const struct report_request *request);
-
-#endif

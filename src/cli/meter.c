@@ -1,4 +1,3 @@
-#include "cli/console.h"
 #include "cli/metering.h"
 #include "cli/metering_output.h"
 #include "cli/option_tables.h"

@@ -3,7 +3,6 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "cli/console.h"
 #include "cli/metering_output.h"
 #include "cli/option_tables.h"
 #include "gpuacct/base/duration.h"

@@ -1,6 +1,5 @@
 /* What "gpuacct meter" and "gpuacct ray" share: their options, and a measurement's course. */
-#ifndef GPUACCT_CLI_METERING_H
-#define GPUACCT_CLI_METERING_H
+#pragma once
 
 #include "cli/command.h"
 #include "cli/settings.h"
@@ -23,5 +22,3 @@ struct metering_plan {
 
 /* Measure while `argv` runs; if it is empty, until told to stop. Returns the exit status. */
 int metering_run(const struct settings *settings, struct metering_plan plan, char **argv);
-
-#endif

@@ -3,12 +3,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cli/console.h"
 #include "cli/option_tables.h"
 #include "cli/options.h"
 #include "gpuacct/base/io.h"
 #include "gpuacct/meter/summary.h"
-#include "gpuacct/render/format.h"
 
 /* The sampler's thread gives notices, and the console expects one thread. */
 static pthread_mutex_t console_lock = PTHREAD_MUTEX_INITIALIZER;

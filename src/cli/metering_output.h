@@ -1,6 +1,5 @@
 /* Where a measurement's totals go: the live line, the summary and the dump. */
-#ifndef GPUACCT_CLI_METERING_OUTPUT_H
-#define GPUACCT_CLI_METERING_OUTPUT_H
+#pragma once
 
 #include "cli/command.h"
 #include "cli/settings.h"
@@ -49,5 +48,3 @@ int metering_output_save(struct metering_output *output, struct metering_ending 
 int metering_output_print(struct metering_output *output);
 
 void metering_output_release(struct metering_output *output);
-
-#endif

@@ -7,73 +7,54 @@
 
 #define LONGEST_TIMEOUT_S (INT32_MAX / 100)
 
-int each_item(const char *list, int (*take)(void *target, struct span item, struct error *err),
-	      void *target, struct error *err)
-{
-	struct span rest = span_of(list), item;
-	size_t count = 0;
-
-	while (span_split(&rest, ',', &item)) {
-		item = span_trim(item);
-		if (item.len && take(target, item, err) < 0)
-			return -1;
-		count += item.len > 0;
-	}
-	return count ? 0 : error_usage(err, "the list is empty; is a shell variable unset?");
-}
-
-static int take_name(void *names, struct span name, struct error *err)
-{
-	(void)err;
-	intern_add(names, name);
-	return 0;
-}
-
 int take_names(void *names, const char *list, struct error *err)
 {
-	return each_item(list, take_name, names, err);
+	struct span rest = span_of(list), item;
+	bool has_any = false;
+
+	while (span_split(&rest, ',', &item))
+		has_any |= intern_add(names, span_trim(item)) != 0;
+	return has_any ? 0 : error_usage(err, "the list is empty; is a shell variable unset?");
 }
 
-static int take_key(void *plan, struct span name, struct error *err)
+int take_choices(const char *list, choice_list *choices, const char *what,
+		 void (*add)(void *target, size_t index), void *target, struct error *err)
 {
-	int index = choice_find(key_name_at, "key", name, err);
+	struct intern names = { 0 };
+	int chosen = take_names(&names, list, err);
 
-	if (index >= 0)
-		plan_add_key(plan, (size_t)index);
-	return index;
+	for (uint32_t id = 1; id <= names.count && chosen >= 0; id++) {
+		chosen = choice_find(choices, what, intern_span(&names, id), err);
+		if (chosen >= 0)
+			add(target, (size_t)chosen);
+	}
+	intern_release(&names);
+	return LESSER(chosen, 0);
+}
+
+void add_bit(void *bits, size_t index)
+{
+	*(unsigned *)bits |= BIT(index);
+}
+
+static void add_key(void *plan, size_t index)
+{
+	plan_add_key(plan, index);
 }
 
 static int take_keys(void *plan, const char *list, struct error *err)
 {
-	return each_item(list, take_key, plan, err);
+	return take_choices(list, key_name_at, "key", add_key, plan, err);
 }
 
-static int take_measure(void *plan, struct span name, struct error *err)
+static int take_measures(void *bits, const char *list, struct error *err)
 {
-	int index = choice_find(measure_name_at, "measure", name, err);
-
-	if (index >= 0)
-		plan_add_measure(plan, (size_t)index);
-	return index;
+	return take_choices(list, measure_name_at, "measure", add_bit, bits, err);
 }
 
-static int take_measures(void *plan, const char *list, struct error *err)
+static int take_codes(void *bits, const char *list, struct error *err)
 {
-	return each_item(list, take_measure, plan, err);
-}
-
-static int take_code(void *allowed, struct span name, struct error *err)
-{
-	int code = choice_find(warning_code_at, "warning", name, err);
-
-	if (code >= 0)
-		*(unsigned *)allowed |= BIT(code);
-	return code;
-}
-
-static int take_codes(void *allowed, const char *list, struct error *err)
-{
-	return each_item(list, take_code, allowed, err);
+	return take_choices(list, warning_code_at, "warning", add_bit, bits, err);
 }
 
 static int take_format(void *format, const char *name, struct error *err)
@@ -86,12 +67,7 @@ static int take_format(void *format, const char *name, struct error *err)
 	return 0;
 }
 
-const char *plain_format_at(size_t index)
-{
-	static const char *const names[] = { "text", "json" };
-
-	return index < ARRAY_LEN(names) ? names[index] : NULL;
-}
+CHOICE_LIST(plain_format_at, "text", "json")
 
 int take_plain_format(void *format, const char *name, struct error *err)
 {
@@ -229,7 +205,7 @@ static const struct option_row foreign_rows[] = {
 
 static const struct option_row breakdown_rows[] = {
 	{ "by", 0, "LIST", "keys", take_keys, .at = SETTING(plan), .choices = key_name_at },
-	{ "show", 0, "LIST", "more measures", take_measures, .at = SETTING(plan),
+	{ "show", 0, "LIST", "more measures", take_measures, .at = SETTING(plan.measures),
 	  .choices = measure_name_at },
 	{ "top", 0, "N", "the N largest rows, and the rest as one", take_count,
 	  .at = SETTING(plan.top) },

@@ -1,6 +1,5 @@
 /* The option tables that commands share, and their ways to take a value. */
-#ifndef GPUACCT_CLI_OPTION_TABLES_H
-#define GPUACCT_CLI_OPTION_TABLES_H
+#pragma once
 
 #include "cli/command.h"
 #include "cli/settings.h"
@@ -11,14 +10,13 @@
 extern const struct option_group period_options, time_options, filter_options, source_options,
 	foreign_options, breakdown_options, output_options, mail_options, general_options;
 
-/* Call `take` on each item of a comma-separated list, which must have one. */
-int each_item(const char *list, int (*take)(void *target, struct span item, struct error *err),
-	      void *target, struct error *err);
+/* Call `add` with the number of each `what` in a comma-separated list, which must have one. */
+int take_choices(const char *list, choice_list *choices, const char *what,
+		 void (*add)(void *target, size_t index), void *target, struct error *err);
+void add_bit(void *bits, size_t index);
 
 int take_names(void *intern, const char *list, struct error *err);
 
 /* For what is no report: text or JSON. */
 const char *plain_format_at(size_t index);
 int take_plain_format(void *format, const char *name, struct error *err);
-
-#endif

@@ -26,7 +26,7 @@ const struct option_row *options_row_lettered(const struct command *command, cha
 	return row;
 }
 
-const struct option_row *options_row_named(const struct command *command, const char *name)
+static const struct option_row *options_row_named(const struct command *command, const char *name)
 {
 	const struct option_row *row;
 

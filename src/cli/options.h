@@ -1,6 +1,5 @@
 /* Reading a command line against a command's table. */
-#ifndef GPUACCT_CLI_OPTIONS_H
-#define GPUACCT_CLI_OPTIONS_H
+#pragma once
 
 #include "cli/command.h"
 #include "gpuacct/base/memory.h"
@@ -20,11 +19,8 @@ char **options_first_operand(command_list commands, char **arguments);
 /* The rows of a command in order, and NULL past the last. */
 const struct option_row *options_row_at(const struct command *command, size_t index);
 const struct option_row *options_row_lettered(const struct command *command, char letter);
-const struct option_row *options_row_named(const struct command *command, const char *name);
 
 /* Ways to take a value, by the type of the target. */
 int take_flag(void *boolean, const char *value, struct error *err);
 int take_text(void *string, const char *value, struct error *err); /* refuses "" */
 int take_count(void *int64, const char *value, struct error *err); /* 1 to 100 million */
-
-#endif

@@ -1,6 +1,5 @@
 /* Refusing, as bad usage, a command line whose output would destroy something that it reads. */
-#ifndef GPUACCT_CLI_OVERWRITE_H
-#define GPUACCT_CLI_OVERWRITE_H
+#pragma once
 
 #include "cli/settings.h"
 
@@ -9,5 +8,3 @@ int overwrite_check(const struct settings *settings, struct error *err);
 /* Once the files are read: a dump may replace one of them, but not with less. */
 int overwrite_check_dump(const struct settings *settings, const struct dataset *data,
 			 struct error *err);
-
-#endif

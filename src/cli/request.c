@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <time.h>
 
-#include "cli/console.h"
 #include "cli/overwrite.h"
 #include "gpuacct/model/merge.h"
 
@@ -56,8 +55,8 @@ static int read_instant(const struct report_request *request, const char *option
 	return 0;
 }
 
-/* Set the zone, the clock and the period, as far as the command line tells them. */
-static int set_times(struct report_request *request, const char *zone, struct error *err)
+static int read_times(struct report_request *request, const char *zone, int64_t needed_until,
+		      struct error *err)
 {
 	const struct settings *settings = request->settings;
 	struct question *question = &request->question;
@@ -65,7 +64,7 @@ static int set_times(struct report_request *request, const char *zone, struct er
 	struct window window;
 
 	zone_release(&request->zone);
-	if (zone_load(&request->zone, zone, err) < 0) {
+	if (zone_load(&request->zone, zone, needed_until, err) < 0) {
 		if (zone && !settings->zone)
 			return error_advise(err,
 					    "it is the dumps' zone, which --tz can stand in for");
@@ -90,6 +89,18 @@ static int set_times(struct report_request *request, const char *zone, struct er
 	    read_instant(request, "--until", settings->until, &window.until, err) < 0)
 		return -1;
 	return period_of_window(window, &request->zone, &question->period, err);
+}
+
+/* Set the zone, the clock and the period, as far as the command line tells them. */
+static int set_times(struct report_request *request, const char *zone, struct error *err)
+{
+	const struct question *question = &request->question;
+
+	if (read_times(request, zone, 0, err) < 0)
+		return -1;
+	if (GREATER(question->now, question->period.window.until) > time(NULL) + 366 * DAY_S)
+		return read_times(request, zone, INT64_MAX, err);
+	return 0;
 }
 
 static int read_tables(struct settings *settings, struct error *err)
@@ -126,7 +137,8 @@ static void set_up_query(struct report_request *request)
 			     .keep_all = settings->dump != NULL,
 			     .columns = settings->columns,
 			     .delimiter = settings->delimiter,
-			     .skip_bad_rows = settings->skip_bad_rows },
+			     .skip_bad_rows = settings->skip_bad_rows,
+			     .now = request->question.now },
 		.all_clusters = settings->all_clusters,
 		.cache = settings->cache,
 		.refresh = settings->refresh,
@@ -181,7 +193,8 @@ static int read_files(struct report_request *request, struct error *err)
 	struct read_options *reading = &request->query.reading;
 	struct filter *filter = &request->question.filter;
 
-	if (settings->dump_zone && zone_load(&request->dump_zone, settings->dump_zone, err) < 0) {
+	if (settings->dump_zone &&
+	    zone_load(&request->dump_zone, settings->dump_zone, request->question.now, err) < 0) {
 		error_prefix(err, "--dump-tz");
 		return error_as_usage(err);
 	}

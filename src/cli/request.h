@@ -1,6 +1,5 @@
 /* From the settings to a report: the way that the report, recent and check all go. */
-#ifndef GPUACCT_CLI_REQUEST_H
-#define GPUACCT_CLI_REQUEST_H
+#pragma once
 
 #include "cli/settings.h"
 #include "gpuacct/query/query.h"
@@ -28,5 +27,3 @@ int request_take_operands(struct report_request *request, char **operands, size_
 int request_run(struct report_request *request, struct error *err);
 
 void request_release(struct report_request *request);
-
-#endif

@@ -1,6 +1,5 @@
 /* What the command line says. */
-#ifndef GPUACCT_CLI_SETTINGS_H
-#define GPUACCT_CLI_SETTINGS_H
+#pragma once
 
 #include "cli/command.h"
 #include "cli/console.h"
@@ -68,5 +67,3 @@ int settings_complete(struct settings *settings, struct error *err);
 
 bool settings_give_capacity(const struct settings *settings);
 void settings_release(struct settings *settings);
-
-#endif

@@ -1,6 +1,5 @@
 /* What one shell's file gives to completion.c, and what those files share. */
-#ifndef GPUACCT_CLI_SHELL_H
-#define GPUACCT_CLI_SHELL_H
+#pragma once
 
 #include "cli/command.h"
 
@@ -44,5 +43,3 @@ void completion_add_escaped(struct buffer *out, const char *text, const char *sp
 
 /* Add "-p" or "--partition". */
 void completion_add_spelling(struct buffer *out, const struct completion_option *option);
-
-#endif

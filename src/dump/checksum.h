@@ -1,6 +1,5 @@
 /* The note on a dump's third line that sums up the bytes after it. */
-#ifndef GPUACCT_DUMP_CHECKSUM_H
-#define GPUACCT_DUMP_CHECKSUM_H
+#pragma once
 
 #include "gpuacct/dump/dump.h"
 
@@ -8,5 +7,3 @@
 
 /* Write the sum over the placeholder, once the rest is written. */
 int checksum_fill_in(const struct atomic_file *file, struct error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* As much of libcurl as we use, declared here so that building does not need it. */
-#ifndef GPUACCT_INPUT_CURL_H
-#define GPUACCT_INPUT_CURL_H
+#pragma once
 
 struct curl_slist;
 
@@ -47,5 +46,3 @@ struct curl_slist;
 enum {
 	LIBCURL_CONSTANTS(LIBCURL_CONSTANT)
 };
-
-#endif

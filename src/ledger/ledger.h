@@ -5,8 +5,7 @@
  * its price does. Every key has one value on a piece, so each piece goes to one
  * row, and the rows add up whatever the keys are.
  */
-#ifndef GPUACCT_LEDGER_LEDGER_H
-#define GPUACCT_LEDGER_LEDGER_H
+#pragma once
 
 #include "gpuacct/ledger/plan.h"
 #include "gpuacct/model/selection.h"
@@ -183,5 +182,3 @@ int available_in_row(struct ledger *ledger, const struct row *row, struct cell *
 void ledger_warn(struct ledger *ledger);
 void warn_of_unmatched(struct ledger *ledger);
 void warn_of_gaps(struct ledger *ledger);
-
-#endif

@@ -1,6 +1,5 @@
 /* How many GPUs there are at each moment, from stretches that may overlap. */
-#ifndef GPUACCT_LEDGER_LEVEL_H
-#define GPUACCT_LEDGER_LEVEL_H
+#pragma once
 
 #include "gpuacct/base/period.h"
 
@@ -22,5 +21,3 @@ void level_add(struct level *level, struct window stretch, int64_t gpus);
 
 /* Over the whole window. This also releases the level. */
 struct level_range level_finish(struct level *level);
-
-#endif

@@ -1,7 +1,5 @@
 #include "ledger/ledger.h"
 
-#include "gpuacct/base/choice.h"
-
 const char *key_name_at(size_t index)
 {
 	return key_at(index) ? key_at(index)->name : NULL;
@@ -41,11 +39,6 @@ void plan_add_key(struct plan *plan, size_t index)
 {
 	if (!plan_has_key(plan, key_name_at(index)))
 		plan->keys[plan->key_count++] = key_at(index);
-}
-
-void plan_add_measure(struct plan *plan, size_t index)
-{
-	plan->measures |= BIT(index);
 }
 
 static bool shows_column(const struct key *key, const char *name)

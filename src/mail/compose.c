@@ -6,7 +6,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "gpuacct/base/io.h"
 #include "gpuacct/base/text.h"
 #include "gpuacct/mail/mail.h"
 #include "gpuacct/render/format.h"

@@ -1,6 +1,5 @@
 /* As much of a report as the body of a mail can take. */
-#ifndef GPUACCT_MAIL_EXCERPT_H
-#define GPUACCT_MAIL_EXCERPT_H
+#pragma once
 
 #include "gpuacct/ledger/report.h"
 
@@ -12,5 +11,3 @@ struct excerpt {
 /* The first `rows` rows at most, with long names cut short. The totals stay whole. */
 void excerpt_take(struct excerpt *excerpt, const struct report *whole, size_t rows);
 void excerpt_release(struct excerpt *excerpt);
-
-#endif

@@ -3,8 +3,7 @@
  * Lines end in LF, as sendmail expects. No encoded body holds "=_", so a
  * boundary that does can never be forged.
  */
-#ifndef GPUACCT_MAIL_MIME_H
-#define GPUACCT_MAIL_MIME_H
+#pragma once
 
 #include "gpuacct/base/buffer.h"
 
@@ -16,5 +15,3 @@ void mime_add_header(struct buffer *out, const char *name, const char *words);
 
 /* A header of free text, of any bytes. */
 void mime_add_text_header(struct buffer *out, const char *name, const char *text);
-
-#endif

@@ -7,7 +7,6 @@
 #include <sys/random.h>
 #include <unistd.h>
 
-#include "gpuacct/base/io.h"
 #include "gpuacct/dump/dump.h"
 #include "gpuacct/model/merge.h"
 
@@ -25,7 +24,7 @@ int measurement_begin(struct measurement *measurement, const struct probe *probe
 		return error_set(err, "no random bytes: %s", strerror(errno));
 	snprintf(measurement->id, sizeof(measurement->id), "%s-%016" PRIx64, probe->kind->name,
 		 unique);
-	return zone_load(&measurement->zone, NULL, err);
+	return zone_load(&measurement->zone, NULL, 0, err);
 }
 
 /* With no cluster of their own, the runs would join that of any Slurm dump read beside them. */

@@ -56,7 +56,7 @@ static void count(struct sampler *sampler, int64_t read_ns)
 	meter->samples++;
 }
 
-static void record(struct sampler *sampler, struct moment moment, struct buffer *rows)
+static void record(struct sampler *sampler, struct sample_time moment, struct buffer *rows)
 {
 	struct probe *probe = sampler->probe;
 	char times[64];
@@ -109,7 +109,7 @@ static void *sample(void *argument)
 	struct buffer rows = { 0 };
 	bool is_last = false;
 
-	record(sampler, (struct moment){ origin_ns, 0 }, &rows);
+	record(sampler, (struct sample_time){ origin_ns, 0 }, &rows);
 	while (!is_last) {
 		bool has_answered;
 		int64_t at_ns;
@@ -129,7 +129,7 @@ static void *sample(void *argument)
 		at_ns = sampler->meter.elapsed_ns;
 		is_last |= !has_answered && at_ns == sampler->stop_ns;
 		sampler_unlock(sampler);
-		record(sampler, (struct moment){ origin_ns + at_ns, at_ns }, &rows);
+		record(sampler, (struct sample_time){ origin_ns + at_ns, at_ns }, &rows);
 	}
 	buffer_release(&rows);
 

@@ -1,15 +1,8 @@
 #include "gpuacct/model/capacity.h"
 
-const char *capacity_origin_at(size_t index)
-{
-	static const char *const names[CAPACITY_ORIGIN_COUNT] = {
-		[CAPACITY_GIVEN] = "given",	      [CAPACITY_TABLE] = "table",
-		[CAPACITY_SINFO_FILE] = "sinfo-file", [CAPACITY_EVENTS] = "events",
-		[CAPACITY_SINFO] = "sinfo",
-	};
+#include "gpuacct/base/choice.h"
 
-	return index < CAPACITY_ORIGIN_COUNT ? names[index] : NULL;
-}
+CHOICE_LIST(capacity_origin_at, "given", "table", "sinfo-file", "events", "sinfo")
 
 void capacity_add_snapshot(struct capacity *capacity, struct capacity_snapshot snapshot)
 {

@@ -3,16 +3,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-const char *source_kind_at(size_t index)
-{
-	static const char *const names[SOURCE_KIND_COUNT] = {
-		[SOURCE_SLURM] = "slurm",
-		[SOURCE_FILE] = "file",
-		[SOURCE_METER] = "meter",
-	};
+#include "gpuacct/base/choice.h"
 
-	return index < SOURCE_KIND_COUNT ? names[index] : NULL;
-}
+CHOICE_LIST(source_kind_at, "slurm", "file", "meter")
 
 struct source *dataset_add_source(struct dataset *data, enum source_kind kind, const char *name)
 {

@@ -252,20 +252,30 @@ static inline size_t filter_word(const struct repeat_filter *filter, const struc
 	return (size_t)((run->job + (run->job >> 32)) / ROWS_IN_A_WORD) & (filter->words - 1);
 }
 
-/* Also settles each row as if it were alone, while it is at hand. */
-static void filter_fill(struct repeat_filter *filter, struct run_set *set, uint32_t now)
+/*
+ * Also settles each row as if it were alone, while it is at hand. Returns whether any may repeat
+ * another, which none can whose id is higher than all before it.
+ */
+static bool filter_fill(struct repeat_filter *filter, struct run_set *set, uint32_t now)
 {
+	uint64_t highest = 0;
+	bool any = false;
+
 	VECTOR_EACH(run, &set->runs) {
-		uint64_t bits;
+		uint64_t bits, number_first = run->job << 32 | run->job >> 32;
 		size_t word = filter_word(filter, run, &bits);
 
 		if (run->ending == RUN_OPEN)
 			run->end = now;
 		set_begin(run, 0);
-		if ((filter->seen[word] & bits) == bits)
+		if (number_first <= highest && (filter->seen[word] & bits) == bits) {
 			filter->repeated[word] |= bits;
+			any = true;
+		}
 		filter->seen[word] |= bits;
+		highest = GREATER(highest, number_first);
 	}
+	return any;
 }
 
 static void remove_dropped(struct run_set *set)
@@ -282,7 +292,7 @@ int merge_runs(struct run_set *set, int64_t now, struct error *err)
 {
 	struct repeat_filter filter = { .words = 1 };
 	VECTOR(struct chain_row) rows = { 0 };
-	bool any_chain = false;
+	bool may_repeat, any_chain = false;
 
 	if (name_the_cluster(set, err) < 0)
 		return -1;
@@ -290,12 +300,13 @@ int merge_runs(struct run_set *set, int64_t now, struct error *err)
 	while (filter.words < set->runs.count / ROWS_IN_A_WORD)
 		filter.words *= 2;
 	/* Written at once: a fresh page that is read first would fault twice. */
-	filter.seen = memory_resize(NULL, 2 * filter.words, sizeof(*filter.seen));
-	memset(filter.seen, 0, 2 * filter.words * sizeof(*filter.seen));
-	filter.repeated = filter.seen + filter.words;
+	filter.seen = memory_resize(NULL, filter.words, sizeof(*filter.seen));
+	memset(filter.seen, 0, filter.words * sizeof(*filter.seen));
+	filter.repeated = memory_zeroed(filter.words, sizeof(*filter.repeated));
 	now = GREATER(now, 0);
-	filter_fill(&filter, set, (uint32_t)LESSER(now, DROPPED - 1));
-	VECTOR_EACH(run, &set->runs) {
+	may_repeat = filter_fill(&filter, set, (uint32_t)LESSER(now, DROPPED - 1));
+	for (size_t i = 0; may_repeat && i < set->runs.count; i++) {
+		struct run *run = &set->runs.items[i];
 		uint64_t bits;
 		size_t word = filter_word(&filter, run, &bits);
 
@@ -306,6 +317,7 @@ int merge_runs(struct run_set *set, int64_t now, struct error *err)
 			};
 	}
 	free(filter.seen);
+	free(filter.repeated);
 
 	VECTOR_SORT(&rows, by_chain);
 	for (size_t first = 0, next = 1; first < rows.count; first = next++) {

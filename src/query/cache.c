@@ -205,7 +205,7 @@ int cache_fetch(struct query *query, const char *cluster, struct source *source,
 {
 	struct cache cache = { .query = query, .source = source };
 	struct window left = question_so_far(query->question);
-	int result = zone_load(&cache.utc, "UTC", err);
+	int result = zone_load(&cache.utc, "UTC", 0, err);
 
 	intern_add_string(&cache.cluster, cluster);
 	fetch_begin(&cache.fetch, query, left);

@@ -1,6 +1,5 @@
 /* What the files of query/ offer each other. */
-#ifndef GPUACCT_QUERY_PARTS_H
-#define GPUACCT_QUERY_PARTS_H
+#pragma once
 
 #include "gpuacct/base/atomic_file.h"
 #include "gpuacct/model/nodes.h"
@@ -40,5 +39,3 @@ bool capacity_for_cache(struct query *query, const char *cluster, struct window 
 
 void capacity_ask_ahead(struct query *query);
 void capacity_complete(struct query *query);
-
-#endif

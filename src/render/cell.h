@@ -1,6 +1,5 @@
 /* One cell as printable UTF-8, for programs or for people. */
-#ifndef GPUACCT_RENDER_CELL_H
-#define GPUACCT_RENDER_CELL_H
+#pragma once
 
 #include "gpuacct/ledger/report.h"
 
@@ -12,5 +11,3 @@ void cell_add_readable(struct buffer *out, struct cell cell, enum column_unit un
 
 /* The same, with a comma between the thousands of a measure. */
 void cell_add_grouped(struct buffer *out, struct cell cell, enum column_unit unit);
-
-#endif

@@ -1,6 +1,5 @@
 /* Pictures made of table cells, since neither Gmail nor Outlook draws SVG. */
-#ifndef GPUACCT_RENDER_CHART_H
-#define GPUACCT_RENDER_CHART_H
+#pragma once
 
 #include "render/markup.h"
 
@@ -9,5 +8,3 @@ void chart_add_bar(struct markup *markup, int64_t part, int64_t whole, enum look
 
 /* A section on usage against capacity over time. Nothing if there is only one step. */
 void chart_add_trend(struct markup *markup, const struct report *report);
-
-#endif

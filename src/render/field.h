@@ -3,12 +3,9 @@
  * printable UTF-8 on one line, and never a formula. The caller adds the
  * separators, and writes numbers as they are.
  */
-#ifndef GPUACCT_RENDER_FIELD_H
-#define GPUACCT_RENDER_FIELD_H
+#pragma once
 
 #include "gpuacct/base/buffer.h"
 
 void field_add_csv(struct buffer *out, const char *text);
 void field_add_tsv(struct buffer *out, const char *text);
-
-#endif

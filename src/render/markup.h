@@ -3,8 +3,7 @@
  * serves the browser and the mail client: a page keeps the looks in its style
  * sheet, and a mail repeats them on each element, since some clients drop the sheet.
  */
-#ifndef GPUACCT_RENDER_MARKUP_H
-#define GPUACCT_RENDER_MARKUP_H
+#pragma once
 
 #include "gpuacct/ledger/report.h"
 
@@ -67,5 +66,3 @@ void markup_add_element(struct markup *markup, enum look look, const char *text)
 
 /* A cell of plain colour, `percent` of its row wide. Nothing if it would have no area. */
 void markup_add_block(struct markup *markup, enum look look, size_t percent, size_t height_px);
-
-#endif

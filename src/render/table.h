@@ -1,6 +1,5 @@
 /* A report's rows as a table for people. */
-#ifndef GPUACCT_RENDER_TABLE_H
-#define GPUACCT_RENDER_TABLE_H
+#pragma once
 
 #include "gpuacct/render/format.h"
 
@@ -19,5 +18,3 @@ int64_t table_most_seconds(const struct report *report);
 
 /* `part` of `whole` as 0 to `steps`. Anything above nothing is at least one step. */
 size_t table_bar_length(int64_t part, int64_t whole, size_t steps);
-
-#endif

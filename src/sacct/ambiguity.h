@@ -1,6 +1,5 @@
 /* Local times from the hour that the clocks repeat, settled by rows that know better. */
-#ifndef GPUACCT_SACCT_AMBIGUITY_H
-#define GPUACCT_SACCT_AMBIGUITY_H
+#pragma once
 
 #include "sacct/typed_row.h"
 
@@ -9,5 +8,3 @@ void ambiguities_move(struct ambiguities *ambiguities, struct ambiguities *from,
 
 /* Take the other instant wherever a row of the same job, with epoch times, has that one. */
 void ambiguities_settle(const struct ambiguities *ambiguities, struct run_set *set);
-
-#endif

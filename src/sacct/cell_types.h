@@ -1,6 +1,5 @@
 /* Knowing sacct's columns by their headings, and by what their cells look like. */
-#ifndef GPUACCT_SACCT_CELL_TYPES_H
-#define GPUACCT_SACCT_CELL_TYPES_H
+#pragma once
 
 #include "gpuacct/model/run.h"
 #include "gpuacct/model/states.h"
@@ -18,5 +17,3 @@ bool cell_is_no_time(struct span cell);
 
 /* Whether `text` is one of a TRES list's entries; then *key is what precedes its =. */
 bool cell_is_tres_entry(struct span text, struct span *key);
-
-#endif

@@ -33,8 +33,8 @@ static inline void count_row(struct chunk_reader *reader, const char *end)
 
 	result->rows++;
 	reader->after_row = end;
-	if (reader->rows.zone_mismatch)
-		count(&result->zone_mismatches, result->lines, reader->rows.zone_mismatch);
+	if (reader->rows.row.zone_mismatch)
+		count(&result->zone_mismatches, result->lines, reader->rows.row.zone_mismatch);
 }
 
 /* The short cut for lines as sacct prints them. Returns the first that needs a closer look. */

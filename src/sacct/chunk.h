@@ -1,6 +1,5 @@
 /* Reading a stretch of whole records. A reader serves one thread at a time. */
-#ifndef GPUACCT_SACCT_CHUNK_H
-#define GPUACCT_SACCT_CHUNK_H
+#pragma once
 
 #include "gpuacct/input/split.h"
 #include "sacct/row_parse.h"
@@ -52,5 +51,3 @@ void chunk_reader_init(struct chunk_reader *reader, const struct row_plan *plan,
 void chunk_read(struct chunk_reader *reader, struct span text);
 
 void chunk_reader_release(struct chunk_reader *reader);
-
-#endif

@@ -1,6 +1,5 @@
 /* How the rows under one header are laid out. */
-#ifndef GPUACCT_SACCT_HEADER_H
-#define GPUACCT_SACCT_HEADER_H
+#pragma once
 
 #include "gpuacct/input/cells.h"
 #include "gpuacct/input/dates.h"
@@ -83,5 +82,3 @@ static inline struct span header_cell(const struct sacct_header *header, const s
 }
 
 void header_release(struct sacct_header *header);
-
-#endif

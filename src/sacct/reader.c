@@ -169,7 +169,7 @@ static int read_both_rounds(struct file_reading *reading, struct error *err)
 	reading->next = 0;
 	if (result < 0 || !next_task(reading))
 		return result;
-	result = zone_load(&zone, *shared_zone ? shared_zone : NULL, err);
+	result = zone_load(&zone, *shared_zone ? shared_zone : NULL, reading->options->now, err);
 	reading->zone = &zone;
 	if (result == 0)
 		result = read_round(reading, err);
@@ -223,7 +223,7 @@ int read_sacct(struct child *sacct, const struct read_options *options, struct s
 {
 	struct sacct_file file = { .options = options, .captured = GREATER(source->captured, 1) };
 	struct zone own = { 0 };
-	int result = options->zone ? 0 : zone_load(&own, NULL, err);
+	int result = options->zone ? 0 : zone_load(&own, NULL, source->captured, err);
 
 	/* One thread keeps well ahead of sacct. */
 	input_from_child(&file.input, sacct);

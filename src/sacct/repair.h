@@ -2,8 +2,7 @@
  * sacct escapes nothing, so a delimiter in free text gives a row too many
  * cells. The types of the other columns tell which cells belong together.
  */
-#ifndef GPUACCT_SACCT_REPAIR_H
-#define GPUACCT_SACCT_REPAIR_H
+#pragma once
 
 #include "sacct/header.h"
 
@@ -25,5 +24,3 @@ bool repair_may_go_on(const struct sacct_header *header, const struct cells *row
 
 /* With a comma for the delimiter, make one cell again of each TRES list. */
 void repair_tres_lists(struct cells *row);
-
-#endif

@@ -1,7 +1,6 @@
 #include "sacct/row_parse.h"
 
 #include "gpuacct/base/duration.h"
-#include "gpuacct/base/speed.h"
 #include "gpuacct/dump/dump.h"
 #include "gpuacct/slurm/resources.h"
 
@@ -22,10 +21,11 @@ void row_parser_init(struct row_parser *parser, const struct row_plan *plan, str
 		.times = { .header = plan->header, .zone = plan->zone },
 		.labels = present & (plan->fields | BIT(FIELD_CLUSTER)),
 		.all_labels = present,
-		.fields = plan->captured ? BIT(FIELD_SEEN) : 0,
+		.row = { .seen = (uint32_t)LESSER(plan->captured, LATEST_INSTANT),
+			 .fields = plan->captured ? BIT(FIELD_SEEN) : 0 },
 	};
 	for (enum field field = 0; field < FIELD_COUNT; field++)
-		parser->fields |= header_has(plan->header, field) ? BIT(field) : 0;
+		parser->row.fields |= header_has(plan->header, field) ? BIT(field) : 0;
 }
 
 static inline struct span cell_for(const struct row_parser *parser, const struct cells *row,
@@ -342,37 +342,37 @@ int row_parse(struct row_parser *parser, const struct cells *cells, struct error
 	unsigned labels = parser->labels;
 	/* The key is built first, so that its bytes have reached the cache when they are hashed. */
 	struct span key = join_labels(parser, cells, labels);
-	struct typed_row row = { .seen = (uint32_t)LESSER(parser->plan.captured, LATEST_INSTANT),
-				 .state = cell_for(parser, cells, FIELD_STATE),
-				 .fields = parser->fields };
+	struct typed_row *row = &parser->row;
 	bool is_step = false;
 
-	parser->zone_mismatch = NULL;
+	row->job = 0;
+	row->zone_mismatch = NULL;
+	row->state = cell_for(parser, cells, FIELD_STATE);
 	parser->was_kept = false;
 	if ((header->dialect != DIALECT_SACCT ||
-	     !job_id_pack(cell_for(parser, cells, FIELD_JOB), &row.job)) &&
-	    read_unusual_job(parser, cells, &row.job, &is_step, err) < 0)
+	     !job_id_pack(cell_for(parser, cells, FIELD_JOB), &row->job)) &&
+	    read_unusual_job(parser, cells, &row->job, &is_step, err) < 0)
 		return -1;
 	if (is_step)
 		return 0;
 	if ((header->dialect == DIALECT_FIXED && check_widths(parser, cells, err) < 0) ||
-	    row_times_parse(&parser->times, cells, &row, err) < 0 ||
-	    typed_row_find_end(&row, err) < 0)
+	    row_times_parse(&parser->times, cells, row, err) < 0 ||
+	    typed_row_find_end(row, err) < 0)
 		return -1;
 	/* The warning about runaways needs all labels of an unfinished run. */
-	if (row.ending != RUN_FINISHED) {
+	if (row->ending != RUN_FINISHED) {
 		labels = parser->all_labels;
 		key = join_labels(parser, cells, labels);
 	}
-	if (read_allocation(parser, cells, &row.allocation, err) < 0 ||
-	    read_labels(parser, cells, labels, key, &row.labels, err) < 0)
+	if (read_allocation(parser, cells, &row->allocation, err) < 0 ||
+	    read_labels(parser, cells, labels, key, &row->labels, err) < 0)
 		return -1;
 
-	parser->zone_mismatch = row.zone_mismatch;
-	if (!row.at[MOMENT_START] && run_set_allocation(parser->set, row.allocation)->share_count &&
+	if (!row->at[MOMENT_START] &&
+	    run_set_allocation(parser->set, row->allocation)->share_count &&
 	    span_trim(cell_for(parser, cells, FIELD_START)).len == 0)
 		return error_set(err, "Start is empty, though the job held GPUs");
-	return add_run(parser, cells, &row, err);
+	return add_run(parser, cells, row, err);
 }
 
 static bool last_cell_is_cut(const struct sacct_header *header, const struct cells *row)

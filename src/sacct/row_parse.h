@@ -1,6 +1,5 @@
 /* A row's cells into a run. */
-#ifndef GPUACCT_SACCT_ROW_PARSE_H
-#define GPUACCT_SACCT_ROW_PARSE_H
+#pragma once
 
 #include "gpuacct/base/map.h"
 #include "sacct/row_times.h"
@@ -24,12 +23,11 @@ struct row_parser {
 	struct row_plan plan;
 	struct run_set *set;
 	struct row_findings findings;
-	/* Of the last row: why another zone would fit it better, and whether it became a run. */
-	const char *zone_mismatch;
-	bool was_kept;
+	struct typed_row
+		row;   /* the last one; reused, since clearing it would take a tenth of the time */
+	bool was_kept; /* it became a run */
 
 	struct time_parser times;
-	unsigned fields;	     /* as a typed row has them */
 	unsigned labels, all_labels; /* BIT(field): those to keep, and those that have columns */
 	memo label_memo, gres_memo;
 	struct buffer key, scratch;
@@ -48,5 +46,3 @@ bool row_is_cut_short(const struct row_parser *parser, const struct cells *row);
 void row_extend_name(struct row_parser *parser, struct span more);
 
 void row_parser_release(struct row_parser *parser);
-
-#endif

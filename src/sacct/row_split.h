@@ -5,8 +5,7 @@
  * damaged row must not swallow the next. So text can be cut before any such
  * line, and the pieces read apart.
  */
-#ifndef GPUACCT_SACCT_ROW_SPLIT_H
-#define GPUACCT_SACCT_ROW_SPLIT_H
+#pragma once
 
 #include "sacct/header.h"
 
@@ -46,5 +45,3 @@ enum split_kind row_split_take(struct row_splitter *splitter, struct span *rest,
 size_t row_split_find_cut(struct row_splitter *splitter, struct span text, bool must);
 
 void row_split_release(struct row_splitter *splitter);
-
-#endif

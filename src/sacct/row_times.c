@@ -1,6 +1,5 @@
 #include "sacct/row_times.h"
 
-#include "gpuacct/base/speed.h"
 #include "gpuacct/input/amount.h"
 
 #define FIRST_TEN_DIGITS 1000000000
@@ -151,6 +150,10 @@ int row_times_parse(struct time_parser *parser, const struct cells *cells, struc
 {
 	const struct sacct_header *header = parser->header;
 
+	row->is_local = row->is_ambiguous = row->lacks_seconds = false;
+	memset(row->at, 0, sizeof(row->at));
+	memset(row->other, 0, sizeof(row->other));
+#pragma GCC unroll 4
 	for (enum moment moment = 0; moment < MOMENT_COUNT; moment++)
 		if (read_moment(parser, cells, moment_fields[moment], moment, row, &row->at[moment],
 				err) < 0)

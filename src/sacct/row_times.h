@@ -1,6 +1,5 @@
 /* A row's times and lengths of time, from its cells. */
-#ifndef GPUACCT_SACCT_ROW_TIMES_H
-#define GPUACCT_SACCT_ROW_TIMES_H
+#pragma once
 
 #include "gpuacct/base/iso_time.h"
 #include "sacct/header.h"
@@ -18,5 +17,3 @@ struct time_parser {
 
 int row_times_parse(struct time_parser *parser, const struct cells *cells, struct typed_row *row,
 		    struct error *err);
-
-#endif

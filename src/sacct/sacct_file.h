@@ -1,6 +1,5 @@
 /* One file or pipe of sacct's text, section by section. */
-#ifndef GPUACCT_SACCT_SACCT_FILE_H
-#define GPUACCT_SACCT_SACCT_FILE_H
+#pragma once
 
 #include "sacct/ambiguity.h"
 #include "sacct/section.h"
@@ -36,5 +35,3 @@ int sacct_file_read(struct sacct_file *file, const struct zone *zone, size_t thr
 int sacct_file_hand_over(struct sacct_file *file, struct dataset *data, struct error *err);
 
 void sacct_file_release(struct sacct_file *file);
-
-#endif

@@ -1,6 +1,5 @@
 /* The rows under one header. Files that were joined with cat have several such sections. */
-#ifndef GPUACCT_SACCT_SECTION_H
-#define GPUACCT_SACCT_SECTION_H
+#pragma once
 
 #include "gpuacct/input/input.h"
 #include "sacct/ambiguity.h"
@@ -24,5 +23,3 @@ int section_preview(struct input *input, struct sacct_header *header, struct err
 
 /* Read up to the next header, past the end mark of our dump, or to the end of the input. */
 int section_read(struct section *section, struct error *err);
-
-#endif

@@ -125,6 +125,7 @@ static int find_missing_end(struct typed_row *row, struct error *err)
 int typed_row_find_end(struct typed_row *row, struct error *err)
 {
 	row->ending = RUN_FINISHED;
+	row->is_end_derived = false;
 	if (!row->at[MOMENT_START])
 		return 0;
 	return row->at[MOMENT_END] ? check_finished_times(row, err) : find_missing_end(row, err);
@@ -146,23 +147,15 @@ static bool may_be_resized(const struct typed_row *row)
 struct run *typed_row_add(const struct typed_row *row, bool keep_all, struct run_set *set,
 			  struct row_findings *findings)
 {
-	struct run run = {
-		.job = row->job,
-		.start = row->at[MOMENT_START],
-		.end = row->at[MOMENT_END],
-		.submit = row->at[MOMENT_SUBMIT],
-		.eligible = row->at[MOMENT_ELIGIBLE],
-		.labels = row->labels,
-		.allocation = row->allocation,
-		.ending = row->ending & 3,
-	};
-	int64_t until = row->ending == RUN_OPEN ? FAR_FUTURE : GREATER(run.end, run.start);
-	bool has_gpus = run_allocation(set, &run)->share_count > 0;
+	uint32_t start = row->at[MOMENT_START], end = row->at[MOMENT_END];
+	int64_t until = row->ending == RUN_OPEN ? FAR_FUTURE : GREATER(end, start);
+	bool has_gpus = run_set_allocation(set, row->allocation)->share_count > 0;
+	struct run *run;
 
 	findings->tracks_gpus |= has_gpus;
-	if (!run.start)
+	if (!start)
 		return NULL;
-	findings->window.since = LESSER(findings->window.since, run.start);
+	findings->window.since = LESSER(findings->window.since, start);
 	findings->window.until = GREATER(findings->window.until, until);
 	if (!keep_all && !may_be_resized(row) && !has_gpus)
 		return NULL;
@@ -174,6 +167,14 @@ struct run *typed_row_add(const struct typed_row *row, bool keep_all, struct run
 						 .is_end_derived = row->is_end_derived };
 		memcpy(ambiguity->other, row->other, sizeof(ambiguity->other));
 	}
-	*VECTOR_PUSH(&set->runs) = run;
-	return &set->runs.items[set->runs.count - 1];
+	run = VECTOR_PUSH(&set->runs);
+	*run = (struct run){ .job = row->job,
+			     .start = start,
+			     .end = end,
+			     .submit = row->at[MOMENT_SUBMIT],
+			     .eligible = row->at[MOMENT_ELIGIBLE],
+			     .labels = row->labels,
+			     .allocation = row->allocation,
+			     .ending = row->ending & 3 };
+	return run;
 }

@@ -1,6 +1,5 @@
 /* A row of sacct's, whatever its spelling was, and the rules that make a run of it. */
-#ifndef GPUACCT_SACCT_TYPED_ROW_H
-#define GPUACCT_SACCT_TYPED_ROW_H
+#pragma once
 
 #include "gpuacct/model/run.h"
 
@@ -63,5 +62,3 @@ int typed_row_find_end(struct typed_row *row, struct error *err);
 /* Add the row's run to the set and return it; or NULL, if no figure can depend on it. */
 struct run *typed_row_add(const struct typed_row *row, bool keep_all, struct run_set *set,
 			  struct row_findings *findings);
-
-#endif

@@ -1,6 +1,5 @@
 #include "gpuacct/slurm/events.h"
 
-#include "gpuacct/slurm/reply.h"
 #include "gpuacct/slurm/resources.h"
 
 /* From slurm.h. */

@@ -1,6 +1,5 @@
 /* Slurm's short way to list nodes: cpu01,gpu[01-04,07],rack[1-2]n[1-8]. */
-#ifndef GPUACCT_SLURM_HOSTLIST_H
-#define GPUACCT_SLURM_HOSTLIST_H
+#pragma once
 
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/intern.h"
@@ -9,5 +8,3 @@
 
 /* Add each name to `names`. */
 int hostlist_expand(struct span list, struct intern *names, struct error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* Which of sinfo's columns is which: by the header, or else by what they hold. */
-#ifndef GPUACCT_SLURM_SINFO_COLUMNS_H
-#define GPUACCT_SLURM_SINFO_COLUMNS_H
+#pragma once
 
 #include "gpuacct/slurm/sinfo_grid.h"
 
@@ -12,5 +11,3 @@ struct sinfo_columns {
 };
 
 int sinfo_find_columns(const struct grid *grid, struct sinfo_columns *columns, struct error *err);
-
-#endif

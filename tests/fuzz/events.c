@@ -12,7 +12,7 @@ static void fuzz(struct span input)
 	struct error err;
 
 	require(!config_lists(value, "jobs") || value.len >= strlen("jobs"));
-	require(zone.eras.count || zone_load(&zone, "Europe/Madrid", &err) == 0);
+	require(zone.eras.count || zone_load(&zone, "Europe/Madrid", INT64_MAX, &err) == 0);
 	if (events_parse(input, &zone, &history, &err) == 0)
 		VECTOR_EACH(event, &history.sizes)
 			require(event->nodes <= history.texts.count &&

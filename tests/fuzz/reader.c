@@ -60,7 +60,7 @@ static void fuzz(struct span input)
 
 	if (compress_program_for(input))
 		return;
-	require(zone.eras.count || zone_load(&zone, "Europe/Berlin", &err) == 0);
+	require(zone.eras.count || zone_load(&zone, "Europe/Berlin", INT64_MAX, &err) == 0);
 	path = file_holding(input);
 	read_on("1", path, &options, &alone);
 	if (input.len > 2 * INPUT_BLOCK) {

@@ -8,7 +8,7 @@ static void fuzz(struct span input)
 	static struct zone zone;
 	struct error err;
 
-	require(zone.eras.count || zone_load(&zone, "Europe/Madrid", &err) == 0);
+	require(zone.eras.count || zone_load(&zone, "Europe/Madrid", INT64_MAX, &err) == 0);
 	/* Loading a file refuses NUL before a table sees it. */
 	if (memchr(input.ptr, '\0', input.len))
 		return;

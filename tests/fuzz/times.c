@@ -35,7 +35,7 @@ static void check_period(const char *text, int year_starts)
 	struct error err;
 	int64_t instant;
 
-	require(zone.eras.count || zone_load(&zone, "America/Sao_Paulo", &err) == 0);
+	require(zone.eras.count || zone_load(&zone, "America/Sao_Paulo", INT64_MAX, &err) == 0);
 	if (period_parse(text, &(struct period_clock){ &zone, 1750000000, year_starts }, &period,
 			 &err) == 0)
 		require(period.window.since <= period.window.until && period.label[0]);

@@ -1,4 +1,4 @@
-/* TZ rules and TZif files: in any zone that loads, an instant's wall time leads back. */
+/* TZ rules: in any zone that loads, an instant's wall time leads back. */
 #include "fuzz/fuzz.h"
 
 #include "gpuacct/base/zone.h"
@@ -19,13 +19,12 @@ static void check(const struct zone *zone)
 static void fuzz(struct span input)
 {
 	char *rule = span_copy(input);
-	const char *name = span_starts(input, "TZif") ? file_holding(input) : rule;
 	struct zone zone = { 0 };
 	struct error err;
 
 	/* A name that is a path would have the fuzzer open the machine's own files. */
-	if ((name != rule || (rule[0] != '/' && rule[0] != ':' && !strstr(rule, ".."))) &&
-	    zone_load(&zone, name, &err) == 0)
+	if (rule[0] != '/' && rule[0] != ':' && !strstr(rule, "..") &&
+	    zone_load(&zone, rule, 0, &err) == 0)
 		check(&zone);
 	zone_release(&zone);
 	free(rule);

@@ -37,7 +37,7 @@ static inline void sample_start(struct sample *sample, const char *zone, int64_t
 	struct error err;
 
 	*sample = (struct sample){ 0 };
-	expect(zone_load(&sample->zone, zone, &err) == 0, "%s", err.text);
+	expect(zone_load(&sample->zone, zone, INT64_MAX, &err) == 0, "%s", err.text);
 	sample->report = (struct report){
 		.zone = &sample->zone,
 		.now = 1750000000,

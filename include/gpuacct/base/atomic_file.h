@@ -6,8 +6,7 @@
  * A link is followed, and an existing file keeps its mode and owner. A device
  * or a pipe cannot be replaced, so it is written directly.
  */
-#ifndef GPUACCT_BASE_ATOMIC_FILE_H
-#define GPUACCT_BASE_ATOMIC_FILE_H
+#pragma once
 
 #include <sys/types.h>
 
@@ -31,5 +30,3 @@ int atomic_file_commit(struct atomic_file *file, struct error *err);
 
 /* Removes what was not committed. Call it after atomic_file_open(), even a failed one. */
 void atomic_file_release(struct atomic_file *file);
-
-#endif

@@ -1,6 +1,5 @@
 /* Bytes that grow. All zero is empty. A NUL always follows the contents. */
-#ifndef GPUACCT_BASE_BUFFER_H
-#define GPUACCT_BASE_BUFFER_H
+#pragma once
 
 #include <stdarg.h>
 
@@ -41,5 +40,3 @@ static inline struct span buffer_span(const struct buffer *buffer)
 void buffer_reset(struct buffer *buffer);
 char *buffer_detach(struct buffer *buffer);
 void buffer_release(struct buffer *buffer);
-
-#endif

@@ -2,8 +2,7 @@
  * Gregorian arithmetic, with no time zone. A day is counted from 1970-01-01.
  * A wall time is what a clock shows, as seconds from that day's midnight.
  */
-#ifndef GPUACCT_BASE_CALENDAR_H
-#define GPUACCT_BASE_CALENDAR_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -44,5 +43,3 @@ int64_t calendar_iso_monday(int year, int week);
 
 /* 1 to 12 for an English month name or its first three or more letters, else 0. */
 int calendar_month_named(struct span name);
-
-#endif

@@ -6,8 +6,7 @@
  * child that child_finish() has not seen end, before closing its input, so
  * half a message never looks whole. The caller must ignore SIGPIPE.
  */
-#ifndef GPUACCT_BASE_CHILD_H
-#define GPUACCT_BASE_CHILD_H
+#pragma once
 
 #include <sys/types.h>
 
@@ -57,5 +56,3 @@ int child_finish(struct child *child, struct error *err);
 int child_error(const struct child *child, const char *what, struct error *err);
 
 void child_release(struct child *child);
-
-#endif

@@ -3,8 +3,7 @@
  * registered is killed or removed when a signal ends the program. Any thread
  * may register. Hold signals from making a thing until it is registered.
  */
-#ifndef GPUACCT_BASE_CLEANUP_H
-#define GPUACCT_BASE_CLEANUP_H
+#pragma once
 
 #include <signal.h>
 #include <sys/types.h>
@@ -28,5 +27,3 @@ void cleanup_forget_file(const char *path);
 
 /* KILL the group and reap its leader. Does nothing for a pid of 1 or below. */
 void cleanup_kill_group(pid_t leader);
-
-#endif

@@ -1,6 +1,5 @@
 /* Exact decimal numbers for money, from 0 to 10^36, with up to 54 decimals. */
-#ifndef GPUACCT_BASE_DECIMAL_H
-#define GPUACCT_BASE_DECIMAL_H
+#pragma once
 
 #include "gpuacct/base/buffer.h"
 
@@ -27,5 +26,3 @@ bool decimal_hundredths(const struct decimal *number, uint32_t divisor, int64_t 
 
 /* Add it with as many decimals as it has, and at least two. */
 void decimal_format(const struct decimal *number, struct buffer *out);
-
-#endif

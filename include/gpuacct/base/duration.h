@@ -1,6 +1,5 @@
 /* Slurm's lengths of time. */
-#ifndef GPUACCT_BASE_DURATION_H
-#define GPUACCT_BASE_DURATION_H
+#pragma once
 
 #include "gpuacct/base/buffer.h"
 
@@ -12,5 +11,3 @@ void duration_format(int64_t seconds, struct buffer *out);
 
 /* A number of seconds under 10^9, perhaps with a fraction. */
 bool duration_parse_seconds(struct span text, int64_t *ns);
-
-#endif

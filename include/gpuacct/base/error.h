@@ -3,8 +3,7 @@
  * each caller adds where, and cli/ prints it and escapes what a terminal would
  * obey. The macros are -1, so that reporting and returning take one line.
  */
-#ifndef GPUACCT_BASE_ERROR_H
-#define GPUACCT_BASE_ERROR_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -38,5 +37,3 @@ static inline int error_result(void)
 void error_write(struct error *err, bool is_usage, const char *format, ...) PRINTF_LIKE(3, 4);
 void error_write_before(struct error *err, const char *format, ...) PRINTF_LIKE(2, 3);
 void error_write_after(struct error *err, const char *format, ...) PRINTF_LIKE(2, 3);
-
-#endif

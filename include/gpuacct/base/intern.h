@@ -4,8 +4,7 @@
  * empty string; the others run from 1 to `count`. Stored strings end in NUL,
  * are aligned for uint32_t, and stay where they are until intern_release().
  */
-#ifndef GPUACCT_BASE_INTERN_H
-#define GPUACCT_BASE_INTERN_H
+#pragma once
 
 #include "gpuacct/base/span.h"
 
@@ -54,5 +53,3 @@ static inline bool intern_has(const struct intern *set, const char *text)
 {
 	return intern_find(set, span_of(text)) != 0;
 }
-
-#endif

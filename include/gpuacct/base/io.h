@@ -1,6 +1,5 @@
 /* Descriptors and paths, with EINTR and short transfers dealt with. Failures set errno. */
-#ifndef GPUACCT_BASE_IO_H
-#define GPUACCT_BASE_IO_H
+#pragma once
 
 #include <sys/types.h>
 
@@ -26,5 +25,3 @@ char *io_find_program(const char *name, const char *folders);
 
 /* Nanoseconds on the monotonic clock. */
 int64_t io_clock_ns(void);
-
-#endif

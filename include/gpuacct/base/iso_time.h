@@ -1,6 +1,5 @@
 /* Times as ISO 8601 and sacct spell them, for the command line and for files alike. */
-#ifndef GPUACCT_BASE_ISO_TIME_H
-#define GPUACCT_BASE_ISO_TIME_H
+#pragma once
 
 #include <endian.h>
 
@@ -120,5 +119,3 @@ static ALWAYS_INLINE bool iso_read_epoch(struct span cell, int64_t *number)
 	*number = (int64_t)(digits * 100 + read_pair(cell.ptr + 8));
 	return true;
 }
-
-#endif

@@ -1,5 +1,4 @@
-#ifndef GPUACCT_BASE_MACROS_H
-#define GPUACCT_BASE_MACROS_H
+#pragma once
 
 #define ARRAY_LEN(array) (sizeof(array) / sizeof((array)[0]))
 #define BIT(number) (1U << (number))
@@ -10,5 +9,3 @@
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 #define PRINTF_LIKE(format_at, values_at) __attribute__((format(printf, format_at, values_at)))
-
-#endif

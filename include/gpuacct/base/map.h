@@ -1,6 +1,5 @@
 /* Values by key, in order of arrival. A key is any bytes but none: text, or BYTES_OF() a struct. */
-#ifndef GPUACCT_BASE_MAP_H
-#define GPUACCT_BASE_MAP_H
+#pragma once
 
 #include "gpuacct/base/intern.h"
 #include "gpuacct/base/memory.h"
@@ -50,5 +49,3 @@ static inline void *map_claim(void *items, size_t size, size_t *count, uint32_t 
 	}
 	return item;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Allocation that does not fail, and arrays that grow. */
-#ifndef GPUACCT_BASE_MEMORY_H
-#define GPUACCT_BASE_MEMORY_H
+#pragma once
 
 #include <stddef.h>
 #include <stdlib.h>
@@ -52,5 +51,3 @@ int memory_compare_int64(const void *a, const void *b);
 	for (__typeof__(*(vector)->items) *item = (vector)->items;                                 \
 	     item && item < (vector)->items + (vector)->count; item++)
 /* NOLINTEND(bugprone-macro-parentheses) */
-
-#endif

@@ -1,6 +1,5 @@
 /* Windows of time, and the ways to name one. Every error here is a usage error. */
-#ifndef GPUACCT_BASE_PERIOD_H
-#define GPUACCT_BASE_PERIOD_H
+#pragma once
 
 #include "gpuacct/base/zone.h"
 
@@ -67,5 +66,3 @@ bool period_is_one(enum period_unit unit, struct window window, const struct zon
 
 /* A choice_list of last-month and its kin. */
 const char *period_name_at(size_t index);
-
-#endif

@@ -1,6 +1,5 @@
 /* A stretch of bytes that someone else owns. It need not end in NUL. */
-#ifndef GPUACCT_BASE_SPAN_H
-#define GPUACCT_BASE_SPAN_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -93,5 +92,3 @@ bool span_to_number(struct span span, int64_t *value);
 /* A copy that ends in NUL. The caller frees it. */
 char *span_copy(struct span span);
 char *span_copy_lower(struct span span);
-
-#endif

@@ -1,6 +1,5 @@
 /* Showing text that users chose, whatever its bytes are. */
-#ifndef GPUACCT_BASE_TEXT_H
-#define GPUACCT_BASE_TEXT_H
+#pragma once
 
 #include "gpuacct/base/buffer.h"
 
@@ -27,5 +26,3 @@ static inline const char *text_plural(int64_t count)
 {
 	return count == 1 ? "" : "s";
 }
-
-#endif

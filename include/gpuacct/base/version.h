@@ -1,11 +1,8 @@
-#ifndef GPUACCT_BASE_VERSION_H
-#define GPUACCT_BASE_VERSION_H
+#pragma once
 
 #define GPUACCT_VERSION "1.0.0"
 
 /* The Makefile gives this to the one file that shows it. */
 #ifndef GPUACCT_COMMIT
 #define GPUACCT_COMMIT ""
-#endif
-
 #endif

@@ -1,6 +1,5 @@
 /* Reasons why a figure may be off. The codes are part of the public contract. */
-#ifndef GPUACCT_BASE_WARNING_H
-#define GPUACCT_BASE_WARNING_H
+#pragma once
 
 #include "gpuacct/base/buffer.h"
 
@@ -58,5 +57,3 @@ void warnings_describe(const struct warnings *warnings, enum warning_code code, 
 
 /* A choice_list of the codes. */
 const char *warning_code_at(size_t index);
-
-#endif

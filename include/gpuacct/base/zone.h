@@ -3,8 +3,7 @@
  * takes a misspelt one for UTC, and reads a repeated hour by the call before.
  * A table serves several zones and any number of threads, exactly.
  */
-#ifndef GPUACCT_BASE_ZONE_H
-#define GPUACCT_BASE_ZONE_H
+#pragma once
 
 #include "gpuacct/base/calendar.h"
 #include "gpuacct/base/error.h"
@@ -21,11 +20,13 @@ struct zone_era {
 struct zone {
 	char name[256]; /* loads this zone again, on another machine too */
 	VECTOR(struct zone_era) eras;
+	int64_t known_until; /* the last offset is taken to hold after this */
 };
 
 /* `name` is anything that TZ may hold, or NULL for TZ itself or else the system's zone.
- * This sets TZ for a moment, so no other thread may be running. */
-int zone_load(struct zone *zone, const char *name, struct error *err);
+ * This sets TZ for a moment, so no other thread may be running. Far years are slow to ask for, so
+ * the table ends two years after the later of today and `needed_until`. */
+int zone_load(struct zone *zone, const char *name, int64_t needed_until, struct error *err);
 /* Eras come in order. The first reaches back for ever. */
 void zone_add_era(struct zone *zone, int64_t since, int64_t offset_s);
 void zone_release(struct zone *zone);
@@ -58,5 +59,3 @@ struct time_text {
 /* 2025-03-01T00:00:00, and 2025-03-01T00:00:00+01:00. */
 struct time_text zone_format(const struct zone *zone, int64_t instant);
 struct time_text zone_format_with_offset(const struct zone *zone, int64_t instant);
-
-#endif

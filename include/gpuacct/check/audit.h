@@ -1,6 +1,5 @@
 /* What `check` learns from a live cluster, beyond what any report asks. */
-#ifndef GPUACCT_CHECK_AUDIT_H
-#define GPUACCT_CHECK_AUDIT_H
+#pragma once
 
 #include "gpuacct/query/query.h"
 #include "gpuacct/slurm/sreport.h"
@@ -31,5 +30,3 @@ struct audit {
 /* Read Slurm's configuration and sreport's figures, for a live query that is complete. */
 void audit_make(struct audit *audit, struct query *query);
 void audit_release(struct audit *audit);
-
-#endif

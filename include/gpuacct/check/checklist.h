@@ -1,6 +1,5 @@
 /* Every check that we know, and how it came out. */
-#ifndef GPUACCT_CHECK_CHECKLIST_H
-#define GPUACCT_CHECK_CHECKLIST_H
+#pragma once
 
 #include "gpuacct/check/audit.h"
 #include "gpuacct/ledger/report.h"
@@ -52,5 +51,3 @@ void reconcile(struct check *check, const struct dataset *data, const struct que
 size_t checklist_count(const struct checklist *list, enum verdict verdict);
 
 void checklist_release(struct checklist *list);
-
-#endif

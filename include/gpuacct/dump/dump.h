@@ -1,6 +1,5 @@
 /* Our own dumps. gpuacct-dump(5) describes the format. */
-#ifndef GPUACCT_DUMP_DUMP_H
-#define GPUACCT_DUMP_DUMP_H
+#pragma once
 
 #include "gpuacct/base/atomic_file.h"
 #include "gpuacct/model/dataset.h"
@@ -41,5 +40,3 @@ void dump_encode(struct buffer *out, struct span text, const char *also);
 
 /* Add `text` with %XX undone. False if a % begins no such code, or codes a NUL. */
 bool dump_decode(struct buffer *out, struct span text);
-
-#endif

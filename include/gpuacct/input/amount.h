@@ -2,8 +2,7 @@
  * Numbers as spreadsheets spell them: 2.50, 2,50, 1.234,50 €, 50%, 5E-05. Since 1,250
  * can be read two ways, show every number of a file to amount_observe() first.
  */
-#ifndef GPUACCT_INPUT_AMOUNT_H
-#define GPUACCT_INPUT_AMOUNT_H
+#pragma once
 
 #include "gpuacct/base/decimal.h"
 #include "gpuacct/base/error.h"
@@ -23,5 +22,3 @@ int amount_read(struct span text, const struct number_style *style, bool may_be_
 
 /* A whole number, to which a spreadsheet may have added thousands separators or zero decimals. */
 bool amount_read_whole(struct span text, int64_t *number);
-
-#endif

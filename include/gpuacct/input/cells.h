@@ -1,6 +1,5 @@
 /* One row of text, cut into cells. */
-#ifndef GPUACCT_INPUT_CELLS_H
-#define GPUACCT_INPUT_CELLS_H
+#pragma once
 
 #include "gpuacct/base/buffer.h"
 #include "gpuacct/base/memory.h"
@@ -74,5 +73,3 @@ static inline bool skip_byte_order_mark(struct span *text)
 {
 	return span_skip(text, "\xef\xbb\xbf");
 }
-
-#endif

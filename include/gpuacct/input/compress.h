@@ -1,6 +1,5 @@
 /* gzip, zstd and xz, through the system's own programs. */
-#ifndef GPUACCT_INPUT_COMPRESS_H
-#define GPUACCT_INPUT_COMPRESS_H
+#pragma once
 
 #include "gpuacct/base/atomic_file.h"
 #include "gpuacct/base/child.h"
@@ -27,5 +26,3 @@ int compress_open(struct compressor *out, struct atomic_file *file, struct error
 int compress_write(struct compressor *out, struct span bytes, struct error *err);
 int compress_finish(struct compressor *out, struct error *err);
 void compress_release(struct compressor *out);
-
-#endif

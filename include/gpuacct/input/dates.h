@@ -5,8 +5,7 @@
  * 03/10/2025 can be read two ways. Show every date of a file to date_observe()
  * first, then read each in the order that this settled.
  */
-#ifndef GPUACCT_INPUT_DATES_H
-#define GPUACCT_INPUT_DATES_H
+#pragma once
 
 #include "gpuacct/base/calendar.h"
 #include "gpuacct/base/error.h"
@@ -32,5 +31,3 @@ int date_read(struct span text, enum day_order order, struct spelt_time *time, s
 
 /* A length of time as sacct prints it, or as a spreadsheet does: 02:00:00 AM. */
 bool date_read_duration(struct span text, int64_t *seconds);
-
-#endif

@@ -1,6 +1,5 @@
 /* GET requests to one server. A redirect is never followed, so the token goes nowhere else. */
-#ifndef GPUACCT_INPUT_HTTP_H
-#define GPUACCT_INPUT_HTTP_H
+#pragma once
 
 #include "gpuacct/base/buffer.h"
 #include "gpuacct/base/error.h"
@@ -24,5 +23,3 @@ int http_get(struct http *http, const char *url, int64_t timeout_ms, struct buff
 
 /* Accepts NULL. */
 void http_close(struct http *http);
-
-#endif

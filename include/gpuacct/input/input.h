@@ -3,8 +3,7 @@
  * order mark and bare CR line ends undone. Errors name the input, and repeat
  * if it is asked again.
  */
-#ifndef GPUACCT_INPUT_INPUT_H
-#define GPUACCT_INPUT_INPUT_H
+#pragma once
 
 #include <iconv.h>
 
@@ -64,5 +63,3 @@ struct span input_take(struct input *input, size_t len, struct buffer *storage);
 void input_put_back(struct input *input, struct span text);
 
 void input_release(struct input *input);
-
-#endif

@@ -1,6 +1,5 @@
 /* Libraries that are opened at run time, so that the reports start without them. */
-#ifndef GPUACCT_INPUT_LIBRARY_H
-#define GPUACCT_INPUT_LIBRARY_H
+#pragma once
 
 #include "gpuacct/base/error.h"
 
@@ -12,5 +11,3 @@ void *library_open(const char *const *names, struct error *err);
 
 /* NULL if this release of the library lacks it. */
 library_function *library_find(void *library, const char *name);
-
-#endif

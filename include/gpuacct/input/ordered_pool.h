@@ -2,16 +2,15 @@
  * Work that is done on several threads, with results that do not depend on how
  * many. Each piece is taken in order, worked on alone, and committed in order.
  */
-#ifndef GPUACCT_INPUT_ORDERED_POOL_H
-#define GPUACCT_INPUT_ORDERED_POOL_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
 
 #define MOST_THREADS 32
 
-/* A piece lives in a slot. With a few to spare, a thread need not wait for a slower one. */
-#define POOL_SLOTS(threads) ((threads) + 2)
+/* A piece lives in a slot. With one to spare, a thread need not wait for a slower one. */
+#define POOL_SLOTS(threads) ((threads) + 1)
 
 struct ordered_pool {
 	void *context;
@@ -27,5 +26,3 @@ size_t ordered_pool_threads(void);
 
 /* The caller is one of the threads, and the only one that takes signals. */
 void ordered_pool_run(const struct ordered_pool *pool, size_t threads);
-
-#endif

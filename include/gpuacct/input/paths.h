@@ -1,6 +1,5 @@
 /* From what -r names to a list of files. */
-#ifndef GPUACCT_INPUT_PATHS_H
-#define GPUACCT_INPUT_PATHS_H
+#pragma once
 
 #include <stdint.h>
 
@@ -23,5 +22,3 @@ struct file_list {
  */
 int file_list_add(struct file_list *list, const char *path, struct error *err);
 void file_list_release(struct file_list *list);
-
-#endif

@@ -2,8 +2,7 @@
  * Small tables that people keep in a spreadsheet or type by hand. Load the
  * text, open it as a sheet, then take its rows. dates.h reads their dates.
  */
-#ifndef GPUACCT_INPUT_SHEET_H
-#define GPUACCT_INPUT_SHEET_H
+#pragma once
 
 #include "gpuacct/base/choice.h"
 #include "gpuacct/input/cells.h"
@@ -47,5 +46,3 @@ int sheet_next(struct sheet *sheet, struct error *err);
 struct span sheet_cell(const struct sheet *sheet, size_t index);
 
 void sheet_release(struct sheet *sheet);
-
-#endif

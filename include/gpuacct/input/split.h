@@ -1,6 +1,5 @@
-/* Cutting a line at a one-byte delimiter, 64 bytes at a step. */
-#ifndef GPUACCT_INPUT_SPLIT_H
-#define GPUACCT_INPUT_SPLIT_H
+/* Cutting a line at a one-byte delimiter. */
+#pragma once
 
 #include <stddef.h>
 #include <stdint.h>
@@ -16,5 +15,3 @@ typedef size_t line_splitter(const char *line, char delimiter, uint32_t *edges, 
 
 /* The fastest that this processor runs, unless GPUACCT_SIMD is "sse2" or "none". */
 line_splitter *split_choose(void);
-
-#endif

@@ -1,6 +1,5 @@
 /* From runs and capacity to a report. Nothing here reads or writes a file. */
-#ifndef GPUACCT_LEDGER_PLAN_H
-#define GPUACCT_LEDGER_PLAN_H
+#pragma once
 
 #include "gpuacct/ledger/report.h"
 #include "gpuacct/model/dataset.h"
@@ -23,7 +22,6 @@ struct plan {
 const char *key_name_at(size_t index);
 const char *measure_name_at(size_t index);
 void plan_add_key(struct plan *plan, size_t index);
-void plan_add_measure(struct plan *plan, size_t index);
 
 /* Fill in the keys that the tables imply. Keys and tables that do not go together are a usage
  * error. */
@@ -43,5 +41,3 @@ void plan_add_names(const struct plan *plan, struct filter *names);
 /* The runs must be merged. The report points into all three. Release it after a failure too. */
 int build_report(const struct dataset *data, const struct question *question,
 		 const struct plan *plan, struct report *report, struct error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* A finished report: typed cells and the few figures around them. Renderers see only this. */
-#ifndef GPUACCT_LEDGER_REPORT_H
-#define GPUACCT_LEDGER_REPORT_H
+#pragma once
 
 #include "gpuacct/base/intern.h"
 #include "gpuacct/base/period.h"
@@ -128,5 +127,3 @@ static inline struct cell cell_percent(int64_t part, int64_t whole)
 }
 
 void report_release(struct report *report);
-
-#endif

@@ -1,6 +1,5 @@
 /* A report as a message, and its way to sendmail. */
-#ifndef GPUACCT_MAIL_MAIL_H
-#define GPUACCT_MAIL_MAIL_H
+#pragma once
 
 #include "gpuacct/ledger/report.h"
 
@@ -22,5 +21,3 @@ int mail_compose(const struct report *report, const struct mail_options *options
 		 struct buffer *out, struct error *err);
 
 int mail_send(struct span message, const struct mail_options *options, struct error *err);
-
-#endif

@@ -2,8 +2,7 @@
  * A file that grows by whole records, and can be read at any moment: after a
  * full disk or a KILL too. A pipe or a device gets its trailer only at the end.
  */
-#ifndef GPUACCT_METER_JOURNAL_H
-#define GPUACCT_METER_JOURNAL_H
+#pragma once
 
 #include <sys/types.h>
 
@@ -37,5 +36,3 @@ void journal_add(struct journal *journal, struct span record);
 
 /* Returns -1 if some records are missing. */
 int journal_close(struct journal *journal);
-
-#endif

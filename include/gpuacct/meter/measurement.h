@@ -1,6 +1,5 @@
 /* A measurement as a dump, so that the reports cover it like any job. */
-#ifndef GPUACCT_METER_MEASUREMENT_H
-#define GPUACCT_METER_MEASUREMENT_H
+#pragma once
 
 #include "gpuacct/base/atomic_file.h"
 #include "gpuacct/meter/probe.h"
@@ -22,5 +21,3 @@ int measurement_write(const struct measurement *measurement, struct meter_totals
 		      struct atomic_file *file, struct error *err);
 
 void measurement_release(struct measurement *measurement);
-
-#endif

@@ -1,6 +1,5 @@
 /* What the sampling loop needs from a source of readings. */
-#ifndef GPUACCT_METER_PROBE_H
-#define GPUACCT_METER_PROBE_H
+#pragma once
 
 #include "gpuacct/meter/totals.h"
 #include "gpuacct/render/json_writer.h"
@@ -8,7 +7,7 @@
 struct probe;
 
 /* When a sample was taken. */
-struct moment {
+struct sample_time {
 	int64_t epoch_ns, elapsed_ns;
 };
 
@@ -28,7 +27,7 @@ struct probe_kind {
 	/* Add its rows of --samples, each beginning with `times`. */
 	void (*add_rows)(const struct probe *probe, const char *times, struct buffer *out);
 	/* Write whatever else it keeps of a sample. May be slow, or NULL. */
-	void (*record)(struct probe *probe, struct moment moment);
+	void (*record)(struct probe *probe, struct sample_time moment);
 
 	/* Add its part of a summary, and of the live line. The first may be NULL. */
 	void (*add_warnings)(const struct probe *probe, struct warnings *warnings);
@@ -61,5 +60,3 @@ struct figure_text {
 
 /* "12.5 W", with " W" as the unit. */
 struct figure_text figure_format(double value, int decimals, const char *unit);
-
-#endif

@@ -2,8 +2,7 @@
  * CMD. Its process is made first of all, and then waits. So it has the caller's
  * signals, terminal, process group and descriptors, and nothing of ours.
  */
-#ifndef GPUACCT_METER_PROGRAM_H
-#define GPUACCT_METER_PROGRAM_H
+#pragma once
 
 #include <sys/types.h>
 
@@ -31,5 +30,3 @@ void program_signal(const struct program *program, int number);
 
 /* Ends one that was prepared and never started. */
 void program_release(struct program *program);
-
-#endif

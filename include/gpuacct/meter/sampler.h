@@ -2,8 +2,7 @@
  * The sampling loop. It has a thread of its own, since a driver, a server or a
  * disk may hang, and signals and the end of CMD must not wait for them.
  */
-#ifndef GPUACCT_METER_SAMPLER_H
-#define GPUACCT_METER_SAMPLER_H
+#pragma once
 
 #include <pthread.h>
 
@@ -50,5 +49,3 @@ void sampler_stop(struct sampler *sampler);
  * the totals are final either way, but it may yet wake and use all that it has.
  */
 void sampler_finish(struct sampler *sampler);
-
-#endif

@@ -1,6 +1,5 @@
 /* The signals that a meter acts on, as a queue. Set them only after program_prepare(). */
-#ifndef GPUACCT_METER_SIGNALS_H
-#define GPUACCT_METER_SIGNALS_H
+#pragma once
 
 #include <stdint.h>
 #include <sys/types.h>
@@ -27,5 +26,3 @@ bool signals_await(int64_t patience_ns, struct caught_signal *caught);
 
 /* Whether a child in our process group would miss it, were it not passed on. */
 bool signal_needs_passing(const struct caught_signal *caught, pid_t child);
-
-#endif

@@ -1,6 +1,5 @@
 /* A meter's totals, for people and for programs. */
-#ifndef GPUACCT_METER_SUMMARY_H
-#define GPUACCT_METER_SUMMARY_H
+#pragma once
 
 #include "gpuacct/meter/probe.h"
 
@@ -17,5 +16,3 @@ void summary_add_json(const struct summary *summary, struct buffer *out);
 
 /* One short line, with no line break. `now_ns` may be later than the last sample. */
 void summary_add_line(const struct summary *summary, int64_t now_ns, struct buffer *out);
-
-#endif

@@ -1,6 +1,5 @@
 /* What every meter adds up: GPU time, and the time that it missed. */
-#ifndef GPUACCT_METER_TOTALS_H
-#define GPUACCT_METER_TOTALS_H
+#pragma once
 
 #include "gpuacct/base/warning.h"
 #include "gpuacct/model/run.h"
@@ -68,5 +67,3 @@ enum {
 
 /* Spell a model's name as Slurm's autodetection does: nvidia_a100-sxm4-40gb. */
 void gpu_type_of(struct span model, char type[GPU_TYPE_SIZE]);
-
-#endif

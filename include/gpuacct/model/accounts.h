@@ -1,6 +1,5 @@
 /* Slurm's tree of accounts. Each cluster has its own. */
-#ifndef GPUACCT_MODEL_ACCOUNTS_H
-#define GPUACCT_MODEL_ACCOUNTS_H
+#pragma once
 
 #include "gpuacct/base/intern.h"
 #include "gpuacct/base/map.h"
@@ -38,5 +37,3 @@ void account_tree_release(struct account_tree *tree);
 
 /* A walk up the tree stops here, in case dumps of different days make a loop. */
 #define DEEPEST_ACCOUNT 100
-
-#endif

@@ -3,8 +3,7 @@
  * for a while, as a list of spans. Surveys may overlap, as dumps do;
  * capacity_resolve() picks one for each moment.
  */
-#ifndef GPUACCT_MODEL_CAPACITY_H
-#define GPUACCT_MODEL_CAPACITY_H
+#pragma once
 
 #include "gpuacct/model/filter.h"
 
@@ -106,5 +105,3 @@ const char *resolved_capacity_missing_cluster(const struct resolved_capacity *re
 					      const struct intern *clusters);
 
 void resolved_capacity_release(struct resolved_capacity *resolved);
-
-#endif

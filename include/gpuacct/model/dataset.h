@@ -1,6 +1,5 @@
 /* All that a report is made from. A dump is this, written down. */
-#ifndef GPUACCT_MODEL_DATASET_H
-#define GPUACCT_MODEL_DATASET_H
+#pragma once
 
 #include "gpuacct/base/warning.h"
 #include "gpuacct/model/capacity.h"
@@ -105,5 +104,3 @@ void dataset_find_unknown(const struct dataset *data, const struct filter *names
 void dataset_run_key(const struct dataset *data, const struct run *run, struct buffer *key);
 
 void dataset_release(struct dataset *data);
-
-#endif

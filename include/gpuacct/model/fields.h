@@ -2,8 +2,7 @@
  * sacct's fields. One table says how each column is read, whether sacct is asked for it, and
  * where it stands in a dump. To keep one more label, add its field and its row.
  */
-#ifndef GPUACCT_MODEL_FIELDS_H
-#define GPUACCT_MODEL_FIELDS_H
+#pragma once
 
 #include <stddef.h>
 
@@ -72,5 +71,3 @@ const struct sacct_column *sacct_column_at(size_t index);
 
 /* A choice_list of sacct's names for the optional fields. */
 const char *field_column(size_t field);
-
-#endif

@@ -1,6 +1,5 @@
 /* Which clusters, partitions, users and so on a question is about. */
-#ifndef GPUACCT_MODEL_FILTER_H
-#define GPUACCT_MODEL_FILTER_H
+#pragma once
 
 #include "gpuacct/model/accounts.h"
 #include "gpuacct/model/run.h"
@@ -61,5 +60,3 @@ bool filter_same_facet(const struct filter *a, const struct filter *b, enum face
 void filter_describe(const struct filter *filter, unsigned facets, struct buffer *out);
 
 void filter_release(struct filter *filter);
-
-#endif

@@ -1,6 +1,5 @@
 /* The GPUs that a job or a node has, by type. */
-#ifndef GPUACCT_MODEL_HOLDING_H
-#define GPUACCT_MODEL_HOLDING_H
+#pragma once
 
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/span.h"
@@ -35,5 +34,3 @@ struct holding {
 int holding_add(struct holding *holding, struct span type, enum resource resource, int64_t count,
 		struct error *err);
 int64_t holding_total(const struct holding *holding, enum resource resource);
-
-#endif

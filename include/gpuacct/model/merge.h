@@ -1,6 +1,5 @@
 /* The rule that makes each run count once, however many rows show it and in any order. */
-#ifndef GPUACCT_MODEL_MERGE_H
-#define GPUACCT_MODEL_MERGE_H
+#pragma once
 
 #include "gpuacct/model/run.h"
 
@@ -10,5 +9,3 @@
  * lasts until `now`. Fails if rows with no cluster meet several clusters.
  */
 int merge_runs(struct run_set *set, int64_t now, struct error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* Nodes: as sinfo shows them today, and as Slurm's events remember them. */
-#ifndef GPUACCT_MODEL_NODES_H
-#define GPUACCT_MODEL_NODES_H
+#pragma once
 
 #include "gpuacct/base/intern.h"
 #include "gpuacct/base/map.h"
@@ -42,5 +41,3 @@ struct history {
 };
 
 void history_release(struct history *history);
-
-#endif

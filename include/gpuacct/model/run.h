@@ -2,8 +2,7 @@
  * A run is one stretch in which one job held a fixed set of GPUs. A large site
  * has millions, so a run holds only numbers: the text is in its set's tables.
  */
-#ifndef GPUACCT_MODEL_RUN_H
-#define GPUACCT_MODEL_RUN_H
+#pragma once
 
 #include "gpuacct/base/buffer.h"
 #include "gpuacct/base/intern.h"
@@ -123,5 +122,3 @@ bool job_id_pack(struct span text, uint64_t *job);
 /* Any id: what job_id_pack() declines goes into the set's names. Empty text gives 0. */
 uint64_t job_id_add(struct run_set *set, struct span text);
 void job_id_format(const struct run_set *set, uint64_t job, struct buffer *out);
-
-#endif

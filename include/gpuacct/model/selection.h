@@ -1,6 +1,5 @@
 /* A filter, worked out once for each combination of labels and each GPU type in a dataset. */
-#ifndef GPUACCT_MODEL_SELECTION_H
-#define GPUACCT_MODEL_SELECTION_H
+#pragma once
 
 #include "gpuacct/model/dataset.h"
 
@@ -22,5 +21,3 @@ int64_t selection_count(const struct selection *selection, const struct run *run
 			enum resource resource);
 
 void selection_release(struct selection *selection);
-
-#endif

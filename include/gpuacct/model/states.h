@@ -1,6 +1,5 @@
 /* The states that sacct gives a job. */
-#ifndef GPUACCT_MODEL_STATES_H
-#define GPUACCT_MODEL_STATES_H
+#pragma once
 
 #include "gpuacct/base/span.h"
 
@@ -21,5 +20,3 @@ static inline enum state_class state_class_of(struct span cell)
 {
 	return state_parse(cell, &cell);
 }
-
-#endif

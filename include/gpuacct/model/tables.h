@@ -1,6 +1,5 @@
 /* The tables that admins keep in a spreadsheet. gpuacct-tables(5) has their rules. */
-#ifndef GPUACCT_MODEL_TABLES_H
-#define GPUACCT_MODEL_TABLES_H
+#pragma once
 
 #include "gpuacct/base/decimal.h"
 #include "gpuacct/base/map.h"
@@ -69,5 +68,3 @@ unsigned rules_fields(const struct rules *rules);
 
 void rules_release(struct rules *rules);
 void tables_release(struct tables *tables);
-
-#endif

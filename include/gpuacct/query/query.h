@@ -1,6 +1,5 @@
 /* From a question to all that its report is made from: which source, and what to ask it. */
-#ifndef GPUACCT_QUERY_QUERY_H
-#define GPUACCT_QUERY_QUERY_H
+#pragma once
 
 #include "gpuacct/model/dataset.h"
 #include "gpuacct/model/tables.h"
@@ -52,5 +51,3 @@ bool capacity_is_given(const struct query *query);
 void capacity_ask_events(struct query *query, struct capacity *capacity);
 
 void query_release(struct query *query);
-
-#endif

@@ -1,6 +1,5 @@
 /* The output formats. Each turns a report into bytes, and cannot fail. */
-#ifndef GPUACCT_RENDER_FORMAT_H
-#define GPUACCT_RENDER_FORMAT_H
+#pragma once
 
 #include "gpuacct/ledger/report.h"
 
@@ -34,5 +33,3 @@ const char *format_name_at(size_t index);
 
 /* The format that a file's extension asks for, else the default. */
 const struct format *format_for_path(const char *path);
-
-#endif

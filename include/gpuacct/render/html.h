@@ -1,10 +1,7 @@
 /* The report as HTML for a mail client. For a browser, see render_html(). */
-#ifndef GPUACCT_RENDER_HTML_H
-#define GPUACCT_RENDER_HTML_H
+#pragma once
 
 #include "gpuacct/ledger/report.h"
 
 /* `excerpt` has the first rows of a report that has `all_rows`. */
 void html_add_mail(const struct report *excerpt, size_t all_rows, struct buffer *out);
-
-#endif

@@ -6,8 +6,7 @@
  * outermost value. That value and the arrays directly in it have one member to
  * a line, and closing it ends the last line.
  */
-#ifndef GPUACCT_RENDER_JSON_WRITER_H
-#define GPUACCT_RENDER_JSON_WRITER_H
+#pragma once
 
 #include "gpuacct/ledger/report.h"
 
@@ -37,5 +36,3 @@ void json_put_period(struct json_writer *writer, const struct period *period,
 
 /* "warnings": [{"code": ..., "message": ...}, ...] */
 void json_put_warnings(struct json_writer *writer, const struct warnings *warnings);
-
-#endif

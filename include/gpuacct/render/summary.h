@@ -1,6 +1,5 @@
 /* The few words that sum a report up, in a banner, a title or a subject. All are printable. */
-#ifndef GPUACCT_RENDER_SUMMARY_H
-#define GPUACCT_RENDER_SUMMARY_H
+#pragma once
 
 #include "gpuacct/ledger/report.h"
 
@@ -15,5 +14,3 @@ void summary_add_title(struct buffer *out, const struct report *report);
 
 /* "These are the first 100 of 10,000 rows. ..." */
 void summary_add_omission(struct buffer *out, size_t shown, size_t all);
-
-#endif

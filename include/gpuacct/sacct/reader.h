@@ -1,6 +1,5 @@
 /* Reading sacct's text, from a pipe or from files, into a dataset. */
-#ifndef GPUACCT_SACCT_READER_H
-#define GPUACCT_SACCT_READER_H
+#pragma once
 
 #include "gpuacct/base/child.h"
 #include "gpuacct/model/dataset.h"
@@ -16,6 +15,7 @@ struct read_options {
 	bool skip_bad_rows;
 	/* Of local times. NULL: the zone that the dumps among the files share, else our own. */
 	const struct zone *zone;
+	int64_t now; /* as far as that zone is needed */
 };
 
 /*
@@ -32,5 +32,3 @@ int read_paths(const char *const *paths, size_t count, const struct read_options
  */
 int read_sacct(struct child *sacct, const struct read_options *options, struct source *source,
 	       struct dataset *data, struct error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* What sacctmgr tells of slurmdbd's settings, and of the names that it knows. */
-#ifndef GPUACCT_SLURM_ACCOUNTING_H
-#define GPUACCT_SLURM_ACCOUNTING_H
+#pragma once
 
 #include "gpuacct/model/filter.h"
 #include "gpuacct/slurm/commands.h"
@@ -24,5 +23,3 @@ int accounting_local_cluster(struct slurm *slurm, struct intern *names, struct e
 
 /* The user from whom a daemon with this configuration hides a kind of data: us, or NULL. */
 const char *accounting_hidden_from(struct slurm *slurm, struct span config, const char *kind);
-
-#endif

@@ -2,8 +2,7 @@
  * Running Slurm's commands: found where cron's PATH does not look, with a
  * clean environment, and trusted only if both status and stderr are clean.
  */
-#ifndef GPUACCT_SLURM_COMMANDS_H
-#define GPUACCT_SLURM_COMMANDS_H
+#pragma once
 
 #include "gpuacct/base/child.h"
 #include "gpuacct/base/intern.h"
@@ -67,5 +66,3 @@ int slurm_ask_table(struct slurm *slurm, struct words command, const char *headi
 void slurm_ask_ahead(struct slurm *slurm, struct words command);
 
 void slurm_release(struct slurm *slurm);
-
-#endif

@@ -1,6 +1,5 @@
 /* What a cluster's controller tells of today. A `cluster` of "" is the local one. */
-#ifndef GPUACCT_SLURM_CONTROLLER_H
-#define GPUACCT_SLURM_CONTROLLER_H
+#pragma once
 
 #include "gpuacct/model/nodes.h"
 #include "gpuacct/slurm/commands.h"
@@ -14,5 +13,3 @@ bool controller_jobs(struct slurm *slurm, const char *cluster, struct intern *jo
 /* Add all of its nodes, as those of the cluster `name`, or none. */
 int controller_nodes(struct slurm *slurm, const char *cluster, const char *name,
 		     struct inventory *inventory, struct error *err);
-
-#endif

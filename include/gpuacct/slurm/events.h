@@ -1,6 +1,5 @@
 /* Slurm's history of its own size, from `sacctmgr show event`. */
-#ifndef GPUACCT_SLURM_EVENTS_H
-#define GPUACCT_SLURM_EVENTS_H
+#pragma once
 
 #include "gpuacct/model/nodes.h"
 #include "gpuacct/slurm/commands.h"
@@ -12,5 +11,3 @@ struct words events_command(const struct intern *clusters, bool all_clusters, st
 /* Add what the command printed. `zone` is for times that are not epochs. */
 int events_parse(struct span text, const struct zone *zone, struct history *history,
 		 struct error *err);
-
-#endif

@@ -1,7 +1,6 @@
 /* From nodes and events to capacity. `frame` has a snapshot's window and time; these add the rest.
  */
-#ifndef GPUACCT_SLURM_NODE_CAPACITY_H
-#define GPUACCT_SLURM_NODE_CAPACITY_H
+#pragma once
 
 #include "gpuacct/model/capacity.h"
 #include "gpuacct/model/nodes.h"
@@ -13,5 +12,3 @@ void capacity_add_inventory(struct capacity *capacity, const struct inventory *i
 bool capacity_add_history(struct capacity *capacity, struct history *history,
 			  const struct inventory *inventory, struct capacity_snapshot frame,
 			  int64_t now);
-
-#endif

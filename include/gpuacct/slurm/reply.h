@@ -1,6 +1,5 @@
 /* What Slurm's commands print about things that no user names. */
-#ifndef GPUACCT_SLURM_REPLY_H
-#define GPUACCT_SLURM_REPLY_H
+#pragma once
 
 #include "gpuacct/base/period.h"
 
@@ -31,5 +30,3 @@ struct span config_value(struct span config, const char *name);
 
 /* Whether a comma-separated value has a word, in any case. */
 bool config_lists(struct span value, const char *word);
-
-#endif

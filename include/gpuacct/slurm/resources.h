@@ -1,6 +1,5 @@
 /* Slurm's strings of resources. Each parser empties *holding first. */
-#ifndef GPUACCT_SLURM_RESOURCES_H
-#define GPUACCT_SLURM_RESOURCES_H
+#pragma once
 
 #include "gpuacct/base/buffer.h"
 #include "gpuacct/model/holding.h"
@@ -16,5 +15,3 @@ int gres_parse(struct span text, struct holding *holding, struct error *err);
 
 /* Add text that tres_parse() reads as the same holding. */
 void tres_format(const struct holding *holding, struct buffer *out);
-
-#endif

@@ -1,6 +1,5 @@
 /* How sacct is asked for jobs. */
-#ifndef GPUACCT_SLURM_SACCT_COMMAND_H
-#define GPUACCT_SLURM_SACCT_COMMAND_H
+#pragma once
 
 #include "gpuacct/slurm/commands.h"
 
@@ -16,5 +15,3 @@ struct words sacct_command(const struct job_request *request, struct window wind
 
 /* Whether sacct failed for MaxQueryTimeRange, or for the limit on the size of one reply. */
 bool sacct_found_it_too_wide(const struct child *sacct);
-
-#endif

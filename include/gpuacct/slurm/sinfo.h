@@ -1,6 +1,5 @@
 /* sinfo's output in the forms that people save: any columns, any separator, header or none. */
-#ifndef GPUACCT_SLURM_SINFO_H
-#define GPUACCT_SLURM_SINFO_H
+#pragma once
 
 #include "gpuacct/model/filter.h"
 #include "gpuacct/model/nodes.h"
@@ -13,5 +12,3 @@
  */
 int sinfo_read(struct span text, const char *name, const char *cluster, const struct filter *filter,
 	       struct inventory *inventory, struct error *err);
-
-#endif

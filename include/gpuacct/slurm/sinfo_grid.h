@@ -1,6 +1,5 @@
 /* sinfo's text as rows of trimmed cells, whatever separates them. */
-#ifndef GPUACCT_SLURM_SINFO_GRID_H
-#define GPUACCT_SLURM_SINFO_GRID_H
+#pragma once
 
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/intern.h"
@@ -37,5 +36,3 @@ static inline struct span grid_cell(const struct grid *grid, const struct grid_r
 
 /* Whether a cell is (null), or begins as NAME:COUNT or NAME:TYPE would. */
 bool looks_like_gres(struct span cell);
-
-#endif

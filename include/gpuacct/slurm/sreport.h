@@ -1,6 +1,5 @@
 /* What sreport says of each user, and who had reservations. */
-#ifndef GPUACCT_SLURM_SREPORT_H
-#define GPUACCT_SLURM_SREPORT_H
+#pragma once
 
 #include "gpuacct/base/map.h"
 #include "gpuacct/model/filter.h"
@@ -25,5 +24,3 @@ struct sreport {
 
 /* The caller releases `users`, even on failure. */
 int sreport_ask(struct slurm *slurm, struct sreport *sreport, struct error *err);
-
-#endif

@@ -1,6 +1,5 @@
 /* Reading the four tables of gpuacct-tables(5). */
-#ifndef GPUACCT_TABLES_TABLE_FILE_H
-#define GPUACCT_TABLES_TABLE_FILE_H
+#pragma once
 
 #include "gpuacct/model/tables.h"
 
@@ -19,5 +18,3 @@ int table_file_read(const char *path, enum table_kind kind, struct tables *table
 /* The same for text that is already at hand. */
 int table_text_read(struct span text, const char *path, enum table_kind kind, struct tables *tables,
 		    struct error *err);
-
-#endif

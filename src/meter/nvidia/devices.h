@@ -1,6 +1,5 @@
 /* Which GPUs of this machine to measure. */
-#ifndef GPUACCT_METER_NVIDIA_DEVICES_H
-#define GPUACCT_METER_NVIDIA_DEVICES_H
+#pragma once
 
 #include "gpuacct/meter/totals.h"
 #include "meter/nvidia/nvml.h"
@@ -35,5 +34,3 @@ int devices_choose(struct devices *devices, const struct nvml *nvml, const char 
 size_t device_slices(const struct device *device);
 
 void devices_release(struct devices *devices);
-
-#endif

@@ -1,6 +1,5 @@
 /* One GPU's readings, added up. No I/O. What is not known is NAN. */
-#ifndef GPUACCT_METER_NVIDIA_ENERGY_H
-#define GPUACCT_METER_NVIDIA_ENERGY_H
+#pragma once
 
 #include <math.h>
 
@@ -59,5 +58,3 @@ struct energy_result {
 };
 
 struct energy_result energy_result(const struct energy *energy);
-
-#endif

@@ -1,6 +1,5 @@
 /* The NVIDIA driver's library, declared here so that building needs no CUDA toolkit. */
-#ifndef GPUACCT_METER_NVIDIA_NVML_H
-#define GPUACCT_METER_NVIDIA_NVML_H
+#pragma once
 
 #include "gpuacct/base/error.h"
 #include "meter/nvidia/nvml_calls.h"
@@ -70,5 +69,3 @@ static inline bool nvml_declines(nvml_result result)
 
 /* Set "CAUSE; REMEDY" for a result, and return -1. */
 int nvml_explain(nvml_result result, struct error *err);
-
-#endif

@@ -2,8 +2,7 @@
  * The functions of NVML that we call. None sets anything. They are apart from
  * the structs, so that "make test-headers" can put NVIDIA's in their place.
  */
-#ifndef GPUACCT_METER_NVIDIA_NVML_CALLS_H
-#define GPUACCT_METER_NVIDIA_NVML_CALLS_H
+#pragma once
 
 struct nvml_memory;
 struct nvml_memory_v2;
@@ -112,5 +111,3 @@ typedef nvml_call_pair nvml_call_first_of_pair, nvml_call_second_of_pair;
 	X(accounting_mode, nvmlDeviceGetAccountingMode, number)                                    \
 	X(accounting_pids, nvmlDeviceGetAccountingPids, list)                                      \
 	X(accounting_buffer_size, nvmlDeviceGetAccountingBufferSize, number)
-
-#endif

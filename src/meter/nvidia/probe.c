@@ -168,7 +168,7 @@ static void add_rows(const struct probe *probe, const char *times, struct buffer
 	}
 }
 
-static void take_snapshot(struct probe *probe, struct moment moment)
+static void take_snapshot(struct probe *probe, struct sample_time moment)
 {
 	struct gpu_probe *self = (struct gpu_probe *)probe;
 	int64_t interval_ns = self->snapshot_interval_ns;

@@ -1,6 +1,5 @@
 /* All that NVML knows of the GPUs, as the JSON that watchme's GPU watcher writes. */
-#ifndef GPUACCT_METER_NVIDIA_SNAPSHOT_H
-#define GPUACCT_METER_NVIDIA_SNAPSHOT_H
+#pragma once
 
 #include "meter/nvidia/devices.h"
 
@@ -11,5 +10,3 @@
 /* Add one, as one line with no line break. */
 void snapshot_add(struct buffer *out, const struct nvml *nvml, const struct devices *devices,
 		  int64_t epoch_ns, int64_t interval_ns);
-
-#endif

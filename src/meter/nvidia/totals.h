@@ -1,6 +1,5 @@
 /* What "gpuacct meter" has added up, and its part of a summary. */
-#ifndef GPUACCT_METER_NVIDIA_TOTALS_H
-#define GPUACCT_METER_NVIDIA_TOTALS_H
+#pragma once
 
 #include "gpuacct/render/json_writer.h"
 #include "meter/nvidia/devices.h"
@@ -21,5 +20,3 @@ struct gpu_totals {
 void gpu_totals_put_json(const struct gpu_totals *totals, struct json_writer *json);
 void gpu_totals_add_text(const struct gpu_totals *totals, struct buffer *out);
 void gpu_totals_add_line(const struct gpu_totals *totals, struct buffer *out);
-
-#endif

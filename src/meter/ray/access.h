@@ -1,6 +1,5 @@
 /* Where a Ray dashboard is, and the token for it: from an option, else where Ray looks. */
-#ifndef GPUACCT_METER_RAY_ACCESS_H
-#define GPUACCT_METER_RAY_ACCESS_H
+#pragma once
 
 #include "gpuacct/base/buffer.h"
 #include "gpuacct/base/error.h"
@@ -29,5 +28,3 @@ struct ray_token {
 int ray_token_find(struct ray_token *token, const char *file, const struct ray_address *address,
 		   struct error *err);
 void ray_token_release(struct ray_token *token);
-
-#endif

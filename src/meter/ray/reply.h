@@ -1,6 +1,5 @@
 /* Reading the replies of Ray's dashboard. No error quotes them: a server may echo the token. */
-#ifndef GPUACCT_METER_RAY_REPLY_H
-#define GPUACCT_METER_RAY_REPLY_H
+#pragma once
 
 #include "gpuacct/base/intern.h"
 #include "gpuacct/meter/totals.h"
@@ -26,5 +25,3 @@ int ray_usage_parse(struct span reply, struct ray_usage *usage, struct error *er
 
 /* Add the first line of what a refusal says: its "msg", or else its body. */
 void ray_reply_add_message(struct span reply, struct buffer *out);
-
-#endif

@@ -1,6 +1,5 @@
 /* A Ray cluster's readings, added up, and its part of a summary. No I/O. */
-#ifndef GPUACCT_METER_RAY_TOTALS_H
-#define GPUACCT_METER_RAY_TOTALS_H
+#pragma once
 
 #include "gpuacct/render/json_writer.h"
 #include "meter/ray/reply.h"
@@ -41,5 +40,3 @@ void ray_totals_put_json(const struct ray_totals *totals, const struct meter_tot
 void ray_totals_add_text(const struct ray_totals *totals, const struct meter_totals *meter,
 			 struct buffer *out);
 void ray_totals_add_line(const struct ray_totals *totals, struct buffer *out);
-
-#endif

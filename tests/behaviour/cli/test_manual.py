@@ -10,10 +10,19 @@ from replayed import ReplayedCase
 MAN = ROOT / "man"
 
 
-def plain(page):
-    """The words of an mdoc page, with its options as they are typed."""
-    text = re.sub(r"\bFl (\\-)?", lambda match: "--" if match.group(1) else "-", page.read_text())
-    return set(re.findall(r"[-\w]+", text))
+def entries(page, section=None):
+    """What an mdoc page defines: the words in the heads of its lists' items, as they are typed."""
+    text = page.read_text()
+    if section:
+        text = re.search(r"^\.Sh %s\n(.*?)^\.Sh" % section, text, re.S | re.M).group(1)
+    heads = " ".join(re.findall(r"^\.(?:It|Ss) (.*)", text, re.M))
+    heads = re.sub(r"\bFl (\\-)?", lambda match: "--" if match.group(1) else "-", heads)
+    return set(re.findall(r"#?[-\w]+", re.sub(r"\bAr \S+", "", heads)))
+
+
+def displayed(page):
+    """The text of a page's literal displays."""
+    return "".join(re.findall(r"^\.Bd -literal.*?\n(.*?)^\.Ed", page.read_text(), re.S | re.M))
 
 
 def examples(text):
@@ -33,24 +42,40 @@ class Manual(ReplayedCase):
             options = {word for line in re.findall(r"^ +-.{0,24}", usage, re.M)
                        for word in re.findall(r"(?<= )--?[a-zA-Z][-a-z]*", line)}
             self.assertGreater(len(options), 8)
-            self.assertEqual(options - plain(MAN / page), set(), command)
+            self.assertEqual(options - entries(MAN / page), set(), command)
 
-    def test_it_names_every_key_measure_format_column_and_code(self):
+    def test_it_defines_every_key_format_and_code(self):
+        page = MAN / "gpuacct.1"
         keys, measures = self.choices("--by", "?"), self.choices("--show", "?")
-        names = set(keys + measures + self.choices("-f", "?") + self.choices("check", "--allow", "?"))
+        self.assertEqual(set(keys + measures + self.choices("-f", "?")) - entries(page, "DESCRIPTION"), set())
+        warnings = set(self.choices("--allow", "?"))
+        self.assertEqual(warnings, entries(page, "WARNINGS") - {"Cm"})
+        self.assertEqual(set(self.choices("check", "--allow", "?")) - warnings - entries(page), set())
+
+    def test_it_defines_every_column_and_member(self):
+        page = MAN / "gpuacct.1"
+        keys, measures = self.choices("--by", "?"), self.choices("--show", "?")
         self.write("rates", "rate\n1\n")
         self.write("budgets", "user,cost\njudy,1\n")
+        columns, members = set(), set()
         for more in ["--by", ",".join(keys), "--show", ",".join(measures)], ["--budgets", "budgets"]:
             report = json.loads(self.gpuacct("2025-03-01", "--rates", "rates", "-f", "json", *more).stdout)
-            names.update(report, report["period"], report["capacity"], report["total"], report["rows"][0])
-        self.assertGreater(len(names), 70)
-        self.assertEqual(names - plain(MAN / "gpuacct.1"), set())
+            row = list(report["rows"][0])
+            columns.update(row[row.index("gpu_seconds"):], report["total"])
+            members.update(report, report["period"], report["capacity"])
+        self.assertGreater(len(columns), 15)
+        self.assertEqual(columns - entries(page, "OUTPUT"), set())
+        self.assertEqual(members - set(re.findall(r'"(\w+)":', displayed(page))), set())
 
-    def test_it_names_every_column_and_note_of_a_dump(self):
-        header = (DATA / "dumps" / "version-1.txt").read_text().split("\n")[0].split("|")
-        notes = re.findall(r'\{ "#(\w+)", read_', (ROOT / "src" / "dump" / "notes_read.c").read_text())
-        self.assertGreater(len(notes), 10)
-        self.assertEqual(set(header + notes) - plain(MAN / "gpuacct-dump.5"), set())
+    def test_it_defines_every_column_and_note_of_a_dump(self):
+        self.answer_jobs({"State": "RUNNING", "End": "Unknown"})
+        self.answer("squeue", "")
+        self.gpuacct("2025-03", "-u", "bob,ann", "-w", "live", "--cache", "cache")
+        self.gpuacct("-r", DATA / "lab" / "old-dump-2025-02.txt", "-w", "rewritten")
+        text = "".join(self.gpuacct("-c", "gzip -dcf live rewritten cache/*/*", program="sh").stdout)
+        written = set(text.split("\n")[0].split("|") + re.findall(r"^#\w+", text, re.M))
+        self.assertGreater(len(written), 32)
+        self.assertEqual(written - entries(MAN / "gpuacct-dump.5"), set())
 
     def test_the_readmes_report_is_real(self):
         command, shown = re.search(r"```console\n\$ gpuacct (.*?)\n(.*?)```",

@@ -23,7 +23,7 @@ static struct period_clock clock_at(struct zone *zone, const char *name, const c
 	struct period_clock clock = { .zone = zone };
 	struct error err;
 
-	expect(zone_load(zone, name, &err) == 0 &&
+	expect(zone_load(zone, name, INT64_MAX, &err) == 0 &&
 		       period_parse_instant(now, zone, &clock.now, &err) == 0,
 	       "%s", err.text);
 	return clock;

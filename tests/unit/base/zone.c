@@ -1,4 +1,4 @@
-/* Our zone tables against the C library's, which reads the same files its own way. */
+/* Our zone tables against what the C library says of each instant. */
 #include "support/unit.h"
 
 #include <stdio.h>
@@ -11,7 +11,7 @@ static void compare_with_libc(const char *name, uint64_t *seed)
 	struct error err;
 	struct zone zone;
 
-	expect(zone_load(&zone, name, &err) == 0, "%s", err.text);
+	expect(zone_load(&zone, name, INT64_MAX, &err) == 0, "%s", err.text);
 	setenv("TZ", name, 1);
 	tzset();
 	for (size_t i = 0; i < zone.eras.count * 2 + 200; i++) {
@@ -82,6 +82,20 @@ static void posix_rules_agree_with_libc(void **state)
 		compare_with_libc(rules[i], &seed);
 }
 
+static void a_summer_time_of_under_a_week_is_found(void **state)
+{
+	const int64_t october_10_2000 = 971136000;
+	struct error err;
+	struct zone zone;
+
+	(void)state;
+	assert_int_equal(zone_load(&zone, "America/Recife", 0, &err), 0);
+	assert_true(zone_wall(&zone, october_10_2000) == october_10_2000 - 2 * HOUR_S);
+	assert_true(zone_wall(&zone, october_10_2000 + WEEK_S) ==
+		    october_10_2000 + WEEK_S - 3 * HOUR_S);
+	zone_release(&zone);
+}
+
 static void unknown_zones_are_refused(void **state)
 {
 	static const char *const names[] = {
@@ -93,7 +107,8 @@ static void unknown_zones_are_refused(void **state)
 
 	(void)state;
 	for (size_t i = 0; i < ARRAY_LEN(names); i++)
-		expect(zone_load(&zone, names[i], &err) < 0, "\"%s\" was taken", names[i]);
+		expect(zone_load(&zone, names[i], INT64_MAX, &err) < 0, "\"%s\" was taken",
+		       names[i]);
 }
 
 static void the_calendar_agrees_with_libc(void **state)
@@ -120,6 +135,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_zone_agrees_with_libc),
 		cmocka_unit_test(posix_rules_agree_with_libc),
+		cmocka_unit_test(a_summer_time_of_under_a_week_is_found),
 		cmocka_unit_test(unknown_zones_are_refused),
 		cmocka_unit_test(the_calendar_agrees_with_libc),
 	};

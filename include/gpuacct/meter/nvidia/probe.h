@@ -1,6 +1,5 @@
 /* The probe of "gpuacct meter": this machine's GPUs, through NVML. */
-#ifndef GPUACCT_METER_NVIDIA_PROBE_H
-#define GPUACCT_METER_NVIDIA_PROBE_H
+#pragma once
 
 #include "gpuacct/meter/probe.h"
 
@@ -12,5 +11,3 @@ struct gpu_options {
 
 /* NULL on failure. */
 struct probe *gpu_probe_open(const struct gpu_options *options, struct error *err);
-
-#endif

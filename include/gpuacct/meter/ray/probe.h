@@ -1,6 +1,5 @@
 /* The probe of "gpuacct ray": a Ray cluster's GPUs, through its dashboard. */
-#ifndef GPUACCT_METER_RAY_PROBE_H
-#define GPUACCT_METER_RAY_PROBE_H
+#pragma once
 
 #include "gpuacct/meter/probe.h"
 
@@ -12,5 +11,3 @@ struct ray_options {
 
 /* NULL on failure, which includes a dashboard that does not list its nodes now. */
 struct probe *ray_probe_open(const struct ray_options *options, struct error *err);
-
-#endif
