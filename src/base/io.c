@@ -9,22 +9,22 @@
 
 #include "gpuacct/base/memory.h"
 
-ssize_t io_read(int fd, void *into, size_t room)
-{
-	ssize_t got;
-
-	do
-		got = read(fd, into, room);
-	while (got < 0 && errno == EINTR);
-	return got;
-}
-
 /* Whoever gave us a stream may have made it non-blocking. */
 static bool may_try_again(int fd, short events)
 {
 	if (errno == EAGAIN && poll(&(struct pollfd){ fd, events, 0 }, 1, -1) > 0)
 		return true;
 	return errno == EINTR;
+}
+
+ssize_t io_read(int fd, void *into, size_t room)
+{
+	ssize_t got;
+
+	do
+		got = read(fd, into, room);
+	while (got < 0 && may_try_again(fd, POLLIN));
+	return got;
 }
 
 int io_write_all(int fd, struct span bytes)

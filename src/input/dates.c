@@ -123,17 +123,78 @@ static bool take_offset(struct span *rest, struct spelt_time *time)
 	return iso_take_offset(rest, 2, time) && llabs(time->offset_s) < 15 * HOUR_S;
 }
 
-static bool parse(struct span text, struct readings *readings)
+static void skip_weekday(struct span *rest)
+{
+	static const char *const days[] = { "monday", "tuesday",  "wednesday", "thursday",
+					    "friday", "saturday", "sunday" };
+
+	for (size_t i = 0; i < ARRAY_LEN(days); i++) {
+		const char short_name[] = { days[i][0], days[i][1], days[i][2], '\0' };
+
+		if (skip_any_case(rest, days[i]) || skip_any_case(rest, short_name)) {
+			take_mark(rest);
+			return;
+		}
+	}
+}
+
+static bool parse_date_then_clock(struct span text, struct readings *readings)
 {
 	*readings = (struct readings){ 0 };
-	text = span_trim(text);
 	if (!take_date(&text, readings))
 		return false;
-	if (text.len &&
-	    ((!skip_any_case(&text, "t") && !take_mark(&text)) ||
-	     !take_clock(&text, &readings->time) || !take_offset(&text, &readings->time)))
+	if (text.len == 0)
+		return true;
+	return (skip_any_case(&text, "t") || span_skip(&text, "_") || span_skip(&text, ":") ||
+		take_mark(&text)) &&
+	       take_clock(&text, &readings->time) && take_offset(&text, &readings->time) &&
+	       text.len == 0;
+}
+
+/* Mar 3 08:00:00 2025, as %c and date(1) have it. */
+static bool parse_year_last(struct span text, struct readings *readings)
+{
+	struct part month, day;
+	int64_t year;
+
+	*readings = (struct readings){ 0 };
+	if (!take_part(&text, &month) || month.digits || !take_mark(&text) ||
+	    !take_part(&text, &day) || !day.digits || !take_mark(&text) ||
+	    !take_clock(&text, &readings->time) || !take_offset(&text, &readings->time))
 		return false;
-	return text.len == 0 &&
+	skip_spaces(&text);
+	if (!span_take_digits(&text, 4, 4, &year))
+		return false;
+	readings->day_first = readings->month_first =
+		(struct date){ (int)year, month.value, day.value };
+	return text.len == 0;
+}
+
+/* 20250303T080000, with any mark in the T's place or none. */
+static bool parse_digits_only(struct span text, struct readings *readings)
+{
+	int64_t date, clock;
+
+	*readings = (struct readings){ .time.has_seconds = true };
+	if (!span_take_digits(&text, 8, 8, &date))
+		return false;
+	if (!skip_any_case(&text, "t") && !span_skip(&text, "_"))
+		take_mark(&text);
+	if (!span_take_digits(&text, 6, 6, &clock) || !take_offset(&text, &readings->time))
+		return false;
+	readings->day_first = readings->month_first =
+		(struct date){ (int)(date / 10000), (int)(date / 100 % 100), (int)(date % 100) };
+	readings->time.wall = clock / 10000 * HOUR_S + clock / 100 % 100 * MINUTE_S + clock % 100;
+	return text.len == 0 && clock / 10000 < 24 && clock / 100 % 100 < 60 && clock % 100 < 60;
+}
+
+static bool parse(struct span text, struct readings *readings)
+{
+	text = span_trim(text);
+	if (text.len && is_letter(text.ptr[0]))
+		skip_weekday(&text);
+	return (parse_date_then_clock(text, readings) || parse_year_last(text, readings) ||
+		parse_digits_only(text, readings)) &&
 	       (calendar_is_valid(readings->day_first) || calendar_is_valid(readings->month_first));
 }
 

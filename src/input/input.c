@@ -238,6 +238,13 @@ void input_from_child(struct input *input, struct child *child)
 	*input = (struct input){ .name = child->name, .fd = -1, .size = -1, .child = child };
 }
 
+void input_from_text(struct input *input, const char *name, struct span text)
+{
+	*input = (struct input){ .name = name, .fd = -1, .size = -1, .is_drained = true };
+	buffer_add(&input->text, text);
+	buffer_reserve(&input->text, INPUT_PADDING);
+}
+
 int input_peek(struct input *input, size_t least, struct span *text, struct error *err)
 {
 	struct buffer *held = &input->text;

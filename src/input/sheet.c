@@ -1,5 +1,6 @@
 #include "gpuacct/input/sheet.h"
 
+#include "gpuacct/base/text.h"
 #include "gpuacct/input/input.h"
 
 enum {
@@ -26,13 +27,38 @@ static int load(struct input *input, struct buffer *text, struct error *err)
 			 LARGEST_SHEET >> 20);
 }
 
+/* Text that was pasted from a page has spaces that do not break, and some that do not show. */
+static void make_spaces_plain(struct buffer *text, size_t from)
+{
+	size_t kept = from;
+
+	for (size_t at = from, len; at < text->len; at += len) {
+		uint32_t character;
+
+		len = text_decode((struct span){ text->data + at, text->len - at }, &character);
+		if (len == 0) { /* Latin-1 */
+			character = (unsigned char)text->data[at];
+			len = 1;
+		}
+		if (character == 0xa0 || character == 0x2007 || character == 0x202f) {
+			text->data[kept++] = ' ';
+		} else if (character != 0x200b && character != 0xfeff) {
+			memmove(text->data + kept, text->data + at, len);
+			kept += len;
+		}
+	}
+	buffer_set_length(text, kept);
+}
+
 int sheet_load_text(const char *path, struct buffer *text, struct error *err)
 {
 	struct input input;
+	size_t from = text->len;
 	int result = input_open(&input, path, err);
 
 	if (result == 0)
 		result = load(&input, text, err);
+	make_spaces_plain(text, from);
 	input_release(&input);
 	return result;
 }
@@ -62,6 +88,31 @@ int sheet_column(const struct sheet *sheet, size_t index, choice_list *columns)
 		if (sheet_heading_is(cells_at(&sheet->header, index), columns(i)))
 			return (int)i;
 	return -1;
+}
+
+static bool is_any_of(struct span cell, const char *const *names)
+{
+	cell = span_trim(cell);
+	span_skip_end(&cell, ":");
+	while (*names && !sheet_heading_is(cell, *names))
+		names++;
+	return *names != NULL;
+}
+
+bool sheet_column_is_remarks(const struct sheet *sheet, size_t index)
+{
+	static const char *const names[] = { "note",   "notes",	  "comment",	 "comments",
+					     "remark", "remarks", "description", NULL };
+	struct span heading = span_trim(cells_at(&sheet->header, index));
+
+	return span_starts(heading, "#") || is_any_of(heading, names);
+}
+
+bool sheet_says_total(struct span cell)
+{
+	static const char *const names[] = { "total", "totals", "grand total", "sum", NULL };
+
+	return is_any_of(cell, names);
 }
 
 struct header_trial {
@@ -135,27 +186,17 @@ int sheet_open(struct sheet *sheet, struct span text, const char *name, choice_l
 	return 0;
 }
 
-/* Text that was pasted from a page may have spaces that do not break. */
 struct span sheet_cell(const struct sheet *sheet, size_t index)
 {
-	struct span cell =
-		index < cells_count(&sheet->row) ? cells_at(&sheet->row, index) : span_of("");
-
-	do
-		cell = span_trim(cell);
-	while (span_skip(&cell, "\xc2\xa0") || span_skip_end(&cell, "\xc2\xa0"));
-	return cell;
+	return index < cells_count(&sheet->row) ? span_trim(cells_at(&sheet->row, index))
+						: span_of("");
 }
 
 static bool repeats_header(const struct sheet *sheet)
 {
-	for (size_t i = 0; i < sheet->width; i++) {
-		struct span cell = sheet_cell(sheet, i);
-
-		skip_byte_order_mark(&cell);
-		if (!span_equal(cell, span_trim(cells_at(&sheet->header, i))))
+	for (size_t i = 0; i < sheet->width; i++)
+		if (!span_equal(sheet_cell(sheet, i), span_trim(cells_at(&sheet->header, i))))
 			return false;
-	}
 	return true;
 }
 

@@ -50,7 +50,7 @@ bool cell_is_tres_entry(struct span text, struct span *key)
 	return false;
 }
 
-static bool is_made_of(struct span text, const char *bytes)
+bool cell_is_made_of(struct span text, const char *bytes)
 {
 	for (size_t i = 0; i < text.len; i++)
 		if (!text.ptr[i] || !strchr(bytes, text.ptr[i]))
@@ -68,7 +68,7 @@ static bool is_no_amount(struct span cell)
 static bool is_state(struct span cell)
 {
 	return state_class_of(cell) != STATE_UNKNOWN ||
-	       (cell.len > 3 && is_made_of(cell, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_"));
+	       (cell.len > 3 && cell_is_made_of(cell, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_"));
 }
 
 static bool is_time(struct span cell)
@@ -102,7 +102,7 @@ bool cell_fits(struct span cell, enum cell_type type)
 		return is_no_amount(cell) || date_read_duration(cell, &seconds);
 	case CELL_NUMBER:
 		return is_no_amount(cell) ||
-		       (is_digit(cell.ptr[0]) && is_made_of(cell, "0123456789:.-KMGTPcn?"));
+		       (is_digit(cell.ptr[0]) && cell_is_made_of(cell, "0123456789:.-KMGTPcn?"));
 	case CELL_TRES:
 		return cell.len == 0 || cell_is_tres_entry(cell, &key);
 	default:

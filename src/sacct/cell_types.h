@@ -12,6 +12,8 @@ const struct sacct_column *sacct_column_abbreviated(struct span start);
 
 bool cell_fits(struct span cell, enum cell_type type);
 
+bool cell_is_made_of(struct span text, const char *bytes);
+
 /* Unknown, None, and what else stands for no time at all. */
 bool cell_is_no_time(struct span cell);
 

@@ -1,6 +1,8 @@
 #include "sacct/header.h"
 
 #include "gpuacct/dump/dump.h"
+#include "gpuacct/input/json_reply.h"
+#include "sacct/complaint.h"
 
 #define GOOD_COMMAND                                                                               \
 	"sacct -a -X -D -P -o User,JobID,State,Submit,Start,End,AllocTRES -S FROM -E TO"
@@ -343,18 +345,6 @@ static bool ends_titles(struct span line)
 	       (bars > 1 && bars < line.len && line.ptr[line.len - 2] != '|');
 }
 
-static int refuse_by_name(struct span text, struct error *err)
-{
-	struct span start = span_trim(text);
-
-	if (span_starts(start, "{") &&
-	    (span_contains(start, "\"meta\"") || span_contains(start, "\"jobs\"")))
-		return error_set(err, "this is the JSON of sacct --json, which is not read");
-	if (dump_header_starts_with(text))
-		return error_set(err, "the file is cut short inside its header");
-	return 0;
-}
-
 static const char *given_delimiter(const struct read_options *options)
 {
 	const char *given = options->delimiter ? options->delimiter : "";
@@ -375,8 +365,10 @@ int header_find(struct sacct_header *header, struct span *text, const struct rea
 	struct error poor_header;
 
 	*header = (struct sacct_header){ 0 };
-	if (refuse_by_name(*text, err) < 0)
+	if (dump_header_starts_with(*text)) {
+		error_set(err, "the file is cut short inside its header");
 		return advise_saving(name, line, err);
+	}
 	for (size_t i = 0; i < MOST_TITLE_LINES && rest.len; i++) {
 		struct span after = rest;
 		bool is_header = take_header(header, &after, given_delimiter(options));
@@ -385,8 +377,11 @@ int header_find(struct sacct_header *header, struct span *text, const struct rea
 			*text = after;
 			return 0;
 		}
+		if (json_reply_begins(rest))
+			return error_set(err, "%s:%zu: there is text above the JSON; remove it",
+					 name, line + i);
 		take_line(&rest, &title);
-		if (span_starts(title, "sacct: error") || span_starts(title, "sacct: fatal")) {
+		if (complaint_is_failure(title)) {
 			error_set(err, "sacct failed: \"%.*s\"", SPAN_SHOWN(title));
 			return advise_saving(name, line + i, err);
 		}
@@ -434,14 +429,13 @@ bool header_is_legacy(const struct sacct_header *header)
 	return true;
 }
 
-unsigned header_lacks(const struct sacct_header *header)
+unsigned header_fields(const struct sacct_header *header)
 {
-	unsigned lacks = 0;
+	unsigned fields = 0;
 
-	for (enum field field = 0; field_column(field); field++)
-		if (!header_has(header, field))
-			lacks |= BIT(field);
-	return header_has(header, FIELD_ELIGIBLE) ? lacks & ~BIT(FIELD_SUBMIT) : lacks;
+	for (enum field field = 0; field < FIELD_COUNT; field++)
+		fields |= header_has(header, field) ? BIT(field) : 0;
+	return fields;
 }
 
 int header_prefix_column(const struct sacct_header *header, enum field field, struct error *err)

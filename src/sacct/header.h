@@ -30,10 +30,12 @@ struct sacct_header {
 	size_t first_free;	/* the first column of free text, or NO_COLUMN */
 	struct buffer line;	/* the line itself; empty for --columns */
 	bool is_ours;
+	bool is_saved; /* in a file, where cat may have put JSON after the rows */
 
 	/* Learnt from the first rows. */
 	enum day_order day_order;
-	bool lists_nodes; /* AllocTRES has node=, which comes last or nearly */
+	bool lists_nodes;     /* AllocTRES has node=, which comes last or nearly */
+	bool has_decimal_ids; /* the first row is no step, and yet has an id like 7.0 */
 };
 
 /*
@@ -56,8 +58,14 @@ bool line_is_rowlike(struct span line);
 /* Whether the columns are exactly those that the old monthly script saved. */
 bool header_is_legacy(const struct sacct_header *header);
 
-/* BIT(field) of each field that has no column. */
-unsigned header_lacks(const struct sacct_header *header);
+/* BIT(field) of each field that has a column. */
+unsigned header_fields(const struct sacct_header *header);
+
+/* Whether the job ids went through a spreadsheet or a data frame. */
+static inline bool header_has_numeric_ids(const struct sacct_header *header)
+{
+	return header->dialect == DIALECT_QUOTED || header->has_decimal_ids;
+}
 
 static inline bool header_has(const struct sacct_header *header, enum field field)
 {

@@ -4,6 +4,7 @@
  *
  * From the top down: reader.c, sacct_file.c (a file), section.c (the rows under a
  * header), chunk.c (a thread's share), row_split.c (cells), row_parse.c (a run).
+ * For JSON, json_section.c and json_job.c take the place of the last four.
  */
 #include "gpuacct/sacct/reader.h"
 

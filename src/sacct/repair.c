@@ -6,6 +6,8 @@
  */
 #include "sacct/repair.h"
 
+#define TASK_RANGE_BYTES "0123456789-:%." /* sacct ends a long one with dots */
+
 enum {
 	MOST_PADDING_TRIED = 16,
 	EFFORT_FOR_A_RECORD = 100000,
@@ -199,7 +201,7 @@ bool repair_may_go_on(const struct sacct_header *header, const struct cells *row
 }
 
 /* Two lists side by side begin with the same key. */
-void repair_tres_lists(struct cells *row)
+static void join_tres_lists(struct cells *row)
 {
 	size_t count = cells_count(row), kept = 0;
 	struct span first_key = { 0 }, key;
@@ -216,4 +218,59 @@ void repair_tres_lists(struct cells *row)
 	}
 	row->edges.items[kept] = row->edges.items[count];
 	row->edges.count = kept + 1;
+}
+
+static void join_cells(struct cells *row, size_t first, size_t added)
+{
+	uint32_t *edge = &row->edges.items[first + 1];
+
+	row->edges.count -= added;
+	memmove(edge, edge + added, (row->edges.count - first - 1) * sizeof(*edge));
+}
+
+/* The id of an array's waiting tasks: 700_[3-40,44,50-90:2%4]. */
+static void join_task_ranges(struct cells *row)
+{
+	for (size_t first = 0; first < cells_count(row); first++) {
+		struct span cell = span_trim(cells_at(row, first));
+		size_t last = first;
+		int64_t job;
+
+		if (!span_take_digits(&cell, 1, 10, &job) || !span_skip(&cell, "_["))
+			continue;
+		while (cell_is_made_of(cell, TASK_RANGE_BYTES) && last + 1 < cells_count(row))
+			cell = span_trim(cells_at(row, ++last));
+		if (span_skip_end(&cell, "]") && cell_is_made_of(cell, TASK_RANGE_BYTES)) {
+			join_cells(row, first, last - first);
+			return;
+		}
+	}
+}
+
+/* A job that never started keeps all the partitions that it asked for. */
+static void join_partitions(const struct sacct_header *header, struct cells *row)
+{
+	size_t expected = header->columns.count + header->padding, spare;
+	size_t partition = header->at[FIELD_PARTITION], start = header->at[FIELD_START];
+	struct span began;
+
+	if (cells_count(row) <= expected || partition == NO_COLUMN || start == NO_COLUMN ||
+	    header->first_free != NO_COLUMN)
+		return;
+	spare = cells_count(row) - expected;
+	began = cells_at(row, start + (start > partition ? spare : 0));
+	for (size_t i = 0; i <= spare; i++)
+		if (cells_at(row, partition + i).len == 0 ||
+		    span_contains(cells_at(row, partition + i), ":") ||
+		    span_contains(cells_at(row, partition + i), "="))
+			return;
+	if (span_is(began, "Unknown") || span_is(began, "None"))
+		join_cells(row, partition, spare);
+}
+
+void repair_lists(const struct sacct_header *header, struct cells *row)
+{
+	join_tres_lists(row);
+	join_task_ranges(row);
+	join_partitions(header, row);
 }

@@ -22,5 +22,5 @@ enum fit repair_row(const struct sacct_header *header, struct cells *row, size_t
 /* Whether the cells could be a row up to a line break in free text. */
 bool repair_may_go_on(const struct sacct_header *header, const struct cells *row);
 
-/* With a comma for the delimiter, make one cell again of each TRES list. */
-void repair_tres_lists(struct cells *row);
+/* With a comma for the delimiter, make one cell again of each list that can be told as one. */
+void repair_lists(const struct sacct_header *header, struct cells *row);

@@ -3,6 +3,7 @@
 #include "gpuacct/base/duration.h"
 #include "gpuacct/dump/dump.h"
 #include "gpuacct/slurm/resources.h"
+#include "sacct/job_cell.h"
 
 #define EVERY_LABEL (BIT(LABEL_COUNT) - 1)
 
@@ -12,7 +13,7 @@ enum {
 
 void row_parser_init(struct row_parser *parser, const struct row_plan *plan, struct run_set *set)
 {
-	unsigned present = ~header_lacks(plan->header) & EVERY_LABEL;
+	unsigned present = header_fields(plan->header) & EVERY_LABEL;
 
 	*parser = (struct row_parser){
 		.plan = *plan,
@@ -22,10 +23,9 @@ void row_parser_init(struct row_parser *parser, const struct row_plan *plan, str
 		.labels = present & (plan->fields | BIT(FIELD_CLUSTER)),
 		.all_labels = present,
 		.row = { .seen = (uint32_t)LESSER(plan->captured, LATEST_INSTANT),
-			 .fields = plan->captured ? BIT(FIELD_SEEN) : 0 },
+			 .fields = header_fields(plan->header) |
+				   (plan->captured ? BIT(FIELD_SEEN) : 0) },
 	};
-	for (enum field field = 0; field < FIELD_COUNT; field++)
-		parser->row.fields |= header_has(plan->header, field) ? BIT(field) : 0;
 }
 
 static inline struct span cell_for(const struct row_parser *parser, const struct cells *row,
@@ -247,66 +247,16 @@ static NEVER_INLINE int check_widths(const struct row_parser *parser, const stru
 	return 0;
 }
 
-/* sacct leaves User blank on steps. */
-static bool has_blank_user(const struct row_parser *parser, const struct cells *row)
-{
-	return header_has(parser->plan.header, FIELD_USER) && !parser->plan.header->is_ours &&
-	       span_trim(cell_for(parser, row, FIELD_USER)).len == 0;
-}
-
-/* Slurm bills jobs, and not their numbered steps. */
-static bool is_billed(const struct row_parser *parser, const struct cells *row)
-{
-	return span_contains(cell_for(parser, row, FIELD_TRES), "billing=");
-}
-
-/* A spreadsheet takes the step 12.0 for the number 12, and may write the job 12345 as 12.345. */
-static int read_sheet_job(struct row_parser *parser, const struct cells *row, struct span id,
-			  bool *is_step, struct error *err)
-{
-	struct span rest = id;
-	int64_t number, fraction;
-	bool has_fraction, follows_job, is_blank;
-
-	if (!span_take_digits(&rest, 1, 10, &number))
-		return 0;
-	has_fraction = span_skip(&rest, ".") || span_skip(&rest, ",");
-	if (has_fraction && !span_take_digits(&rest, 1, 18, &fraction))
-		return 0;
-	follows_job = (uint64_t)number == parser->last_job;
-	is_blank = has_blank_user(parser, row);
-	if (follows_job || is_blank) {
-		*is_step |= has_fraction || (follows_job && is_blank);
-		if (*is_step || !is_blank || is_billed(parser, row))
-			return 0;
-		error_set(err,
-			  "\"%.*s\" has no User, so it may be a step whose .0 a spreadsheet "
-			  "dropped; keep steps below their jobs, or delete them",
-			  SPAN_SHOWN(id));
-		return header_prefix_column(parser->plan.header, FIELD_JOB, err);
-	}
-	if (has_fraction &&
-	    (header_has(parser->plan.header, FIELD_USER) || span_contains(id, "E+") ||
-	     (id.len > 4 && !is_digit(id.ptr[id.len - 4]) && is_billed(parser, row)))) {
-		error_set(err, "a spreadsheet took \"%.*s\" for a number and changed it",
-			  SPAN_SHOWN(id));
-		return header_prefix_column(parser->plan.header, FIELD_JOB, err);
-	}
-	parser->last_job = (uint64_t)number;
-	return 0;
-}
-
 static NEVER_INLINE int read_unusual_job(struct row_parser *parser, const struct cells *row,
 					 uint64_t *job, bool *is_step, struct error *err)
 {
 	const struct sacct_header *header = parser->plan.header;
-	struct span id = span_trim(cell_for(parser, row, FIELD_JOB));
+	struct span id;
 
-	*is_step = id.len && is_digit(id.ptr[0]) && span_contains(id, ".");
-	if (header->dialect == DIALECT_QUOTED && read_sheet_job(parser, row, id, is_step, err) < 0)
-		return -1;
+	if (job_cell_read(header, row, &parser->last_job, &id, is_step, err) < 0)
+		return header_prefix_column(header, FIELD_JOB, err);
 	if (id.len == 0 || was_cut(header, row, FIELD_JOB)) {
-		*is_step |= has_blank_user(parser, row);
+		*is_step |= row_has_blank_user(header, row);
 		return 0;
 	}
 	if (*is_step)

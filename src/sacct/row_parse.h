@@ -37,7 +37,7 @@ struct row_parser {
 void row_parser_init(struct row_parser *parser, const struct row_plan *plan, struct run_set *set);
 
 /* Add the row's run to the set, if it has one that matters. A row that fails adds no run. */
-int row_parse(struct row_parser *parser, const struct cells *row, struct error *err);
+int row_parse(struct row_parser *parser, const struct cells *cells, struct error *err);
 
 /* For a last row with no line end: whether there is a sign that more was to come. */
 bool row_is_cut_short(const struct row_parser *parser, const struct cells *row);

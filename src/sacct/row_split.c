@@ -1,6 +1,8 @@
 #include "sacct/row_split.h"
 
 #include "gpuacct/base/text.h"
+#include "gpuacct/input/json_reply.h"
+#include "sacct/complaint.h"
 #include "sacct/repair.h"
 
 enum {
@@ -79,7 +81,7 @@ static void repair_commas(const struct row_splitter *splitter, struct cells *cel
 
 	if (span_is(delimiter_of(splitter), ",") &&
 	    cells_count(cells) > header->columns.count + header->padding)
-		repair_tres_lists(cells);
+		repair_lists(header, cells);
 }
 
 /* Take a line, or the lines of one CSV row. */
@@ -186,6 +188,16 @@ static enum fit join_lines(struct row_splitter *splitter, struct span first, str
 	return FITS_NO_WAY;
 }
 
+/* Whether `line`, before `ahead`, begins JSON, which would otherwise pass for free text. */
+static bool begins_reply(struct row_splitter *splitter, struct span line, struct span ahead)
+{
+	skip_byte_order_mark(&line);
+	if (!splitter->header->is_saved || !span_starts(line, "{"))
+		return false;
+	splitter->ran_out |= ahead.len == 0;
+	return json_reply_begins(span_between(line.ptr, ahead.ptr + ahead.len));
+}
+
 /* Take all the lines after `first` that can only be more free text. */
 static void take_tail(struct row_splitter *splitter, struct span first, struct span *rest)
 {
@@ -193,7 +205,7 @@ static void take_tail(struct row_splitter *splitter, struct span first, struct s
 
 	splitter->text = first;
 	while (take_line(&ahead, &line)) {
-		if (resembles_row(splitter, line) ||
+		if (begins_reply(splitter, line, ahead) || resembles_row(splitter, line) ||
 		    (cells_count(&splitter->trial) > 2 &&
 		     (is_whole_row(splitter, line) ||
 		      starts_with_header(line, delimiter_of(splitter).ptr))))
@@ -231,6 +243,17 @@ static bool is_blank(const struct cells *cells)
 		if (span_trim(cells_at(cells, i)).len)
 			return false;
 	return true;
+}
+
+/* sacct and spreadsheets fill a cell with # when its time does not fit. */
+static bool is_comment(const struct sacct_header *header, const struct cells *cells)
+{
+	struct span first = cells_at(cells, 0);
+
+	if (header->columns.items[0].type == CELL_TIME && cells_count(cells) > 1 && first.len > 3 &&
+	    count_byte(first, '#') == first.len)
+		return false;
+	return span_starts(first, "#") && header->first_free != 0;
 }
 
 static bool repeats_header(const struct sacct_header *header, struct span line)
@@ -296,10 +319,12 @@ enum split_kind row_split_take(struct row_splitter *splitter, struct span *rest,
 
 	splitter->ran_out = false;
 	take_line(&after, &line);
-	if (line.len == 0) {
-		*rest = after;
+	*rest = after;
+	if (line.len == 0 || (header->is_saved && complaint_is_harmless(line)))
 		return SPLIT_NOTHING;
-	}
+	if (begins_reply(splitter, line, after))
+		return SPLIT_HEADER;
+	*rest = from;
 	take_cells(splitter, rest, &splitter->cells);
 	if (has_nul(span_between(from.ptr, rest->ptr))) {
 		error_set(err, "the row holds a NUL byte, so the file is damaged or binary");
@@ -313,7 +338,7 @@ enum split_kind row_split_take(struct row_splitter *splitter, struct span *rest,
 	}
 	if (is_blank(&splitter->cells) || repeats_header(header, line))
 		return SPLIT_NOTHING;
-	if (span_starts(cells_at(&splitter->cells, 0), "#") && header->first_free != 0) {
+	if (is_comment(header, &splitter->cells)) {
 		cells_drop_blanks(&splitter->cells, 1);
 		splitter->text = cells_text(&splitter->cells);
 		return SPLIT_NOTE;

@@ -11,10 +11,10 @@
 
 enum split_kind {
 	SPLIT_ROW,     /* `cells` has one for each column */
-	SPLIT_NOTHING, /* an empty row, or the same header again */
+	SPLIT_NOTHING, /* an empty row, a harmless complaint, or the same header again */
 	SPLIT_NOTE,    /* `text` begins with # */
 	SPLIT_TAIL,    /* `text` may be more lines of the free text that ended the row before */
-	SPLIT_HEADER,  /* of other columns, or of another dump */
+	SPLIT_HEADER,  /* of other columns or of another dump, or the start of JSON */
 	SPLIT_BAD,
 };
 

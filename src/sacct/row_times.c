@@ -4,9 +4,6 @@
 
 #define FIRST_TEN_DIGITS 1000000000
 
-static const enum field moment_fields[MOMENT_COUNT] = { FIELD_SUBMIT, FIELD_ELIGIBLE, FIELD_START,
-							FIELD_END };
-
 static RARELY_CALLED int64_t instant_near_change(struct time_parser *parser, enum moment moment,
 						 int64_t wall, struct typed_row *row)
 {
@@ -50,7 +47,13 @@ static int no_time(struct span cell, struct error *err)
 	    (rest.len == 0 || span_skip(&rest, ".") || span_skip(&rest, ",")))
 		return error_set(err, "\"%.*s\" is a spreadsheet's day number, not a time",
 				 SPAN_SHOWN(cell));
-	return error_set(err, "\"%.*s\" is not a time", SPAN_SHOWN(cell));
+	return error_set(err, "\"%.*s\" is not a time; " TIME_FORMAT_ADVICE, SPAN_SHOWN(cell));
+}
+
+/* "3 Mar 2025" is how SLURM_TIME_FORMAT=relative shows any moment of that day. */
+static bool is_relative_day(struct span cell)
+{
+	return count_byte(cell, ' ') == 2 && is_digit(cell.ptr[0]) && !span_contains(cell, ":");
 }
 
 static RARELY_CALLED int read_spelt(struct time_parser *parser, enum moment moment,
@@ -71,13 +74,19 @@ static RARELY_CALLED int read_spelt(struct time_parser *parser, enum moment mome
 		if (header->is_ours || date_observe(cell, &order) == DATE_NONE)
 			return no_time(cell, err);
 		if (date_read(cell, header->day_order, &time, err) < 0)
-			return -1;
+			return header->dialect == DIALECT_QUOTED
+				       ? -1
+				       : error_advise(err, TIME_FORMAT_ADVICE);
+		if (is_relative_day(cell))
+			return error_set(err, "\"%.*s\" has no time of day; " TIME_FORMAT_ADVICE,
+					 SPAN_SHOWN(cell));
 		row->lacks_seconds |= !time.has_seconds && moment >= MOMENT_START;
 		*instant = time.has_offset ? time.wall - time.offset_s
 					   : instant_of(parser, moment, time.wall, row);
 	}
 	if (*instant <= 0 || *instant > LATEST_INSTANT)
-		return error_set(err, "\"%.*s\" is not between 1970 and 2106", SPAN_SHOWN(cell));
+		return error_set(err, "\"%.*s\" is not between 1970 and 2106; " TIME_FORMAT_ADVICE,
+				 SPAN_SHOWN(cell));
 	return 0;
 }
 
@@ -155,7 +164,7 @@ int row_times_parse(struct time_parser *parser, const struct cells *cells, struc
 	memset(row->other, 0, sizeof(row->other));
 #pragma GCC unroll 4
 	for (enum moment moment = 0; moment < MOMENT_COUNT; moment++)
-		if (read_moment(parser, cells, moment_fields[moment], moment, row, &row->at[moment],
+		if (read_moment(parser, cells, moment_field(moment), moment, row, &row->at[moment],
 				err) < 0)
 			return -1;
 	if (read_length(header, cells, FIELD_ELAPSED, &row->elapsed, err) < 0 ||

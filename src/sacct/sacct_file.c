@@ -3,7 +3,10 @@
 #include <inttypes.h>
 
 #include "gpuacct/dump/dump.h"
+#include "gpuacct/input/json_reply.h"
 #include "sacct/chunk.h"
+#include "sacct/complaint.h"
+#include "sacct/json_section.h"
 
 /* Room for the titles and the longest header. */
 #define HEAD_LEN ((size_t)128 << 10)
@@ -26,7 +29,7 @@ static bool is_empty_row(struct span line)
 	return true;
 }
 
-/* Pass over empty rows, and comments after a dump. *text is what follows: empty at the end. */
+/* Pass over empty rows, grumbles, and comments after a dump. *text is the rest, or empty. */
 static int peek_head(struct sacct_file *file, struct span *text, struct error *err)
 {
 	for (;;) {
@@ -36,7 +39,7 @@ static int peek_head(struct sacct_file *file, struct span *text, struct error *e
 			return -1;
 		rest = *text;
 		if (!take_line(&rest, &line) ||
-		    !(is_empty_row(line) ||
+		    !(is_empty_row(line) || complaint_is_harmless(line) ||
 		      (file->sections && span_starts(line, "#") && rest.ptr[-1] == '\n')))
 			return 0;
 		skip_to(file, *text, rest.ptr);
@@ -87,11 +90,8 @@ static bool dump_may_be_filtered(struct span rows)
 }
 
 /* A dump's filters become the question's, so their labels are needed though nobody asked. */
-static unsigned fields_to_keep(const struct sacct_file *file, const struct sacct_header *header,
-			       struct span rows)
+static unsigned fields_to_keep(const struct sacct_file *file, bool may_be_filtered)
 {
-	bool may_be_filtered = header->is_ours ? dump_may_be_filtered(rows) : !file->captured;
-
 	if (file->options->keep_all)
 		return OPTIONAL_FIELDS;
 	return file->options->fields | (may_be_filtered ? filter_labels : 0);
@@ -111,7 +111,7 @@ static int read_rows(struct sacct_file *file, struct sacct_header *header, struc
 	}
 	file->has_foreign_rows |= !dump;
 	section->source = dump ? &dump->rows : &file->foreign;
-	section->source->lacks |= header_lacks(header);
+	section->source->lacks |= fields_lacking(header_fields(header));
 	if (!file->captured && header_is_legacy(header) &&
 	    !section->source->warnings.of[WARNING_LEGACY_DUMP].count)
 		warnings_add(&section->source->warnings, WARNING_LEGACY_DUMP, 1, "%s",
@@ -135,6 +135,7 @@ static int read_section(struct sacct_file *file, struct span head, struct sacct_
 
 	if (header_find(header, &rows, file->options, name, file->lines + 1, err) < 0)
 		return -1;
+	header->is_saved = !file->captured;
 	file->needs_zone = !header->is_ours && !section->plan.zone;
 	if (file->needs_zone)
 		return 0;
@@ -147,7 +148,8 @@ static int read_section(struct sacct_file *file, struct span head, struct sacct_
 			name, section->line);
 	if (header->is_ours && check_version(header, rows, err) < 0)
 		return error_prefix(err, "%s:%zu", name, section->line);
-	section->plan.fields = fields_to_keep(file, header, rows);
+	section->plan.fields = fields_to_keep(file, header->is_ours ? dump_may_be_filtered(rows)
+								    : header->is_saved);
 	return read_rows(file, header, section, err);
 }
 
@@ -159,11 +161,56 @@ static int check_first_line(struct sacct_file *file, struct span *head, struct e
 		return 0;
 	if (input_peek(&file->input, LONGEST_RECORD + 2, head, err) < 0)
 		return -1;
-	if (head->len > LONGEST_RECORD && !memchr(head->ptr, '\n', LONGEST_RECORD + 1) &&
-	    head->ptr[0] != '{')
+	if (head->len > LONGEST_RECORD && !memchr(head->ptr, '\n', LONGEST_RECORD + 1))
 		return error_set(err, "%s:%zu: " RECORD_TOO_LONG, file->input.name,
 				 file->lines + 1);
 	return 0;
+}
+
+static int read_text(struct sacct_file *file, struct span head, struct section *section,
+		     struct error *err)
+{
+	struct sacct_header header;
+	int result;
+
+	if (check_first_line(file, &head, err) < 0)
+		return -1;
+	section->plan.header = &header;
+	result = read_section(file, head, &header, section, err);
+	section->plan.header = NULL;
+	header_release(&header);
+	return result;
+}
+
+/* With no header, the first cell may be a comment that holds some JSON of its own. */
+static bool is_json(const struct sacct_file *file, struct span head)
+{
+	struct span key;
+
+	return !file->captured &&
+	       (file->options->columns ? json_reply_begins(head) : json_begins(head, &key));
+}
+
+/* JSON has no local times, but waits for the zone all the same, to share the text's source. */
+static int read_json(struct sacct_file *file, struct span head, struct section *section,
+		     struct error *err)
+{
+	struct span reply = head;
+	int result;
+
+	file->needs_zone = !section->plan.zone;
+	if (file->needs_zone)
+		return 0;
+	skip_byte_order_mark(&reply);
+	skip_to(file, head, reply.ptr);
+	section->line = file->lines + 1;
+	section->source = &file->foreign;
+	section->plan.fields = fields_to_keep(file, true);
+	result = json_section_read(section, err);
+	file->lines = section->line - 1;
+	file->has_foreign_rows = true;
+	file->sections++;
+	return result;
 }
 
 int sacct_file_read(struct sacct_file *file, const struct zone *zone, size_t threads,
@@ -174,21 +221,20 @@ int sacct_file_read(struct sacct_file *file, const struct zone *zone, size_t thr
 
 	file->needs_zone = false;
 	while (result == 0 && !file->needs_zone) {
-		struct sacct_header header;
 		struct section section = {
 			.input = &file->input,
-			.plan = { &header, file->options, 0, zone, file->captured },
+			.plan = { NULL, file->options, 0, zone, file->captured },
 			.threads = threads,
 			.set = set,
 			.ambiguities = &file->ambiguities,
 		};
 
-		if (peek_head(file, &head, err) < 0 || check_first_line(file, &head, err) < 0)
+		if (peek_head(file, &head, err) < 0)
 			return -1;
 		if (head.len == 0)
 			break;
-		result = read_section(file, head, &header, &section, err);
-		header_release(&header);
+		result = is_json(file, head) ? read_json(file, head, &section, err)
+					     : read_text(file, head, &section, err);
 	}
 	if (result < 0 || file->sections || file->needs_zone)
 		return result;

@@ -9,6 +9,7 @@
 
 #include "gpuacct/input/ordered_pool.h"
 #include "sacct/chunk.h"
+#include "sacct/job_cell.h"
 
 #define LONGEST_CHUNK (LONGEST_RECORD + INPUT_BLOCK)
 #define LONGEST_PREVIEW ((size_t)64 << 20)
@@ -39,8 +40,10 @@ static bool preview_row(struct sacct_header *header, const struct cells *row, bo
 
 	if (cell_is_no_time(start))
 		return true;
-	if (is_first)
+	if (is_first) {
 		header->lists_nodes = span_contains(header_cell(header, row, FIELD_TRES), "node=");
+		header->has_decimal_ids = job_cell_is_decimal(header, row);
+	}
 	for (enum field field = FIELD_SUBMIT; field <= FIELD_END; field++)
 		is_open |= date_observe(header_cell(header, row, field), &header->day_order) ==
 			   DATE_IN_EITHER_ORDER;
@@ -112,8 +115,9 @@ static void warn(struct section *section, enum warning_code code, const struct o
 			     *zone ? " in " : "", zone);
 }
 
-static void add_findings(struct source *source, const struct row_findings *findings)
+void section_add_findings(struct section *section, const struct row_findings *findings)
 {
+	struct source *source = section->source;
 	struct window window = findings->window;
 
 	source->tracks_gpus |= findings->tracks_gpus;
@@ -133,7 +137,7 @@ static void add_result(struct progress *progress, struct chunk_reader *reader, s
 	struct section *section = progress->section;
 	const struct chunk_result *result = &reader->result;
 
-	add_findings(section->source, &reader->rows.findings);
+	section_add_findings(section, &reader->rows.findings);
 	ambiguities_move(section->ambiguities, &reader->rows.findings.ambiguities, offset);
 	buffer_add(&section->notes, buffer_span(&reader->notes));
 	buffer_reset(&reader->notes);
@@ -286,8 +290,8 @@ int section_read(struct section *section, struct error *err)
 	struct progress progress = { .section = section,
 				     .cutter.header = section->plan.header,
 				     .err = err };
-	/* In a spreadsheet's rows, a step may be known only by the row before it. */
-	bool uses_threads = section->threads > 1 && section->plan.header->dialect != DIALECT_QUOTED;
+	/* Where ids were taken for numbers, a step may be known only by the row before it. */
+	bool uses_threads = section->threads > 1 && !header_has_numeric_ids(section->plan.header);
 	struct chunk_reader reader;
 	int result = 0;
 

@@ -23,3 +23,6 @@ int section_preview(struct input *input, struct sacct_header *header, struct err
 
 /* Read up to the next header, past the end mark of our dump, or to the end of the input. */
 int section_read(struct section *section, struct error *err);
+
+/* Widen the source's window by what some of its rows showed. */
+void section_add_findings(struct section *section, const struct row_findings *findings);

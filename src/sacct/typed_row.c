@@ -59,7 +59,7 @@ static int derive_end(struct typed_row *row, struct error *err)
 static int seconds_lost(struct error *err)
 {
 	return error_set(err, "Start or End has lost its seconds, as in a spreadsheet's short date "
-			      "format, so the figure cannot be exact");
+			      "format, so the figure cannot be exact; " TIME_FORMAT_ADVICE);
 }
 
 static int check_finished_times(struct typed_row *row, struct error *err)

@@ -11,7 +11,17 @@ enum moment {
 	MOMENT_COUNT
 };
 
+static inline enum field moment_field(enum moment moment)
+{
+	static const enum field fields[MOMENT_COUNT] = { FIELD_SUBMIT, FIELD_ELIGIBLE, FIELD_START,
+							 FIELD_END };
+
+	return fields[moment];
+}
+
 #define NO_LENGTH (-1)
+
+#define TIME_FORMAT_ADVICE "if SLURM_TIME_FORMAT was set for sacct, unset it"
 
 /* Slurm keeps the two values above this for None and Unknown. */
 #define LATEST_INSTANT (UINT32_MAX - 2)
@@ -55,6 +65,12 @@ struct row_findings {
 };
 
 #define NO_FINDINGS ((struct row_findings){ .window = { INT64_MAX, 0 } })
+
+/* For a source's `lacks`: the optional fields that are not among `fields`. */
+static inline unsigned fields_lacking(unsigned fields)
+{
+	return OPTIONAL_FIELDS & ~fields & ~(fields & BIT(FIELD_ELIGIBLE) ? BIT(FIELD_SUBMIT) : 0);
+}
 
 /* Check the times against each other, and tell whether and when the run ended. */
 int typed_row_find_end(struct typed_row *row, struct error *err);

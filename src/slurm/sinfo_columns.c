@@ -1,6 +1,9 @@
 #include "slurm/sinfo_columns.h"
 
 #include "gpuacct/input/sheet.h"
+#include "gpuacct/slurm/resources.h"
+#include "gpuacct/slurm/sinfo.h"
+#include "slurm/sinfo_names.h"
 
 static size_t column_headed(const struct grid *grid, const char *const *names)
 {
@@ -21,7 +24,7 @@ static void read_header(const struct grid *grid, struct sinfo_columns *columns)
 		.count = HEADED("NODES"),
 		.partition = HEADED("PARTITION"),
 		.cluster = HEADED("CLUSTER"),
-		.free_text = grid->is_padded ? HEADED("REASON") : NO_COLUMN,
+		.free_text = grid->is_spaced ? HEADED("REASON") : NO_COLUMN,
 	};
 }
 
@@ -30,30 +33,6 @@ static bool is_number(struct span cell)
 	int64_t unused;
 
 	return span_to_number(cell, &unused);
-}
-
-/* Node and partition states, time limits, and the like, less any flag at their end. */
-static bool is_sinfo_word(struct span cell)
-{
-	static const char *const words[] = {
-		"idle",	       "mix",		"mixed",      "alloc",
-		"allocated",   "down",		"drain",      "drained",
-		"drng",	       "draining",	"comp",	      "completing",
-		"maint",       "resv",		"reserved",   "fail",
-		"failg",       "failing",	"futr",	      "future",
-		"plnd",	       "planned",	"unk",	      "unknown",
-		"inval",       "boot",		"reboot",     "up",
-		"inact",       "none",		"infinite",   "n/a",
-		"pow_up",      "pow_dn",	"power_down", "powered_down",
-		"powering_up", "powering_down", "blocked",
-	};
-
-	while (cell.len && strchr("*~#!%$@^-+", cell.ptr[cell.len - 1]))
-		cell.len--;
-	for (size_t i = 0; i < ARRAY_LEN(words); i++)
-		if (span_is_any_case(cell, words[i]))
-			return true;
-	return false;
 }
 
 static bool has_any_of(struct span cell, const char *bytes)
@@ -66,39 +45,29 @@ static bool has_any_of(struct span cell, const char *bytes)
 
 /* What the rows of one column have in common. */
 struct traits {
-	size_t gres, gpus, in_use, numbers, words, names, with_digit, with_star, with_range;
-	size_t like_node, like_partition, above_one, distinct;
+	int64_t gpus;
+	size_t gres, in_use, numbers, words, names, with_digit, with_star, with_range;
+	size_t like_node, like_partition, above_one, too_few_cpus, distinct;
+	bool is_gres;
 };
 
-static bool is_gpu_type(struct span name, struct span gres)
+static int64_t gpus_in(struct span cell)
 {
-	struct span type;
+	struct holding holding;
+	struct error unused;
 
-	if (!span_skip(&name, "gpu-"))
-		span_skip(&name, "gpu_");
-	return span_skip(&gres, "gpu:") && span_split(&gres, ':', &type) && gres.ptr &&
-	       span_equal(name, type);
+	if (!may_be_gres(cell) || gres_parse(cell, &holding, &unused) < 0)
+		return span_starts(cell, "gpu:"); /* whoever reads the row will say what is wrong */
+	return LESSER(holding_total(&holding, RESOURCE_GPU), MOST_GPUS_IN_ALL);
 }
 
-/* A usual name, or that of its own GPUs: a100 or gpu-a100. */
-static bool is_like_partition(struct span cell, struct span gres)
+/* No node has fewer CPUs than GPUs, and hardly any an odd number. */
+static bool cannot_be_cpus(struct span cell, struct span gres)
 {
-	static const char *const usual[] = { "gpu",	"cpu",	 "batch", "debug", "normal",
-					     "compute", "short", "long",  "main" };
+	int64_t number;
 
-	for (size_t i = 0; i < ARRAY_LEN(usual); i++)
-		if (span_is_any_case(cell, usual[i]))
-			return true;
-	return is_gpu_type(cell, gres);
-}
-
-/* gpu01, n7 or node-a; but gpu1 is as likely to be a partition. */
-static bool is_like_node(struct span cell, struct span gres)
-{
-	return span_contains(cell, "node") ||
-	       (cell.len > 1 && cell.ptr[0] == 'n' && is_digit(cell.ptr[1])) ||
-	       (cell.len > 2 && is_digit(cell.ptr[cell.len - 1]) &&
-		is_digit(cell.ptr[cell.len - 2]) && !is_gpu_type(cell, gres));
+	return span_to_number(cell, &number) &&
+	       (number < gpus_in(gres) || (number < 16 && number % 2));
 }
 
 static struct traits traits_of(const struct grid *grid, size_t column, size_t gres_column)
@@ -110,8 +79,10 @@ static struct traits traits_of(const struct grid *grid, size_t column, size_t gr
 		struct span cell = grid_cell(grid, row, column);
 
 		intern_add(&seen, cell);
-		traits.gres += looks_like_gres(cell);
-		traits.gpus += looks_like_gres(cell) && !span_is_any_case(cell, "(null)");
+		traits.gres += may_be_gres(cell);
+		traits.gpus += gpus_in(cell);
+		traits.is_gres |= looks_like_gres(cell);
+		traits.too_few_cpus += cannot_be_cpus(cell, grid_cell(grid, row, gres_column));
 		traits.in_use += span_contains(cell, "IDX");
 		traits.numbers += is_number(cell);
 		traits.words += is_sinfo_word(cell);
@@ -128,19 +99,23 @@ static struct traits traits_of(const struct grid *grid, size_t column, size_t gr
 	return traits;
 }
 
-/* Features can be (null) throughout, and GRES in use comes after GRES or has indices. */
+/*
+ * Features can be (null) or NAME:VALUE too, so only GPUs prove a column to be GRES.
+ * The GRES in use has indices, or else fewer GPUs.
+ */
 static size_t guess_gres(const struct grid *grid, size_t width)
 {
 	size_t best = NO_COLUMN;
+	int64_t most = 0;
 
 	for (size_t i = 0; i < width; i++) {
 		struct traits traits = traits_of(grid, i, NO_COLUMN);
 
-		if (traits.in_use || traits.gres * 2 < grid->rows.count)
-			continue;
-		if (traits.gpus)
-			return i;
-		best = LESSER(best, i);
+		if (traits.is_gres && !traits.in_use && traits.gres * 2 >= grid->rows.count &&
+		    traits.gpus > most) {
+			most = traits.gpus;
+			best = i;
+		}
 	}
 	return best;
 }
@@ -159,7 +134,7 @@ static void guess_columns(const struct grid *grid, struct sinfo_columns *columns
 {
 	size_t rows = grid->rows.count, width = grid->rows.items[0].count;
 	size_t number_columns = 0, other_names = 0, starred = NO_COLUMN, best = 0;
-	bool may_count = false;
+	bool may_count = false, must_count = false;
 	struct traits *traits = memory_zeroed(width, sizeof(*traits));
 
 	*columns = (struct sinfo_columns){
@@ -170,6 +145,8 @@ static void guess_columns(const struct grid *grid, struct sinfo_columns *columns
 		if (traits[i].numbers == rows)
 			columns->count = number_columns++ ? NO_COLUMN : i;
 		may_count |= traits[i].numbers == rows && traits[i].above_one;
+		must_count |=
+			traits[i].numbers == rows && traits[i].above_one && traits[i].too_few_cpus;
 		if (traits[i].words == rows || i == columns->gres)
 			traits[i].names = 0;
 	}
@@ -184,7 +161,11 @@ static void guess_columns(const struct grid *grid, struct sinfo_columns *columns
 	for (size_t i = 0; i < width; i++) {
 		if (traits[i].names != rows || i == columns->nodes)
 			continue;
-		columns->partition = other_names++ ? NO_COLUMN : i;
+		/* Without its partitions, a nameless node that is in two would count twice. */
+		if (other_names++ == 0)
+			columns->partition = i;
+		else if (columns->nodes != NO_COLUMN)
+			columns->partition = NO_COLUMN;
 		starred = traits[i].with_star ? i : starred;
 	}
 	if (starred != NO_COLUMN)
@@ -194,7 +175,8 @@ static void guess_columns(const struct grid *grid, struct sinfo_columns *columns
 	if (columns->nodes != NO_COLUMN) {
 		const struct traits *nodes = &traits[columns->nodes];
 
-		if (may_count && !other_names && !nodes->with_range && !nodes->like_node)
+		if (may_count && !other_names && !nodes->with_range &&
+		    (!nodes->like_node || (must_count && number_columns == 1)))
 			columns->nodes = NO_COLUMN;
 		columns->count = NO_COLUMN;
 	}
@@ -208,10 +190,19 @@ int sinfo_find_columns(const struct grid *grid, struct sinfo_columns *columns, s
 	else if (grid->rows.count)
 		guess_columns(grid, columns);
 	if (grid->rows.count == 0 || columns->gres == NO_COLUMN)
-		return error_set(err, "%s: no column holds GRES; " SINFO_ADVICE, grid->name);
+		return error_set(err, "%s: no column holds the nodes' GRES; " SINFO_ADVICE,
+				 grid->name);
 	if (columns->nodes == NO_COLUMN && columns->count == NO_COLUMN)
 		return error_set(
 			err, "%s: no column can be told to name or count the nodes; " SINFO_ADVICE,
 			grid->name);
 	return 0;
+}
+
+const struct grid_cell *sinfo_cell(const struct grid *grid, const struct sinfo_columns *columns,
+				   const struct grid_row *row, size_t column)
+{
+	if (column != NO_COLUMN && column > columns->free_text && row->count > grid->header.count)
+		column += row->count - grid->header.count;
+	return grid_at(grid, row, column);
 }

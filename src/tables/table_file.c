@@ -114,7 +114,8 @@ struct table_reader {
 	enum table_kind kind;
 	struct rules *rules;
 	struct sheet sheet;
-	const struct table_column *columns[MOST_COLUMNS]; /* NULL under a blank heading */
+	const struct table_column *columns[MOST_COLUMNS]; /* NULL for remarks, or no heading */
+	size_t rows, total_line; /* where the totals at the foot begin, or 0 */
 	struct number_style style;
 	enum day_order day_order;
 };
@@ -152,11 +153,12 @@ static int read_header(struct table_reader *reader, struct tables *tables, struc
 		struct span heading = span_trim(cells_at(&sheet->header, i));
 		int column = sheet_column(sheet, i, form->names);
 
-		if (heading.len == 0)
+		if (heading.len == 0 || sheet_column_is_remarks(sheet, i))
 			continue;
 		if (column < 0 && (column = choice_find(form->names, "column", heading, err)) < 0) {
 			err->is_usage = false;
-			return -1;
+			return error_advise(err, "a column of remarks is passed over if its name "
+						 "begins with #");
 		}
 		if (seen & BIT(column))
 			return error_set(err, "the column %s is there twice; keep one",
@@ -170,19 +172,85 @@ static int read_header(struct table_reader *reader, struct tables *tables, struc
 	return reader->kind == TABLE_BUDGETS ? check_budget_columns(reader, tables, err) : 0;
 }
 
+static bool is_only_remarks(const struct table_reader *reader)
+{
+	for (size_t i = 0; i < reader->sheet.width; i++)
+		if (reader->columns[i] && sheet_cell(&reader->sheet, i).len)
+			return false;
+	return true;
+}
+
+/* With the word among its remarks, a total would pass for the budget of everyone else. */
+static bool is_total(const struct table_reader *reader)
+{
+	bool says_total = false;
+
+	for (size_t i = 0; i < reader->sheet.width; i++) {
+		const struct table_column *column = reader->columns[i];
+		struct span cell = sheet_cell(&reader->sheet, i);
+
+		if (cell.len == 0 ||
+		    (column ? is_value(column->use) : reader->kind != TABLE_BUDGETS))
+			continue;
+		if (sheet_says_total(cell))
+			says_total = true;
+		else if (column)
+			return false;
+	}
+	return says_total;
+}
+
+/* 2,50 with no quotes would pass for 2 and a remark, and 1,250.50 for 1. */
+static bool continues_number(const struct table_reader *reader, size_t index)
+{
+	struct span cell = sheet_cell(&reader->sheet, index), before;
+	int64_t digits;
+
+	if (reader->sheet.separator != ',' || index == 0 || !reader->columns[index - 1] ||
+	    !is_number(reader->columns[index - 1]->use))
+		return false;
+	before = sheet_cell(&reader->sheet, index - 1);
+	return before.len && is_digit(before.ptr[before.len - 1]) && !span_contains(before, ".") &&
+	       span_take_digits(&cell, 1, 3, &digits) &&
+	       (cell.len == 0 || span_is(cell, "%") ||
+		(span_skip(&cell, ".") && span_to_number(cell, &digits)));
+}
+
+static int check_remark(const struct table_reader *reader, size_t index, struct error *err)
+{
+	struct span cell = sheet_cell(&reader->sheet, index);
+
+	if (!sheet_column_is_remarks(&reader->sheet, index))
+		return error_set(err, "\"%.*s\" is under no heading; name its column",
+				 SPAN_SHOWN(cell));
+	if (continues_number(reader, index))
+		return error_set(
+			err,
+			"the remark \"%.*s\" may be the rest of the number before it; write "
+			"that with no comma, or add a word to the remark",
+			SPAN_SHOWN(cell));
+	return 0;
+}
+
 static int observe_row(struct table_reader *reader, struct error *err)
 {
 	for (size_t i = 0; i < reader->sheet.width; i++) {
+		const struct table_column *column = reader->columns[i];
 		struct span cell = sheet_cell(&reader->sheet, i);
 
-		if (cell.len && !reader->columns[i])
-			return error_set(err, "\"%.*s\" is under no heading; name its column",
-					 SPAN_SHOWN(cell));
-		if (cell.len && reader->columns[i]->use == USE_FROM)
+		if (cell.len && !column && check_remark(reader, i, err) < 0)
+			return -1;
+		if (cell.len && column && column->use == USE_FROM)
 			date_observe(cell, &reader->day_order);
-		else if (cell.len && is_number(reader->columns[i]->use))
+		else if (cell.len && column && is_number(column->use))
 			amount_observe(cell, &reader->style);
 	}
+	if (is_only_remarks(reader))
+		return 0;
+	if (reader->rows++ == 0 || !is_total(reader))
+		reader->total_line = 0;
+	else if (!reader->total_line)
+		reader->total_line = reader->sheet.line;
 	return 0;
 }
 
@@ -252,6 +320,8 @@ static int read_row(struct table_reader *reader, struct error *err)
 	struct rule rule = { .from = ALWAYS, .line = reader->sheet.line };
 	size_t before = reader->rules->rules.count;
 
+	if ((reader->total_line && rule.line >= reader->total_line) || is_only_remarks(reader))
+		return 0;
 	for (int wants_values = 0; wants_values < 2; wants_values++) {
 		for (size_t i = 0; i < reader->sheet.width; i++) {
 			const struct table_column *column = reader->columns[i];

@@ -19,7 +19,7 @@ static void describe(const struct dataset *data, struct buffer *out)
 		job_id_format(set, run->job, out);
 		buffer_printf(out, " %s %s %s %" PRIu32 " %" PRIu32 "\n", name.ptr,
 			      run_label(set, run, FIELD_USER),
-			      intern_string(&set->allocation_texts, run->allocation), run->begin,
+			      intern_string(&set->allocations.keys, run->allocation), run->begin,
 			      run->end);
 	}
 	VECTOR_EACH(source, &data->sources)

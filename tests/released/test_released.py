@@ -36,6 +36,11 @@ MISTAKES = """|2025 13|2025-02-30|lastmonth|2025-04..2025-01|2025-03 --by colour
 |2025-03 --timeout 0|--since 2025-03-30T02:30|--since 2025-03-10T25:00|--since soon"""
 
 
+# Files that a release refused or got wrong. expected.tsv has their right answers.
+MISREAD = """format-json.json array-throttle-comma.txt stderr-notice.txt float-ids.txt
+budgets-remarks-total.csv sinfo-gres-cut.txt sinfo-long-no-gres.txt sinfo-partition-counts.txt""".split()
+
+
 def lines(text):
     return [shlex.split(line) for line in text.replace("\n", "").split("|")]
 
@@ -132,6 +137,8 @@ class Files(Comparing):
         with open(DATA / "expected.tsv") as table:
             asked = {case["args"] for case in csv.DictReader(table, delimiter="\t")}
         for arguments in sorted(asked):
+            if any(name in arguments for name in MISREAD):
+                continue
             self.same(*shlex.split(arguments), *NOW * ("--now" not in arguments))
         for path in sorted((DATA / "sheets").iterdir()):
             self.same("2025-02", "-g", 28, "-r", path, *NOW)

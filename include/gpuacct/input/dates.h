@@ -1,6 +1,6 @@
 /*
- * Dates and times as people and spreadsheets spell them: 2025-03-10 14:05:00,
- * 10.03.2025, 3/10/25 2:05:00 PM, 10-Mar-2025, March 10, 2025 and so on.
+ * Dates and times as people, spreadsheets and strftime() spell them: 2025-03-10 14:05:00,
+ * 10.03.2025, 3/10/25 2:05:00 PM, 10-Mar-2025, Mon Mar 10 14:05:00 2025 and so on.
  *
  * 03/10/2025 can be read two ways. Show every date of a file to date_observe()
  * first, then read each in the order that this settled.

@@ -42,6 +42,9 @@ int input_open(struct input *input, const char *path, struct error *err);
 /* The caller finishes and releases the child. */
 void input_from_child(struct input *input, struct child *child);
 
+/* For text that was loaded already. It is copied. */
+void input_from_text(struct input *input, const char *name, struct span text);
+
 /* The text ahead: `least` bytes or more, unless it ends sooner. It lasts until the next call. */
 int input_peek(struct input *input, size_t least, struct span *text, struct error *err);
 

@@ -7,7 +7,10 @@
 #include "gpuacct/base/choice.h"
 #include "gpuacct/input/cells.h"
 
-/* Add a whole file, or "-", as input.h delivers it. Over 64 MiB, or a NUL, is an error. */
+/*
+ * Add a whole file, or "-", as input.h delivers it, but with every no-break space
+ * a plain one. Over 64 MiB, or a NUL, is an error.
+ */
 int sheet_load_text(const char *path, struct buffer *text, struct error *err);
 
 struct sheet {
@@ -35,6 +38,12 @@ bool sheet_heading_is(struct span heading, const char *name);
 
 /* Which of `columns` heads the cells at `index`, or -1. */
 int sheet_column(const struct sheet *sheet, size_t index, choice_list *columns);
+
+/* Whether the cells at `index` are for people only. */
+bool sheet_column_is_remarks(const struct sheet *sheet, size_t index);
+
+/* Whether a cell is the label of a row that adds up the others. */
+bool sheet_says_total(struct span cell);
 
 /*
  * Take the next row that is not empty, a "# comment" or the header again. Returns

@@ -1,4 +1,4 @@
-/* Reading sacct's text, from a pipe or from files, into a dataset. */
+/* Reading sacct's text or JSON, from a pipe or from files, into a dataset. */
 #pragma once
 
 #include "gpuacct/base/child.h"

@@ -1,9 +1,14 @@
-/* sinfo's output in the forms that people save: any columns, any separator, header or none. */
+/*
+ * sinfo's output in the forms that people save: any columns, any separator, header or none;
+ * or the JSON of sinfo or of scontrol show nodes.
+ */
 #pragma once
 
+#include "gpuacct/base/error.h"
 #include "gpuacct/model/filter.h"
 #include "gpuacct/model/nodes.h"
-#include "gpuacct/slurm/sinfo_grid.h"
+
+#define SINFO_ADVICE "save it with: sinfo -a -N -o '%%N|%%R|%%G'"
 
 /*
  * Add the nodes of `text`, which `name` stands for in errors. They are in

@@ -1,4 +1,6 @@
 """sacct's output as other people saved it."""
+import time
+
 from harness import codes, seconds_by
 from reading import HEADER, MARCH, START, TIMES, TRES, WORTH, ReadingCase, row
 
@@ -59,6 +61,72 @@ class Columns(ReadingCase):
     def test_columns_may_be_abbreviated_as_for_sacct(self):
         self.gives(row() + row() + row("", "1.0"), {"ann": WORTH},
                    "--columns", "user,job,jobn%30,start,end,alloct")
+
+
+class Ids(ReadingCase):
+    def test_ids_that_were_saved_as_decimals(self):
+        steps = row("", "7.0") + row("", "7.1")
+        text = HEADER + row(job="7.0") + steps + row("ben", "8.0")
+        for delimiter in "|,;":
+            self.gives(text.replace("|", delimiter), BOTH)
+        self.gives(HEADER + row(job=7) + row("ben", "8.0", tres="billing=1," + TRES), BOTH)
+        self.write("other.txt", HEADER + row(job=7))
+        self.gives(text, BOTH, "-r", "other.txt")
+
+    def test_a_step_that_was_given_its_jobs_user_stays_one(self):
+        self.gives(HEADER + row(job=7) + row(job="7.0", tres="gres/gpu=1"), ANN)
+
+    def test_with_no_user_only_billing_tells(self):
+        head, line = "JobID|Start|End|AllocTRES\n", "7.0|%s|%%s%s\n" % (TIMES, TRES)
+        self.gives(head + line % "billing=1," + line % "", {"unknown": WORTH})
+        self.fails(head + line % "", ["jobs.txt:2", "may be a step"])
+
+    def test_a_changed_id_is_refused(self):
+        for job in "1.234567e+06", "12.000":
+            self.fails(HEADER + row(job=job), "for a number")
+
+    def test_commas_in_the_lists_of_a_job_that_waits(self):
+        head = "User,JobID,Partition,Start,End,AllocTRES\n"
+        ran = "ann,1,gpu,%s,%s\n" % (TIMES.replace("|", ","), TRES)
+        for job, partitions in ("2_[1,3-9:2%4]", "gpu"), ("2_[1,3,5...]", "gpu,debug"), ("2", "a,b,c"):
+            self.gives(head + "ben,%s,%s,Unknown,Unknown,\n" % (job, partitions) + ran, ANN)
+        self.fails(head + ran.replace("gpu,", "gpu,debug,"), "jobs.txt:2")
+
+
+class Complaints(ReadingCase):
+    HARMLESS = ["sacct: error: Ignoring BackupController since SlurmctldHost is set.\n",
+                'sacct: error: The option "CgroupAutomount" is defunct, please remove it from cgroup.conf.\n']
+
+    def test_one_about_the_configuration_is_passed_over(self):
+        for line in self.HARMLESS:
+            self.gives(line + HEADER + row() + line + HEADER + row("ben", 2), BOTH)
+            self.gives("March\n" + line + HEADER + row(), ANN)
+            self.gives(line + row(), ANN, "--columns", "user,jobid,jobname,start,end,alloctres")
+            self.fails(line, "empty")
+
+    def test_any_other_is_a_failure(self):
+        for line in "sacct: error: Something new\n", "sacct: fatal: The option is defunct\n":
+            self.fails(self.HARMLESS[0] + line + HEADER + row(), ["jobs.txt:2", line.strip()])
+            self.fails(HEADER + row() + line + HEADER, ["jobs.txt:3", line.strip()])
+
+
+class TimeFormats(ReadingCase):
+    @staticmethod
+    def spelt(pattern):
+        return "Start|End|User|AllocTRES\n%s|%s|ann|%s\n" % (
+            *(time.strftime(pattern, time.gmtime(START + 3 * 86400 + s)) for s in (61, 7261)), TRES)
+
+    def test_exact_ones_are_read(self):
+        for pattern in ("%c", "%a %b %e %T UTC %Y", "%a, %d %b %Y %T +0100", "%A %F %T", "%Y%m%d%H%M%S",
+                        "%Y%m%dT%H%M%SZ", "%F_%T", "%Y/%m/%d-%T", "%d/%b/%Y:%T", "%D %r"):
+            self.gives(self.spelt(pattern), ANN)
+
+    def test_the_others_name_the_variable(self):
+        for pattern in "%T", "%a %H:%M", "%d %b %H:%M", "%m/%d-%T", "%F %R", "%F %T CET", "%Y%m%d%H%M", "#" * 19:
+            self.fails(self.spelt(pattern), ["jobs.txt:2", "SLURM_TIME_FORMAT"])
+
+    def test_relative_days_are_not_exact_though_elapsed_agrees(self):
+        self.fails("Start|End|Elapsed|AllocTRES\n3 Mar 2025|4 Mar 2025|1-00:00:00|%s\n" % TRES, "SLURM_TIME_FORMAT")
 
 
 class FixedWidth(ReadingCase):
@@ -188,7 +256,6 @@ class BadRows(ReadingCase):
         self.fails("", "empty")
         self.fails(b"\x7fELF\x02\x01\x01" + bytes(range(256)), "binary")
         self.fails(b"PK\x03\x04" + bytes(99), "CSV")
-        self.fails('{"meta": {}, "jobs": []}', ["--json", "sacct -a -X -D -P"])
         self.fails("sacct: error: Connection refused\n" + HEADER, "Connection refused")
         self.refused(*MARCH, "-r", "absent", saying=["absent", "No such file"])
 

@@ -18,7 +18,7 @@ class Samples(Case):
 
     def check(self, arguments, field, value):
         if field == "exit":
-            self.refused(*arguments, saying="sacct", status=int(value))
+            self.refused(*arguments, saying="sinfo -a" if "--sinfo" in arguments else "sacct", status=int(value))
             return
         report = self.report(*arguments)
         if field == "warning":

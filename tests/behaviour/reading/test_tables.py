@@ -158,6 +158,28 @@ class OnTwoJobs(Case):
         self.refused(*self.arguments("--budgets", "user,cost\nann,1\n"), status=2, saying="--rates")
         self.refused(*self.arguments("--budgets", "user,gpu_hours\nann,1\n", "--by", "qos"), status=2, saying="--by user")
 
+    def test_remarks_are_passed_over(self):
+        for name in "note", "Notes", "comment", "REMARKS", "Description", "#ticket", "# why":
+            text = 'user,%s,rate,#\nann,"new, since May",1,a\n,just a remark,,\nben,,2,\n' % name
+            self.assertEqual({r["user"]: r["cost"] for r in self.rows("--rates", text)}, {"ann": "2.00", "ben": "8.00"})
+        self.refused(*self.arguments("--rates", "usr,rate,note\nann,1,x\n"), saying=["table.csv:1", "usr"])
+        for number in "2,50", "1,250.50":
+            self.refused(*self.arguments("--rates", "rate,note\n%s\n" % number), saying=["table.csv:2", "rest of the number"])
+
+    def test_a_total_at_the_foot_is_no_row(self):
+        for foot in "Total,10,", "TOTAL:,,", "Grand total,10,\n,,checked", ",10,total", "Sum,10,\nTotal,10,":
+            rows = self.rows("--budgets", "user,gpu_hours,note\nann,10,\n%s\n" % foot)
+            self.assertEqual({r["user"]: r["budget"] for r in rows}, {"ann": "10.00", "ben": ""})
+        rows = self.rows("--budgets", "user,gpu_hours\ntotal,5\nann,10\n")
+        self.assertEqual({r["user"]: r["budget"] for r in rows}, {"ann": "10.00", "ben": "", "total": "5.00"})
+        report = self.report(*self.arguments("--capacity", "partition,gpus\ngpu,4\nviz,4\nTotal,8\n"))
+        self.assertEqual((report["capacity"]["gpus"], codes(report)), (8, []))
+
+    def test_a_no_break_space_is_a_space(self):
+        text = "user,group\u00a0\nann,Life\u00a0sciences\nben,Life sciences\n"
+        for content in text, text.encode("latin-1"), text.replace("\u00a0", "\u202f"):
+            self.assertEqual(seconds_by(self.report(*self.arguments("--groups", content)), "group"), {"Life sciences": 21600})
+
     def test_groups(self):
         for text, expected in [("user,group\nann,\"Arts, Fine\"\n", {"Arts, Fine": 7200, "unknown": 14400}),
                                ("user,group\nann,ARTS\nben,Arts\n", {"Arts": 21600}),
