@@ -19,7 +19,7 @@ HARDENING_LDFLAGS = -pie -Wl,-z,relro,-z,now,-z,noexecstack
 
 ALL_CPPFLAGS = -Iinclude -Isrc -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 $(CPPFLAGS)
 ALL_CFLAGS = -std=c11 -pthread $(WARNINGS) $(HARDENING_CFLAGS) $(CFLAGS)
-LIBS = -lcsv -ljansson -ldl -lm
+LIBS = -lcsv -ljansson -lz -ldl -lm
 
 PROGRAM = $(BUILD)/gpuacct
 LIBRARY = $(BUILD)/libgpuacct.a
@@ -58,7 +58,7 @@ $(BUILD)/%.o: %.c $(BUILD)/flags
 $(BUILD)/flags: export TEXT := $(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $(HARDENING_LDFLAGS) \
 	$(LDFLAGS) $(LIBS) $(LDLIBS)
 $(BUILD)/flags: FORCE | $(ASKED_DEPS)
-	@$(IS_RECORDED) || { $(call CHECK_HEADERS,stdio.h csv.h jansson.h) && $(RECORD); }
+	@$(IS_RECORDED) || { $(call CHECK_HEADERS,stdio.h csv.h jansson.h zlib.h) && $(RECORD); }
 
 # So that a source that has gone leaves the program too.
 $(BUILD)/sources: export TEXT := $(SOURCES)

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <stdio.h>
 #include <sys/random.h>
 #include <sys/stat.h>
@@ -13,10 +12,7 @@
 #include "gpuacct/base/io.h"
 #include "gpuacct/base/log.h"
 #include "gpuacct/base/memory.h"
-
-enum {
-	MOST_LINKS = 40
-};
+#include "gpuacct/base/place.h"
 
 static int fail(const struct atomic_file *file, struct error *err)
 {
@@ -28,25 +24,6 @@ static int folder_length(const char *path)
 	const char *slash = strrchr(path, '/');
 
 	return slash ? (int)(slash + 1 - path) : 0;
-}
-
-/* Unlike realpath(), this also follows a link to a file that does not exist yet. */
-static char *follow_links(const char *path)
-{
-	char *current = memory_copy_string(path), link[PATH_MAX];
-
-	for (int i = 0; i < MOST_LINKS; i++) {
-		ssize_t len = readlink(current, link, sizeof(link));
-		struct buffer next = { 0 };
-
-		if (len <= 0)
-			break;
-		buffer_printf(&next, "%.*s%.*s", link[0] == '/' ? 0 : folder_length(current),
-			      current, (int)len, link);
-		free(current);
-		current = buffer_detach(&next);
-	}
-	return current;
 }
 
 static int open_temporary(struct atomic_file *file, mode_t mode)
@@ -103,7 +80,7 @@ int atomic_file_open(struct atomic_file *file, const char *path, mode_t mode, st
 		return file->fd < 0 ? fail(file, err) : 0;
 	}
 
-	file->target = follow_links(path);
+	file->target = place_follow_links(path);
 	/* A folder can be entered by those who can read the file. */
 	if ((exists && access(file->target, W_OK) < 0) ||
 	    io_make_parents(file->target, mode | (mode & 0444) >> 2) < 0 ||
@@ -140,6 +117,18 @@ static void forget_temporary(struct atomic_file *file)
 	file->temporary = NULL;
 }
 
+/* So that the new name outlasts a crash too. Not every file system can, and the data is safe. */
+static void sync_folder(const char *path)
+{
+	char *folder = span_copy((struct span){ path, (size_t)folder_length(path) });
+	int fd = open(*folder ? folder : ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	if (fd >= 0 && fsync(fd) < 0)
+		log_debug("%s: cannot sync its folder: %s", path, strerror(errno));
+	io_close(&fd);
+	free(folder);
+}
+
 int atomic_file_commit(struct atomic_file *file, struct error *err)
 {
 	if (atomic_file_sync(file, err) < 0)
@@ -148,6 +137,7 @@ int atomic_file_commit(struct atomic_file *file, struct error *err)
 		return 0;
 	if (rename(file->temporary, file->target) < 0)
 		return fail(file, err);
+	sync_folder(file->target);
 	forget_temporary(file);
 	return 0;
 }

@@ -15,7 +15,6 @@
 #include "gpuacct/base/log.h"
 
 enum {
-	MESSAGE_LIMIT = 1 << 20,
 	SHORTEST_NAP_NS = 50000,
 	LONGEST_NAP_NS = 20000000,
 };
@@ -116,7 +115,7 @@ static void take_messages(struct child *child)
 
 	if (got <= 0)
 		io_close(&child->errors);
-	else if (child->messages.len < MESSAGE_LIMIT)
+	else if (child->messages.len < CHILD_MESSAGE_LIMIT)
 		buffer_add(&child->messages, (struct span){ bytes, (size_t)got });
 }
 
@@ -188,7 +187,7 @@ static int reap(struct child *child, struct error *err)
 	child->pid = 0;
 	if (ended < 0)
 		return error_set(err, "waiting for %s: %s", child->name, strerror(errno));
-	while (child->messages.len < MESSAGE_LIMIT &&
+	while (child->messages.len < CHILD_MESSAGE_LIMIT &&
 	       ioctl(child->errors, FIONREAD, &unread) == 0 && unread > 0)
 		take_messages(child);
 

@@ -39,12 +39,13 @@ const struct warning_kind warning_kinds[WARNING_COUNT] = {
 	},
 	[WARNING_GPUS_UNTRACKED] = {
 		"gpus-untracked", NULL,
-		"there are jobs and GPUs, but no job shows a GPU",
-		"add gres/gpu to AccountingStorageTRES in slurm.conf; past jobs stay as they are",
+		"Slurm did not record some GPUs, or their type, for the jobs that held them",
+		"list gres/gpu and each type in AccountingStorageTRES, without no_consume; past "
+		"jobs stay as they are",
 	},
 	[WARNING_PRIVATE_DATA] = {
 		"private-data", NULL,
-		"PrivateData hides other users' jobs",
+		"PrivateData may hide other users' jobs",
 		"run as root, or as a user whose AdminLevel is Operator",
 	},
 	[WARNING_RUNAWAY] = {
@@ -91,6 +92,16 @@ const struct warning_kind warning_kinds[WARNING_COUNT] = {
 		"mixed-sources", NULL,
 		"metered dumps and Slurm's are read together, and may hold the same GPUs",
 		"report on them apart",
+	},
+	[WARNING_PURGED] = {
+		"purged", NULL,
+		"Slurm has dropped jobs of this period, so GPU time is missing",
+		"read an archive or a dump that was taken in time; \"gpuacct archive\" keeps one",
+	},
+	[WARNING_POSSIBLE_DUPLICATES] = {
+		"possible-duplicates", "run",
+		"files that name jobs by JobID and by JobIDRaw seem to hold the same runs",
+		"save them all with JobID, or read them apart",
 	},
 };
 

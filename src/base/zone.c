@@ -125,6 +125,24 @@ void zone_add_era(struct zone *zone, int64_t since, int64_t offset_s)
 	*VECTOR_PUSH(&zone->eras) = era;
 }
 
+void zone_take_past(struct zone *zone, const struct zone *past)
+{
+	struct zone joined = *zone;
+
+	if (past->eras.count == 0)
+		return;
+	memset(&joined.eras, 0, sizeof(joined.eras));
+	VECTOR_EACH(era, &past->eras)
+		zone_add_era(&joined, era->since, era->offset_s);
+	VECTOR_EACH(era, &zone->eras)
+		if (era->since > past->known_until)
+			zone_add_era(&joined, era->since, era->offset_s);
+	joined.known_until = GREATER(zone->known_until, past->known_until);
+	joined.is_nameless = true;
+	zone_release(zone);
+	*zone = joined;
+}
+
 void zone_release(struct zone *zone)
 {
 	free(zone->eras.items);

@@ -49,6 +49,7 @@ static void name_after_file(struct zone *zone, const char *path, struct span fil
 	else if (rule && rule[1] != '\n')
 		snprintf(zone->name, sizeof(zone->name), "%.*s", (int)strcspn(rule + 1, "\n"),
 			 rule + 1);
+	zone->is_nameless = !inside;
 	free(target);
 }
 
@@ -119,6 +120,7 @@ static bool sample_zone(struct zone *zone, const char *name)
 		setenv("TZ", before, 1);
 	else
 		unsetenv("TZ");
+	tzset();
 	free(before);
 	return is_sampled;
 }

@@ -1,10 +1,11 @@
 /* Reading what `check` needs. Never `sacctmgr show runawayjobs`, which offers to rewrite data. */
 #include <stdio.h>
-#include <time.h>
 
 #include "gpuacct/check/audit.h"
+#include "gpuacct/model/resolved_capacity.h"
 #include "gpuacct/slurm/accounting.h"
 #include "gpuacct/slurm/controller.h"
+#include "gpuacct/slurm/privacy.h"
 
 static int audit_cluster_tres(struct query *query, const char *cluster, struct audit *audit)
 {
@@ -37,37 +38,20 @@ static void audit_tres(struct query *query, struct audit *audit)
 						: &query->question->filter.names[FACET_CLUSTER];
 
 	for (uint32_t id = clusters->count > 0; id <= clusters->count; id++)
-		if (audit_cluster_tres(query, intern_string(clusters, id), audit) < 0 ||
-		    audit->tres.lacks_gpus)
+		if (!intern_find(&query->deleted_clusters, intern_span(clusters, id)) &&
+		    (audit_cluster_tres(query, intern_string(clusters, id), audit) < 0 ||
+		     audit->tres.lacks_gpus))
 			return;
 }
 
-/* Slurm purges whole units: 2 months keeps the two before this one. NONE gives INT64_MIN. */
-static int64_t purged_until(struct span age, const struct zone *zone, int64_t now)
-{
-	int64_t count, day = zone_day(zone, now);
-	struct date date = calendar_date(day);
-
-	if (!span_take_digits(&age, 1, 6, &count))
-		return INT64_MIN;
-	if (span_contains(age, "hour"))
-		return zone_hour_start(zone, now) - count * HOUR_S;
-	if (span_contains(age, "day"))
-		day -= count;
-	else
-		day = calendar_day((struct date){ date.year, date.month - (int)count, 1 });
-	return zone_first_instant(zone, day * DAY_S);
-}
-
 /* What has been purged by now is gone, however far back --now goes. */
-static void audit_purge(const struct query *query, const struct zone *zone, struct audit *audit)
+static void audit_purge(struct query *query, struct audit *audit)
 {
 	static const char *const settings[] = { "PurgeJobAfter", "PurgeEventAfter" };
-	int64_t now = GREATER(query->question->now, time(NULL));
 
 	for (size_t i = 0; i < ARRAY_LEN(settings); i++) {
 		struct span age = config_value(buffer_span(&query->slurm.config), settings[i]);
-		int64_t until = purged_until(age, zone, now);
+		int64_t until = accounting_purged_until(&query->slurm, settings[i]);
 
 		if (!age.ptr)
 			error_set(&audit->purge.failure, "sacctmgr does not show %s", settings[i]);
@@ -79,31 +63,41 @@ static void audit_purge(const struct query *query, const struct zone *zone, stru
 	}
 }
 
+/* What the events recorded, and so sreport reports: absent nodes too, and no guess. */
 static int64_t recorded_in(const struct resolved_capacity *resolved, struct window window)
 {
 	int64_t gpu_seconds = 0;
 
-	VECTOR_EACH(span, &resolved->spans)
-		if (span->is_in_total && !span->is_down && !span->is_guess &&
-		    resolved->origin == CAPACITY_EVENTS)
-			gpu_seconds +=
-				window_length(window_overlap(span->window, window)) * span->gpus;
-	return gpu_seconds;
+	VECTOR_EACH(span, &resolved->spans) {
+		struct window own = window_overlap(span->window, window);
+
+		if (!span->is_in_total ||
+		    (span->kind != SPAN_PRESENT && span->kind != SPAN_ABSENT) ||
+		    window_length(own) == 0)
+			continue;
+		gpu_seconds += window_length(own) * span->gpus;
+		VECTOR_EACH(guess, &resolved->spans)
+			if (guess->kind == SPAN_GUESS && guess->cluster == span->cluster &&
+			    (!guess->type || guess->type == span->type))
+				gpu_seconds -= window_length(window_overlap(own, guess->window)) *
+					       span->gpus;
+	}
+	return resolved->origin == CAPACITY_EVENTS ? gpu_seconds : 0;
 }
 
 /* No command tells where the rollup stands, but the capacity that sreport lacks does. */
-static int64_t find_rolled_until(struct query *query, const struct sreport *sreport)
+static void compare_capacity(const struct query *query, struct audit *audit)
 {
-	struct window hours = sreport->hours;
-	struct capacity events = { 0 };
+	struct window hours = audit->sreport.answer.hours;
 	struct resolved_capacity resolved;
 	int64_t missing_s;
 
-	if (capacity_is_given(query))
-		capacity_ask_events(query, &events);
-	capacity_resolve(capacity_is_given(query) ? &events : &query->data->capacity,
-			 &query->question->filter, hours, &resolved);
-	missing_s = recorded_in(&resolved, hours) - sreport->reported_s;
+	capacity_resolve(&query->data->capacity,
+			 (struct capacity_question){ &query->question->filter, hours,
+						     .ignores_given = true },
+			 &resolved);
+	audit->sreport.absent_s = resolved_capacity_seconds(&resolved, SPAN_ABSENT, hours);
+	missing_s = recorded_in(&resolved, hours) - audit->sreport.answer.reported_s;
 	for (; missing_s > 0 && window_length(hours); hours.until -= HOUR_S) {
 		int64_t last_s = recorded_in(&resolved,
 					     (struct window){ hours.until - HOUR_S, hours.until });
@@ -112,60 +106,54 @@ static int64_t find_rolled_until(struct query *query, const struct sreport *srep
 			break;
 		missing_s -= last_s;
 	}
+	audit->sreport.rolled_until = hours.until;
 	resolved_capacity_release(&resolved);
-	capacity_release(&events);
-	return hours.until;
 }
 
-static void audit_sreport(struct query *query, struct audit *audit)
+static int audit_sreport(struct query *query, struct audit *audit, struct error *err)
 {
+	const struct question *question = query->question;
 	struct sreport *answer = &audit->sreport.answer;
+	struct error unused;
 
-	answer->clusters = query->all_clusters ? &query->data->runs.values[FIELD_CLUSTER]
-					       : &query->source->filter.names[FACET_CLUSTER];
-	answer->filter = &query->question->filter;
-	answer->accounts = &query->data->accounts;
-	answer->zone = query->question->zone;
-	if (sreport_ask(&query->slurm, answer, &audit->sreport.failure) == 0)
-		audit->sreport.rolled_until = find_rolled_until(query, answer);
+	*answer = (struct sreport){ sreport_hours(question_so_far(question)), &query->clusters,
+				    question->zone, &question->filter,
+				    .accounts = &query->data->accounts };
+	if (filter_facets(&question->filter) &
+	    (BIT(FACET_PARTITION) | BIT(FACET_QOS) | BIT(FACET_GPU_TYPE)))
+		return error_set(
+			err, "sreport cannot be narrowed as -p, --qos and --gpu-type narrow us");
+	if (window_length(answer->hours) == 0)
+		return error_set(err, "sreport counts whole hours, and the period has had none");
+	if (audit->tres.lacks_gpus)
+		return error_set(err, "sreport has no gres/gpu to report");
+	if (privacy_of_accounting(&query->slurm, "usage") == PRIVACY_HIDES)
+		return error_set(err, "PrivateData=usage hides other users from sreport");
+	VECTOR_EACH(source, &query->data->sources)
+		if (source->warnings.of[WARNING_PRIVATE_DATA].count)
+			return error_set(err, "PrivateData may hide jobs that sreport counts");
+	if (sreport_ask_cluster(&query->slurm, answer, err) < 0 ||
+	    sreport_ask_users(&query->slurm, answer, err) < 0)
+		return -1;
+	if (answer->reported_s == 0 && answer->users.count == 0)
+		return error_set(err, "no hour of the period is rolled up for sreport");
+	audit->sreport.hides_reservations =
+		sreport_ask_reservations(&query->slurm, answer, &unused) < 0;
+	compare_capacity(query, audit);
+	return 0;
 }
 
 void audit_make(struct audit *audit, struct query *query)
 {
-	const struct question *question = query->question;
-	struct window so_far = question_so_far(question);
-	struct error *no_sreport = &audit->sreport.failure;
-	struct zone machine = { 0 };
-	struct error unused;
-
-	/* Slurm's hours and days are the machine's, whatever --tz says. */
-	const struct zone *zone =
-		zone_load(&machine, NULL, question->now, &unused) == 0 ? &machine : question->zone;
-
-	*audit = (struct audit){ .purge.purged_until = INT64_MIN };
-	audit->sreport.answer.hours =
-		(struct window){ zone_hour_start(zone, so_far.since + HOUR_S - 1),
-				 zone_hour_start(zone, so_far.until) };
+	*audit = (struct audit){ .damaged_entries =
+					 query->archive ? &query->damaged_entries : NULL };
 	audit_tres(query, audit);
 	if (accounting_config(&query->slurm, &audit->purge.failure) == 0)
-		audit_purge(query, zone, audit);
-
-	if (filter_facets(&question->filter) &
-	    (BIT(FACET_PARTITION) | BIT(FACET_QOS) | BIT(FACET_GPU_TYPE)))
-		error_set(no_sreport,
-			  "sreport cannot be narrowed as -p, --qos and --gpu-type narrow us");
-	else if (window_length(audit->sreport.answer.hours) == 0)
-		error_set(no_sreport, "sreport counts whole hours, and the period has had none");
-	else if (audit->tres.lacks_gpus)
-		error_set(no_sreport, "sreport has no gres/gpu to report");
-	else if (accounting_hidden_from(&query->slurm, buffer_span(&query->slurm.config), "usage"))
-		error_set(no_sreport, "PrivateData=usage hides other users from sreport");
-	else
-		audit_sreport(query, audit);
-	zone_release(&machine);
+		audit_purge(query, audit);
+	audit_sreport(query, audit, &audit->sreport.failure);
 }
 
 void audit_release(struct audit *audit)
 {
-	MAP_RELEASE(&audit->sreport.answer.users);
+	sreport_release(&audit->sreport.answer);
 }

@@ -2,7 +2,7 @@
 
 const char *check_code_at(size_t index)
 {
-	static const char *const codes[] = { "tracked-tres", "purge-age", "sreport" };
+	static const char *const codes[] = { "tracked-tres", "purge-age", "sreport", "archive" };
 
 	if (index < WARNING_COUNT)
 		return warning_code_at(index);
@@ -13,7 +13,7 @@ const char *check_code_at(size_t index)
 struct evidence {
 	bool is_live, has_capacity, has_filter, has_no_period;
 	bool has_kind[SOURCE_KIND_COUNT];
-	bool has_unjudged_run, knows_privacy;
+	bool has_unjudged_run, knows_privacy, knows_purge, has_raw_ids, has_archive;
 };
 
 static struct evidence gather(const struct dataset *data, const struct question *question,
@@ -21,6 +21,7 @@ static struct evidence gather(const struct dataset *data, const struct question 
 {
 	struct evidence evidence = {
 		.is_live = audit != NULL,
+		.has_archive = audit && audit->damaged_entries,
 		.has_capacity = report->capacity.source != NULL,
 		.has_filter = filter_facets(&question->filter) != 0,
 		.has_no_period = question->has_no_period,
@@ -29,6 +30,8 @@ static struct evidence gather(const struct dataset *data, const struct question 
 	VECTOR_EACH(source, &data->sources) {
 		evidence.has_kind[source->kind] = true;
 		evidence.knows_privacy |= source->privacy_is_known;
+		evidence.knows_purge |= source->purge_is_known;
+		evidence.has_raw_ids |= source->has_raw_ids;
 	}
 	VECTOR_EACH(run, &data->runs.runs)
 		evidence.has_unjudged_run |=
@@ -43,7 +46,8 @@ static const char *why_skipped(enum warning_code code, const struct evidence *ev
 {
 	switch (code) {
 	case WARNING_COVERAGE_GAP:
-		return !evidence->is_live && evidence->has_kind[SOURCE_SLURM]
+		return evidence->has_archive ||
+				       (!evidence->is_live && evidence->has_kind[SOURCE_SLURM])
 			       ? NULL
 			       : "no dump of a Slurm query was read";
 	case WARNING_LEGACY_DUMP:
@@ -58,6 +62,10 @@ static const char *why_skipped(enum warning_code code, const struct evidence *ev
 		return evidence->has_capacity ? NULL : "the capacity is not known";
 	case WARNING_PRIVATE_DATA:
 		return evidence->knows_privacy ? NULL : "slurmdbd's configuration was not seen";
+	case WARNING_PURGED:
+		return evidence->knows_purge ? NULL : "nothing tells what Slurm had dropped";
+	case WARNING_POSSIBLE_DUPLICATES:
+		return evidence->has_raw_ids ? NULL : "no file names its jobs by JobIDRaw";
 	case WARNING_RUNAWAY:
 		return evidence->has_unjudged_run ? "there are unfinished runs, but no time limits"
 						  : NULL;
@@ -120,15 +128,27 @@ static void check_configuration(struct checklist *list, const struct question *q
 		find(tres, "Slurm does not record every job's GPUs", buffer_string(&example),
 		     warning_kinds[WARNING_GPUS_UNTRACKED].remedy);
 	}
-	if (!skip(purge, audit->purge.failure.text) &&
+	if (!skip(purge, audit->damaged_entries ? "an archive was read, which outlasts purging"
+						: audit->purge.failure.text) &&
 	    audit->purge.purged_until > question->period.window.since) {
 		buffer_reset(&example);
 		buffer_printf(&example, "%s removes what ended before %s", audit->purge.setting,
 			      zone_format(question->zone, audit->purge.purged_until).text);
 		find(purge, "slurmdbd purges records of this period", buffer_string(&example),
-		     "report from a dump that was taken in time, and save one each month with -w");
+		     "report from an archive or a dump that was taken in time; \"gpuacct archive\" "
+		     "keeps one");
 	}
 	buffer_release(&example);
+}
+
+static void check_archive(struct check *check, const struct intern *damaged)
+{
+	if (skip(check, damaged ? NULL : "no archive was read") || damaged->count == 0)
+		return;
+	find(check, "entries of the archive cannot be used", "",
+	     "run \"gpuacct archive\" while Slurm still has their weeks, or restore them");
+	intern_add_all(&check->examples, damaged);
+	check->count = damaged->count;
 }
 
 void checklist_make(struct checklist *list, const struct dataset *data,
@@ -148,6 +168,7 @@ void checklist_make(struct checklist *list, const struct dataset *data,
 	}
 	if (!audit)
 		return;
+	check_archive(&list->checks[CHECK_ARCHIVE], audit->damaged_entries);
 	check_configuration(list, question, audit);
 	if (!skip(&list->checks[CHECK_SREPORT], audit->sreport.failure.text))
 		reconcile(&list->checks[CHECK_SREPORT], data, question, audit);

@@ -24,6 +24,7 @@ struct balance {
 struct balances {
 	MAP(struct balance) of;				/* by user */
 	int64_t resized_s, reserved_s, not_rolled_up_s; /* the differences that are explained */
+	int64_t not_eligible_s;				/* of jobs that the rollup passes over */
 	int64_t not_compared_s;				/* our GPU time outside the whole hours */
 };
 
@@ -36,15 +37,11 @@ static struct balance *balance_of(struct balances *balances, const char *user)
 	return balance;
 }
 
-/* After a resize, sreport charges the new size from the start of that hour. */
 static void add_run(struct our_seconds *ours, const struct run *run, int64_t gpus,
 		    struct window hours)
 {
-	struct window again = { run->begin - (run->begin - hours.since) % HOUR_S, run->begin };
-
-	again.since = GREATER(again.since, run->start);
 	ours->held += gpus * window_length(window_overlap(run_window(run), hours));
-	ours->resized += gpus * window_length(window_overlap(again, hours));
+	ours->resized += gpus * window_length(sreport_charged_again(run, hours));
 }
 
 static void add_ours(struct balances *balances, const struct dataset *data,
@@ -54,7 +51,7 @@ static void add_ours(struct balances *balances, const struct dataset *data,
 	struct window rolled_up = { hours.since, audit->sreport.rolled_until };
 	struct selection selection;
 
-	selection_make(&selection, data, &question->filter);
+	selection_make(&selection, data, &question->filter, question->period.window);
 	VECTOR_EACH(run, &data->runs.runs) {
 		int64_t gpus = selection_count(&selection, run, RESOURCE_GPU);
 		struct window held = window_overlap(run_window(run), question_so_far(question));
@@ -62,6 +59,10 @@ static void add_ours(struct balances *balances, const struct dataset *data,
 
 		if (!gpus || !selection.labels[run->labels])
 			continue;
+		if (!run->eligible) {
+			balances->not_eligible_s += gpus * window_length(held);
+			continue;
+		}
 		balance = balance_of(balances, run_label(&data->runs, run, FIELD_USER));
 		add_run(&balance->all, run, gpus, hours);
 		add_run(&balance->rolled_up, run, gpus, rolled_up);
@@ -130,6 +131,7 @@ void reconcile(struct check *check, const struct dataset *data, const struct que
 	       const struct audit *audit)
 {
 	struct balances balances = { 0 };
+	bool we_have_more = false;
 	int64_t users = 0;
 
 	add_ours(&balances, data, question, audit);
@@ -139,11 +141,18 @@ void reconcile(struct check *check, const struct dataset *data, const struct que
 	VECTOR_EACH(balance, &balances.of) {
 		explain_difference(&balances, balance);
 		users += balance->all.held || balance->theirs.gpu_seconds;
+		we_have_more |= balance->unexplained > 0;
 	}
 	VECTOR_SORT(&balances.of, by_difference);
 
 	list_differences(check, &balances);
-	if (check->count) {
+	if (check->count && !we_have_more && audit->sreport.hides_reservations) {
+		check->verdict = VERDICT_SKIPPED;
+		check->count = 0;
+		intern_release(&check->examples);
+		buffer_add_string(&check->message, "sreport has more, and PrivateData hides the "
+						   "reservations that may explain it");
+	} else if (check->count) {
 		check->verdict = VERDICT_FOUND;
 		check->remedy = "look for purged, hidden or repaired jobs, and for users with no "
 				"association; \"sacctmgr rollup\" rebuilds sreport's sums";
@@ -156,6 +165,10 @@ void reconcile(struct check *check, const struct dataset *data, const struct que
 	}
 	explain(check, balances.resized_s, "more in sreport come from a resize in mid-hour");
 	explain(check, balances.reserved_s, "more in sreport fit idle reservations");
+	explain(check, balances.not_eligible_s,
+		"less in sreport are of jobs that have no Eligible time");
+	explain(check, audit->sreport.absent_s,
+		"more in sreport's capacity are of FUTURE nodes, or cloud nodes that were off");
 	explain(check, balances.not_rolled_up_s, "are in hours that are not yet rolled up");
 	explain(check, balances.not_compared_s,
 		"are in part of an hour, not yet rolled up or beyond sreport's whole hours");

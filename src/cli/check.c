@@ -1,4 +1,6 @@
 /* gpuacct check PERIOD: can these figures be trusted? */
+#include <unistd.h>
+
 #include "cli/console.h"
 #include "cli/deliver.h"
 #include "cli/option_tables.h"
@@ -31,11 +33,14 @@ static int deliver_checks(struct report_request *request)
 	struct error err;
 	int status;
 
-	if (request->query.source)
+	if (request->query.is_live)
 		audit_make(&audit, &request->query);
 	checklist_make(&list, &request->data, &request->question, &request->report,
-		       request->query.source ? &audit : NULL, settings->allowed);
-	(settings->format->render == render_json ? checks_add_json : checks_add_text)(&list, &text);
+		       request->query.is_live ? &audit : NULL, settings->allowed);
+	if (settings->format->render == render_json)
+		checks_add_json(&list, &text);
+	else
+		checks_add_text(&list, !settings->output && isatty(STDOUT_FILENO), &text);
 
 	status = checklist_count(&list, VERDICT_FOUND) ? STATUS_FINDINGS : STATUS_DONE;
 	if (deliver_bytes(request, buffer_span(&text),

@@ -23,7 +23,9 @@ struct option_row {
 	choice_list *choices; /* for --help and completion, if there is a list */
 	bool hides_choices;   /* there are too many for --help */
 	const char *alias;
-	bool is_inherited; /* from the old script, so it wins an ambiguous abbreviation */
+	/* An abbreviation names the oldest option that it fits, so it never changes its meaning. */
+	bool is_inherited; /* from the old script */
+	bool is_new;	   /* since 1.0 */
 };
 
 struct option_group {
@@ -45,13 +47,14 @@ struct command {
 	/* Ends in NULL. Where two rows share a letter, the first has it. */
 	const struct option_group *const *groups;
 	choice_list *operand_choices;
+	bool has_own_page;  /* in the manual */
 	bool wraps_program; /* options end at the first operand */
 	/* `operands` ends in NULL. Returns the exit status. */
 	int (*run)(struct settings *settings, char **operands, size_t count);
 };
 
-extern const struct command report_command, recent_command, check_command, meter_command,
-	ray_command;
+extern const struct command report_command, recent_command, check_command, archive_command,
+	meter_command, ray_command;
 
 /* All commands, ending in NULL. The first is the report. */
 typedef const struct command *const command_list[];

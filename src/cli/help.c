@@ -79,7 +79,7 @@ void help_write(command_list commands, const struct command *command, struct buf
 			buffer_printf(out, " gpuacct %-8s%s\n", commands[i]->name,
 				      commands[i]->summary);
 	}
-	if (command->wraps_program)
+	if (command->wraps_program || command->has_own_page)
 		buffer_printf(out, "\nThe manual is gpuacct-%s(1).\n", command->name);
 	else
 		buffer_add_string(out, "\nThe manual is gpuacct(1).\n");

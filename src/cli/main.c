@@ -11,7 +11,8 @@
 #include "gpuacct/base/version.h"
 
 static command_list commands = {
-	&report_command, &recent_command, &check_command, &meter_command, &ray_command, NULL,
+	&report_command, &recent_command, &check_command, &archive_command,
+	&meter_command,	 &ray_command,	  NULL,
 };
 
 static const char *command_name_at(size_t index)

@@ -6,6 +6,7 @@
 #include "cli/option_tables.h"
 #include "cli/options.h"
 #include "gpuacct/base/io.h"
+#include "gpuacct/base/place.h"
 #include "gpuacct/meter/summary.h"
 
 /* The sampler's thread gives notices, and the console expects one thread. */
@@ -43,7 +44,7 @@ static int place_summary(struct metering_output *output, bool has_program, const
 			continue;
 		output->is_summary_aside |= is_standard_output(paths[i]);
 		for (size_t other = 0; other < i; other++)
-			if (paths[other] && strcmp(paths[other], paths[i]) == 0 &&
+			if (place_is_same(paths[other], paths[i]) &&
 			    !span_starts(span_of(paths[i]), "/dev/"))
 				return error_usage(
 					err,

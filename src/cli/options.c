@@ -77,6 +77,11 @@ static int unknown_option(const struct parser *parser, const char *typed, struct
 	return error_advise(err, "--help lists the options");
 }
 
+static int age_of(const struct option_row *row)
+{
+	return row->is_inherited - row->is_new;
+}
+
 static int find_long(const struct parser *parser, const char *typed,
 		     const struct option_row **found, struct error *err)
 {
@@ -89,10 +94,10 @@ static int find_long(const struct parser *parser, const char *typed,
 	for (size_t i = 0; (row = options_row_at(command, i)); i++) {
 		if (!abbreviates(typed, row))
 			continue;
-		if (!*found || row->is_inherited > (*found)->is_inherited) {
+		if (!*found || age_of(row) > age_of(*found)) {
 			*found = row;
 			rival = NULL;
-		} else if (row->is_inherited == (*found)->is_inherited) {
+		} else if (age_of(row) == age_of(*found)) {
 			rival = row;
 		}
 	}

@@ -3,45 +3,18 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* One spelling for a file that need not exist yet; NULL for a device. The caller frees it. */
-static char *place_of(const char *path)
-{
-	const char *slash = strrchr(path, '/');
-	struct buffer place = { 0 };
-	struct stat status;
-	char *folder, *real;
-
-	if (stat(path, &status) == 0)
-		return S_ISREG(status.st_mode) || S_ISDIR(status.st_mode) ? realpath(path, NULL)
-									  : NULL;
-	folder = slash ? span_copy(span_between(path, slash + (slash == path)))
-		       : memory_copy_string(".");
-	real = strcmp(folder, path) == 0 ? NULL : place_of(folder);
-	buffer_printf(&place, "%s/%s", real ? real : folder, slash ? slash + 1 : path);
-	free(folder);
-	free(real);
-	return buffer_detach(&place);
-}
-
-/* Whether `inner` is `outer`, or is in that folder. Either may be NULL. */
-static bool is_within(const char *inner, const char *outer)
-{
-	char *file = inner ? place_of(inner) : NULL, *folder = outer ? place_of(outer) : NULL;
-	struct span rest = span_of(file ? file : "");
-	bool is =
-		file && folder && span_skip(&rest, folder) && (rest.len == 0 || rest.ptr[0] == '/');
-
-	free(file);
-	free(folder);
-	return is;
-}
+#include "gpuacct/base/place.h"
+#include "gpuacct/dump/dump.h"
+#include "gpuacct/model/loss.h"
+#include "gpuacct/model/merge.h"
+#include "gpuacct/sacct/reader.h"
 
 static bool is_read(const struct settings *settings, const char *file)
 {
 	if (!file || access(file, F_OK) < 0)
 		return false;
 	VECTOR_EACH(path, &settings->paths)
-		if (is_within(file, *path))
+		if (place_is_within(file, *path))
 			return true;
 	return false;
 }
@@ -59,9 +32,12 @@ int overwrite_check(const struct settings *settings, struct error *err)
 	memcpy(tables + 1, settings->tables, sizeof(settings->tables));
 	if (is_standard(settings->dump))
 		return error_usage(err, "-w -: standard output is for the report; give a file");
-	if (is_within(settings->output, settings->dump) &&
-	    is_within(settings->dump, settings->output))
+	if (place_is_same(settings->output, settings->dump))
 		return error_usage(err, "-o and -w both name %s; give two files", settings->dump);
+	if (place_is_within(settings->output, settings->archive) ||
+	    place_is_within(settings->dump, settings->archive))
+		return error_usage(err, "only \"gpuacct archive\" writes in %s; write elsewhere",
+				   settings->archive);
 	if (is_read(settings, settings->output))
 		return error_usage(err,
 				   "-o %s would replace a file that is read; write it elsewhere",
@@ -70,7 +46,8 @@ int overwrite_check(const struct settings *settings, struct error *err)
 		from_stdin += is_standard(*path);
 	for (size_t i = 0; i < ARRAY_LEN(tables); i++) {
 		from_stdin += is_standard(tables[i]);
-		if (is_within(settings->output, tables[i]) || is_within(settings->dump, tables[i]))
+		if (place_is_within(settings->output, tables[i]) ||
+		    place_is_within(settings->dump, tables[i]))
 			return error_usage(
 				err, "%s is read, and would be replaced; write to another file",
 				tables[i]);
@@ -84,20 +61,50 @@ int overwrite_check_dump(const struct settings *settings, const struct dataset *
 			 struct error *err)
 {
 	const char *lost = NULL;
+	bool has_number = false;
 
-	if (!is_read(settings, settings->dump))
+	if (settings->replace || !is_read(settings, settings->dump))
 		return 0;
 	for (enum facet facet = 0; facet < FACET_COUNT; facet++)
 		if (settings->filter.names[facet].count &&
 		    !filter_same_facet(&settings->filter, &data->defaults.filter, facet))
 			lost = "the rows that the filter leaves out";
 	VECTOR_EACH(snapshot, &data->capacity.snapshots)
-		if (snapshot->origin != CAPACITY_GIVEN && settings_give_capacity(settings))
-			lost = "the capacity that it has stored";
+		has_number |= snapshot->origin == CAPACITY_GIVEN;
+	if (data->capacity.snapshots.count && !has_number && settings_give_capacity(settings))
+		lost = "the capacity that it has stored";
 	if (lost)
 		return error_usage(err,
 				   "-w %s would replace a dump that is read, and lose %s; write to "
 				   "another file",
 				   settings->dump, lost);
 	return 0;
+}
+
+int overwrite_check_runs(const struct settings *settings, const struct dataset *data,
+			 const struct question *question, struct error *err)
+{
+	struct read_options reading = { .keep_all = true,
+					.columns = settings->columns,
+					.delimiter = settings->delimiter,
+					.zone = question->zone };
+	bool is_source = is_read(settings, settings->dump);
+	struct dataset old = { 0 };
+	struct stat status;
+	int result;
+
+	if (!settings->dump || settings->replace || stat(settings->dump, &status) < 0 ||
+	    !S_ISREG(status.st_mode) || (!is_source && dump_version_of(settings->dump) == 0))
+		return 0;
+	result = read_paths(&settings->dump, 1, &reading, &old, err);
+	if (result == 0)
+		result = merge_dataset(&old, question->now, err);
+	if (result == 0)
+		result = is_source ? loss_find_any(&old, data, question, err)
+				   : loss_find_runs(&old, data, question, err);
+	dataset_release(&old);
+	if (result == 0)
+		return 0;
+	error_prefix(err, "-w %s would lose what is there, and is left as it is", settings->dump);
+	return error_advise(err, "write to another file, or give --replace");
 }

@@ -70,6 +70,8 @@ static int read_times(struct report_request *request, const char *zone, int64_t 
 					    "it is the dumps' zone, which --tz can stand in for");
 		return error_as_usage(err);
 	}
+	if (!settings->zone && zone)
+		zone_take_past(&request->zone, &request->data.defaults.zone);
 	if (read_instant(request, "--now", settings->now, &clock.now, err) < 0)
 		return -1;
 	if (clock.now <= 0 || clock.now >= UINT32_MAX)
@@ -111,7 +113,7 @@ static int read_tables(struct settings *settings, struct error *err)
 			return -1;
 	if (plan_complete(&settings->plan, err) < 0)
 		return -1;
-	if (settings->format->keeps_series && plan_is_per_run(&settings->plan))
+	if (settings->format && settings->format->keeps_series && plan_is_per_run(&settings->plan))
 		return error_usage(
 			err,
 			"--by run would make a %s series of every job; use another key or format",
@@ -141,6 +143,8 @@ static void set_up_query(struct report_request *request)
 			     .now = request->question.now },
 		.all_clusters = settings->all_clusters,
 		.cache = settings->cache,
+		.archive = settings->archive,
+		.taken = time(NULL),
 		.refresh = settings->refresh,
 		.progress = console_progress,
 		.notice = say_notice,
@@ -149,6 +153,8 @@ static void set_up_query(struct report_request *request)
 		.sinfo = settings->sinfo,
 		.capacity_facets = plan_capacity_facets(plan),
 		.needs_accounts = plan_needs_accounts(plan),
+		.needs_types =
+			plan_needs_types(plan) || settings->filter.names[FACET_GPU_TYPE].count,
 	};
 	plan_add_names(plan, &request->query.names);
 }
@@ -167,13 +173,15 @@ static int take_period_from_files(struct report_request *request, struct error *
 		has_other_files |= !source->is_in_dump;
 	question->has_no_period = has_other_files || defaults->has_no_period;
 	if (!has_other_files && defaults->period.label[0] &&
-	    strcmp(defaults->zone, request->zone.name) == 0) {
+	    strcmp(defaults->zone.name, request->zone.name) == 0) {
 		question->period = defaults->period;
 		return 0;
 	}
 	VECTOR_EACH(run, &data->runs.runs) {
 		if (!has_other_files)
 			break;
+		if (!run->start)
+			continue;
 		all.since = LESSER(all.since, run->begin);
 		all.until = GREATER(all.until, LESSER(run->end, question->now));
 	}
@@ -206,15 +214,26 @@ static int read_files(struct report_request *request, struct error *err)
 
 	if (overwrite_check_dump(settings, &request->data, err) < 0)
 		return -1;
-	if (!settings->zone && defaults->zone[0] && set_times(request, defaults->zone, err) < 0)
+	if (!settings->zone && defaults->zone.name[0] &&
+	    set_times(request, defaults->zone.name, err) < 0)
 		return -1;
 	for (enum facet facet = 0; facet < FACET_COUNT; facet++)
 		if (!filter->names[facet].count &&
 		    !(facet == FACET_CLUSTER && settings->all_clusters))
 			intern_add_all(&filter->names[facet], &defaults->filter.names[facet]);
-	if (merge_runs(&request->data.runs, request->question.now, err) < 0)
+	if (merge_dataset(&request->data, request->question.now, err) < 0)
 		return -1;
 	return period_is_given(request) ? 0 : take_period_from_files(request, err);
+}
+
+int request_prepare(struct report_request *request, struct error *err)
+{
+	if (set_times(request, request->settings->zone, err) < 0 ||
+	    read_tables(request->settings, err) < 0)
+		return -1;
+	filter_add_all(&request->question.filter, &request->settings->filter);
+	set_up_query(request);
+	return 0;
 }
 
 int request_run(struct report_request *request, struct error *err)
@@ -223,22 +242,20 @@ int request_run(struct report_request *request, struct error *err)
 	bool is_live = settings->paths.count == 0;
 
 	if (settings_complete(request->settings, err) < 0 ||
-	    overwrite_check(request->settings, err) < 0 ||
-	    set_times(request, settings->zone, err) < 0 || read_tables(settings, err) < 0)
+	    overwrite_check(request->settings, err) < 0 || request_prepare(request, err) < 0)
 		return -1;
-	filter_add_all(&request->question.filter, &settings->filter);
-	set_up_query(request);
-
 	if ((!is_live && read_files(request, err) < 0) ||
 	    tables_set_zone(&settings->plan.tables, &request->zone, err) < 0 ||
 	    query_given_capacity(&request->query, err) < 0)
 		return -1;
 	if (is_live && (query_jobs(&request->query, err) < 0 ||
-			merge_runs(&request->data.runs, request->question.now, err) < 0))
+			merge_dataset(&request->data, request->question.now, err) < 0))
 		return -1;
 	if (settings_give_capacity(settings))
 		dataset_place_given_capacity(&request->data, &request->question.filter);
 	query_complete(&request->query);
+	if (overwrite_check_runs(settings, &request->data, &request->question, err) < 0)
+		return -1;
 	return build_report(&request->data, &request->question, &settings->plan, &request->report,
 			    err);
 }

@@ -24,6 +24,9 @@ struct report_request {
 int request_take_operands(struct report_request *request, char **operands, size_t count,
 			  struct error *err);
 
+/* Make the question and the query, and no more. request_run() begins with this. */
+int request_prepare(struct report_request *request, struct error *err);
+
 int request_run(struct report_request *request, struct error *err);
 
 void request_release(struct report_request *request);

@@ -12,7 +12,7 @@ struct settings settings_default(char *const *arguments)
 				  .ray.timeout_ns = 5 * SECOND_NS };
 }
 
-static void make_filter(struct settings *settings)
+void settings_make_filter(struct settings *settings)
 {
 	for (enum facet facet = 0; facet < FACET_COUNT; facet++)
 		for (uint32_t id = 1; id <= settings->names[facet].count; id++)
@@ -57,9 +57,17 @@ int settings_complete(struct settings *settings, struct error *err)
 	settings->plan.wants_trend =
 		settings->format->needs_trend || settings->mail.recipients.count;
 	settings->mail.timeout_s = settings->timeout_s;
-	make_filter(settings);
-	if (settings->refresh && !settings->cache)
-		return error_usage(err, "--refresh renews a cache; give --cache too");
+	settings_make_filter(settings);
+	if (settings->archive && settings->paths.count)
+		return error_usage(err, "--archive and --read are two sources; give one, or name "
+					"the archive with --read too");
+	if (settings->refresh && (!settings->cache || settings->archive))
+		return error_usage(
+			err, settings->archive
+				     ? "only \"gpuacct archive --refresh\" writes to an archive"
+				     : "--refresh renews a cache; give --cache too");
+	if (settings->replace && !settings->dump)
+		return error_usage(err, "--replace is about the file of -w; give -w too");
 	if (settings->dry_run && settings->mail.recipients.count == 0)
 		return error_usage(err, "--dry-run shows a mail; give -e too");
 	if (settings->paths.count == 0 && (settings->columns || settings->delimiter ||

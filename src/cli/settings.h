@@ -36,8 +36,8 @@ struct settings {
 	bool all_clusters;
 
 	struct path_list paths;
-	const char *dump, *cache;
-	bool refresh;
+	const char *dump, *cache, *archive;
+	bool refresh, replace;
 	const char *columns, *delimiter, *dump_zone;
 	bool skip_bad_rows;
 	int64_t gpus;
@@ -64,6 +64,9 @@ struct settings settings_default(char *const *arguments);
 
 /* For a report: fill in what follows from other options. Contradictions are a usage error. */
 int settings_complete(struct settings *settings, struct error *err);
+
+/* The part of that which turns `names` into the filter. */
+void settings_make_filter(struct settings *settings);
 
 bool settings_give_capacity(const struct settings *settings);
 void settings_release(struct settings *settings);

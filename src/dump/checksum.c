@@ -7,6 +7,9 @@
 #include <unistd.h>
 
 #include "gpuacct/base/io.h"
+#include "gpuacct/input/cells.h"
+#include "gpuacct/input/compress.h"
+#include "gpuacct/input/input.h"
 
 enum {
 	SUM_LEN = 16
@@ -60,9 +63,25 @@ int checksum_fill_in(const struct atomic_file *file, struct error *err)
 	return 0;
 }
 
-bool dump_checksum_is_right(const char *path)
+bool dump_is_unaltered(const char *path)
 {
 	char stated[SUM_LEN + 1], found[SUM_LEN + 1];
 
-	return read_sums(path, stated, found) >= 0 && strcmp(stated, found) == 0;
+	return compress_has_comment(path, GZIP_COMMENT) ||
+	       (read_sums(path, stated, found) >= 0 && strcmp(stated, found) == 0);
+}
+
+int64_t dump_version_of(const char *path)
+{
+	struct input input;
+	struct error unused;
+	struct span head, line;
+	int64_t version = 0;
+
+	if (input_open(&input, path, &unused) == 0 && input_peek(&input, 1, &head, &unused) == 0 &&
+	    take_line(&head, &line) && span_contains(line, "|StartEpoch|") &&
+	    take_line(&head, &line) && span_skip(&line, "#gpuacct "))
+		span_to_number(line, &version);
+	input_release(&input);
+	return version;
 }

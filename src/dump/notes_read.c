@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "dump/flags.h"
+#include "dump/note_words.h"
 
 #define LATEST_TIME (INT64_C(1) << 33)
 
@@ -16,10 +16,13 @@ struct note_reader {
 	struct buffer word;
 
 	struct period period;
-	char zone[sizeof(((struct zone *)0)->name)];
+	struct zone zone;
 	struct filter filter;
+	size_t first_source;
 	struct source *source;
 	bool has_snapshot;
+	bool has_unknown; /* something that a later release added */
+	enum span_kind span_kind;
 };
 
 /* It lasts until the next word is taken. */
@@ -34,9 +37,8 @@ static struct span take_word(struct note_reader *reader)
 	return buffer_span(&reader->word);
 }
 
-static int64_t take_number(struct note_reader *reader, int64_t least, int64_t most)
+static int64_t number_in(struct note_reader *reader, struct span word, int64_t least, int64_t most)
 {
-	struct span word = take_word(reader);
 	int sign = span_skip(&word, "-") ? -1 : 1;
 	int64_t number;
 
@@ -44,6 +46,11 @@ static int64_t take_number(struct note_reader *reader, int64_t least, int64_t mo
 		return sign * number;
 	reader->is_damaged = true;
 	return least;
+}
+
+static int64_t take_number(struct note_reader *reader, int64_t least, int64_t most)
+{
+	return number_in(reader, take_word(reader), least, most);
 }
 
 static int64_t take_time(struct note_reader *reader)
@@ -69,13 +76,43 @@ static unsigned take_choice(struct note_reader *reader, choice_list *choices)
 	return choice < 0 ? 0 : (unsigned)choice;
 }
 
-static unsigned take_flags(struct note_reader *reader, choice_list *names)
+/* The words that end a note come in any order, and those that are not known are passed over. */
+static bool has_word(const struct note_reader *reader, const char *wanted)
+{
+	struct span rest = reader->rest, word;
+
+	while (span_split(&rest, ' ', &word))
+		if (span_is_any_case(word, wanted))
+			return true;
+	return false;
+}
+
+static unsigned find_flags(const struct note_reader *reader, choice_list *names)
 {
 	unsigned flags = 0;
 
-	while (reader->rest.ptr && !reader->is_damaged)
-		flags |= BIT(take_choice(reader, names));
+	for (size_t i = 0; names(i); i++)
+		flags |= has_word(reader, names(i)) ? BIT(i) : 0;
 	return flags;
+}
+
+/* The value of the word NAME=VALUE, or nothing. It lasts until the next word is taken. */
+static struct span find_named(struct note_reader *reader, const char *name)
+{
+	struct span rest = reader->rest, word;
+
+	buffer_reset(&reader->word);
+	while (span_split(&rest, ' ', &word))
+		if (span_skip(&word, name) && span_skip(&word, "="))
+			reader->is_damaged |= !dump_decode(&reader->word, word);
+	return buffer_span(&reader->word);
+}
+
+static int64_t find_time(struct note_reader *reader, const char *name, int64_t otherwise)
+{
+	struct span value = find_named(reader, name);
+
+	return value.len ? number_in(reader, value, -LATEST_TIME, LATEST_TIME) : otherwise;
 }
 
 static uint32_t take_capacity_name(struct note_reader *reader)
@@ -102,7 +139,19 @@ static void read_window(struct note_reader *reader)
 
 static void read_zone(struct note_reader *reader)
 {
-	snprintf(reader->zone, sizeof(reader->zone), "%s", take_word(reader).ptr);
+	snprintf(reader->zone.name, sizeof(reader->zone.name), "%s", take_word(reader).ptr);
+}
+
+static void read_offset(struct note_reader *reader)
+{
+	struct zone *zone = &reader->zone;
+	struct window window = take_window(reader);
+	int64_t offset_s = take_number(reader, -26 * HOUR_S, 26 * HOUR_S);
+
+	reader->is_damaged |=
+		zone->eras.count && window.since <= zone->eras.items[zone->eras.count - 1].since;
+	zone_add_era(zone, window.since, offset_s);
+	zone->known_until = window.until;
 }
 
 static void read_no_period(struct note_reader *reader)
@@ -124,16 +173,25 @@ static void read_source(struct note_reader *reader)
 {
 	struct source *source =
 		dataset_add_source(reader->data, take_choice(reader, source_kind_at), reader->path);
-	unsigned flags;
 
 	source->window = take_window(reader);
 	source->captured = take_time(reader);
-	flags = take_flags(reader, source_flag_at);
-	source->has_jobs = flags & NOTE_JOBS;
-	source->tracks_gpus = flags & NOTE_GPUS;
-	source->privacy_is_known = flags & NOTE_PRIVACY;
+	for (size_t i = 0; source_flag_at(i); i++)
+		*source_flag(source, i) = has_word(reader, source_flag_at(i));
+	source->taken = find_time(reader, "taken", source->captured);
+	source->purged_until = find_time(reader, "purged", 0);
 	source->is_in_dump = true;
 	reader->source = source;
+}
+
+static void read_covers(struct note_reader *reader)
+{
+	reader->source->covered = take_window(reader);
+}
+
+static void read_assumed(struct note_reader *reader)
+{
+	reader->source->assumed = take_window(reader);
 }
 
 static void read_only(struct note_reader *reader)
@@ -146,14 +204,16 @@ static void read_only(struct note_reader *reader)
 
 static void read_lacks(struct note_reader *reader)
 {
-	reader->source->lacks |= take_flags(reader, field_column);
+	reader->source->lacks |= find_flags(reader, field_column);
 }
 
 static void read_warning(struct note_reader *reader)
 {
-	struct warning *warning =
-		&reader->source->warnings.of[take_choice(reader, warning_code_at)];
+	struct error unused;
+	int code = choice_find(warning_code_at, "code", take_word(reader), &unused);
+	struct warning unknown, *warning = code < 0 ? &unknown : &reader->source->warnings.of[code];
 
+	reader->has_unknown |= code < 0;
 	warning->count = take_number(reader, 1, INT64_C(1) << 40);
 	warning->gpu_seconds = take_number(reader, 0, INT64_C(1) << 48);
 	snprintf(warning->example, sizeof(warning->example), "%s", take_word(reader).ptr);
@@ -167,25 +227,57 @@ static void read_capacity(struct note_reader *reader)
 	snapshot.taken = take_time(reader);
 	snapshot.cluster = take_capacity_name(reader);
 	snapshot.scope = take_capacity_name(reader);
-	snapshot.facets = take_flags(reader, facet_name_at);
+	snapshot.facets = find_flags(reader, capacity_split_at);
+	snapshot.seen_until = find_time(reader, "seen", snapshot.taken);
+
+	/* Version 1 left the filters on people out of a number's scope. */
+	if (snapshot.origin == CAPACITY_GIVEN && !find_named(reader, "seen").len &&
+	    (filter_facets(&reader->filter) & ~CAPACITY_FACETS))
+		snapshot.scope = capacity_add_scope(&reader->data->capacity, &reader->filter,
+						    snapshot.cluster ? ~BIT(FACET_CLUSTER) : ~0U);
 	capacity_add_snapshot(&reader->data->capacity, snapshot);
 	reader->has_snapshot = true;
 }
 
-static void read_gpus(struct note_reader *reader)
+static void read_span(struct note_reader *reader)
 {
-	struct capacity_span span = { .window = take_window(reader) };
-	unsigned flags;
+	struct capacity *capacity = &reader->data->capacity;
+	struct capacity_span span = { take_window(reader), .kind = reader->span_kind };
 
 	span.gpus = take_number(reader, 0, MOST_GPUS_IN_ALL);
 	span.type = take_capacity_name(reader);
 	span.partitions = take_capacity_name(reader);
-	flags = take_flags(reader, span_flag_at);
-	span.is_down = flags & NOTE_DOWN;
-	span.is_guess = flags & NOTE_GUESS;
+	span.node = intern_add(&capacity->names, find_named(reader, "node"));
+	span.reason = intern_add(&capacity->names, find_named(reader, "reason"));
 	reader->is_damaged |= !reader->has_snapshot;
-	if (!reader->is_damaged)
-		capacity_add_span(&reader->data->capacity, span);
+	if (reader->is_damaged)
+		return;
+
+	/* Version 1 says these two in a last word. */
+	if (has_word(reader, "down"))
+		span.kind = SPAN_DOWN;
+	if (has_word(reader, "guess"))
+		capacity_add_span(capacity,
+				  (struct capacity_span){ span.window,
+							  .kind = span.partitions ? SPAN_MISMATCH
+										  : SPAN_GUESS });
+	capacity_add_span(capacity, span);
+}
+
+/* In version 1 a tree has no window: it is that of the queries that were made with it. */
+static struct window window_of_tree(const struct note_reader *reader, int64_t taken)
+{
+	const struct dataset *data = reader->data;
+	struct window window = { INT64_MAX, 0 };
+
+	for (size_t i = reader->first_source; i < data->sources.count; i++) {
+		struct window seen = source_seen(&data->sources.items[i]);
+
+		if (data->sources.items[i].captured == taken)
+			window = (struct window){ LESSER(window.since, seen.since),
+						  GREATER(window.until, seen.until) };
+	}
+	return window_length(window) ? window : reader->period.window;
 }
 
 static void read_account(struct note_reader *reader)
@@ -193,9 +285,13 @@ static void read_account(struct note_reader *reader)
 	char *cluster = span_copy(take_word(reader));
 	char *account = span_copy(take_word(reader));
 	char *parent = span_copy(take_word(reader));
+	int64_t taken = take_time(reader);
+	struct window window = window_of_tree(reader, taken);
 
+	window.since = find_time(reader, "since", window.since);
+	window.until = find_time(reader, "until", window.until);
 	account_tree_add(&reader->data->accounts, span_of(cluster), span_of(account),
-			 span_of(parent), take_time(reader));
+			 span_of(parent), window, taken);
 	free(cluster);
 	free(account);
 	free(parent);
@@ -221,7 +317,9 @@ static const struct note_kind {
 	{ "#lacks", read_lacks, true },
 	{ "#warning", read_warning, true },
 	{ "#capacity", read_capacity, false },
-	{ "#gpus", read_gpus, false },
+	{ "#covers", read_covers, true },
+	{ "#assumed", read_assumed, true },
+	{ "#offset", read_offset, false },
 	{ "#account", read_account, false },
 	{ "#forgotten", read_forgotten, false },
 };
@@ -233,6 +331,12 @@ static void read_note(struct note_reader *reader, struct span note)
 
 	reader->rest = span_trim(note);
 	span_split(&reader->rest, ' ', &key);
+	for (reader->span_kind = 0; reader->span_kind < SPAN_KIND_COUNT; reader->span_kind++) {
+		if (span_is(key, span_note_at(reader->span_kind))) {
+			read_span(reader);
+			return;
+		}
+	}
 	for (size_t i = 0; i < ARRAY_LEN(note_kinds); i++) {
 		if (!span_is(key, note_kinds[i].key))
 			continue;
@@ -240,13 +344,17 @@ static void read_note(struct note_reader *reader, struct span note)
 			reader->is_damaged = true;
 		else
 			note_kinds[i].read(reader);
+		return;
 	}
+	reader->has_unknown |= !span_is(key, "#gpuacct") && !span_is(key, "#sum");
 }
 
 int dump_notes_read(struct span lines, const char *path, size_t line, struct dataset *data,
 		    struct error *err)
 {
-	struct note_reader reader = { .data = data, .path = path };
+	struct note_reader reader = { .data = data,
+				      .path = path,
+				      .first_source = data->sources.count };
 	struct span note;
 	int result = 0;
 
@@ -260,14 +368,17 @@ int dump_notes_read(struct span lines, const char *path, size_t line, struct dat
 				path, line, SPAN_SHOWN(note));
 	}
 	if (result == 0 &&
-	    (!reader.source != !reader.zone[0] || !reader.source != !reader.period.label[0]))
+	    (!reader.source != !reader.zone.name[0] || !reader.source != !reader.period.label[0]))
 		result = error_set(
 			err,
 			"%s: the dump has lost its #window, #zone or #source line; restore "
 			"it, or write it again with -w",
 			path);
-	if (result == 0 && reader.source)
-		dataset_add_defaults(data, &reader.period, reader.zone, &reader.filter);
+	if (result == 0 && reader.source) {
+		dataset_add_defaults(data, &reader.period, &reader.zone, &reader.filter);
+		reader.source->has_more |= reader.has_unknown;
+	}
+	zone_release(&reader.zone);
 	filter_release(&reader.filter);
 	buffer_release(&reader.word);
 	return result;

@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-#include "dump/flags.h"
+#include "dump/note_words.h"
 
 #define SEPARATORS ",;\""
 
@@ -27,6 +27,21 @@ static void add_window(struct buffer *out, struct window window)
 	add_number(out, window.until);
 }
 
+/* A word of the form NAME=VALUE may be left out, and new ones added. */
+static void add_named(struct buffer *out, const char *name, const char *value)
+{
+	if (!*value)
+		return;
+	buffer_printf(out, " %s=", name);
+	dump_encode(out, span_of(value), " " SEPARATORS);
+}
+
+static void add_time(struct buffer *out, const char *name, int64_t time)
+{
+	if (time)
+		buffer_printf(out, " %s=%" PRId64, name, time);
+}
+
 /* The names of the bits that are set. */
 static void add_flags(struct buffer *out, choice_list *names, unsigned flags)
 {
@@ -42,6 +57,21 @@ static void add_name(struct buffer *out, const char *key, enum facet facet, cons
 	buffer_add_byte(out, '\n');
 }
 
+/* A zone's rule of today says nothing of its past. */
+static void add_offsets(const struct question *question, struct buffer *out)
+{
+	const int64_t until = GREATER(question->now, question->period.window.until);
+
+	VECTOR_EACH(era, &question->zone->eras) {
+		if (!question->zone->is_nameless || era->since > until)
+			break;
+		buffer_add_string(out, "#offset");
+		add_window(out, (struct window){ GREATER(era->since, -5 * WEEK_S), until });
+		add_number(out, era->offset_s);
+		buffer_add_byte(out, '\n');
+	}
+}
+
 static void add_question(const struct dataset *data, const struct question *question,
 			 struct buffer *out)
 {
@@ -53,6 +83,7 @@ static void add_question(const struct dataset *data, const struct question *ques
 	buffer_add_string(out, "\n#zone");
 	add_word(out, question->zone->name);
 	buffer_add_string(out, question->has_no_period ? "\n#ragged\n" : "\n");
+	add_offsets(question, out);
 
 	/* A name that matched only rows that the filter leaves out must not look mistyped later. */
 	dataset_find_unknown(data, &question->filter, &unknown);
@@ -85,7 +116,9 @@ static void add_source_filter(const struct dataset *data, const struct source *s
 		for (uint32_t id = 1; id <= names->count; id++) {
 			const char *name = intern_string(names, id);
 
-			if (filter_takes_in(&source->filter, facet, name, &data->accounts, "")) {
+			if (filter_takes_in(&source->filter, facet, name,
+					    (struct account_place){ &data->accounts, "",
+								    source->window.since })) {
 				add_name(out, "only", facet, name);
 				any = true;
 			}
@@ -95,30 +128,74 @@ static void add_source_filter(const struct dataset *data, const struct source *s
 	}
 }
 
-/* Files that were taken for a period without question cover it in the dump too. */
-static struct window window_claimed(const struct dataset *data, const struct source *source,
+static bool has_same_filter(const struct source *a, const struct source *b)
+{
+	for (enum facet facet = 0; facet < FACET_COUNT; facet++)
+		if (!filter_same_facet(&a->filter, &b->filter, facet))
+			return false;
+	return true;
+}
+
+/* Whether `wide` tells all that `narrow` does. */
+static bool stands_for(const struct source *wide, const struct source *narrow)
+{
+	return window_holds(wide->window, narrow->window) && wide->kind == narrow->kind &&
+	       wide->captured >= narrow->captured && wide->taken >= narrow->taken &&
+	       window_holds(wide->covered, narrow->covered) &&
+	       window_holds(wide->assumed, narrow->assumed) &&
+	       wide->purged_until == narrow->purged_until && wide->lacks == narrow->lacks &&
+	       wide->has_jobs >= narrow->has_jobs && wide->tracks_gpus == narrow->tracks_gpus &&
+	       wide->privacy_is_known == narrow->privacy_is_known &&
+	       wide->has_raw_ids == narrow->has_raw_ids &&
+	       warnings_met(&wide->warnings) == warnings_met(&narrow->warnings) &&
+	       has_same_filter(wide, narrow);
+}
+
+static bool is_spare(const struct dataset *data, const struct source *source)
+{
+	VECTOR_EACH(other, &data->sources)
+		if (other != source && stands_for(other, source) &&
+		    (other < source || !stands_for(source, other)))
+			return true;
+	return false;
+}
+
+/* Files alone are taken for the period without question, and so they are in their dump. */
+static struct window window_assumed(const struct dataset *data, const struct source *source,
 				    const struct question *question)
 {
-	struct window own = source->window, asked = question->period.window;
+	bool is_taken =
+		source->kind == SOURCE_FILE && data->defaults.dumps == 0 &&
+		(data->sources.count == 1 || windows_meet(source->window, question->period.window));
 
-	if (source->kind != SOURCE_FILE || data->defaults.dumps ||
-	    (data->sources.count > 1 && !windows_meet(own, asked)))
-		return own;
-	if (window_length(own) == 0)
-		return asked;
-	return (struct window){ LESSER(own.since, asked.since), GREATER(own.until, asked.until) };
+	return is_taken ? question->period.window : source->assumed;
+}
+
+static void add_stretch(struct buffer *out, const char *key, struct window window)
+{
+	if (window_length(window) == 0)
+		return;
+	buffer_add_string(out, key);
+	add_window(out, window);
+	buffer_add_byte(out, '\n');
 }
 
 static void add_source(const struct dataset *data, const struct source *source,
 		       const struct question *question, struct buffer *out)
 {
+	struct source flagged = *source;
+
 	buffer_printf(out, "#source %s", source_kind_at(source->kind));
-	add_window(out, window_claimed(data, source, question));
+	add_window(out, source->window);
 	add_number(out, source->captured);
-	add_flags(out, source_flag_at,
-		  (source->has_jobs ? NOTE_JOBS : 0) | (source->tracks_gpus ? NOTE_GPUS : 0) |
-			  (source->privacy_is_known ? NOTE_PRIVACY : 0));
+	for (size_t i = 0; source_flag_at(i); i++)
+		if (*source_flag(&flagged, i))
+			add_word(out, source_flag_at(i));
+	add_time(out, "taken", source->taken);
+	add_time(out, "purged", source->purged_until);
 	buffer_add_byte(out, '\n');
+	add_stretch(out, "#covers", source->covered);
+	add_stretch(out, "#assumed", window_assumed(data, source, question));
 	add_source_filter(data, source, &question->filter, out);
 	if (source->lacks) {
 		buffer_add_string(out, "#lacks");
@@ -146,34 +223,50 @@ static void add_snapshot(const struct capacity *capacity, const struct capacity_
 	add_number(out, snapshot->taken);
 	add_word(out, intern_string(&capacity->names, snapshot->cluster));
 	add_word(out, intern_string(&capacity->names, snapshot->scope));
-	add_flags(out, facet_name_at, snapshot->facets);
+	add_flags(out, capacity_split_at, snapshot->facets);
+	add_time(out, "seen", snapshot->seen_until);
 	buffer_add_byte(out, '\n');
 
 	for (size_t i = 0; i < snapshot->span_count; i++) {
 		const struct capacity_span *span = &capacity->spans.items[snapshot->first_span + i];
 
-		buffer_add_string(out, "#gpus");
+		buffer_add_string(out, span_note_at(span->kind));
 		add_window(out, span->window);
 		add_number(out, span->gpus);
 		add_word(out, intern_string(&capacity->names, span->type));
 		add_word(out, intern_string(&capacity->names, span->partitions));
-		add_flags(out, span_flag_at,
-			  (span->is_down ? NOTE_DOWN : 0) | (span->is_guess ? NOTE_GUESS : 0));
+		add_named(out, "node", intern_string(&capacity->names, span->node));
+		add_named(out, "reason", intern_string(&capacity->names, span->reason));
 		buffer_add_byte(out, '\n');
 	}
 }
 
+static void add_capacity(const struct capacity *capacity, struct buffer *out)
+{
+	struct capacity distinct = { 0 };
+
+	capacity_add_distinct(&distinct, capacity);
+	VECTOR_EACH(snapshot, &distinct.snapshots)
+		add_snapshot(&distinct, snapshot, out);
+	capacity_release(&distinct);
+}
+
 static void add_accounts(const struct account_tree *tree, struct buffer *out)
 {
-	VECTOR_EACH(parent, &tree->links) {
-		const struct account_link *link = (const void *)MAP_KEY(&tree->links, parent).ptr;
+	VECTOR_EACH(parents, &tree->links) {
+		const struct account_link *link = (const void *)MAP_KEY(&tree->links, parents).ptr;
 
-		buffer_add_string(out, "#account");
-		add_word(out, intern_string(&tree->names, link->cluster));
-		add_word(out, intern_string(&tree->names, link->account));
-		add_word(out, intern_string(&tree->names, parent->name));
-		add_number(out, parent->seen);
-		buffer_add_byte(out, '\n');
+		VECTOR_EACH(parent, &parents->list) {
+			if (account_parent_is_spare(parents, parent))
+				continue;
+			buffer_add_string(out, "#account");
+			add_word(out, intern_string(&tree->names, link->cluster));
+			add_word(out, intern_string(&tree->names, link->account));
+			add_word(out, intern_string(&tree->names, parent->name));
+			add_number(out, parent->taken);
+			buffer_printf(out, " since=%" PRId64 " until=%" PRId64 "\n",
+				      parent->window.since, parent->window.until);
+		}
 	}
 }
 
@@ -183,9 +276,9 @@ void dump_notes_write(const struct dataset *data, const struct question *questio
 
 	add_question(data, question, out);
 	VECTOR_EACH(source, &data->sources)
-		add_source(data, source, question, out);
-	VECTOR_EACH(snapshot, &data->capacity.snapshots)
-		add_snapshot(&data->capacity, snapshot, out);
+		if (!is_spare(data, source))
+			add_source(data, source, question, out);
+	add_capacity(&data->capacity, out);
 	add_accounts(&data->accounts, out);
 	for (uint32_t id = 1; id <= data->forgotten.count; id++) {
 		buffer_add_string(out, "#forgotten");

@@ -4,6 +4,7 @@
 
 #include "dump/checksum.h"
 #include "gpuacct/base/duration.h"
+#include "gpuacct/input/cells.h"
 #include "gpuacct/input/compress.h"
 #include "gpuacct/model/selection.h"
 
@@ -23,9 +24,11 @@ static void add_text(struct buffer *out, struct span text)
 	dump_encode(out, (struct span){ text.ptr + first, text.len - first }, "\"");
 }
 
-static uint32_t epoch_of(const struct run *run, enum field field)
+static uint32_t number_of(const struct run_set *set, const struct run *run, enum field field)
 {
 	switch (field) {
+	case FIELD_RAW_JOB:
+		return run_raw_job(set, run);
 	case FIELD_SUBMIT:
 		return run->submit;
 	case FIELD_ELIGIBLE:
@@ -51,19 +54,26 @@ static void add_cell(struct buffer *out, const struct sacct_column *column,
 		buffer_reset(scratch);
 		job_id_format(set, run->job, scratch);
 		add_text(out, buffer_span(scratch));
-	} else if (field == FIELD_NAME) {
-		add_text(out, intern_span(&set->names, run->name));
-	} else if (field == FIELD_TRES) {
-		add_text(out, intern_span(&set->allocations.keys, run->allocation));
+	} else if (field == FIELD_NAME || field == FIELD_NODES) {
+		add_text(out, field == FIELD_NAME
+				      ? run_name(set, run)
+				      : intern_span(&set->names, run_details(set, run).nodes));
+	} else if (field == FIELD_TRES || field == FIELD_REQUEST) {
+		add_text(out, intern_span(&set->allocations.keys,
+					  !run->start == (field == FIELD_REQUEST) ? run->allocation
+										  : 0));
 	} else if (field == FIELD_ELAPSED) {
 		duration_format(window_length(run_window(run)), out);
+	} else if ((column->uses & FOR_PEOPLE) && !run->start &&
+		   (field == FIELD_START || run->ending != RUN_FINISHED)) {
+		buffer_add_string(out, run->ending == RUN_FINISHED ? "None" : "Unknown");
 	} else if (column->uses & FOR_PEOPLE) {
 		/* An unfinished run gets an End too: without one the old script would not clip it.
 		 */
 		buffer_add_string(
 			out, zone_format(zone, field == FIELD_START ? run->begin : run->end).text);
-	} else if (epoch_of(run, field)) {
-		buffer_printf(out, "%" PRIu32, epoch_of(run, field));
+	} else if (number_of(set, run, field)) {
+		buffer_add_number(out, number_of(set, run, field), 1);
 	}
 }
 
@@ -106,19 +116,30 @@ static int write_text(struct compressor *file, const struct dataset *data,
 {
 	struct buffer out = { 0 }, scratch = { 0 };
 	struct selection selection;
-	size_t rows = 0;
+	size_t rows = 0, before;
 	int result = 0;
 
 	add_header(&out);
 	buffer_printf(&out, "\n#gpuacct %d\n%s", DUMP_VERSION, first_note);
 	dump_notes_write(data, question, &out);
 
-	selection_make(&selection, data, &question->filter);
+	selection_make(&selection, data, &question->filter, ALL_TIME);
 	VECTOR_EACH(run, &data->runs.runs) {
 		if (!selection_has_run(&selection, run))
 			continue;
+		before = out.len;
 		add_row(&out, &data->runs, run, question->zone, &scratch);
 		rows++;
+		if (out.len - before > LONGEST_RECORD) {
+			buffer_reset(&scratch);
+			job_id_format(&data->runs, run->job, &scratch);
+			result = error_set(
+				err,
+				"%s: cannot write: the row of job %.40s would be over 16 MiB, "
+				"which is the limit for reading it; shorten its name",
+				file->file->name, buffer_string(&scratch));
+			break;
+		}
 		if (out.len < FLUSH_AT)
 			continue;
 		result = compress_write(file, buffer_span(&out), err);
@@ -136,25 +157,30 @@ static int write_text(struct compressor *file, const struct dataset *data,
 	return result;
 }
 
-int dump_write(struct atomic_file *file, const struct dataset *data,
-	       const struct question *question, struct error *err)
+static int write_file(struct atomic_file *file, const struct dataset *data,
+		      const struct question *question, bool is_checked, struct error *err)
 {
 	struct compressor out;
-	int result = compress_open(&out, file, err);
+	int result = compress_open(&out, file, is_checked ? GZIP_COMMENT : NULL, err);
+	bool has_checksum = is_checked && !compress_is_used(&out);
 
 	if (result == 0)
-		result = write_text(&out, data, question, "", err);
+		result = write_text(&out, data, question, has_checksum ? CHECKSUM_PLACEHOLDER : "",
+				    err);
 	if (result == 0)
 		result = compress_finish(&out, err);
 	compress_release(&out);
-	return result;
+	return result == 0 && has_checksum ? checksum_fill_in(file, err) : result;
 }
 
-int dump_write_with_checksum(struct atomic_file *file, const struct dataset *data,
-			     const struct question *question, struct error *err)
+int dump_write(struct atomic_file *file, const struct dataset *data,
+	       const struct question *question, struct error *err)
 {
-	if (write_text(&(struct compressor){ .file = file }, data, question, CHECKSUM_PLACEHOLDER,
-		       err) < 0)
-		return -1;
-	return checksum_fill_in(file, err);
+	return write_file(file, data, question, false, err);
+}
+
+int dump_write_checked(struct atomic_file *file, const struct dataset *data,
+		       const struct question *question, struct error *err)
+{
+	return write_file(file, data, question, true, err);
 }

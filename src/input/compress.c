@@ -1,13 +1,17 @@
 #include "gpuacct/input/compress.h"
 
+#include <fcntl.h>
+
 #include "gpuacct/base/io.h"
 #include "gpuacct/base/memory.h"
+
+/* A fifth more bytes than gzip's usual 6 gives, in under half the time. */
+#define GZIP_LEVEL 3
 
 static const struct packer {
 	const char *program, *extension;
 	struct span magic;
 } packers[] = {
-	{ "gzip", ".gz", { "\x1f\x8b", 2 } },
 	{ "zstd", ".zst", { "\x28\xb5\x2f\xfd", 4 } },
 	{ "zstd", ".zst", { "\x50\x2a\x4d\x18", 4 } }, /* pzstd begins with a skippable frame */
 	{ "xz", ".xz", { "\xfd\x37\x7a\x58\x5a\x00", 6 } },
@@ -55,13 +59,39 @@ static int cannot_write(const struct compressor *out, struct error *err)
 	return error_prefix(err, "%s: cannot write", out->file->name);
 }
 
-int compress_open(struct compressor *out, struct atomic_file *file, struct error *err)
+bool compress_has_comment(const char *path, const char *comment)
 {
-	const char *extension = strrchr(file->name, '.');
+	unsigned char head[256], found[64] = "", unused;
+	int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	ssize_t got = fd < 0 ? 0 : io_read(fd, head, sizeof(head));
+	z_stream gzip = { head, (uInt)GREATER(got, 0), .next_out = &unused };
+	gz_header header = { .comment = found, .comm_max = sizeof(found) - 1 };
 
-	*out = (struct compressor){ .file = file };
-	for (size_t i = 0; extension && !out->has_child && i < ARRAY_LEN(packers); i++) {
-		if (!span_is_any_case(span_of(extension), packers[i].extension))
+	io_close(&fd);
+	if (inflateInit2(&gzip, GZIP_WINDOW_BITS) != Z_OK)
+		memory_exhausted();
+	inflateGetHeader(&gzip, &header);
+	inflate(&gzip, Z_BLOCK);
+	inflateEnd(&gzip);
+	return strcmp((char *)found, comment) == 0;
+}
+
+int compress_open(struct compressor *out, struct atomic_file *file, const char *comment,
+		  struct error *err)
+{
+	const char *dot = strrchr(file->name, '.');
+	struct span extension = span_of(dot ? dot : "");
+
+	*out = (struct compressor){ .file = file, .is_gzip = span_is_any_case(extension, ".gz") };
+	if (out->is_gzip) {
+		if (deflateInit2(&out->gzip, GZIP_LEVEL, Z_DEFLATED, GZIP_WINDOW_BITS,
+				 MAX_MEM_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
+			memory_exhausted();
+		out->header.comment = (Bytef *)comment;
+		deflateSetHeader(&out->gzip, &out->header);
+	}
+	for (size_t i = 0; !out->has_child && i < ARRAY_LEN(packers); i++) {
+		if (!span_is_any_case(extension, packers[i].extension))
 			continue;
 		out->has_child = true;
 		if (start(&out->child, packers[i].program, "-c", CHILD_PIPE, file->fd, err) < 0)
@@ -70,8 +100,27 @@ int compress_open(struct compressor *out, struct atomic_file *file, struct error
 	return 0;
 }
 
+static int write_gzip(struct compressor *out, struct span bytes, int flush, struct error *err)
+{
+	char packed[1 << 16];
+
+	out->gzip.next_in = (Bytef *)bytes.ptr;
+	out->gzip.avail_in = (uInt)bytes.len;
+	do {
+		out->gzip.next_out = (Bytef *)packed;
+		out->gzip.avail_out = sizeof(packed);
+		deflate(&out->gzip, flush);
+		if (atomic_file_write(out->file, span_between(packed, (char *)out->gzip.next_out),
+				      err) < 0)
+			return -1;
+	} while (out->gzip.avail_out == 0);
+	return 0;
+}
+
 int compress_write(struct compressor *out, struct span bytes, struct error *err)
 {
+	if (out->is_gzip)
+		return write_gzip(out, bytes, Z_NO_FLUSH, err);
 	if (!out->has_child)
 		return atomic_file_write(out->file, bytes, err);
 	return child_write(&out->child, bytes, err) < 0 ? cannot_write(out, err) : 0;
@@ -79,6 +128,8 @@ int compress_write(struct compressor *out, struct span bytes, struct error *err)
 
 int compress_finish(struct compressor *out, struct error *err)
 {
+	if (out->is_gzip)
+		return write_gzip(out, span_of(""), Z_FINISH, err);
 	return out->has_child && child_finish(&out->child, err) < 0 ? cannot_write(out, err) : 0;
 }
 
@@ -86,5 +137,7 @@ void compress_release(struct compressor *out)
 {
 	if (out->has_child)
 		child_release(&out->child);
-	out->has_child = false;
+	if (out->is_gzip)
+		deflateEnd(&out->gzip);
+	out->has_child = out->is_gzip = false;
 }

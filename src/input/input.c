@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "gpuacct/base/io.h"
+#include "gpuacct/base/memory.h"
 #include "gpuacct/input/cells.h"
 #include "gpuacct/input/compress.h"
 
@@ -56,6 +57,12 @@ static int feed_unpacker(struct input *input, struct error *err)
 	return 0;
 }
 
+static int is_damaged(struct error *err)
+{
+	error_prefix(err, "the compressed file is damaged");
+	return error_advise(err, "restore it, or save the period again");
+}
+
 static ssize_t read_unpacked(struct input *input, char *into, size_t room, struct error *err)
 {
 	ssize_t got;
@@ -63,23 +70,14 @@ static ssize_t read_unpacked(struct input *input, char *into, size_t room, struc
 	if (feed_unpacker(input, err) < 0)
 		return -1;
 	got = child_read(&input->unpacker, into, room, err);
-	if (got == 0 && child_finish(&input->unpacker, err) < 0) {
-		error_prefix(err, "the archive is damaged");
-		return error_advise(err, "restore it, or save the period again");
-	}
-	return got;
+	return got == 0 && child_finish(&input->unpacker, err) < 0 ? is_damaged(err) : got;
 }
 
-static ssize_t read_bytes(struct input *input, char *into, size_t room, struct error *err)
+static ssize_t read_file(struct input *input, char *into, size_t room, struct error *err)
 {
+	ssize_t got = io_read(input->fd, into, room);
 	struct stat status;
-	ssize_t got;
 
-	if (input->child == &input->unpacker)
-		return read_unpacked(input, into, room, err);
-	if (input->child)
-		return child_read(input->child, into, room, err);
-	got = io_read(input->fd, into, room);
 	if (got < 0)
 		return cannot_read(err);
 	if (got == 0 && input->size > 0 && fstat(input->fd, &status) == 0 &&
@@ -87,6 +85,49 @@ static ssize_t read_bytes(struct input *input, char *into, size_t room, struct e
 		return error_set(err, "the file shrank while it was being read; try again when "
 				      "nothing is writing to it");
 	return got;
+}
+
+/* Files that were joined with cat are several streams, and total_in is 0 only between two. */
+static ssize_t read_gzip(struct input *input, char *into, size_t room, struct error *err)
+{
+	z_stream *gzip = input->gzip;
+
+	gzip->next_out = (Bytef *)into;
+	gzip->avail_out = (uInt)LESSER(room, INT32_MAX);
+	while (gzip->next_out == (Bytef *)into) {
+		int status;
+
+		if (gzip->avail_in == 0) {
+			char *packed = buffer_reserve(&input->packed, PIPE_STEP);
+			ssize_t got = read_file(input, packed, PIPE_STEP, err);
+
+			if (got < 0 || (got == 0 && gzip->total_in == 0))
+				return got;
+			gzip->next_in = (Bytef *)packed;
+			gzip->avail_in = (uInt)got;
+		}
+		/* Tape and some copiers pad a file with zeros. */
+		for (; gzip->total_in == 0 && gzip->avail_in && !*gzip->next_in; gzip->avail_in--)
+			gzip->next_in++;
+		status = gzip->total_in || gzip->avail_in ? inflate(gzip, Z_NO_FLUSH) : Z_OK;
+		if (status == Z_STREAM_END) {
+			inflateReset(gzip);
+		} else if (status != Z_OK) {
+			error_set(err, "%s", gzip->msg ? gzip->msg : "it is cut short");
+			return is_damaged(err);
+		}
+	}
+	return (char *)gzip->next_out - into;
+}
+
+static ssize_t read_bytes(struct input *input, char *into, size_t room, struct error *err)
+{
+	if (input->gzip)
+		return read_gzip(input, into, room, err);
+	if (input->child == &input->unpacker)
+		return read_unpacked(input, into, room, err);
+	return input->child ? child_read(input->child, into, room, err)
+			    : read_file(input, into, room, err);
 }
 
 /* Leaves a character that is not yet whole in `units`. Half of a pair becomes U+FFFD. */
@@ -141,6 +182,18 @@ static int fill(struct input *input, size_t wanted, struct error *err)
 	return 0;
 }
 
+static void start_gzip(struct input *input)
+{
+	input->packed = input->text;
+	input->text = (struct buffer){ 0 };
+	input->is_drained = false;
+	input->gzip = memory_zeroed(1, sizeof(*input->gzip));
+	input->gzip->next_in = (Bytef *)input->packed.data;
+	input->gzip->avail_in = (uInt)input->packed.len;
+	if (inflateInit2(input->gzip, GZIP_WINDOW_BITS) != Z_OK)
+		memory_exhausted();
+}
+
 static int start_unpacking(struct input *input, const char *program, struct error *err)
 {
 	bool is_wound_back =
@@ -188,6 +241,8 @@ static int recognise(struct input *input, struct error *err)
 	if (fill(input, COMPRESS_MAGIC_LEN, err) < 0)
 		return -1;
 	program = compress_program_for(buffer_span(text));
+	if (span_starts(buffer_span(text), GZIP_MAGIC))
+		start_gzip(input);
 	if ((program && start_unpacking(input, program, err) < 0) ||
 	    fill(input, FIRST_LOOK, err) < 0 || refuse_other_formats(buffer_span(text), err) < 0)
 		return -1;
@@ -303,6 +358,9 @@ void input_release(struct input *input)
 		child_release(&input->unpacker);
 	if (input->name)
 		io_close(&input->fd);
+	if (input->gzip)
+		inflateEnd(input->gzip);
+	free(input->gzip);
 	if (input->utf16)
 		iconv_close(input->utf16);
 	buffer_release(&input->packed);

@@ -20,7 +20,7 @@ static struct cell count_gpus(const struct ledger *ledger, int64_t available_s)
 	struct level_range range;
 
 	VECTOR_EACH(span, &ledger->resolved.spans)
-		if (span->is_in_total && !span->is_down)
+		if (span->is_in_total && span->kind == SPAN_PRESENT)
 			level_add(&level, span->window, span->gpus);
 	range = level_finish(&level);
 	return range.lowest == range.highest ? cell_integer(range.highest) : cell_real(mean);
@@ -35,7 +35,10 @@ void available_resolve(struct ledger *ledger)
 
 	if (question->has_no_period || window_length(window) == 0)
 		return;
-	capacity_resolve(&ledger->data->capacity, &question->filter, window, &ledger->resolved);
+	capacity_resolve(&ledger->data->capacity,
+			 (struct capacity_question){ &question->filter, window,
+						     .facets = plan_capacity_facets(ledger->plan) },
+			 &ledger->resolved);
 	/* One cluster's GPUs for two clusters' jobs would be wrong in silence. */
 	cluster = resolved_capacity_missing_cluster(&ledger->resolved, &question->filter,
 						    &ledger->data->runs.values[FIELD_CLUSTER]);
@@ -72,12 +75,20 @@ static const struct span_group *find_spans(struct ledger *ledger,
 
 	if (!is_new)
 		return group;
-	VECTOR_EACH(span, &resolved->spans)
-		if ((partition ? capacity_span_is_in_partition(resolved->names, span, partition)
+	for (size_t kind = 0; kind < ARRAY_LEN(group->levels); kind++)
+		group->levels[kind].window = ALL_TIME;
+	VECTOR_EACH(span, &resolved->spans) {
+		if (span->kind < SPAN_ABSENT &&
+		    (partition ? capacity_span_is_in_partition(resolved->names, span, partition)
 			       : span->is_in_total) &&
 		    is_named(resolved, span->cluster, names[FACET_CLUSTER]) &&
-		    is_named(resolved, span->type, names[FACET_GPU_TYPE]))
-			*VECTOR_PUSH(&group->spans) = span;
+		    is_named(resolved, span->type, names[FACET_GPU_TYPE])) {
+			level_add(&group->levels[span->kind], span->window, span->gpus);
+			group->is_known = true;
+		}
+	}
+	for (size_t kind = 0; kind < ARRAY_LEN(group->levels); kind++)
+		level_sum_up(&group->levels[kind]);
 	return group;
 }
 
@@ -86,16 +97,14 @@ static struct report_capacity add_up(struct ledger *ledger, const char *const na
 				     struct window window)
 {
 	const struct span_group *group = find_spans(ledger, names);
-	struct report_capacity sum = { 0 };
 
-	if (!ledger->resolved.is_known)
-		return sum;
-	if (group->spans.count)
-		sum.source = capacity_origin_at(ledger->resolved.origin);
-	VECTOR_EACH(span, &group->spans)
-		*((*span)->is_down ? &sum.down_s : &sum.available_s) +=
-			window_length(window_overlap((*span)->window, window)) * (*span)->gpus;
-	return sum;
+	if (!ledger->resolved.is_known || !group->is_known)
+		return (struct report_capacity){ 0 };
+	return (struct report_capacity){ capacity_origin_at(ledger->resolved.origin),
+					 level_seconds(&group->levels[SPAN_PRESENT], window),
+					 level_seconds(&group->levels[SPAN_DOWN], window),
+					 .planned_down_s = level_seconds(
+						 &group->levels[SPAN_PLANNED_DOWN], window) };
 }
 
 struct report_capacity available_in(struct ledger *ledger, struct window window)
@@ -164,24 +173,18 @@ static void warn_of_row(struct ledger *ledger, const struct row *row,
 int available_in_row(struct ledger *ledger, const struct row *row, struct cell *cells,
 		     struct error *err)
 {
-	struct {
-		struct window window;
-		const char *names[FACET_COUNT];
-	} alike = { .window = row->window };
-	struct report_capacity *capacity;
-	bool is_new;
+	const char *names[FACET_COUNT] = { 0 };
+	struct report_capacity capacity;
 
 	(void)err;
-	if (!ledger->resolved.is_known || !find_names(ledger, row, alike.names))
+	if (!ledger->resolved.is_known || !find_names(ledger, row, names))
 		return 0;
-	capacity = MAP_ADD(&ledger->capacities, BYTES_OF(alike), &is_new);
-	if (is_new)
-		*capacity = add_up(ledger, alike.names, alike.window);
-	warn_of_row(ledger, row, alike.names, capacity);
-	if (capacity->source) {
-		cells[0] = cell_integer(capacity->available_s);
-		cells[1] = cell_integer(capacity->down_s);
-		cells[2] = cell_percent(row->gpu_seconds, capacity->available_s);
+	capacity = add_up(ledger, names, row->window);
+	warn_of_row(ledger, row, names, &capacity);
+	if (capacity.source) {
+		cells[0] = cell_integer(capacity.available_s);
+		cells[1] = cell_integer(capacity.down_s);
+		cells[2] = cell_percent(row->gpu_seconds, capacity.available_s);
 	}
 	return 0;
 }

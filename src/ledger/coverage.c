@@ -1,37 +1,46 @@
-/* Whether dumps of ours, taken together, hold all that a question asks about. */
+/*
+ * Whether the sources, taken together, hold all that a question asks about. Where the only one is
+ * short of jobs that were purged or hidden, that is the warning; where there is none, it is a gap.
+ */
 #include "ledger/ledger.h"
+
+struct windows {
+	struct window *items;
+	size_t count, room;
+};
 
 struct coverage {
 	struct ledger *ledger;
 	struct filter asked; /* the names to try, for each facet that some source was narrowed by */
 	const char *names[FACET_COUNT];
+	bool has_query, must_be_whole;
 };
 
 static bool covers_names(const struct coverage *coverage, const struct source *source)
 {
 	const char *cluster = coverage->names[FACET_CLUSTER];
+	struct account_place place = { &coverage->ledger->data->accounts, cluster ? cluster : "",
+				       GREATER(source->window.since,
+					       coverage->ledger->question->period.window.since) };
 
 	for (enum facet facet = 0; facet < FACET_COUNT; facet++) {
 		const char *name = coverage->names[facet];
 
-		if (source->filter.names[facet].count == 0)
-			continue;
-		if (!name ||
-		    !filter_takes_in(&source->filter, facet, name,
-				     &coverage->ledger->data->accounts, cluster ? cluster : ""))
+		if (source->filter.names[facet].count &&
+		    (!name || !filter_takes_in(&source->filter, facet, name, place)))
 			return false;
 	}
-	return true;
+	return source->kind != SOURCE_METER;
 }
 
 /* Nobody knows what another's file was asked for. Its jobs show it, but for a few quiet days. */
 static struct window window_covered(const struct source *source, const struct zone *zone)
 {
-	struct window window = source->window, months;
+	struct window window = source->covered, months;
 
 	if (source->kind == SOURCE_SLURM)
-		return (struct window){ window.since, LESSER(window.until, source->captured) };
-	if (source->kind == SOURCE_METER || window_length(window) == 0)
+		return source->is_in_dump ? source_seen(source) : source->window;
+	if (window_length(window) == 0)
 		return (struct window){ 0 };
 	months.since = period_around(PERIOD_MONTH, window.since, zone).window.since;
 	months.until = period_around(PERIOD_MONTH, window.until - 1, zone).window.until;
@@ -40,9 +49,27 @@ static struct window window_covered(const struct source *source, const struct zo
 								     : window.until };
 }
 
-static int by_start(const void *a, const void *b)
+/* Take a window out of the gaps. Returns whether it filled any part of one. */
+static bool fill_gaps(struct windows *gaps, struct window window)
 {
-	return COMPARE(((const struct window *)a)->since, ((const struct window *)b)->since);
+	struct windows left = { 0 };
+	bool fills = false;
+
+	VECTOR_EACH(gap, gaps) {
+		struct window sides[] = { { gap->since, LESSER(gap->until, window.since) },
+					  { GREATER(gap->since, window.until), gap->until } };
+		bool meets = windows_meet(*gap, window);
+
+		fills |= meets;
+		if (!meets)
+			*VECTOR_PUSH(&left) = *gap;
+		for (size_t i = 0; i < ARRAY_LEN(sides) && meets; i++)
+			if (window_length(sides[i]))
+				*VECTOR_PUSH(&left) = sides[i];
+	}
+	free(gaps->items);
+	*gaps = left;
+	return fills;
 }
 
 static void add_gap(const struct coverage *coverage, struct window gap)
@@ -51,8 +78,6 @@ static void add_gap(const struct coverage *coverage, struct window gap)
 	const struct zone *zone = ledger->question->zone;
 	struct buffer *about = &ledger->scratch;
 
-	if (window_length(gap) == 0)
-		return;
 	buffer_reset(about);
 	buffer_printf(about, "from %s to %s", zone_format(zone, gap.since).text,
 		      zone_format(zone, gap.until).text);
@@ -71,25 +96,54 @@ static void add_gap(const struct coverage *coverage, struct window gap)
 		     buffer_string(about));
 }
 
+static void fill_with_whole(const struct coverage *coverage, const struct source *source,
+			    struct windows *gaps)
+{
+	struct window whole = window_covered(source, coverage->ledger->question->zone);
+
+	whole.since = GREATER(whole.since, source->purged_until);
+	if (!source->warnings.of[WARNING_PRIVATE_DATA].count)
+		fill_gaps(gaps, whole);
+	if (!coverage->has_query)
+		fill_gaps(gaps, source->assumed);
+}
+
+static void fill_with_partial(const struct coverage *coverage, const struct source *source,
+			      struct windows *gaps)
+{
+	const struct zone *zone = coverage->ledger->question->zone;
+	const struct warning *hidden = &source->warnings.of[WARNING_PRIVATE_DATA];
+	struct warnings *warnings = &coverage->ledger->report->warnings;
+	struct window window = window_covered(source, zone);
+	struct window purged = { window.since, LESSER(window.until, source->purged_until) };
+	bool is_purged = fill_gaps(gaps, purged);
+
+	if (is_purged && !warnings->of[WARNING_PURGED].count)
+		warnings_add(warnings, WARNING_PURGED, 1, "%s lacks jobs from %s to %s",
+			     source->name, zone_format(zone, purged.since).text,
+			     zone_format(zone, purged.until).text);
+	if (hidden->count && (fill_gaps(gaps, window) || is_purged) &&
+	    !warnings->of[WARNING_PRIVATE_DATA].count)
+		warnings->of[WARNING_PRIVATE_DATA] = *hidden;
+}
+
 static void find_gaps(const struct coverage *coverage)
 {
-	const struct question *question = coverage->ledger->question;
-	struct window left = question_so_far(question);
-	VECTOR(struct window) covered = { 0 };
+	const struct dataset *data = coverage->ledger->data;
+	struct window asked = question_so_far(coverage->ledger->question);
+	struct windows gaps = { 0 };
 
-	VECTOR_EACH(source, &coverage->ledger->data->sources) {
-		struct window window = window_covered(source, question->zone);
-
-		if (windows_meet(window, left) && covers_names(coverage, source))
-			*VECTOR_PUSH(&covered) = window;
-	}
-	VECTOR_SORT(&covered, by_start);
-	VECTOR_EACH(window, &covered) {
-		add_gap(coverage, (struct window){ left.since, window->since });
-		left.since = GREATER(left.since, window->until);
-	}
-	add_gap(coverage, left);
-	free(covered.items);
+	if (window_length(asked))
+		*VECTOR_PUSH(&gaps) = asked;
+	VECTOR_EACH(source, &data->sources)
+		if (covers_names(coverage, source))
+			fill_with_whole(coverage, source, &gaps);
+	VECTOR_EACH(source, &data->sources)
+		if (covers_names(coverage, source))
+			fill_with_partial(coverage, source, &gaps);
+	for (size_t i = 0; i < gaps.count && coverage->must_be_whole; i++)
+		add_gap(coverage, gaps.items[i]);
+	free(gaps.items);
 }
 
 /* Each combination of names may be covered by another dump, so try them all. */
@@ -111,23 +165,24 @@ static void try_names(struct coverage *coverage, enum facet facet)
 void warn_of_gaps(struct ledger *ledger)
 {
 	const struct filter *filter = &ledger->question->filter;
-	struct coverage coverage = { .ledger = ledger };
-	bool has_dump = false;
+	struct coverage coverage = { ledger,
+				     .must_be_whole = ledger->data->archived_clusters.count > 0 };
+	struct intern *clusters = &coverage.asked.names[FACET_CLUSTER];
 
+	intern_add_all(clusters, &ledger->data->archived_clusters);
 	VECTOR_EACH(source, &ledger->data->sources) {
 		if (source->kind == SOURCE_METER)
 			continue;
-		has_dump |= source->is_in_dump;
+		coverage.must_be_whole |= source->is_in_dump;
+		coverage.has_query |= source->kind == SOURCE_SLURM;
 		for (enum facet facet = 0; facet < FACET_COUNT; facet++)
 			if (source->filter.names[facet].count)
 				intern_add_all(&coverage.asked.names[facet], &filter->names[facet]);
+		/* With no -M, the question is about every cluster that has a dump, of whatever
+		 * time. */
+		if (filter->names[FACET_CLUSTER].count == 0)
+			intern_add_all(clusters, &source->filter.names[FACET_CLUSTER]);
 	}
-	/* With no -M, the question is about the clusters that have dumps for the period. */
-	for (size_t i = 0; ledger->sources[i] && filter->names[FACET_CLUSTER].count == 0; i++)
-		if (ledger->sources[i]->kind != SOURCE_METER)
-			intern_add_all(&coverage.asked.names[FACET_CLUSTER],
-				       &ledger->sources[i]->filter.names[FACET_CLUSTER]);
-	if (has_dump)
-		try_names(&coverage, 0);
+	try_names(&coverage, 0);
 	filter_release(&coverage.asked);
 }

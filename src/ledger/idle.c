@@ -52,7 +52,7 @@ static void add_idle_capacity(struct ledger *ledger, unsigned facets)
 	VECTOR_EACH(span, &ledger->resolved.spans) {
 		struct span rest = intern_span(ledger->resolved.names, span->partitions), name;
 
-		if (span->is_down || span->gpus == 0)
+		if (span->kind != SPAN_PRESENT || span->gpus == 0)
 			continue;
 		if (!(facets & BIT(FACET_PARTITION))) {
 			if (span->is_in_total)
@@ -71,8 +71,10 @@ static void add_idle_capacity(struct ledger *ledger, unsigned facets)
 
 static bool is_asked_about(const struct ledger *ledger, const struct key *key, const char *name)
 {
-	return !key->facet || filter_takes_in(&ledger->question->filter, key_facet(key), name,
-					      &ledger->data->accounts, "");
+	return !key->facet ||
+	       filter_takes_in(&ledger->question->filter, key_facet(key), name,
+			       (struct account_place){ &ledger->data->accounts, "",
+						       ledger->question->period.window.since });
 }
 
 static void add_unused_budgets(struct ledger *ledger)

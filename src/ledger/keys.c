@@ -34,7 +34,7 @@ static void fill_label(struct ledger *ledger, const struct key *key, const struc
 }
 
 /* The user with the account, then the user, then the account and its ancestors. */
-static const char *listed_group(struct ledger *ledger, const struct run *run)
+static const char *listed_group(struct ledger *ledger, const struct run *run, int64_t instant)
 {
 	const struct run_set *set = &ledger->data->runs;
 	const struct rules *groups = &ledger->plan->tables.groups;
@@ -52,7 +52,7 @@ static const char *listed_group(struct ledger *ledger, const struct run *run)
 		selectors[FACET_ACCOUNT] = rules_find_name(groups, account);
 		rule = rules_in_force(groups, selectors, BIT(FACET_ACCOUNT), false, 0);
 		account = account_tree_parent(&ledger->data->accounts,
-					      run_label(set, run, FIELD_CLUSTER), account);
+					      run_label(set, run, FIELD_CLUSTER), account, instant);
 	}
 	ledger->has_time_without_group |= !rule;
 	if (!rule)
@@ -65,15 +65,17 @@ static void fill_group(struct ledger *ledger, const struct key *key, const struc
 {
 	const struct run_set *set = &ledger->data->runs;
 	const struct run *run = piece->run;
-	const char **group = &ledger->groups[run->labels];
+	const int64_t instant = piece->step->window.since;
+	const char **group =
+		&ledger->groups[piece->step->era * (set->labels.count + 1) + run->labels];
 
 	if (!*group && ledger->plan->tables.groups.path)
-		*group = key_text(ledger, key, listed_group(ledger, run));
+		*group = key_text(ledger, key, listed_group(ledger, run, instant));
 	else if (!*group)
 		*group = key_text(ledger, key,
 				  account_tree_top(&ledger->data->accounts,
 						   run_label(set, run, FIELD_CLUSTER),
-						   run_label(set, run, FIELD_ACCOUNT)));
+						   run_label(set, run, FIELD_ACCOUNT), instant));
 	*cells = cell_text(*group);
 }
 
@@ -111,7 +113,7 @@ static void fill_run(struct ledger *ledger, const struct key *key, const struct 
 	buffer_reset(&ledger->scratch);
 	job_id_format(set, run->job, &ledger->scratch);
 	*cells++ = own_cell(ledger, buffer_string(&ledger->scratch));
-	*cells++ = cell_text(intern_string(&set->names, run->name));
+	*cells++ = cell_text(run_name(set, run).ptr);
 	*cells++ = label_cell(ledger, run, FIELD_USER);
 	*cells++ = label_cell(ledger, run, FIELD_STATE);
 	*cells++ = own_cell(ledger, zone_format_with_offset(zone, run->begin).text);

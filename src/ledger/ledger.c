@@ -17,8 +17,7 @@ static int check_sources(const struct ledger *ledger, struct error *err)
 
 	for (enum field field = 0; field_column(field); field++) {
 		const struct source *source =
-			fields & BIT(field) ? dataset_source_lacking(
-						      data, field, ledger->question->period.window)
+			fields & BIT(field) ? dataset_source_lacking(data, field, ledger->question)
 					    : NULL;
 
 		if (source)
@@ -125,9 +124,12 @@ static int fill_ledger(struct ledger *ledger, struct error *err)
 	filter_describe(&ledger->question->filter, UINT32_MAX, &ledger->scratch);
 	ledger->report->scope = intern_keep(texts, buffer_span(&ledger->scratch));
 
-	ledger->sources = dataset_sources_for(ledger->data, ledger->question->period.window);
-	selection_make(&ledger->selection, ledger->data, &ledger->question->filter);
-	ledger->groups = memory_zeroed((size_t)ledger->data->runs.labels.count + 1, sizeof(char *));
+	ledger->sources = dataset_sources_for(ledger->data, ledger->question);
+	selection_make(&ledger->selection, ledger->data, &ledger->question->filter,
+		       ledger->question->period.window);
+	ledger->groups =
+		memory_zeroed(ledger->selection.eras.count * (ledger->data->runs.labels.count + 1),
+			      sizeof(char *));
 	lay_out(ledger);
 	steps_make(ledger);
 	available_resolve(ledger);
@@ -148,9 +150,10 @@ static void ledger_release(struct ledger *ledger)
 	selection_release(&ledger->selection);
 	resolved_capacity_release(&ledger->resolved);
 	VECTOR_EACH(group, &ledger->span_groups)
-		free(group->spans.items);
+		for (size_t kind = 0; kind < ARRAY_LEN(group->levels); kind++)
+			level_release(&group->levels[kind]);
 	MAP_RELEASE(&ledger->span_groups);
-	MAP_RELEASE(&ledger->capacities);
+
 	MAP_RELEASE(&ledger->prices);
 	MAP_RELEASE(&ledger->case_prices);
 	MAP_RELEASE(&ledger->rows);

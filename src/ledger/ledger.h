@@ -8,7 +8,9 @@
 #pragma once
 
 #include "gpuacct/ledger/plan.h"
+#include "gpuacct/model/resolved_capacity.h"
 #include "gpuacct/model/selection.h"
+#include "ledger/level.h"
 
 #define MOST_KEY_CELLS (MOST_KEYS + 8)
 
@@ -20,6 +22,7 @@ struct step {
 		const char *label;
 	} within[PERIOD_MONTH + 1]; /* its day, week and month, as far as they are keys */
 	int64_t priced_since;
+	size_t era; /* of the account tree */
 };
 
 struct piece {
@@ -48,9 +51,10 @@ struct price {
 	int64_t gpu_seconds; /* of the row that is being priced */
 };
 
-/* The spans that one combination of cluster, partition and type has. */
+/* What one combination of cluster, partition and type has, of each kind that counts GPUs. */
 struct span_group {
-	VECTOR(const struct capacity_span *) spans;
+	bool is_known;
+	struct level levels[SPAN_ABSENT];
 };
 
 struct ledger {
@@ -74,13 +78,11 @@ struct ledger {
 	struct piece *grouped_pieces; /* the same, row by row */
 	struct row total;
 
-	const char **groups;	   /* by number of labels, as they are needed */
+	const char **groups;	   /* by era and number of labels, as they are needed */
 	MAP(struct price) prices;  /* by their text */
 	MAP(uint32_t) case_prices; /* by all that a rule can see of a piece */
 
 	MAP(struct span_group) span_groups;
-	MAP(struct report_capacity) capacities; /* by a row's window and names */
-
 	bool has_unfinished_run, has_time_without_budget, has_time_without_group;
 	const struct run *examples[WARNING_COUNT];
 	struct buffer scratch;
@@ -178,7 +180,11 @@ struct report_capacity available_in(struct ledger *ledger, struct window window)
 int available_in_row(struct ledger *ledger, const struct row *row, struct cell *cells,
 		     struct error *err);
 
-/* warnings.c, unmatched.c and coverage.c: the warnings. */
+/* The warnings: warnings.c, and a file for each of the larger ones. */
 void ledger_warn(struct ledger *ledger);
 void warn_of_unmatched(struct ledger *ledger);
+void warn_about_run(struct ledger *ledger, const struct run *run, enum warning_code code,
+		    int64_t gpu_seconds, const char *why);
+void warn_of_untracked(struct ledger *ledger);
+void warn_of_duplicates(struct ledger *ledger);
 void warn_of_gaps(struct ledger *ledger);

@@ -114,6 +114,15 @@ bool plan_needs_accounts(const struct plan *plan)
 	       (!groups->path || (rules_fields(groups) & BIT(FIELD_ACCOUNT)));
 }
 
+bool plan_needs_types(const struct plan *plan)
+{
+	bool needs = plan_has_key(plan, "gpu-type");
+
+	VECTOR_EACH(shape, &plan->tables.rates.shapes)
+		needs |= (*shape & BIT(FACET_GPU_TYPE)) != 0;
+	return needs;
+}
+
 unsigned plan_required_fields(const struct plan *plan)
 {
 	unsigned fields = rules_fields(&plan->tables.rates);

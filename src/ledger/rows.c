@@ -110,7 +110,8 @@ static int add_share(const struct summing *summing, const struct run *run,
 
 		if (step < last)
 			piece.window.until = LESSER(left.until, step->window.until);
-		if (add_piece(summing, &piece, err) < 0)
+		if (selection_passes(&ledger->selection, run->labels, step->era) &&
+		    add_piece(summing, &piece, err) < 0)
 			return -1;
 		left.since = piece.window.until;
 	}
@@ -204,7 +205,7 @@ int rows_add_up(struct ledger *ledger, struct error *err)
 	const struct window so_far = question_so_far(ledger->question);
 	const unsigned chosen = plan_measures(plan);
 	struct summing summing = { ledger, plan->top > 0, chosen & BIT(MEASURE_SHARDS) };
-	bool labels_decide = !plan->is_unclipped;
+	bool labels_decide = !plan->is_unclipped && ledger->selection.eras.count == 1;
 
 	for (size_t i = 0; i < MEASURE_COUNT; i++)
 		summing.keeps_pieces |= (chosen & BIT(i)) && measures[i].needs_pieces;

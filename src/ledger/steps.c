@@ -1,4 +1,4 @@
-/* Cutting the window wherever a time key or a rate changes. */
+/* Cutting the window wherever a time key or a rate changes, or an account moves. */
 #include "ledger/ledger.h"
 
 void steps_make(struct ledger *ledger)
@@ -15,12 +15,16 @@ void steps_make(struct ledger *ledger)
 	VECTOR_SORT(&rate_changes, memory_compare_int64);
 
 	do {
-		struct step step = { .window = left };
+		struct step step = { .window = left,
+				     .era = selection_era(&ledger->selection, left.since) };
+
+		if (step.era + 1 < ledger->selection.eras.count)
+			step.window.until = ledger->selection.eras.items[step.era + 1];
 
 		for (; next_change < rate_changes.count; next_change++) {
 			if (rate_changes.items[next_change] > left.since) {
 				step.window.until =
-					LESSER(left.until, rate_changes.items[next_change]);
+					LESSER(step.window.until, rate_changes.items[next_change]);
 				break;
 			}
 			priced_since = left.since;

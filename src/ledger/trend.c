@@ -24,6 +24,7 @@ static void add_to_trend(struct report *report, struct window held, int64_t gpus
 
 void trend_make(struct ledger *ledger)
 {
+	const struct selection *selection = &ledger->selection;
 	struct report *report = ledger->report;
 	struct window left = ledger->question->period.window;
 
@@ -41,8 +42,14 @@ void trend_make(struct ledger *ledger)
 		struct window held =
 			window_overlap(run_window(run), question_so_far(ledger->question));
 
-		if (window_length(held) && ledger->selection.labels[run->labels])
-			add_to_trend(report, held,
-				     selection_count(&ledger->selection, run, RESOURCE_GPU));
+		for (size_t era = selection->eras.count; window_length(held) && era-- > 0;) {
+			struct window part = { GREATER(held.since, selection->eras.items[era]),
+					       held.until };
+
+			if (selection_passes(selection, run->labels, era))
+				add_to_trend(report, part,
+					     selection_count(selection, run, RESOURCE_GPU));
+			held.until = LESSER(held.until, part.since);
+		}
 	}
 }

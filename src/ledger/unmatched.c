@@ -5,8 +5,8 @@
 static void warn_of_filter(struct ledger *ledger)
 {
 	const struct filter *filter = &ledger->question->filter;
-	const struct source *lacking = dataset_source_lacking(ledger->data, FIELD_PARTITION,
-							      ledger->question->period.window);
+	const struct source *lacking =
+		dataset_source_lacking(ledger->data, FIELD_PARTITION, ledger->question);
 	struct filter unknown = { 0 };
 
 	dataset_find_unknown(ledger->data, filter, &unknown);
@@ -23,6 +23,26 @@ static void warn_of_filter(struct ledger *ledger)
 		warnings_add(&ledger->report->warnings, WARNING_FILTER_IGNORED, 1,
 			     "%s has no Partition column, so -p narrowed the capacity only",
 			     lacking->name);
+}
+
+static void warn_of_missing_tree(struct ledger *ledger)
+{
+	const struct filter *filter = &ledger->question->filter;
+	const struct intern *clusters = dataset_names(ledger->data, FACET_CLUSTER),
+			    *known = &ledger->data->accounts.clusters;
+	bool is_missing = known->count == 0;
+
+	if (filter_passes(filter, FACET_ACCOUNT, "root"))
+		return;
+	for (uint32_t id = 1; id <= clusters->count; id++)
+		is_missing |=
+			filter_passes(filter, FACET_CLUSTER, intern_string(clusters, id)) &&
+			!intern_find(known, intern_span(clusters, id)) &&
+			!intern_find(&ledger->data->runs.metered_hosts, intern_span(clusters, id));
+	if (is_missing)
+		warnings_add(&ledger->report->warnings, WARNING_FILTER_IGNORED, 1,
+			     "-A leaves out sub-accounts, since the account tree is not stored, or "
+			     "is hidden by PrivateData=users");
 }
 
 static void warn_about_rule(struct ledger *ledger, const struct rules *rules,
@@ -42,7 +62,7 @@ static void warn_of_selectors(struct ledger *ledger, const struct rules *rules)
 		struct intern known = { 0 };
 
 		if (dataset_source_lacking(ledger->data, facet_kinds[facet].label,
-					   ledger->question->period.window))
+					   ledger->question))
 			continue;
 		dataset_list_known(ledger->data, facet, &known);
 		memset(is_known, 0, rules->names.count + 1);
@@ -90,7 +110,8 @@ static void warn_of_parents(struct ledger *ledger, const struct rules *rules)
 				naming[name] = NULL;
 				break;
 			}
-			account = account_tree_parent(&ledger->data->accounts, cluster, account);
+			account = account_tree_parent(&ledger->data->accounts, cluster, account,
+						      ledger->question->period.window.since);
 		}
 	}
 	free(naming);
@@ -147,6 +168,7 @@ void warn_of_unmatched(struct ledger *ledger)
 	const struct tables *tables = &ledger->plan->tables;
 
 	warn_of_filter(ledger);
+	warn_of_missing_tree(ledger);
 	warn_of_selectors(ledger, &tables->rates);
 	warn_of_parents(ledger, &tables->rates);
 	warn_of_states(ledger, &tables->rates);

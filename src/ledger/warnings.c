@@ -1,33 +1,25 @@
 /* The warnings about sources, capacity and single runs. */
-#include <stdio.h>
 
 #include "gpuacct/base/duration.h"
 #include "ledger/ledger.h"
 
 static void warn_of_sources(struct ledger *ledger)
 {
-	const struct dataset *data = ledger->data;
 	struct warnings *warnings = &ledger->report->warnings;
-	const struct source *metered = NULL, *other = NULL, *untracked = NULL;
-	bool any_tracks = false;
+	const struct source *metered = NULL, *other = NULL;
 
-	VECTOR_EACH(source, &data->sources)
-		any_tracks |= source->tracks_gpus && source->kind != SOURCE_METER;
 	for (size_t i = 0; ledger->sources[i]; i++) {
 		const struct source *source = ledger->sources[i];
+		struct warnings own = source->warnings;
 
-		warnings_merge(warnings, &source->warnings);
+		/* Other sources may make up for this one: see coverage.c. */
+		own.of[WARNING_PRIVATE_DATA].count = 0;
+		warnings_merge(warnings, &own);
 		*(source->kind == SOURCE_METER ? &metered : &other) = source;
-		/* Our query also asked the events. Another's file may just be small. */
-		if (source->has_jobs && !source->tracks_gpus &&
-		    (source->kind == SOURCE_SLURM || (source->kind == SOURCE_FILE && !any_tracks)))
-			untracked = source;
 	}
 	if (metered && other)
 		warnings_add(warnings, WARNING_MIXED_SOURCES, 1, "%s and %s", metered->name,
 			     other->name);
-	if (untracked && ledger->report->capacity.available_s > 0)
-		warnings_add(warnings, WARNING_GPUS_UNTRACKED, 1, "no AllocTRES has gres/gpu");
 }
 
 static void warn_of_capacity(struct ledger *ledger)
@@ -36,7 +28,6 @@ static void warn_of_capacity(struct ledger *ledger)
 	const struct zone *zone = question->zone;
 	struct report *report = ledger->report;
 	int64_t available_s = available_in(ledger, question_so_far(question)).available_s;
-	bool by_partition = plan_capacity_facets(ledger->plan) & BIT(FACET_PARTITION);
 	struct buffer *about = &ledger->scratch;
 
 	if (question->period.window.until > question->now) {
@@ -56,41 +47,16 @@ static void warn_of_capacity(struct ledger *ledger)
 			     cell_hours(report->gpu_seconds).real, cell_hours(available_s).real)
 			->gpu_seconds = report->gpu_seconds - available_s;
 	VECTOR_EACH(span, &ledger->resolved.spans) {
-		if (!span->is_guess || !(span->is_in_total || by_partition))
+		if (span->kind != SPAN_GUESS && span->kind != SPAN_MISMATCH)
 			continue;
 		warnings_add(&report->warnings, WARNING_CAPACITY_TODAY, 1, "%s, from %s to %s",
 			     ledger->resolved.origin == CAPACITY_SINFO ? "today's sinfo stands in"
-			     : span->partitions && !ledger->resolved.has_gaps
+			     : span->kind == SPAN_MISMATCH
 				     ? "Slurm's history does not match today's nodes"
-				     : "there is no record of it",
+				     : "there is no whole record of it",
 			     zone_format(zone, span->window.since).text,
 			     zone_format(zone, span->window.until).text);
 	}
-}
-
-static void warn_about_run(struct ledger *ledger, const struct run *run, enum warning_code code,
-			   int64_t gpu_seconds, const char *why)
-{
-	const struct run_set *set = &ledger->data->runs;
-	struct warning *warning = &ledger->report->warnings.of[code];
-	const struct run **example = &ledger->examples[code];
-	const char *user = run_label(set, run, FIELD_USER);
-
-	warning->count++;
-	if (__builtin_add_overflow(warning->gpu_seconds, gpu_seconds, &warning->gpu_seconds))
-		warning->gpu_seconds = INT64_MAX;
-
-	/* The earliest is the example, so that the order of the rows does not show. */
-	if (*example && (run->begin != (*example)->begin ? run->begin > (*example)->begin
-							 : run->job >= (*example)->job))
-		return;
-	*example = run;
-	buffer_reset(&ledger->scratch);
-	job_id_format(set, run->job, &ledger->scratch);
-	snprintf(warning->example, sizeof(warning->example), "%s%.40s of %.80s from %s%s",
-		 run->job ? "job " : "a job", buffer_string(&ledger->scratch),
-		 *user ? user : UNKNOWN_NAME, zone_format(ledger->question->zone, run->begin).text,
-		 why);
 }
 
 /* NULL if the run is no runaway. The clock of a suspended job's limit stands still. */
@@ -150,5 +116,7 @@ void ledger_warn(struct ledger *ledger)
 	warn_of_gaps(ledger);
 	warn_of_capacity(ledger);
 	warn_of_runs(ledger);
+	warn_of_untracked(ledger);
+	warn_of_duplicates(ledger);
 	warn_of_unmatched(ledger);
 }

@@ -41,7 +41,7 @@ static void label_runs(const struct measurement *measurement, struct run_set *se
 
 	VECTOR_EACH(run, &set->runs) {
 		run->labels = labels;
-		run_set_name(set, run, span_of(measurement->name));
+		run_set_detail(set, run, FIELD_NAME, span_of(measurement->name));
 		run->job = job;
 	}
 }
@@ -60,7 +60,7 @@ int measurement_write(const struct measurement *measurement, struct meter_totals
 	/* No period is empty, and none should reach past now. */
 	window.since = LESSER(window.since, window.until - 1);
 	source->window = window;
-	source->captured = window.until;
+	source->captured = source->taken = window.until;
 	source->has_jobs = data.runs.runs.count > 0;
 	source->tracks_gpus = true;
 	filter_add(&source->filter, FACET_CLUSTER, span_of(measurement->probe->place));

@@ -1,7 +1,6 @@
 #include "gpuacct/model/dataset.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 
 #include "gpuacct/base/choice.h"
 
@@ -15,15 +14,33 @@ struct source *dataset_add_source(struct dataset *data, enum source_kind kind, c
 	return source;
 }
 
-void dataset_add_defaults(struct dataset *data, const struct period *period, const char *zone,
-			  const struct filter *filter)
+void dataset_move(struct dataset *data, struct dataset *from)
+{
+	struct renumbering numbers = { 0 };
+
+	run_set_move(&data->runs, &from->runs, &numbers);
+	renumbering_release(&numbers);
+	VECTOR_EACH(source, &from->sources)
+		*VECTOR_PUSH(&data->sources) = *source;
+	from->sources.count = 0;
+	capacity_add_all(&data->capacity, &from->capacity, ALL_TIME);
+	account_tree_add_all(&data->accounts, &from->accounts, NULL, ALL_TIME);
+	filter_add_all(&data->known, &from->known);
+	intern_add_all(&data->forgotten, &from->forgotten);
+	dataset_release(from);
+}
+
+void dataset_add_defaults(struct dataset *data, const struct period *period,
+			  const struct zone *zone, const struct filter *filter)
 {
 	struct defaults *shared = &data->defaults;
 	struct window *span = &shared->period.window;
 
+	if (zone->known_until > shared->zone.known_until)
+		zone_take_past(&shared->zone, zone);
 	if (shared->dumps++ == 0) {
 		shared->period = *period;
-		snprintf(shared->zone, sizeof(shared->zone), "%s", zone);
+		memcpy(shared->zone.name, zone->name, sizeof(zone->name));
 		filter_add_all(&shared->filter, filter);
 		return;
 	}
@@ -32,34 +49,48 @@ void dataset_add_defaults(struct dataset *data, const struct period *period, con
 		shared->period.label[0] = '\0';
 	span->since = LESSER(span->since, period->window.since);
 	span->until = GREATER(span->until, period->window.until);
-	if (strcmp(shared->zone, zone) != 0)
-		shared->zone[0] = '\0';
+	if (strcmp(shared->zone.name, zone->name) != 0)
+		shared->zone.name[0] = '\0';
 	for (enum facet facet = 0; facet < FACET_COUNT; facet++)
 		if (!filter_same_facet(&shared->filter, filter, facet))
 			intern_release(&shared->filter.names[facet]);
 }
 
-const struct source **dataset_sources_for(const struct dataset *data, struct window window)
+static bool has_asked_cluster(const struct source *source, const struct filter *asked)
+{
+	const struct intern *own = &source->filter.names[FACET_CLUSTER];
+
+	for (uint32_t id = 1; id <= own->count; id++)
+		if (filter_passes(asked, FACET_CLUSTER, intern_string(own, id)))
+			return true;
+	return own->count == 0;
+}
+
+const struct source **dataset_sources_for(const struct dataset *data,
+					  const struct question *question)
 {
 	const struct source **list = memory_zeroed(data->sources.count + 1, sizeof(*list));
 	size_t count = 0;
 
 	for (int takes_all = 0; takes_all < 2 && count == 0; takes_all++)
 		VECTOR_EACH(source, &data->sources)
-			if (takes_all || windows_meet(source->window, window))
+			if (takes_all ||
+			    ((windows_meet(source->window, question->period.window) ||
+			      windows_meet(source->assumed, question->period.window)) &&
+			     has_asked_cluster(source, &question->filter)))
 				list[count++] = source;
 	return list;
 }
 
 const struct source *dataset_source_lacking(const struct dataset *data, enum field field,
-					    struct window window)
+					    const struct question *question)
 {
 	const struct source **sources, *lacking = NULL;
 
 	/* Rows with no cluster take the one that the others name. */
 	if (field == FIELD_CLUSTER && run_set_next_cluster(&data->runs, 0))
 		return NULL;
-	sources = dataset_sources_for(data, window);
+	sources = dataset_sources_for(data, question);
 	for (size_t i = 0; sources[i] && !lacking; i++)
 		if (sources[i]->lacks & BIT(field))
 			lacking = sources[i];
@@ -99,7 +130,7 @@ static void add_capacity_names(struct intern *known, enum facet facet,
 						      [FACET_PARTITION] = span->partitions,
 						      [FACET_GPU_TYPE] = span->type };
 
-		if (names[facet])
+		if (names[facet] && !capacity_span_is_mark(span))
 			add_known(known, facet, intern_span(&capacity->names, names[facet]));
 	}
 }
@@ -159,9 +190,11 @@ void dataset_release(struct dataset *data)
 	free(data->sources.items);
 	run_set_release(&data->runs);
 	filter_release(&data->defaults.filter);
+	zone_release(&data->defaults.zone);
 	capacity_release(&data->capacity);
 	account_tree_release(&data->accounts);
 	filter_release(&data->known);
 	intern_release(&data->forgotten);
+	intern_release(&data->archived_clusters);
 	*data = (struct dataset){ 0 };
 }

@@ -23,8 +23,15 @@ static const struct sacct_column columns[] = {
 	{ "EndEpoch", CELL_TIME, FIELD_END, DUMPED | ONLY_IN_DUMPS },
 	{ "SeenEpoch", CELL_TIME, FIELD_SEEN, DUMPED | ONLY_IN_DUMPS },
 
+	/* Since version 2 of the dump. */
+	{ "JobIDRaw", CELL_JOB, FIELD_RAW_JOB, ASKED_IF_NEEDED | DUMPED },
+	{ "NodeList", CELL_LIST, FIELD_NODES, ASKED_IF_NEEDED | DUMPED },
+	{ "Reservation", CELL_LINE, FIELD_RESERVATION, ASKED_IF_NEEDED | DUMPED },
+	{ "WCKey", CELL_FREE, FIELD_WCKEY, ASKED_IF_NEEDED | DUMPED },
+	{ "ReqTRES", CELL_TRES, FIELD_REQUEST, ASKED_IF_NEEDED | DUMPED },
+	{ "CapturedEpoch", CELL_NUMBER, FIELD_CAPTURED, DUMPED | ONLY_IN_DUMPS },
+
 	/* Read from other people's files. */
-	{ "JobIDRaw", CELL_JOB, FIELD_JOB, 0 },
 	{ "TimelimitRaw", CELL_NUMBER, FIELD_TIMELIMIT, 0 },
 	{ "Suspended", CELL_DURATION, FIELD_SUSPENDED, 0 },
 	{ "AllocGRES", CELL_LINE, FIELD_GRES, 0 },
@@ -41,13 +48,10 @@ static const struct sacct_column columns[] = {
 	{ "StdOut", CELL_FREE, FIELD_NONE, 0 },
 	{ "SubmitLine", CELL_FREE, FIELD_NONE, 0 },
 	{ "SystemComment", CELL_FREE, FIELD_NONE, 0 },
-	{ "WCKey", CELL_FREE, FIELD_NONE, 0 },
 	{ "WorkDir", CELL_FREE, FIELD_NONE, 0 },
 
 	{ "Flags", CELL_LIST, FIELD_NONE, 0 },
-	{ "NodeList", CELL_LIST, FIELD_NONE, 0 },
 	{ "ReqGRES", CELL_LINE, FIELD_NONE, 0 },
-	{ "ReqTRES", CELL_TRES, FIELD_NONE, 0 },
 	{ "CPUTime", CELL_DURATION, FIELD_NONE, 0 },
 	{ "Planned", CELL_DURATION, FIELD_NONE, 0 },
 	{ "Reserved", CELL_DURATION, FIELD_NONE, 0 },

@@ -66,23 +66,29 @@ bool filter_passes(const struct filter *filter, enum facet facet, const char *na
 	return passes;
 }
 
-bool filter_passes_account(const struct filter *filter, const struct account_tree *tree,
-			   const char *cluster, const char *account)
+static bool passes_as_account(const struct filter *filter, const char *account,
+			      struct account_place place)
 {
 	for (int depth = 0; account && depth < DEEPEST_ACCOUNT; depth++) {
 		if (filter_passes(filter, FACET_ACCOUNT, account))
 			return true;
-		account = account_tree_parent(tree, cluster, account);
+		account = account_tree_parent(place.tree, place.cluster, account, place.instant);
 	}
 	/* Every account is under root, also one that has since been deleted. */
 	return filter_passes(filter, FACET_ACCOUNT, "root");
 }
 
 bool filter_takes_in(const struct filter *filter, enum facet facet, const char *name,
-		     const struct account_tree *tree, const char *cluster)
+		     struct account_place place)
 {
-	return facet == FACET_ACCOUNT ? filter_passes_account(filter, tree, cluster, name)
-				      : filter_passes(filter, facet, name);
+	struct span rest = span_of(name), member;
+
+	if (facet == FACET_ACCOUNT)
+		return passes_as_account(filter, name, place);
+	while (facet == FACET_PARTITION && span_split(&rest, ',', &member))
+		if (intern_find(&filter->names[facet], member))
+			return true;
+	return filter_passes(filter, facet, name);
 }
 
 bool filter_same_facet(const struct filter *a, const struct filter *b, enum facet facet)

@@ -63,6 +63,7 @@ void inventory_release(struct inventory *inventory)
 void history_release(struct history *history)
 {
 	intern_release(&history->texts);
+	intern_release(&history->deleted_clusters);
 	free(history->sizes.items);
 	free(history->outages.items);
 	*history = (struct history){ 0 };

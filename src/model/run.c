@@ -13,7 +13,7 @@ enum job_form {
 enum {
 	FORM_SHIFT = 62,
 	INDEX_SHIFT = 32,
-	NAME_BITS = 29
+	DETAILS_BITS = 29
 };
 
 uint32_t run_set_add_labels(struct run_set *set, const struct span texts[LABEL_COUNT])
@@ -26,8 +26,8 @@ uint32_t run_set_add_labels(struct run_set *set, const struct span texts[LABEL_C
 }
 
 /* A new allocation gets the shares that are added next. */
-static uint32_t number_allocation(struct run_set *set, struct span text, uint32_t gpus,
-				  uint32_t share_count, bool *is_new)
+static uint32_t number_allocation(struct run_set *set, struct span text, struct allocation pattern,
+				  bool *is_new)
 {
 	struct allocation *allocation;
 
@@ -35,8 +35,9 @@ static uint32_t number_allocation(struct run_set *set, struct span text, uint32_
 	if (text.len == 0)
 		return 0;
 	allocation = MAP_ADD(&set->allocations, text, is_new);
+	pattern.first_share = (uint32_t)set->shares.count;
 	if (*is_new)
-		*allocation = (struct allocation){ gpus, (uint32_t)set->shares.count, share_count };
+		*allocation = pattern;
 	return (uint32_t)(allocation - set->allocations.items) + 1;
 }
 
@@ -44,6 +45,7 @@ int run_set_add_allocation(struct run_set *set, struct span text, const struct h
 			   uint32_t *allocation, struct error *err)
 {
 	int64_t gpus = holding_total(holding, RESOURCE_GPU);
+	struct allocation pattern = { (uint32_t)gpus, .share_count = (uint32_t)holding->count };
 	bool is_new;
 
 	if (gpus > MOST_GPUS_IN_A_JOB)
@@ -54,8 +56,11 @@ int run_set_add_allocation(struct run_set *set, struct span text, const struct h
 		return error_set(err, "over 100 million shards or MPS shares in one job, which is "
 				      "the limit");
 
-	*allocation =
-		number_allocation(set, text, (uint32_t)gpus, (uint32_t)holding->count, &is_new);
+	pattern.has_zero_gpus = holding->count == 0 && span_contains(text, "gres/gpu=0");
+	pattern.share_count += pattern.has_zero_gpus;
+	*allocation = number_allocation(set, text, pattern, &is_new);
+	if (is_new && pattern.has_zero_gpus)
+		*VECTOR_PUSH(&set->shares) = (struct share){ 0 };
 	for (size_t i = 0; is_new && i < holding->count; i++) {
 		struct share *share = VECTOR_PUSH(&set->shares);
 
@@ -66,16 +71,37 @@ int run_set_add_allocation(struct run_set *set, struct span text, const struct h
 	return 0;
 }
 
-static void set_name(struct run *run, uint32_t name)
+struct run_details *run_set_details(struct run_set *set, struct run *run)
 {
-	if (name >> NAME_BITS)
-		memory_exhausted();
-	run->name = name & (BIT(NAME_BITS) - 1);
+	if (!run->details) {
+		*VECTOR_PUSH(&set->details) = (struct run_details){ 0 };
+		if (set->details.count >> DETAILS_BITS)
+			memory_exhausted();
+		run->details = set->details.count & (BIT(DETAILS_BITS) - 1);
+	}
+	return &set->details.items[run->details - 1];
 }
 
-void run_set_name(struct run_set *set, struct run *run, struct span name)
+void run_set_detail(struct run_set *set, struct run *run, enum field field, struct span text)
 {
-	set_name(run, intern_add(&set->names, name));
+	int64_t raw_job;
+
+	if (text.len == 0)
+		return;
+	if (field == FIELD_NAME)
+		run_set_details(set, run)->name = intern_add(&set->names, text);
+	else if (field == FIELD_NODES && run->start)
+		run_set_details(set, run)->nodes = intern_add(&set->names, span_trim(text));
+	else if (field == FIELD_RAW_JOB && !job_id_is_plain(run->job) &&
+		 span_to_number(span_trim(text), &raw_job) && raw_job <= UINT32_MAX)
+		run_set_details(set, run)->raw_job = (uint32_t)raw_job;
+}
+
+uint32_t run_raw_job(const struct run_set *set, const struct run *run)
+{
+	uint32_t raw_job = run_details(set, run).raw_job;
+
+	return raw_job || !job_id_is_plain(run->job) ? raw_job : (uint32_t)run->job;
 }
 
 static uint32_t copy_labels(struct run_set *set, const struct run_set *from, uint32_t labels)
@@ -91,8 +117,8 @@ static uint32_t copy_allocation(struct run_set *set, const struct run_set *from,
 {
 	struct allocation allocation = from->allocations.items[id - 1];
 	bool is_new;
-	uint32_t copy = number_allocation(set, intern_span(&from->allocations.keys, id),
-					  allocation.gpus, allocation.share_count, &is_new);
+	uint32_t copy = number_allocation(set, intern_span(&from->allocations.keys, id), allocation,
+					  &is_new);
 
 	for (uint32_t i = 0; is_new && i < allocation.share_count; i++) {
 		struct share share = from->shares.items[allocation.first_share + i];
@@ -121,6 +147,7 @@ void run_set_move(struct run_set *set, struct run_set *from, struct renumbering 
 	struct run *moved;
 
 	renumber(set, from, numbers);
+	set->has_waiting_jobs |= from->has_waiting_jobs;
 	set->runs.items = memory_grow(set->runs.items, &set->runs.room,
 				      set->runs.count + from->runs.count, sizeof(*moved));
 	moved = set->runs.items + set->runs.count;
@@ -128,15 +155,22 @@ void run_set_move(struct run_set *set, struct run_set *from, struct renumbering 
 		*moved = *run;
 		moved->labels = numbers->labels.items[run->labels];
 		moved->allocation = numbers->allocations.items[run->allocation];
-		if (run->name)
-			set_name(moved, numbers->names.items[run->name]);
+		if (run->details) {
+			struct run_details details = run_details(from, run);
+
+			moved->details = 0;
+			*run_set_details(set, moved) =
+				(struct run_details){ numbers->names.items[details.name],
+						      numbers->names.items[details.nodes],
+						      details.raw_job };
+		}
 		if (run->job >> FORM_SHIFT == JOB_TEXT)
 			moved->job = (uint64_t)JOB_TEXT << FORM_SHIFT |
 				     numbers->names.items[(uint32_t)run->job];
 		moved++;
 	}
 	set->runs.count += from->runs.count;
-	from->runs.count = 0;
+	from->runs.count = from->details.count = 0;
 }
 
 void renumbering_release(struct renumbering *numbers)
@@ -169,6 +203,7 @@ void run_set_release(struct run_set *set)
 	free(set->runs.items);
 	MAP_RELEASE(&set->allocations);
 	free(set->shares.items);
+	free(set->details.items);
 	*set = (struct run_set){ 0 };
 }
 
@@ -208,6 +243,11 @@ uint64_t job_id_add(struct run_set *set, struct span text)
 	return job;
 }
 
+bool job_id_is_plain(uint64_t job)
+{
+	return job >> FORM_SHIFT == JOB_PLAIN;
+}
+
 void job_id_format(const struct run_set *set, uint64_t job, struct buffer *out)
 {
 	enum job_form form = (enum job_form)(job >> FORM_SHIFT);
@@ -216,9 +256,10 @@ void job_id_format(const struct run_set *set, uint64_t job, struct buffer *out)
 
 	if (form == JOB_TEXT)
 		buffer_add(out, intern_span(&set->names, number));
-	else if (form != JOB_PLAIN)
-		buffer_printf(out, "%" PRIu32 "%c%" PRIu32, number,
-			      form == JOB_ARRAY_TASK ? '_' : '+', index);
 	else if (job)
-		buffer_printf(out, "%" PRIu32, number);
+		buffer_add_number(out, number, 1);
+	if (form == JOB_ARRAY_TASK || form == JOB_COMPONENT) {
+		buffer_add_byte(out, form == JOB_ARRAY_TASK ? '_' : '+');
+		buffer_add_number(out, index, 1);
+	}
 }

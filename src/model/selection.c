@@ -1,7 +1,7 @@
 #include "gpuacct/model/selection.h"
 
 static bool labels_pass(const struct dataset *data, const struct filter *filter,
-			const struct labels *labels, bool partition_is_optional)
+			const struct labels *labels, bool partition_is_optional, int64_t instant)
 {
 	const struct intern *values = data->runs.values;
 	const char *cluster = intern_string(&values[FIELD_CLUSTER], labels->of[FIELD_CLUSTER]);
@@ -15,32 +15,48 @@ static bool labels_pass(const struct dataset *data, const struct filter *filter,
 		name = intern_string(&values[label], labels->of[label]);
 		if (facet == FACET_PARTITION && partition_is_optional && !*name)
 			continue;
-		if (!filter_takes_in(filter, facet, name, &data->accounts, cluster))
+		if (!filter_takes_in(filter, facet, name,
+				     (struct account_place){ &data->accounts, cluster, instant }))
 			return false;
 	}
 	return true;
 }
 
 void selection_make(struct selection *selection, const struct dataset *data,
-		    const struct filter *filter)
+		    const struct filter *filter, struct window window)
 {
 	const struct run_set *set = &data->runs;
+	const size_t count = (size_t)set->labels.count + 1;
 	bool partition_is_optional = false;
 
 	*selection = (struct selection){
 		.set = set,
-		.labels = memory_zeroed((size_t)set->labels.count + 1, sizeof(bool)),
+		.eras = account_tree_eras(&data->accounts, window),
+		.labels = memory_zeroed(count, sizeof(bool)),
 		.gpu_types = memory_zeroed((size_t)set->gpu_types.count + 1, sizeof(bool)),
 		.any_type = filter->names[FACET_GPU_TYPE].count == 0,
 	};
 	VECTOR_EACH(source, &data->sources)
 		partition_is_optional |= (source->lacks & BIT(FIELD_PARTITION)) != 0;
-	for (uint32_t id = 0; id <= set->labels.count; id++)
-		selection->labels[id] =
-			labels_pass(data, filter, run_set_labels(set, id), partition_is_optional);
+	selection->era_labels = memory_zeroed(selection->eras.count * count, sizeof(bool));
+	for (size_t i = 0; i < selection->eras.count * count; i++) {
+		selection->era_labels[i] =
+			labels_pass(data, filter, run_set_labels(set, (uint32_t)(i % count)),
+				    partition_is_optional, selection->eras.items[i / count]);
+		selection->labels[i % count] |= selection->era_labels[i];
+	}
 	for (uint32_t id = 0; id <= set->gpu_types.count; id++)
 		selection->gpu_types[id] =
 			filter_passes(filter, FACET_GPU_TYPE, intern_string(&set->gpu_types, id));
+}
+
+size_t selection_era(const struct selection *selection, int64_t instant)
+{
+	size_t era = selection->eras.count - 1;
+
+	while (era > 0 && selection->eras.items[era] > instant)
+		era--;
+	return era;
 }
 
 int64_t selection_count(const struct selection *selection, const struct run *run,
@@ -70,6 +86,8 @@ bool selection_has_run(const struct selection *selection, const struct run *run)
 
 void selection_release(struct selection *selection)
 {
+	free(selection->eras.items);
+	free(selection->era_labels);
 	free(selection->labels);
 	free(selection->gpu_types);
 	*selection = (struct selection){ 0 };

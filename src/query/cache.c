@@ -1,57 +1,28 @@
-/*
- * The cache: FOLDER/CLUSTER/2025-W07.txt, an ordinary dump of each UTC week,
- * unfiltered. There is no lock. An entry appears whole, by rename, and whatever
- * is wrong with one only means that its week is fetched again.
- */
-#include <dirent.h>
-#include <fcntl.h>
+#include "query/cache.h"
+
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "gpuacct/base/log.h"
-#include "gpuacct/dump/dump.h"
-#include "gpuacct/model/merge.h"
-#include "query/parts.h"
-
-/* slurmdbd may learn late of a job's end, so a week has settled only this long after its own. */
-#define SETTLING_S DAY_S
-
-struct cache {
-	struct query *query;
-	struct intern cluster; /* the one name */
-	struct zone utc;
-	struct fetch fetch;
-	struct buffer path;
-	struct source *source;	  /* of the whole query */
-	struct capacity capacity; /* of the weeks from the first that had to be fetched */
-	bool has_capacity, tracks_gpus;
-	bool has_complained;
-};
-
-/* An entry that is fit for reuse, or that was just fetched, has one source. */
-static struct source *source_of(const struct dataset *entry)
-{
-	return entry->sources.count == 1 ? entry->sources.items : NULL;
-}
+#include "query/hidden_jobs.h"
+#include "query/store.h"
 
 /* NULL if it is fit for reuse. */
-static const char *why_unfit(const struct cache *cache, const struct dataset *entry,
-			     struct window week)
+static const char *why_unfit(const struct query *query, const struct dataset *entry,
+			     const struct period *week)
 {
-	const struct source *source = source_of(entry);
-
-	if (!source || source->kind != SOURCE_SLURM || source->window.since != week.since ||
-	    source->window.until != week.until ||
-	    filter_facets(&source->filter) != BIT(FACET_CLUSTER) ||
-	    !filter_passes(&source->filter, FACET_CLUSTER, intern_string(&cache->cluster, 1)))
-		return "it is for another week or cluster";
-	if (source->captured < week.until + SETTLING_S)
+	if (!store_has_settled(entry, week))
 		return "its week had not settled";
-	if (warnings_met(&source->warnings))
-		return "it has a warning";
-	if (!source->privacy_is_known)
-		return "PrivateData may have hidden jobs from it";
+	VECTOR_EACH(source, &entry->sources) {
+		if (warnings_met(&source->warnings))
+			return "it has a warning";
+		if (!source->privacy_is_known)
+			return "PrivateData may have hidden jobs from it";
+		if (source->lacks &
+		    (query->reading.keep_all ? OPTIONAL_FIELDS : query->reading.fields) &
+		    ~BIT(FIELD_CAPTURED))
+			return "it lacks a column that is needed";
+	}
 	VECTOR_EACH(run, &entry->runs.runs)
 		if (run->ending != RUN_FINISHED)
 			return "it has an unfinished run";
@@ -67,162 +38,78 @@ static bool is_our_own(const char *path)
 	       !(status.st_mode & (S_IWGRP | S_IWOTH));
 }
 
-static bool load(struct cache *cache, struct window week, struct dataset *entry)
+/* Version 1 trusted what 26.05 says of PrivateData, and took absent nodes for capacity. */
+static void distrust_version_1(struct query *query, struct dataset *entry)
 {
-	const struct read_options *wanted = &cache->query->reading;
-	struct read_options reading = { wanted->fields, wanted->keep_all, .zone = &cache->utc };
-	const char *path = buffer_string(&cache->path), *why;
+	VECTOR_EACH(source, &entry->sources) {
+		if (source->purge_is_known)
+			continue;
+		hidden_jobs_check(query, entry, source);
+		query->has_old_capacity = true;
+		VECTOR_EACH(snapshot, &entry->capacity.snapshots)
+			snapshot->taken = query->taken + 1;
+	}
+}
+
+static bool load(struct store *store, const struct period *week, struct dataset *entry)
+{
+	struct query *query = store->query;
+	const char *why = "it is missing, or others can write to it";
 	struct error err;
 
-	if (!is_our_own(path))
-		why = "it is missing, or others can write to it";
-	else if (!dump_checksum_is_right(path))
-		why = "it is damaged";
-	else if (read_paths(&path, 1, &reading, entry, &err) < 0)
+	if (is_our_own(store_path(store, week))) {
 		why = err.text;
-	else
-		why = why_unfit(cache, entry, week);
-
-	log_debug("%s: %s%s", path, why ? "not used: " : "used", why ? why : "");
+		if (store_load(store, week, query->reading.keep_all, entry, &err) == ENTRY_WHOLE) {
+			distrust_version_1(query, entry);
+			why = why_unfit(query, entry, week);
+		}
+	}
+	log_debug("%s: %s%s", store->path.data, why ? "not used: " : "used", why ? why : "");
 	if (why)
 		dataset_release(entry);
 	return !why;
 }
 
-static void store(struct cache *cache, const struct period *week, struct dataset *entry)
+static int refresh(struct store *store, const struct period *week, struct dataset *entry,
+		   bool *has_complained, struct error *err)
 {
-	struct question question = { *week, cache->query->question->zone, .now = 0 };
-	struct atomic_file file;
-	struct error err;
+	struct error trouble;
 
-	/* With --now in the future, the entry would claim a time that has not come. */
-	source_of(entry)->captured = LESSER(source_of(entry)->captured, time(NULL));
-
-	if (!is_our_own(buffer_string(&cache->path)))
-		unlink(buffer_string(&cache->path)); /* or it would keep its owner and mode */
-	if ((atomic_file_open(&file, buffer_string(&cache->path), 0600, &err) < 0 ||
-	     dump_write_with_checksum(&file, entry, &question, &err) < 0 ||
-	     atomic_file_commit(&file, &err) < 0) &&
-	    cache->query->notice && !cache->has_complained) {
-		error_advise(&err, "the report is right, but Slurm will be asked again next time");
-		cache->query->notice(err.text);
-		cache->has_complained = true;
-	}
-	atomic_file_release(&file);
-}
-
-/* With the capacity in its entries, a settled period needs no word from slurmdbd. */
-static void add_capacity(struct cache *cache, struct window week, struct dataset *entry)
-{
-	struct period last = period_around(PERIOD_WEEK, cache->fetch.whole.until - 1, &cache->utc);
-
-	if (!cache->has_capacity)
-		cache->tracks_gpus = capacity_for_cache(
-			cache->query, intern_string(&cache->cluster, 1),
-			(struct window){ week.since, last.window.until }, &cache->capacity);
-	cache->has_capacity = true;
-	capacity_add_all(&entry->capacity, &cache->capacity, week);
-	source_of(entry)->tracks_gpus |= cache->tracks_gpus;
-}
-
-static int refresh(struct cache *cache, const struct period *week, struct dataset *entry,
-		   struct error *err)
-{
-	struct source *source = dataset_add_source(entry, SOURCE_SLURM, "sacct");
-	int64_t now = cache->query->question->now;
-	struct window asked = { week->window.since, LESSER(week->window.until, now) };
-
-	source->window = week->window;
-	source->captured = now;
-	intern_add_all(&source->filter.names[FACET_CLUSTER], &cache->cluster);
-	if (fetch_rows(&cache->fetch, asked, source, entry, err) < 0 ||
-	    merge_runs(&entry->runs, now, err) < 0)
+	if (!store_fetch(store, week, entry, err))
 		return -1;
-	lookup_privacy(cache->query, source);
-	add_capacity(cache, week->window, entry);
-	store(cache, week, entry);
+	/* With the capacity in its entries, a settled period needs no word from slurmdbd. */
+	if (!store->tracks_gpus || store->capacity.failure.text[0])
+		capacity_release(&entry->capacity);
+	if (!is_our_own(store_path(store, week)))
+		unlink(store->path.data); /* or it would keep its owner and mode */
+	if (store_save(store, week, entry, false, &trouble) < 0 && store->query->notice &&
+	    !*has_complained) {
+		error_advise(&trouble,
+			     "the report is right, but Slurm will be asked again next time");
+		store->query->notice(trouble.text);
+		*has_complained = true;
+	}
 	return 0;
 }
 
-/* Slurm's cluster names are harmless, but -M can say anything. */
-static void name_folder(struct cache *cache)
+int cache_read(struct query *query, const char *cluster, struct error *err)
 {
-	buffer_reset(&cache->path);
-	buffer_printf(&cache->path, "%s/", cache->query->cache);
-	dump_encode(&cache->path, intern_span(&cache->cluster, 1), "/.");
-	buffer_add_byte(&cache->path, '/');
-}
-
-/* A run that was killed outright cannot remove its half-written entry. */
-static void sweep(struct cache *cache)
-{
-	struct dirent *file;
-	struct stat status;
-	DIR *folder;
-
-	name_folder(cache);
-	folder = opendir(buffer_string(&cache->path));
-	while (folder && (file = readdir(folder))) {
-		const char *extension = strrchr(file->d_name, '.');
-
-		if (file->d_name[0] == '.' && extension && strcmp(extension, ".tmp") == 0 &&
-		    fstatat(dirfd(folder), file->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-		    status.st_mtime < time(NULL) - DAY_S)
-			unlinkat(dirfd(folder), file->d_name, 0);
-	}
-	if (folder)
-		closedir(folder);
-}
-
-static int fetch_week(struct cache *cache, const struct period *week, struct error *err)
-{
-	struct source *source = cache->source;
-	struct renumbering numbers = { 0 };
-	struct dataset entry = { 0 };
+	struct window left = question_so_far(query->question);
+	bool has_complained = false;
+	struct store store;
 	int result = 0;
 
-	name_folder(cache);
-	buffer_printf(&cache->path, "%s.txt", week->label);
-	if (cache->query->refresh || !load(cache, week->window, &entry))
-		result = refresh(cache, week, &entry, err);
-	if (result == 0) {
-		run_set_move(&cache->query->data->runs, &entry.runs, &numbers);
-		if (!capacity_is_given(cache->query))
-			capacity_add_all(&cache->query->data->capacity, &entry.capacity,
-					 cache->query->question->period.window);
-		if (warnings_met(&source_of(&entry)->warnings))
-			source->warnings = source_of(&entry)->warnings;
-		source->privacy_is_known &= source_of(&entry)->privacy_is_known;
-		source->has_jobs |= source_of(&entry)->has_jobs;
-		source->tracks_gpus |= source_of(&entry)->tracks_gpus;
-	}
-	renumbering_release(&numbers);
-	dataset_release(&entry);
-	return result;
-}
-
-int cache_fetch(struct query *query, const char *cluster, struct source *source, struct error *err)
-{
-	struct cache cache = { .query = query, .source = source };
-	struct window left = question_so_far(query->question);
-	int result = zone_load(&cache.utc, "UTC", 0, err);
-
-	intern_add_string(&cache.cluster, cluster);
-	fetch_begin(&cache.fetch, query, left);
-	cache.fetch.request.clusters = &cache.cluster;
-	cache.fetch.request.fields = OPTIONAL_FIELDS;
-	cache.fetch.reading.keep_all = true;
-	sweep(&cache);
+	store_open(&store, query, false, cluster, left);
+	store_sweep(&store);
 	while (result == 0 && window_length(left)) {
-		struct period week = period_around(PERIOD_WEEK, left.since, &cache.utc);
+		struct period week = store_week(&store, left.since);
+		struct dataset entry = { 0 };
 
-		result = fetch_week(&cache, &week, err);
+		if (query->refresh || !load(&store, &week, &entry))
+			result = refresh(&store, &week, &entry, &has_complained, err);
+		dataset_move(query->data, &entry);
 		left.since = week.window.until;
 	}
-
-	capacity_release(&cache.capacity);
-	intern_release(&cache.cluster);
-	zone_release(&cache.utc);
-	buffer_release(&cache.path);
+	store_close(&store);
 	return result;
 }

@@ -1,21 +1,36 @@
-/* Which source tells the capacity: what was given, the dumps, Slurm's events, or sinfo. */
+#include "query/capacity.h"
+
 #include "gpuacct/input/sheet.h"
+#include "gpuacct/model/resolved_capacity.h"
+#include "gpuacct/slurm/accounting.h"
 #include "gpuacct/slurm/controller.h"
 #include "gpuacct/slurm/events.h"
 #include "gpuacct/slurm/node_capacity.h"
+#include "gpuacct/slurm/resources.h"
 #include "gpuacct/slurm/sinfo.h"
 #include "gpuacct/tables/capacity_table.h"
-#include "query/parts.h"
 
-bool capacity_is_given(const struct query *query)
+/* The first release that records FUTURE nodes, and cloud nodes that are off. */
+#define FIRST_TO_RECORD_ABSENCE 2205
+
+static bool capacity_is_given(const struct query *query)
 {
 	return query->gpus || query->sinfo || query->capacity_table;
 }
 
+/* What is given now must be later than all that was given before, even within a second. */
 static struct capacity_snapshot frame_for(const struct query *query, enum capacity_origin origin)
 {
-	return (struct capacity_snapshot){ origin, .window = query->question->period.window,
-					   .taken = query->question->now };
+	struct capacity_snapshot frame = { origin, .window = query->question->period.window,
+					   .taken = query->taken,
+					   .seen_until =
+						   LESSER(query->question->now, query->taken) };
+
+	frame.is_on_command_line = capacity_snapshot_is_given(&frame);
+	VECTOR_EACH(other, &query->data->capacity.snapshots)
+		if (frame.is_on_command_line && capacity_snapshot_is_given(other))
+			frame.taken = GREATER(frame.taken, other->taken + 1);
+	return frame;
 }
 
 static int read_sinfo_file(struct query *query, struct error *err)
@@ -44,10 +59,9 @@ int query_given_capacity(struct query *query, struct error *err)
 
 	if (!capacity_is_given(query))
 		return 0;
-	capacity_release(capacity);
 	if (query->gpus) {
 		capacity_add_number(capacity, query->gpus, &question->filter,
-				    question->period.window, question->now);
+				    frame_for(query, CAPACITY_GIVEN));
 		return 0;
 	}
 	if ((query->capacity_table ? capacity_add_table(capacity, query->capacity_table,
@@ -56,7 +70,7 @@ int query_given_capacity(struct query *query, struct error *err)
 		return -1;
 
 	VECTOR_EACH(snapshot, &capacity->snapshots) {
-		unsigned missing = narrowed & ~snapshot->facets;
+		unsigned missing = snapshot->is_on_command_line ? narrowed & ~snapshot->facets : 0;
 
 		if (missing && !query->capacity_table)
 			return error_set(
@@ -74,18 +88,15 @@ int query_given_capacity(struct query *query, struct error *err)
 
 void capacity_ask_ahead(struct query *query)
 {
-	if (!capacity_is_given(query) && !query->cache)
-		slurm_ask_ahead(&query->slurm,
-				events_command(&query->question->filter.names[FACET_CLUSTER],
-					       query->all_clusters, query->question->period.window,
-					       false));
+	slurm_ask_ahead(&query->slurm, events_command(&query->clusters, false,
+						      query->question->period.window, false));
 }
 
 /* What Slurm says about some clusters, or with no names about the local one. */
 struct capacity_query {
 	struct query *query;
 	struct capacity *capacity;
-	bool wants_partitions;
+	bool wants_nodes;
 	struct intern clusters;
 	struct history history;
 	struct inventory inventory;
@@ -108,7 +119,9 @@ static bool ask_events(struct capacity_query *asking, struct window window, bool
 	struct error err;
 
 	if (slurm_ask(&query->slurm,
-		      events_command(&asking->clusters, query->all_clusters, window, only_sizes),
+		      events_command(&asking->clusters,
+				     query->all_clusters && asking->clusters.count == 0, window,
+				     only_sizes),
 		      &asking->reply, &err) == 0 &&
 	    events_parse(buffer_span(&asking->reply), query->question->zone, history, &err) == 0)
 		return true;
@@ -134,22 +147,61 @@ static bool leaves_gaps(const struct capacity_query *asking, struct window windo
 	return covered_s < needed_s;
 }
 
+static bool lacks_types(struct span tres)
+{
+	struct holding holding;
+	struct error unused;
+	bool lacks = false;
+
+	tres_parse(tres, &holding, &unused);
+	for (size_t i = 0; i < holding.count; i++)
+		lacks |= holding.shares[i].type.len == 0 && holding.shares[i].count[RESOURCE_GPU];
+	return lacks;
+}
+
 static bool events_suffice(const struct capacity_query *asking)
 {
 	const struct history *history = &asking->history;
 
-	VECTOR_EACH(size, &history->sizes)
-		if (!strstr(intern_string(&history->texts, size->gpus), "gres/gpu="))
+	VECTOR_EACH(size, &history->sizes) {
+		struct span tres = intern_span(&history->texts, size->gpus);
+
+		if (!span_contains(tres, "gres/gpu=") ||
+		    (asking->query->needs_types && lacks_types(tres)))
 			return false;
-	return history->sizes.count >= GREATER(asking->clusters.count, 1) &&
-	       !asking->wants_partitions;
+	}
+	return history->sizes.count >= GREATER(asking->clusters.count, 1) && !asking->wants_nodes &&
+	       !history->hides_absence;
+}
+
+/* Slurm 26.05 leaves a deleted cluster's last size open. With no jobs either, it is gone. */
+static void describe_history(struct capacity_query *asking)
+{
+	struct query *query = asking->query;
+	struct history *history = &asking->history;
+	int release = history->sizes.count ? accounting_release(&query->slurm) : 0;
+
+	history->hides_absence = release && release < FIRST_TO_RECORD_ABSENCE;
+	history->purged_until =
+		release ? accounting_purged_until(&query->slurm, "PurgeEventAfter") : 0;
+	intern_add_all(&history->deleted_clusters, &query->deleted_clusters);
+	VECTOR_EACH(size, &history->sizes) {
+		const char *cluster = intern_string(&history->texts, size->cluster);
+
+		if (size->window.until == INT64_MAX &&
+		    intern_has(&query->deleted_clusters, cluster) &&
+		    asking->capacity == &query->data->capacity &&
+		    !intern_has(&query->data->runs.values[FIELD_CLUSTER], cluster))
+			size->window.until = size->window.since;
+	}
 }
 
 static void ask_sinfo(struct capacity_query *asking, const char *cluster, bool is_local)
 {
 	struct error err;
 
-	if (controller_nodes(&asking->query->slurm, is_local ? "" : cluster, cluster,
+	if (!intern_has(&asking->query->deleted_clusters, cluster) &&
+	    controller_nodes(&asking->query->slurm, is_local ? "" : cluster, cluster,
 			     &asking->inventory, &err) < 0)
 		note_failure(asking, &err);
 }
@@ -181,10 +233,11 @@ static bool ask_slurm(struct capacity_query *asking, struct capacity_snapshot fr
 
 	if (ask_events(asking, frame.window, false) && leaves_gaps(asking, frame.window))
 		ask_events(asking, (struct window){ 0, INT32_MAX }, true);
+	describe_history(asking);
 	if (!events_suffice(asking))
 		ask_nodes(asking);
-	tracks_gpus = capacity_add_history(asking->capacity, &asking->history, &asking->inventory,
-					   frame, asking->query->question->now);
+	tracks_gpus =
+		capacity_add_history(asking->capacity, &asking->history, &asking->inventory, frame);
 
 	intern_release(&asking->clusters);
 	history_release(&asking->history);
@@ -193,82 +246,60 @@ static bool ask_slurm(struct capacity_query *asking, struct capacity_snapshot fr
 	return tracks_gpus;
 }
 
-bool capacity_for_cache(struct query *query, const char *cluster, struct window window,
-			struct capacity *capacity)
+bool capacity_ask_cluster(struct query *query, const char *cluster, struct window window,
+			  struct capacity *capacity)
 {
-	struct capacity_query asking = { query, capacity, .wants_partitions = true };
+	struct capacity_query asking = { query, capacity, .wants_nodes = true };
 	struct capacity_snapshot frame = frame_for(query, CAPACITY_EVENTS);
-	bool tracks_gpus;
 
 	frame.window = window;
 	intern_add_string(&asking.clusters, cluster);
-	tracks_gpus = ask_slurm(&asking, frame);
-	if (!tracks_gpus || capacity->failure.text[0])
-		capacity_release(capacity);
-	return tracks_gpus;
+	return ask_slurm(&asking, frame);
 }
 
-void capacity_ask_events(struct query *query, struct capacity *capacity)
-{
-	struct capacity_query asking = { query, .capacity = capacity };
-
-	intern_add_all(&asking.clusters, &query->source->filter.names[FACET_CLUSTER]);
-	ask_slurm(&asking, frame_for(query, CAPACITY_EVENTS));
-}
-
+/* Only the events tell what was tracked, so a live query needs them whatever was given. */
 static bool is_lacking(const struct query *query)
 {
 	const struct question *question = query->question;
 	const struct dataset *data = query->data;
-	bool has_slurm_rows = false, lacks;
+	struct capacity_question asked = { &question->filter, question->period.window,
+					   query->capacity_facets, query->is_live };
+	bool has_slurm_rows = query->is_live, lacks;
 	struct resolved_capacity resolved;
 
 	VECTOR_EACH(source, &data->sources)
 		has_slurm_rows |= source->kind != SOURCE_METER;
-	capacity_resolve(&data->capacity, &question->filter, question->period.window, &resolved);
-	lacks = !resolved.is_known || resolved.has_gaps ||
+	if (!has_slurm_rows || question->has_no_period || window_length(asked.window) == 0 ||
+	    (!query->is_live && capacity_is_given(query)))
+		return false;
+	capacity_resolve(&data->capacity, asked, &resolved);
+	lacks = !resolved.is_known || resolved.has_gaps || query->has_old_capacity ||
+		(query->is_live && (asked.facets & DETAIL_FACETS & ~resolved.facets)) ||
 		resolved_capacity_missing_cluster(&resolved, &question->filter,
 						  &data->runs.values[FIELD_CLUSTER]);
 	resolved_capacity_release(&resolved);
-	return lacks && has_slurm_rows && !question->has_no_period;
-}
-
-/* With a given capacity, only the events can tell a quiet month from GPUs that are not tracked. */
-static bool tracking_is_unknown(const struct query *query)
-{
-	return query->source && query->source->has_jobs && !query->source->tracks_gpus;
+	return lacks;
 }
 
 void capacity_complete(struct query *query)
 {
 	const struct filter *filter = &query->question->filter;
-	const struct intern *seen = &query->data->runs.values[FIELD_CLUSTER];
-	struct capacity_snapshot frame = frame_for(query, CAPACITY_EVENTS);
-	struct capacity unwanted = { 0 };
-	struct capacity_query asking = { query, .capacity = &unwanted };
+	struct capacity_query asking = { query, .capacity = &query->data->capacity };
 	bool tracks_gpus;
 
-	if (window_length(frame.window) == 0 ||
-	    !(capacity_is_given(query) ? tracking_is_unknown(query) : is_lacking(query)))
+	if (!is_lacking(query))
 		return;
-	if (!capacity_is_given(query)) {
-		asking.capacity = &query->data->capacity;
-		asking.wants_partitions =
-			query->reading.keep_all ||
-			((query->capacity_facets | filter_facets(filter)) & BIT(FACET_PARTITION));
-	}
-	if (!query->source)
-		frame.taken = 0; /* what a dump stored comes first */
+	asking.wants_nodes = query->reading.keep_all ||
+			     (!capacity_is_given(query) &&
+			      ((query->capacity_facets | filter_facets(filter)) & DETAIL_FACETS));
+	intern_add_all(&asking.clusters,
+		       query->is_live ? &query->clusters : &filter->names[FACET_CLUSTER]);
+	/* A file may be from any cluster. */
+	if (asking.clusters.count == 0 && !query->all_clusters && !query->is_live)
+		intern_add_all(&asking.clusters, &query->data->runs.values[FIELD_CLUSTER]);
 
-	/* A file may be from any cluster, and in a federation sacct shows them all. */
-	intern_add_all(&asking.clusters, &filter->names[FACET_CLUSTER]);
-	if (asking.clusters.count == 0 && !query->all_clusters &&
-	    (!query->source || seen->count > 1))
-		intern_add_all(&asking.clusters, seen);
-
-	tracks_gpus = ask_slurm(&asking, frame);
+	tracks_gpus = ask_slurm(&asking, frame_for(query, CAPACITY_EVENTS));
 	VECTOR_EACH(source, &query->data->sources)
-		source->tracks_gpus |=
-			tracks_gpus && !(source->is_in_dump && source->kind == SOURCE_SLURM);
-	capacity_release(&unwanted);
+		source->tracks_gpus |= tracks_gpus && (query->is_live || !source->is_in_dump ||
+						       source->kind != SOURCE_SLURM);
 }

@@ -1,33 +1,36 @@
-/* What a report asks Slurm besides jobs and capacity. */
-#include <unistd.h>
+#include "query/lookup.h"
 
 #include "gpuacct/slurm/accounting.h"
 #include "gpuacct/slurm/controller.h"
-#include "query/parts.h"
 
 static bool wants_accounts(const struct query *query)
 {
 	return query->needs_accounts || query->question->filter.names[FACET_ACCOUNT].count ||
-	       (query->source && query->reading.keep_all);
+	       (query->is_live && query->reading.keep_all);
 }
 
 void lookup_ahead(struct query *query)
 {
-	if (geteuid() != 0)
-		accounting_config_ahead(&query->slurm);
+	accounting_config_ahead(&query->slurm);
 	if (wants_accounts(query))
 		accounting_tree_ahead(&query->slurm);
 }
 
-int lookup_clusters(struct query *query, struct intern *clusters, struct error *err)
+int lookup_clusters(struct query *query, struct error *err)
 {
-	struct buffer config = { 0 };
+	intern_add_all(&query->clusters, &query->question->filter.names[FACET_CLUSTER]);
+	if (query->all_clusters &&
+	    (accounting_names(&query->slurm, FACET_CLUSTER, &query->clusters, err) < 0 ||
+	     accounting_deleted_clusters(&query->slurm, &query->deleted_clusters, err) < 0))
+		return error_prefix(err, "-M all");
+	return 0;
+}
 
-	intern_add_all(clusters, &query->question->filter.names[FACET_CLUSTER]);
-	if (clusters->count)
-		return 0;
-	if (query->all_clusters)
-		return accounting_names(&query->slurm, FACET_CLUSTER, clusters, err);
+int lookup_local_clusters(struct query *query, struct error *err)
+{
+	struct intern *clusters = &query->clusters;
+	struct buffer config = { 0 };
+	int result = 0;
 
 	/* The controller answers at once. If it is down, the events name the local cluster. */
 	if (controller_config(&query->slurm, "", &config, err) == 0) {
@@ -35,37 +38,32 @@ int lookup_clusters(struct query *query, struct intern *clusters, struct error *
 					 config_value(buffer_span(&config), "ClusterName"));
 
 		intern_add_string(clusters, name);
+		if (config_lists(config_value(buffer_span(&config), "FederationParameters"),
+				 "fed_display"))
+			result = accounting_federation(&query->slurm, name, clusters, err);
 		free(name);
 	}
 	buffer_release(&config);
-	if (clusters->count == 0 && accounting_local_cluster(&query->slurm, clusters, err) < 0)
-		return -1;
-	return clusters->count == 1 ? 0 : error_set(err, "Slurm does not say; name it with -M");
+	if (result == 0 && clusters->count == 0 &&
+	    (result = accounting_local_cluster(&query->slurm, clusters, err)) == 0 &&
+	    clusters->count != 1)
+		result = error_set(err, "Slurm does not say; name it with -M");
+	if (result < 0)
+		intern_release(clusters);
+	return result;
 }
 
-/* PrivateData is printed twice. The last is slurmdbd's, and that decides. */
-void lookup_privacy(struct query *query, struct source *source)
-{
-	struct error unused;
-	const char *user;
-
-	source->privacy_is_known = geteuid() == 0 || accounting_config(&query->slurm, &unused) == 0;
-	user = accounting_hidden_from(&query->slurm, buffer_span(&query->slurm.config), "jobs");
-	if (user)
-		warnings_add(&source->warnings, WARNING_PRIVATE_DATA, 1,
-			     "slurmdbd.conf has PrivateData=jobs, and %s is not an operator", user);
-}
-
+/* A dump's tree is not added to, since today's may differ. The archive's is, for what it lacks. */
 void lookup_accounts(struct query *query)
 {
-	struct account_tree *tree = &query->data->accounts;
-	struct error err;
+	struct account_tree *known = &query->data->accounts, today = { 0 };
+	struct error unused;
 
-	if (wants_accounts(query) && tree->links.count == 0 &&
-	    accounting_tree(&query->slurm, query->question->now, tree, &err) < 0 && query->source &&
-	    query->question->filter.names[FACET_ACCOUNT].count)
-		warnings_add(&query->source->warnings, WARNING_FILTER_IGNORED, 1,
-			     "-A leaves out sub-accounts, since %.300s", err.text);
+	if (wants_accounts(query) && (known->links.count == 0 || query->has_asked) &&
+	    accounting_tree(&query->slurm, question_so_far(query->question), query->taken, &today,
+			    &unused) == 0)
+		account_tree_add_all(known, &today, NULL, ALL_TIME);
+	account_tree_release(&today);
 }
 
 void lookup_names(struct query *query)
@@ -88,21 +86,21 @@ void lookup_names(struct query *query)
 	filter_release(&unknown);
 }
 
-static bool is_suspect(const struct query *query, const struct run *run, uint32_t cluster)
+static bool is_suspect(const struct query *query, const struct run_set *set, const struct run *run,
+		       uint32_t cluster)
 {
-	const struct run_set *set = &query->data->runs;
-
-	return run_is_unfinished(run) && run_allocation(set, run)->gpus &&
+	return run_is_unfinished(run) && run->end >= query->question->now &&
+	       run_allocation(set, run)->gpus &&
 	       windows_meet(run_window(run), query->question->period.window) &&
 	       run_set_labels(set, run->labels)->of[FIELD_CLUSTER] == cluster;
 }
 
-void lookup_forgotten(struct query *query)
+void lookup_forgotten(struct query *query, struct dataset *data)
 {
-	struct dataset *data = query->data;
 	const struct intern *clusters = &data->runs.values[FIELD_CLUSTER];
-	bool names_cluster =
-		query->all_clusters || query->question->filter.names[FACET_CLUSTER].count;
+	bool names_cluster = query->all_clusters ||
+			     query->question->filter.names[FACET_CLUSTER].count ||
+			     query->clusters.count > 1;
 	struct buffer text = { 0 };
 
 	for (uint32_t cluster = 1; cluster <= clusters->count; cluster++) {
@@ -110,7 +108,7 @@ void lookup_forgotten(struct query *query)
 		bool has_asked = false;
 
 		VECTOR_EACH(run, &data->runs.runs) {
-			if (!is_suspect(query, run, cluster))
+			if (!is_suspect(query, &data->runs, run, cluster))
 				continue;
 			if (!has_asked &&
 			    !controller_jobs(&query->slurm,

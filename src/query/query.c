@@ -1,88 +1,138 @@
-#include "query/parts.h"
+#include "gpuacct/query/query.h"
 
-/* Without a cluster's name there is no telling whose entries a shared folder holds. */
-static int fetch_through_cache(struct query *query, struct source *source, bool *is_done,
-			       struct error *err)
+#include <unistd.h>
+
+#include "query/archive_read.h"
+#include "query/cache.h"
+#include "query/capacity.h"
+#include "query/fetch.h"
+#include "query/hidden_jobs.h"
+#include "query/lookup.h"
+#include "query/purged_jobs.h"
+
+typedef int cluster_reader(struct query *query, const char *cluster, struct error *err);
+
+/* No filter is left to sacct: it fails on a user that is gone, and a purge shows only in the whole.
+ */
+static int read_directly(struct query *query, const char *cluster, struct error *err)
 {
-	struct intern clusters = { 0 };
-	int result = 0;
+	const struct question *question = query->question;
+	struct fetch fetch =
+		fetch_begin(query, cluster, question_so_far(question), query->reading.keep_all);
+	struct intern names = { 0 };
 
-	source->privacy_is_known = true; /* until a week says otherwise */
-	*is_done = lookup_clusters(query, &clusters, err) == 0;
-	if (!*is_done && query->notice) {
-		error_prefix(err, "the cache is not used, since the cluster's name is not known");
-		query->notice(err->text);
-	}
-	for (uint32_t id = 1; id <= clusters.count && *is_done && result == 0; id++)
-		result = cache_fetch(query, intern_string(&clusters, id), source, err);
-	intern_release(&clusters);
-	return result;
+	intern_add_string(&names, cluster);
+	purged_jobs_ask_ahead(
+		query, &names,
+		window_overlap(fetch.whole, (struct window){ ALL_TIME.since, query->taken }));
+	intern_release(&names);
+	return fetch_window(&fetch, question->period.window, query->data, err) ? 0 : -1;
 }
 
-static int fetch_directly(struct query *query, struct source *source, struct error *err)
+/* One call for each: in a call for several, slurmdbd only logs that one has failed. */
+static int read_clusters(struct query *query, cluster_reader *read, struct error *err)
 {
-	const struct filter *filter = &query->question->filter;
-	struct fetch fetch;
-
-	/* sacct fails on a user that no longer exists, so the other filters are left to us. */
-	fetch_begin(&fetch, query, question_so_far(query->question));
-	fetch.request.partitions = &filter->names[FACET_PARTITION];
-	intern_add_all(&source->filter.names[FACET_PARTITION], fetch.request.partitions);
-	if (fetch_rows(&fetch, fetch.whole, source, query->data, err) < 0)
-		return -1;
-	lookup_privacy(query, source);
+	for (uint32_t id = query->clusters.count > 0; id <= query->clusters.count; id++)
+		if (read(query, intern_string(&query->clusters, id), err) < 0)
+			return -1;
 	return 0;
+}
+
+/* Without a cluster's name there is no telling whose entries a shared folder holds. */
+static bool can_use_cache(struct query *query)
+{
+	struct error err;
+
+	if (!query->cache || query->clusters.count || lookup_local_clusters(query, &err) == 0)
+		return query->cache;
+	error_prefix(&err, "the cache is not used, since the cluster's name is not known");
+	if (query->notice)
+		query->notice(err.text);
+	return false;
+}
+
+/* Under fed_display, the local cluster's sacct answers for its whole federation in one call. */
+static int read_federation_again(struct query *query, struct error *err)
+{
+	struct dataset *data = query->data;
+	struct capacity given = data->capacity;
+
+	if (query->clusters.count || data->runs.values[FIELD_CLUSTER].count < 2)
+		return 0;
+	if (lookup_local_clusters(query, err) < 0)
+		return -1;
+	intern_add_all(&query->clusters, &data->runs.values[FIELD_CLUSTER]);
+	data->capacity = (struct capacity){ 0 };
+	dataset_release(data);
+	data->capacity = given;
+	return read_clusters(query, read_directly, err);
+}
+
+static int read_jobs(struct query *query, struct error *err)
+{
+	if (query->archive)
+		return archive_find_clusters(query, err) < 0
+			       ? -1
+			       : read_clusters(query, archive_read, err);
+	lookup_ahead(query);
+	if (lookup_clusters(query, err) < 0)
+		return -1;
+	if (can_use_cache(query))
+		return read_clusters(query, cache_read, err);
+	capacity_ask_ahead(query);
+	return read_clusters(query, read_directly, err) < 0 ? -1
+							    : read_federation_again(query, err);
 }
 
 int query_jobs(struct query *query, struct error *err)
 {
-	const struct question *question = query->question;
-	struct source *source = dataset_add_source(query->data, SOURCE_SLURM, "sacct");
-	bool is_done = false;
-	int result = 0;
+	int result;
 
-	query->source = source;
-	source->window = question->period.window;
-	source->captured = question->now;
-	intern_add_all(&source->filter.names[FACET_CLUSTER],
-		       &question->filter.names[FACET_CLUSTER]);
-
-	capacity_ask_ahead(query);
-	lookup_ahead(query);
-	if (query->cache)
-		result = fetch_through_cache(query, source, &is_done, err);
-	if (!is_done)
-		result = fetch_directly(query, source, err);
+	query->is_live = true;
+	query->reading.fields |= geteuid() == 0 ? 0 : BIT(FIELD_USER) | BIT(FIELD_ACCOUNT);
+	result = read_jobs(query, err);
 	if (query->progress)
 		query->progress("");
 	return result;
 }
 
 /* A dump must say which cluster was the local one, or it would seem to cover them all. */
-static void name_local_cluster(struct dataset *data, struct intern *clusters)
+static void name_local_cluster(struct query *query)
 {
-	intern_add_all(clusters, &data->runs.values[FIELD_CLUSTER]);
+	const struct dataset *data = query->data;
+
+	if (query->clusters.count)
+		return;
+	intern_add_all(&query->clusters, &data->runs.values[FIELD_CLUSTER]);
 	VECTOR_EACH(snapshot, &data->capacity.snapshots)
-		if (clusters->count == 0)
-			intern_add(clusters, intern_span(&data->capacity.names, snapshot->cluster));
+		if (query->clusters.count == 0)
+			intern_add(&query->clusters,
+				   intern_span(&data->capacity.names, snapshot->cluster));
+	VECTOR_EACH(source, &data->sources)
+		intern_add_all(&source->filter.names[FACET_CLUSTER], &query->clusters);
 }
 
 void query_complete(struct query *query)
 {
-	struct dataset *data = query->data;
-
 	capacity_complete(query);
 	lookup_accounts(query);
-	if (!query->source)
+	if (!query->is_live)
 		return;
+	VECTOR_EACH(source, &query->data->sources)
+		if (!source->purge_is_known)
+			purged_jobs_check(query, query->data, source);
+	hidden_jobs_settle(query);
 	lookup_names(query);
-	lookup_forgotten(query);
-	if (!query->all_clusters && query->question->filter.names[FACET_CLUSTER].count == 0)
-		name_local_cluster(data, &query->source->filter.names[FACET_CLUSTER]);
+	if (query->has_asked)
+		lookup_forgotten(query, query->data);
+	name_local_cluster(query);
 }
 
 void query_release(struct query *query)
 {
 	slurm_release(&query->slurm);
 	filter_release(&query->names);
+	intern_release(&query->clusters);
+	intern_release(&query->deleted_clusters);
+	intern_release(&query->damaged_entries);
 }

@@ -20,7 +20,8 @@ static void add_detail(struct buffer *out, const char *lead, const char *text)
 
 static void add_check(struct buffer *out, const struct check *check)
 {
-	buffer_printf(out, "  %-9s%-*s", verdict_names[check->verdict], check->message.len ? 18 : 0,
+	buffer_printf(out, "  %-9s%-*s", verdict_names[check->verdict],
+		      check->message.len ? (int)GREATER(strlen(check->code) + 2, 18) : 0,
 		      check->code);
 	text_add_printable(out, buffer_span(&check->message));
 	buffer_add_string(out, check->verdict == VERDICT_FOUND && check->is_allowed ? " (allowed)\n"
@@ -41,13 +42,14 @@ static void add_check(struct buffer *out, const struct check *check)
 	add_detail(out, "remedy:   ", check->remedy);
 }
 
-void checks_add_text(const struct checklist *list, struct buffer *out)
+void checks_add_text(const struct checklist *list, bool is_brief, struct buffer *out)
 {
 	buffer_add_string(out, "GPU Accounting Check for ");
 	text_add_printable(out, span_of(list->report->period.label));
 	buffer_add_string(out, "\n\n");
 	for (size_t i = 0; i < CHECK_COUNT; i++)
-		add_check(out, &list->checks[i]);
+		if (!is_brief || list->checks[i].verdict == VERDICT_FOUND || i == CHECK_SREPORT)
+			add_check(out, &list->checks[i]);
 	buffer_printf(out, "\nFindings: %zu. Passed: %zu. Skipped: %zu.\n",
 		      checklist_count(list, VERDICT_FOUND), checklist_count(list, VERDICT_PASSED),
 		      checklist_count(list, VERDICT_SKIPPED));

@@ -88,6 +88,11 @@ static void assign_fields(struct sacct_header *header)
 		     kind < header_column(header, kind->field)->kind))
 			header->at[kind->field] = i;
 	}
+	header->has_raw_ids = !header_has(header, FIELD_JOB) && header_has(header, FIELD_RAW_JOB);
+	if (header->has_raw_ids) {
+		header->at[FIELD_JOB] = header->at[FIELD_RAW_JOB];
+		header->at[FIELD_RAW_JOB] = NO_COLUMN;
+	}
 	for (enum field field = 0; field < FIELD_COUNT; field++)
 		if (header_has(header, field))
 			header->columns.items[header->at[field]].field = field;
@@ -427,6 +432,15 @@ bool header_is_legacy(const struct sacct_header *header)
 		if (!is_named(&header->columns.items[i], names[i]))
 			return false;
 	return true;
+}
+
+bool header_has_more(const struct sacct_header *header)
+{
+	VECTOR_EACH(column, &header->columns)
+		if (!column->kind || column->kind->field == FIELD_NONE ||
+		    column->kind->field == FIELD_SUSPENDED)
+			return true;
+	return false;
 }
 
 unsigned header_fields(const struct sacct_header *header)

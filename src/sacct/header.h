@@ -30,7 +30,8 @@ struct sacct_header {
 	size_t first_free;	/* the first column of free text, or NO_COLUMN */
 	struct buffer line;	/* the line itself; empty for --columns */
 	bool is_ours;
-	bool is_saved; /* in a file, where cat may have put JSON after the rows */
+	bool has_raw_ids; /* JobIDRaw stands in for JobID */
+	bool is_saved;	  /* in a file, where cat may have put JSON after the rows */
 
 	/* Learnt from the first rows. */
 	enum day_order day_order;
@@ -57,6 +58,9 @@ bool line_is_rowlike(struct span line);
 
 /* Whether the columns are exactly those that the old monthly script saved. */
 bool header_is_legacy(const struct sacct_header *header);
+
+/* Whether it has a column that a dump would not keep. */
+bool header_has_more(const struct sacct_header *header);
 
 /* BIT(field) of each field that has a column. */
 unsigned header_fields(const struct sacct_header *header);

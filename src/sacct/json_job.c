@@ -54,6 +54,23 @@ static bool spell_text(const json_t *job, const json_t *text, struct buffer *out
 	return json_is_string(text) || json_is_null(text);
 }
 
+static bool spell_number(const json_t *job, const json_t *value, struct buffer *out)
+{
+	int64_t number;
+
+	(void)job;
+	if (!read_number(value, &number))
+		return false;
+	buffer_printf(out, "%" PRId64, number);
+	return true;
+}
+
+/* Up to 22.05, the name is written as a number, which tells nothing. */
+static bool spell_reservation(const json_t *job, const json_t *name, struct buffer *out)
+{
+	return json_is_number(name) || spell_text(job, name, out);
+}
+
 /* The job's own is null where the host did not know the uid. */
 static bool spell_user(const json_t *job, const json_t *user, struct buffer *out)
 {
@@ -195,6 +212,11 @@ static const struct job_member {
 	{ "partition", spell_text, FIELD_PARTITION, false },
 	{ "qos", spell_text, FIELD_QOS, false },
 	{ "name", spell_text, FIELD_NAME, false },
+	{ "job_id", spell_number, FIELD_RAW_JOB, true },
+	{ "nodes", spell_text, FIELD_NODES, false },
+	{ "reservation.name", spell_reservation, FIELD_RESERVATION, false },
+	{ "wckey.wckey", spell_text, FIELD_WCKEY, false },
+	{ "tres.requested", spell_tres, FIELD_REQUEST, false },
 	{ "state.current", spell_state, FIELD_STATE, false },
 	{ "time.limit", spell_limit, FIELD_TIMELIMIT, false },
 	{ "time.submission", NULL, FIELD_SUBMIT, false },

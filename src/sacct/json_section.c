@@ -31,25 +31,35 @@ static void fill_times(const struct json_job *job, struct typed_row *row)
 		row->at[MOMENT_START] = 0;
 }
 
+static int read_tres(const struct job_reader *reader, enum field field, uint32_t *allocation,
+		     struct error *err)
+{
+	struct run_set *set = reader->section->set;
+	struct span tres = text_of(reader, field);
+	struct holding holding;
+
+	*allocation = intern_find(&set->allocations.keys, tres);
+	if (!*allocation && tres.len &&
+	    (tres_parse(tres, &holding, err) < 0 ||
+	     run_set_add_allocation(set, tres, &holding, allocation, err) < 0))
+		return error_prefix(err, field == FIELD_TRES ? "tres.allocated" : "tres.requested");
+	return 0;
+}
+
 static int fill_allocation(const struct job_reader *reader, struct typed_row *row,
 			   struct error *err)
 {
-	struct run_set *set = reader->section->set;
-	struct span tres = text_of(reader, FIELD_TRES);
-	struct holding holding;
-
-	row->allocation = intern_find(&set->allocations.keys, tres);
-	if (!row->allocation && tres.len &&
-	    (tres_parse(tres, &holding, err) < 0 ||
-	     run_set_add_allocation(set, tres, &holding, &row->allocation, err) < 0))
-		return error_prefix(err, "tres.allocated");
+	if (read_tres(reader, FIELD_TRES, &row->allocation, err) < 0)
+		return -1;
+	if (typed_row_never_started(row) && (reader->section->plan.fields & BIT(FIELD_REQUEST)))
+		return read_tres(reader, FIELD_REQUEST, &row->request, err);
 	return 0;
 }
 
 /* The warning about runaways needs all labels of an unfinished run. */
 static void fill_labels(const struct job_reader *reader, struct typed_row *row)
 {
-	unsigned wanted = reader->section->plan.fields | BIT(FIELD_CLUSTER);
+	unsigned wanted = reader->section->plan.fields | LABELS_FOR_MERGING;
 	struct span texts[LABEL_COUNT];
 
 	for (enum field field = 0; field < LABEL_COUNT; field++)
@@ -93,9 +103,10 @@ static int add_run(struct job_reader *reader, const json_t *object, struct error
 	section->source->lacks |= fields_lacking(row.fields);
 
 	run = typed_row_add(&row, section->plan.options->keep_all, section->set, &reader->findings);
-	if (run && (section->plan.fields & BIT(FIELD_NAME)))
-		run_set_name(section->set, run, text_of(reader, FIELD_NAME));
-	if (run)
+	for (enum field field = FIELD_RAW_JOB; run && field <= FIELD_NODES; field++)
+		if (section->plan.fields & BIT(field))
+			run_set_detail(section->set, run, field, text_of(reader, field));
+	if (run && run->start)
 		count_early_start(reader, &row);
 	return 0;
 }
@@ -148,6 +159,7 @@ int json_section_read(struct section *section, struct error *err)
 	int result = json_reply_read(&scanner, lists, &reader, &meta, err);
 
 	section->line = scanner.line;
+	section->source->has_more = true;
 	section_add_findings(section, &reader.findings);
 	warn_of_costs(&reader, meta);
 	json_decref(meta);

@@ -163,14 +163,16 @@ static int read_round(struct file_reading *reading, struct error *err)
 
 static int read_both_rounds(struct file_reading *reading, struct error *err)
 {
-	const char *shared_zone = reading->data->defaults.zone;
+	const struct zone *shared = &reading->data->defaults.zone;
 	struct zone zone = { 0 };
 	int result = read_round(reading, err);
 
 	reading->next = 0;
 	if (result < 0 || !next_task(reading))
 		return result;
-	result = zone_load(&zone, *shared_zone ? shared_zone : NULL, reading->options->now, err);
+	result = zone_load(&zone, *shared->name ? shared->name : NULL, reading->options->now, err);
+	if (result == 0 && *shared->name)
+		zone_take_past(&zone, shared);
 	reading->zone = &zone;
 	if (result == 0)
 		result = read_round(reading, err);
@@ -222,7 +224,9 @@ int read_paths(const char *const *paths, size_t count, const struct read_options
 int read_sacct(struct child *sacct, const struct read_options *options, struct source *source,
 	       struct dataset *data, struct error *err)
 {
-	struct sacct_file file = { .options = options, .captured = GREATER(source->captured, 1) };
+	struct sacct_file file = { .options = options,
+				   .captured = GREATER(source->captured, 1),
+				   .taken = source->taken };
 	struct zone own = { 0 };
 	int result = options->zone ? 0 : zone_load(&own, NULL, source->captured, err);
 

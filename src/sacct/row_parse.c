@@ -6,6 +6,7 @@
 #include "sacct/job_cell.h"
 
 #define EVERY_LABEL (BIT(LABEL_COUNT) - 1)
+#define MAY_BE_EMPTY (BIT(FIELD_NAME) | BIT(FIELD_RESERVATION) | BIT(FIELD_WCKEY))
 
 enum {
 	SHORT_LABEL = 32
@@ -20,7 +21,7 @@ void row_parser_init(struct row_parser *parser, const struct row_plan *plan, str
 		.set = set,
 		.findings = NO_FINDINGS,
 		.times = { .header = plan->header, .zone = plan->zone },
-		.labels = present & (plan->fields | BIT(FIELD_CLUSTER)),
+		.labels = present & (plan->fields | LABELS_FOR_MERGING),
 		.all_labels = present,
 		.row = { .seen = (uint32_t)LESSER(plan->captured, LATEST_INSTANT),
 			 .fields = header_fields(plan->header) |
@@ -108,6 +109,8 @@ static RARELY_CALLED int learn_labels(struct row_parser *parser, const struct ce
 		if ((wanted & BIT(field)) &&
 		    add_label(parser, field, span_trim(cell_for(parser, row, field)), err) < 0)
 			return -1;
+		if (field == FIELD_CAPTURED && parser->plan.taken)
+			buffer_add_number(&parser->scratch, (uint64_t)parser->plan.taken, 1);
 		ends[field + 1] = parser->scratch.len;
 	}
 	for (size_t i = 0; i < LABEL_COUNT; i++)
@@ -167,17 +170,17 @@ static int check_entries(struct span tres, struct error *err)
 	return 0;
 }
 
-static RARELY_CALLED int learn_tres(struct row_parser *parser, struct span tres,
+static RARELY_CALLED int learn_tres(struct row_parser *parser, enum field field, struct span tres,
 				    uint32_t *allocation, struct error *err)
 {
 	struct holding holding;
 
 	tres = span_trim(tres);
-	if (decode(parser, FIELD_TRES, &tres, err) < 0)
+	if (decode(parser, field, &tres, err) < 0)
 		return -1;
 	if (check_entries(tres, err) < 0 || tres_parse(tres, &holding, err) < 0 ||
 	    run_set_add_allocation(parser->set, tres, &holding, allocation, err) < 0)
-		return header_prefix_column(parser->plan.header, FIELD_TRES, err);
+		return header_prefix_column(parser->plan.header, field, err);
 	return 0;
 }
 
@@ -202,18 +205,31 @@ static NEVER_INLINE int read_gres(struct row_parser *parser, struct span gres, u
 	return 0;
 }
 
-/* AllocGRES has the GPUs even where the site did not track them as a TRES. */
-static inline int read_allocation(struct row_parser *parser, const struct cells *row,
-				  uint32_t *allocation, struct error *err)
+static inline int read_tres(struct row_parser *parser, const struct cells *row, enum field field,
+			    uint32_t *allocation, struct error *err)
 {
-	struct span tres = cell_for(parser, row, FIELD_TRES);
+	struct span tres = cell_for(parser, row, field);
 
 	*allocation = intern_find(&parser->set->allocations.keys, tres);
-	if (!*allocation && tres.len && learn_tres(parser, tres, allocation, err) < 0)
+	return !*allocation && tres.len ? learn_tres(parser, field, tres, allocation, err) : 0;
+}
+
+/* AllocGRES has the GPUs even where the site did not track them as a TRES. */
+static inline int read_allocations(struct row_parser *parser, const struct cells *cells,
+				   struct typed_row *row, struct error *err)
+{
+	const struct allocation *held;
+
+	if (read_tres(parser, cells, FIELD_TRES, &row->allocation, err) < 0)
 		return -1;
+	held = run_set_allocation(parser->set, row->allocation);
 	if (header_has(parser->plan.header, FIELD_GRES) &&
-	    !run_set_allocation(parser->set, *allocation)->share_count)
-		return read_gres(parser, cell_for(parser, row, FIELD_GRES), allocation, err);
+	    (!held->share_count || held->has_zero_gpus) &&
+	    read_gres(parser, cell_for(parser, cells, FIELD_GRES), &row->allocation, err) < 0)
+		return -1;
+	row->request = 0;
+	if (typed_row_never_started(row) && (parser->plan.fields & BIT(FIELD_REQUEST)))
+		return read_tres(parser, cells, FIELD_REQUEST, &row->request, err);
 	return 0;
 }
 
@@ -267,23 +283,33 @@ static NEVER_INLINE int read_unusual_job(struct row_parser *parser, const struct
 	return 0;
 }
 
+static NEVER_INLINE int add_details(struct row_parser *parser, const struct cells *cells,
+				    struct run *run, struct error *err)
+{
+	for (enum field field = FIELD_RAW_JOB; field <= FIELD_NODES; field++) {
+		struct span text = cell_for(parser, cells, field);
+
+		if (!(parser->plan.fields & BIT(field)))
+			continue;
+		if (decode(parser, field, &text, err) < 0)
+			return -1;
+		run_set_detail(parser->set, run, field, text);
+	}
+	return 0;
+}
+
 static int add_run(struct row_parser *parser, const struct cells *cells,
 		   const struct typed_row *row, struct error *err)
 {
 	struct run *run =
 		typed_row_add(row, parser->plan.options->keep_all, parser->set, &parser->findings);
-	struct span name;
 
 	parser->was_kept = run != NULL;
-	if (!run || !(parser->plan.fields & BIT(FIELD_NAME)))
+	if (!run || !(parser->plan.fields & DETAIL_FIELDS) ||
+	    add_details(parser, cells, run, err) == 0)
 		return 0;
-	name = cell_for(parser, cells, FIELD_NAME);
-	if (decode(parser, FIELD_NAME, &name, err) < 0) {
-		parser->set->runs.count--;
-		return -1;
-	}
-	run_set_name(parser->set, run, name);
-	return 0;
+	parser->set->runs.count--;
+	return -1;
 }
 
 int row_parse(struct row_parser *parser, const struct cells *cells, struct error *err)
@@ -303,6 +329,7 @@ int row_parse(struct row_parser *parser, const struct cells *cells, struct error
 	     !job_id_pack(cell_for(parser, cells, FIELD_JOB), &row->job)) &&
 	    read_unusual_job(parser, cells, &row->job, &is_step, err) < 0)
 		return -1;
+	parser->findings.has_dropped_rows |= is_step;
 	if (is_step)
 		return 0;
 	if ((header->dialect == DIALECT_FIXED && check_widths(parser, cells, err) < 0) ||
@@ -310,11 +337,11 @@ int row_parse(struct row_parser *parser, const struct cells *cells, struct error
 	    typed_row_find_end(row, err) < 0)
 		return -1;
 	/* The warning about runaways needs all labels of an unfinished run. */
-	if (row->ending != RUN_FINISHED) {
+	if (row->ending != RUN_FINISHED && row->at[MOMENT_START]) {
 		labels = parser->all_labels;
 		key = join_labels(parser, cells, labels);
 	}
-	if (read_allocation(parser, cells, &row->allocation, err) < 0 ||
+	if (read_allocations(parser, cells, row, err) < 0 ||
 	    read_labels(parser, cells, labels, key, &row->labels, err) < 0)
 		return -1;
 
@@ -331,7 +358,7 @@ static bool last_cell_is_cut(const struct sacct_header *header, const struct cel
 	struct span cell = span_trim(cells_at(row, header->columns.count - 1));
 	bool has_started = !cell_is_no_time(span_trim(header_cell(header, row, FIELD_START)));
 
-	if (last->field == FIELD_NONE || last->field == FIELD_NAME)
+	if (last->field == FIELD_NONE || (BIT(last->field) & MAY_BE_EMPTY))
 		return false;
 	if (cell.len == 0)
 		return has_started || last->field == FIELD_START;
@@ -363,10 +390,10 @@ void row_extend_name(struct row_parser *parser, struct span more)
 	struct run *run = &parser->set->runs.items[parser->set->runs.count - 1];
 
 	buffer_reset(&parser->scratch);
-	buffer_add(&parser->scratch, intern_span(&parser->set->names, run->name));
+	buffer_add(&parser->scratch, run_name(parser->set, run));
 	buffer_add_byte(&parser->scratch, '\n');
 	buffer_add(&parser->scratch, more);
-	run_set_name(parser->set, run, buffer_span(&parser->scratch));
+	run_set_detail(parser->set, run, FIELD_NAME, buffer_span(&parser->scratch));
 }
 
 void row_parser_release(struct row_parser *parser)

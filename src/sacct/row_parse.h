@@ -11,6 +11,7 @@ struct row_plan {
 	unsigned fields; /* BIT(field) of the text to keep */
 	const struct zone *zone;
 	int64_t captured; /* when a live sacct was asked, or 0 */
+	int64_t taken;	  /* the capture time of rows that have no column for it, or 0 */
 };
 
 /* A table that only saves time starts afresh at this size: its texts are not recurring. */

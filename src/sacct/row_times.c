@@ -170,7 +170,7 @@ int row_times_parse(struct time_parser *parser, const struct cells *cells, struc
 	if (read_length(header, cells, FIELD_ELAPSED, &row->elapsed, err) < 0 ||
 	    read_length(header, cells, FIELD_SUSPENDED, &row->suspended, err) < 0)
 		return -1;
-	if (row->at[MOMENT_END] || !row->at[MOMENT_START])
+	if (row->at[MOMENT_END])
 		return 0;
 	row->has_blank_end = span_trim(header_cell(header, cells, FIELD_END)).len == 0;
 	return read_moment(parser, cells, FIELD_SEEN, MOMENT_END, row, &row->seen, err);

@@ -89,6 +89,39 @@ static bool dump_may_be_filtered(struct span rows)
 	return !has_source;
 }
 
+/* Version 1 has no capture time in its rows. If it has one query, that is theirs. */
+static int64_t capture_in_notes(struct span rows)
+{
+	struct span note, word;
+	int64_t captured = 0, found;
+
+	while (take_line(&rows, &note) && span_starts(note, "#")) {
+		if (!span_skip(&note, "#source "))
+			continue;
+		if (!span_skip(&note, "slurm ") || !span_split(&note, ' ', &word) ||
+		    !span_split(&note, ' ', &word) || !span_split(&note, ' ', &word) ||
+		    !span_to_number(word, &found) || (captured && found != captured))
+			return 0;
+		captured = found;
+	}
+	return captured;
+}
+
+/* Fixed width cuts these nearly always, so a dump does without them unless they were asked for. */
+static void pass_over_cut_columns(struct sacct_header *header, unsigned needed)
+{
+	static const enum field fields[] = { FIELD_RESERVATION, FIELD_WCKEY, FIELD_NODES,
+					     FIELD_REQUEST };
+
+	for (size_t i = 0; i < ARRAY_LEN(fields) && header->dialect == DIALECT_FIXED; i++) {
+		if (header_has(header, fields[i]) && !(needed & BIT(fields[i]))) {
+			header->columns.items[header->at[fields[i]]].kind = NULL;
+			header->columns.items[header->at[fields[i]]].field = FIELD_NONE;
+			header->at[fields[i]] = NO_COLUMN;
+		}
+	}
+}
+
 /* A dump's filters become the question's, so their labels are needed though nobody asked. */
 static unsigned fields_to_keep(const struct sacct_file *file, bool may_be_filtered)
 {
@@ -112,6 +145,8 @@ static int read_rows(struct sacct_file *file, struct sacct_header *header, struc
 	file->has_foreign_rows |= !dump;
 	section->source = dump ? &dump->rows : &file->foreign;
 	section->source->lacks |= fields_lacking(header_fields(header));
+	section->source->has_raw_ids |= header->has_raw_ids;
+	section->source->has_more |= header_has_more(header);
 	if (!file->captured && header_is_legacy(header) &&
 	    !section->source->warnings.of[WARNING_LEGACY_DUMP].count)
 		warnings_add(&section->source->warnings, WARNING_LEGACY_DUMP, 1, "%s",
@@ -150,6 +185,9 @@ static int read_section(struct sacct_file *file, struct span head, struct sacct_
 		return error_prefix(err, "%s:%zu", name, section->line);
 	section->plan.fields = fields_to_keep(file, header->is_ours ? dump_may_be_filtered(rows)
 								    : header->is_saved);
+	if (header->is_ours && !header_has(header, FIELD_CAPTURED))
+		section->plan.taken = capture_in_notes(rows);
+	pass_over_cut_columns(header, file->options->fields);
 	return read_rows(file, header, section, err);
 }
 
@@ -223,7 +261,7 @@ int sacct_file_read(struct sacct_file *file, const struct zone *zone, size_t thr
 	while (result == 0 && !file->needs_zone) {
 		struct section section = {
 			.input = &file->input,
-			.plan = { NULL, file->options, 0, zone, file->captured },
+			.plan = { NULL, file->options, 0, zone, file->captured, file->taken },
 			.threads = threads,
 			.set = set,
 			.ambiguities = &file->ambiguities,
@@ -251,6 +289,9 @@ static void add_file_source(struct dataset *data, const char *name, const struct
 	struct source *source = dataset_add_source(data, SOURCE_FILE, name);
 
 	source->window = found->window;
+	source->covered = found->covered;
+	source->has_raw_ids = found->has_raw_ids;
+	source->has_more = found->has_more;
 	source->lacks = found->lacks;
 	source->has_jobs = found->has_jobs;
 	source->tracks_gpus = found->tracks_gpus;
@@ -266,8 +307,18 @@ static int add_dump(struct dataset *data, const char *name, const struct found_d
 		return -1;
 	/* Nothing tells which source a skipped row came from, so every source gets the warning. */
 	for (size_t i = first; i < data->sources.count; i++) {
-		data->sources.items[i].lacks |= dump->rows.lacks;
-		warnings_merge(&data->sources.items[i].warnings, &dump->rows.warnings);
+		struct source *source = &data->sources.items[i];
+
+		source->lacks |= dump->rows.lacks;
+		source->has_more |= dump->rows.has_more;
+		warnings_merge(&source->warnings, &dump->rows.warnings);
+
+		/* Version 1 widened a file's window to the period that was asked. */
+		if (source->kind == SOURCE_FILE && (dump->rows.lacks & BIT(FIELD_CAPTURED))) {
+			source->assumed = source->window;
+			if (data->sources.count == first + 1)
+				source->covered = dump->rows.covered;
+		}
 	}
 	if (data->sources.count == first)
 		add_file_source(data, name, &dump->rows);

@@ -15,7 +15,7 @@ struct found_dump {
 struct sacct_file {
 	struct input input;
 	const struct read_options *options;
-	int64_t captured; /* when a live sacct was asked, or 0 */
+	int64_t captured, taken; /* of a live sacct, as in its source; or 0 */
 
 	size_t lines, sections; /* read so far */
 	bool needs_zone;	/* reading stopped before rows that may have local times */

@@ -118,16 +118,20 @@ static void warn(struct section *section, enum warning_code code, const struct o
 void section_add_findings(struct section *section, const struct row_findings *findings)
 {
 	struct source *source = section->source;
-	struct window window = findings->window;
+	struct window window = findings->window, covered = findings->covered;
 
 	source->tracks_gpus |= findings->tracks_gpus;
+	source->has_more |= findings->has_dropped_rows;
 	if (window.until < window.since)
 		return;
 	if (source->has_jobs) {
 		window.since = LESSER(window.since, source->window.since);
 		window.until = GREATER(window.until, source->window.until);
+		covered.since = LESSER(covered.since, source->covered.since);
+		covered.until = GREATER(covered.until, source->covered.until);
 	}
 	source->window = window;
+	source->covered = covered;
 	source->has_jobs = true;
 }
 

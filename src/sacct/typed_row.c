@@ -1,5 +1,6 @@
 #include "sacct/typed_row.h"
 
+#include "gpuacct/base/speed.h"
 #include "gpuacct/model/states.h"
 
 /* Where a source's window ends if one of its rows is open. */
@@ -126,6 +127,9 @@ int typed_row_find_end(struct typed_row *row, struct error *err)
 {
 	row->ending = RUN_FINISHED;
 	row->is_end_derived = false;
+	if (!row->at[MOMENT_START] && !row->at[MOMENT_END])
+		row->ending =
+			(row->fields & BIT(FIELD_SEEN)) && row->seen ? RUN_SEEN_RUNNING : RUN_OPEN;
 	if (!row->at[MOMENT_START])
 		return 0;
 	return row->at[MOMENT_END] ? check_finished_times(row, err) : find_missing_end(row, err);
@@ -144,6 +148,25 @@ static bool may_be_resized(const struct typed_row *row)
 	       state_class_of(state) == STATE_RESIZING;
 }
 
+static NEVER_INLINE struct run *add_waiting(const struct typed_row *row, bool keep_all,
+					    struct run_set *set)
+{
+	struct run *run;
+
+	if (!keep_all && run_set_allocation(set, row->request)->share_count == 0)
+		return NULL;
+	set->has_waiting_jobs = true;
+	run = VECTOR_PUSH(&set->runs);
+	*run = (struct run){ .job = row->job,
+			     .end = row->ending == RUN_FINISHED ? row->at[MOMENT_END] : row->seen,
+			     .submit = row->at[MOMENT_SUBMIT],
+			     .eligible = row->at[MOMENT_ELIGIBLE],
+			     .labels = row->labels,
+			     .allocation = row->request,
+			     .ending = row->ending & 3 };
+	return run;
+}
+
 struct run *typed_row_add(const struct typed_row *row, bool keep_all, struct run_set *set,
 			  struct row_findings *findings)
 {
@@ -153,8 +176,15 @@ struct run *typed_row_add(const struct typed_row *row, bool keep_all, struct run
 	struct run *run;
 
 	findings->tracks_gpus |= has_gpus;
+	if (row->request)
+		return add_waiting(row, keep_all, set);
+	findings->has_dropped_rows |= !start;
 	if (!start)
 		return NULL;
+	if (row->ending == RUN_FINISHED)
+		findings->covered.since = LESSER(findings->covered.since, end);
+	findings->covered.until =
+		GREATER(findings->covered.until, GREATER(start, row->at[MOMENT_SUBMIT]));
 	findings->window.since = LESSER(findings->window.since, start);
 	findings->window.until = GREATER(findings->window.until, until);
 	if (!keep_all && !may_be_resized(row) && !has_gpus)

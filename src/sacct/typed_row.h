@@ -21,6 +21,8 @@ static inline enum field moment_field(enum moment moment)
 
 #define NO_LENGTH (-1)
 
+#define LABELS_FOR_MERGING (BIT(FIELD_CLUSTER) | BIT(FIELD_CAPTURED))
+
 #define TIME_FORMAT_ADVICE "if SLURM_TIME_FORMAT was set for sacct, unset it"
 
 /* Slurm keeps the two values above this for None and Unknown. */
@@ -30,7 +32,8 @@ static inline enum field moment_field(enum moment moment)
 struct typed_row {
 	uint64_t job;
 	uint32_t labels, allocation;
-	uint32_t at[MOMENT_COUNT];    /* 0 if not known; with no start, the row is no run */
+	uint32_t request;	   /* of a job that never started, if that is to be kept; else 0 */
+	uint32_t at[MOMENT_COUNT]; /* 0 if not known; with no start, the row is no run */
 	uint32_t other[MOMENT_COUNT]; /* where a local time occurs twice: the other instant */
 	uint32_t seen;		      /* when the row was taken, or 0 */
 	int64_t elapsed, suspended;   /* or NO_LENGTH */
@@ -59,17 +62,26 @@ struct ambiguities {
 
 /* What rows have shown besides their runs. Begin with NO_FINDINGS. */
 struct row_findings {
-	struct window window; /* from the first Start to the last End; reversed if none started */
-	bool tracks_gpus;
+	struct window window;  /* from the first Start to the last End; reversed if none started */
+	struct window covered; /* from the first End to the last Start or Submit */
+	bool tracks_gpus, has_dropped_rows;
 	struct ambiguities ambiguities;
 };
 
-#define NO_FINDINGS ((struct row_findings){ .window = { INT64_MAX, 0 } })
+#define NO_FINDINGS                                                                                \
+	((struct row_findings){ .window = { INT64_MAX, 0 }, .covered = { INT64_MAX, 0 } })
 
 /* For a source's `lacks`: the optional fields that are not among `fields`. */
 static inline unsigned fields_lacking(unsigned fields)
 {
 	return OPTIONAL_FIELDS & ~fields & ~(fields & BIT(FIELD_ELIGIBLE) ? BIT(FIELD_SUBMIT) : 0);
+}
+
+/* Up to 22.05, a job that is cancelled in the queue gets its End as its Start. */
+static inline bool typed_row_never_started(const struct typed_row *row)
+{
+	return !row->allocation &&
+	       (!row->at[MOMENT_START] || row->at[MOMENT_START] == row->at[MOMENT_END]);
 }
 
 /* Check the times against each other, and tell whether and when the run ended. */

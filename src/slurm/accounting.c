@@ -1,7 +1,6 @@
 #include "gpuacct/slurm/accounting.h"
 
-#include <pwd.h>
-#include <unistd.h>
+#include <time.h>
 
 #define SHOW_CONFIG "sacctmgr show config"
 /* The jobs of a deleted account still belong to its parent. */
@@ -51,8 +50,8 @@ static int ask_names(struct slurm *slurm, struct name_list list, struct intern *
 int accounting_names(struct slurm *slurm, enum facet facet, struct intern *names, struct error *err)
 {
 	static const struct name_list lists[FACET_COUNT] = {
-		[FACET_CLUSTER] = { "sacctmgr -P show cluster format=Cluster", "Cluster",
-				    .prefix = "" },
+		[FACET_CLUSTER] = { "sacctmgr -P show cluster WithDeleted format=Cluster",
+				    "Cluster", .prefix = "" },
 		[FACET_PARTITION] = { "sinfo -a -o %R", "PARTITION", .prefix = "" },
 		[FACET_GPU_TYPE] = { "sacctmgr -P show tres format=Name", "Name",
 				     .prefix = "gpu:" },
@@ -73,74 +72,135 @@ int accounting_local_cluster(struct slurm *slurm, struct intern *names, struct e
 			 names, err);
 }
 
-static int take_rank(void *context, const struct reply *row, struct error *err)
+int accounting_deleted_clusters(struct slurm *slurm, struct intern *deleted, struct error *err)
 {
-	struct span level = reply_cell(row, "Admin");
+	struct intern all = { 0 }, alive = { 0 };
+	int result = accounting_names(slurm, FACET_CLUSTER, &all, err);
+
+	if (result == 0)
+		result = ask_names(slurm,
+				   (struct name_list){ "sacctmgr -P show cluster format=Cluster",
+						       "Cluster", .prefix = "" },
+				   &alive, err);
+	for (uint32_t id = 1; id <= all.count && result == 0; id++)
+		if (!intern_find(&alive, intern_span(&all, id)))
+			intern_add(deleted, intern_span(&all, id));
+	intern_release(&all);
+	intern_release(&alive);
+	return result;
+}
+
+struct federation {
+	const char *member;
+	MAP(struct intern) members; /* by federation */
+	struct intern own;
+};
+
+static int take_member(void *context, const struct reply *row, struct error *err)
+{
+	struct federation *federation = context;
+	struct span name = reply_cell(row, "Federation"), cluster = reply_cell(row, "Cluster");
 
 	(void)err;
-	*(bool *)context |= span_is(level, "Operator") || span_is(level, "Administrator");
+	if (name.len)
+		intern_add(MAP_ADD(&federation->members, name, NULL), cluster);
+	if (span_is(cluster, federation->member))
+		intern_add(&federation->own, name);
 	return 0;
 }
 
-static bool is_operator(struct slurm *slurm, const char *user)
+int accounting_federation(struct slurm *slurm, const char *member, struct intern *clusters,
+			  struct error *err)
 {
-	struct words command;
-	struct error unused;
+	struct federation federation = { .member = member };
+	int result = slurm_ask_table(
+		slurm, words_of("sacctmgr -P show cluster WithFed format=Cluster,Federation"),
+		"Cluster", take_member, &federation, err);
 
-	if (slurm->knows_rank)
-		return slurm->is_operator;
-	command = words_of("sacctmgr -P show user");
-	words_add(&command, "Names=%s", user);
-	words_add(&command, "format=User,AdminLevel");
-	slurm_ask_table(slurm, command, "Admin", take_rank, &slurm->is_operator, &unused);
-	slurm->knows_rank = true;
-	return slurm->is_operator;
+	VECTOR_EACH(members, &federation.members) {
+		if (intern_find(&federation.own, MAP_KEY(&federation.members, members)))
+			intern_add_all(clusters, members);
+		intern_release(members);
+	}
+	MAP_RELEASE(&federation.members);
+	intern_release(&federation.own);
+	return result;
 }
 
-const char *accounting_hidden_from(struct slurm *slurm, struct span config, const char *kind)
+int accounting_release(struct slurm *slurm)
 {
-	const struct passwd *caller;
-	struct span slurm_user = config_value(config, "SlurmUser"), name;
+	struct span version;
+	struct error unused;
+	int64_t year, month;
 
-	if (geteuid() == 0 || !config_lists(config_value(config, "PrivateData"), kind))
-		return NULL;
-	caller = getpwuid(geteuid());
-	if (!caller)
-		return "a user with no name";
-	if ((span_split(&slurm_user, '(', &name) && span_is(name, caller->pw_name)) ||
-	    is_operator(slurm, caller->pw_name))
-		return NULL;
-	return caller->pw_name;
+	accounting_config(slurm, &unused);
+	version = config_value(buffer_span(&slurm->config), "SLURM_VERSION");
+	if (!span_take_digits(&version, 2, 2, &year) || !span_skip(&version, ".") ||
+	    !span_take_digits(&version, 2, 2, &month))
+		return 0;
+	return (int)(year * 100 + month);
+}
+
+/* Slurm purges whole units, by the machine's clocks: 2 months keeps the two before this one. */
+int64_t accounting_purged_until(struct slurm *slurm, const char *setting)
+{
+	struct error unused;
+	struct span age;
+	time_t now = time(NULL);
+	struct tm local = { 0 };
+	int64_t count;
+
+	accounting_config(slurm, &unused);
+	age = config_value(buffer_span(&slurm->config), setting);
+	if (!span_take_digits(&age, 1, 6, &count) || !localtime_r(&now, &local))
+		return 0;
+	local.tm_sec = local.tm_min = 0;
+	if (span_contains(age, "hour"))
+		return GREATER(mktime(&local) - count * HOUR_S, 0);
+	local.tm_hour = 0;
+	local.tm_isdst = -1;
+	if (span_contains(age, "day")) {
+		local.tm_mday -= (int)count;
+	} else {
+		local.tm_mday = 1;
+		local.tm_mon -= (int)count;
+	}
+	now = mktime(&local);
+	return GREATER(now, 0);
 }
 
 struct tree_reading {
 	struct account_tree *tree;
-	int64_t now;
+	struct window window;
+	int64_t taken;
+	bool has_root;
 };
 
 static int take_parent(void *context, const struct reply *row, struct error *err)
 {
-	const struct tree_reading *reading = context;
-	struct span parent = reply_cell(row, "ParentName");
+	struct tree_reading *reading = context;
+	struct span parent = reply_cell(row, "ParentName"), account = reply_cell(row, "Account");
 
 	(void)err;
 	/* Older releases head the column "Par Name". */
 	if (parent.len == 0)
 		parent = reply_cell(row, "Par Name");
 	if (parent.len)
-		account_tree_add(reading->tree, reply_cell(row, "Cluster"),
-				 reply_cell(row, "Account"), parent, reading->now);
+		account_tree_add(reading->tree, reply_cell(row, "Cluster"), account, parent,
+				 reading->window, reading->taken);
+	reading->has_root |= span_is(account, "root");
 	return 0;
 }
 
-int accounting_tree(struct slurm *slurm, int64_t now, struct account_tree *tree, struct error *err)
+int accounting_tree(struct slurm *slurm, struct window window, int64_t taken,
+		    struct account_tree *tree, struct error *err)
 {
-	int result = slurm_ask_table(slurm, words_of(SHOW_TREE), "Account", take_parent,
-				     &(struct tree_reading){ tree, now }, err);
+	struct tree_reading reading = { tree, window, taken, false };
+	int result =
+		slurm_ask_table(slurm, words_of(SHOW_TREE), "Account", take_parent, &reading, err);
 
 	/* Slurm would show no account, or only those that the caller coordinates, in silence. */
-	if (result == 0 && geteuid() != 0 && accounting_config(slurm, err) == 0 &&
-	    accounting_hidden_from(slurm, buffer_span(&slurm->config), "users"))
+	if (result == 0 && !reading.has_root)
 		result =
 			error_set(err, "PrivateData=users in slurmdbd.conf hides the account tree");
 	if (result < 0)

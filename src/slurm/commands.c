@@ -11,6 +11,7 @@
 	"/usr/bin:/usr/local/bin:/opt/slurm/bin:/opt/slurm/current/bin:/usr/local/slurm/bin:"      \
 	"/cm/shared/apps/slurm/current/bin:/cm/local/apps/slurm/current/bin"
 
+#define LONGEST_VERSION 256
 #define LARGEST_REPLY ((size_t)1 << 30)
 
 static void push_word(struct words *words, char *word)
@@ -79,9 +80,12 @@ void words_release(struct words *words)
 /* These variables would narrow or reshape Slurm's answers in silence. */
 static bool is_hidden_from_slurm(const char *variable)
 {
-	static const char *const prefixes[] = { "SACCT_",	   "SACCTMGR_",		"SINFO_",
-						"SQUEUE_",	   "SREPORT_",		"SCONTROL_",
-						"SLURM_CLUSTERS=", "SLURM_TIME_FORMAT=" };
+	static const char *const prefixes[] = {
+		"SACCT_",	   "SACCTMGR_",		 "SINFO_",
+		"SQUEUE_",	   "SREPORT_",		 "SCONTROL_",
+		"SLURM_CLUSTERS=", "SLURM_TIME_FORMAT=", "SLURM_BITSTR_LEN=",
+		"SLURM_JSON=",	   "SLURM_YAML=",	 "SLURM_DEBUG_FLAGS="
+	};
 
 	for (size_t i = 0; i < ARRAY_LEN(prefixes); i++)
 		if (span_starts(span_of(variable), prefixes[i]))
@@ -97,7 +101,7 @@ static const char *folder_named(void)
 /* Where PATH has sacct, another Slurm in the usual places must not supply the rest. */
 static void prepare(struct slurm *slurm)
 {
-	static char epoch_times[] = "SLURM_TIME_FORMAT=%s";
+	static char epoch_times[] = "SLURM_TIME_FORMAT=%s", whole_ranges[] = "SLURM_BITSTR_LEN=0";
 	const char *path = getenv("PATH");
 	char *sacct = io_find_program("sacct", path);
 
@@ -112,7 +116,21 @@ static void prepare(struct slurm *slurm)
 		if (!is_hidden_from_slurm(*variable))
 			*VECTOR_PUSH(&slurm->env) = *variable;
 	*VECTOR_PUSH(&slurm->env) = epoch_times;
+	*VECTOR_PUSH(&slurm->env) = whole_ranges;
 	*VECTOR_PUSH(&slurm->env) = NULL;
+}
+
+bool slurm_is_installed(struct slurm *slurm)
+{
+	char *path;
+	bool is;
+
+	if (slurm->env.count == 0)
+		prepare(slurm);
+	path = io_find_program("sacct", buffer_string(&slurm->folders));
+	is = path != NULL;
+	free(path);
+	return is;
 }
 
 int slurm_start(struct slurm *slurm, const struct words *command, struct child *child,
@@ -150,42 +168,68 @@ int slurm_start(struct slurm *slurm, const struct words *command, struct child *
 	return result;
 }
 
-/* Every Slurm command prints these about a slurm.conf that has lived through upgrades, and then
- * works. */
-static bool is_about_slurm_conf(struct span line)
+static bool has_error(struct span messages)
 {
-	static const char *const complaints[] = {
-		"specified more than once",   "Ignoring obsolete", "Translating obsolete",
-		"since SlurmctldHost is set", "is defunct",	   "is deprecated",
-		"error: NodeNames=",
-	};
+	char *text = span_copy_lower(messages);
+	bool has = strstr(text, "error:") || strstr(text, "fatal:");
 
-	for (size_t i = 0; i < ARRAY_LEN(complaints); i++)
-		if (span_contains(line, complaints[i]))
-			return true;
-	return false;
+	free(text);
+	return has;
 }
 
-/* Before 23.11.4 a failed query could end with status 0, and some errors still do. */
-int slurm_finish(struct child *child, struct error *err)
+/* Every command complains of slurm.conf as it starts, even when it is asked only for its version.
+ */
+static void learn_complaints(struct slurm *slurm, const char *name)
+{
+	struct words command = { 0 };
+	struct buffer version = { 0 };
+	struct error unused;
+	struct child child;
+	struct span rest, line;
+
+	if (intern_has(&slurm->versions_asked, name))
+		return;
+	intern_add_string(&slurm->versions_asked, name);
+	words_add(&command, "%s", name);
+	words_add(&command, "-V");
+	if (slurm_start(slurm, &command, &child, &unused) == 0 &&
+	    child_read_all(&child, LONGEST_VERSION, &version, &unused) == 0 &&
+	    child_finish(&child, &unused) == 0 && span_starts(buffer_span(&version), "slurm"))
+		for (rest = buffer_span(&child.messages); span_split(&rest, '\n', &line);)
+			intern_add(&slurm->complaints, line);
+	child_release(&child);
+	buffer_release(&version);
+	words_release(&command);
+}
+
+static void drop_complaints(struct slurm *slurm, struct child *child)
 {
 	struct buffer others = { 0 };
 	struct span rest, line;
 
-	if (child_finish(child, err) < 0)
-		return -1;
+	learn_complaints(slurm, child->name);
 	for (rest = buffer_span(&child->messages); span_split(&rest, '\n', &line);) {
-		if (!is_about_slurm_conf(line)) {
+		if (!intern_find(&slurm->complaints, line)) {
 			buffer_add(&others, line);
 			buffer_add_byte(&others, '\n');
 		}
 	}
 	buffer_release(&child->messages);
 	child->messages = others;
-	if (strcasestr(buffer_string(&child->messages), "error:") ||
-	    strstr(buffer_string(&child->messages), "fatal:"))
-		return child_error(child, "reported an error", err);
-	return 0;
+}
+
+/* Before 23.11.4 a failed query could end with status 0, and some errors still do. */
+int slurm_finish(struct slurm *slurm, struct child *child, struct error *err)
+{
+	if (child_finish(child, err) < 0)
+		return -1;
+	if (child->messages.len >= CHILD_MESSAGE_LIMIT)
+		return child_error(child, "printed too many messages to be trusted", err);
+	if (has_error(buffer_span(&child->messages)))
+		drop_complaints(slurm, child);
+	return has_error(buffer_span(&child->messages))
+		       ? child_error(child, "reported an error", err)
+		       : 0;
 }
 
 /* The caller frees it. */
@@ -240,7 +284,7 @@ int slurm_ask(struct slurm *slurm, struct words command, struct buffer *reply, s
 	if (result == 0)
 		result = child_read_all(&child, LARGEST_REPLY, reply, err);
 	if (result == 0)
-		result = slurm_finish(&child, err);
+		result = slurm_finish(slurm, &child, err);
 	if (result < 0)
 		log_debug("%s", err->text);
 	child_release(&child);
@@ -273,5 +317,8 @@ void slurm_release(struct slurm *slurm)
 	free(slurm->env.items);
 	buffer_release(&slurm->folders);
 	buffer_release(&slurm->config);
+	intern_release(&slurm->versions_asked);
+	intern_release(&slurm->complaints);
+	intern_release(&slurm->coordinated);
 	*slurm = (struct slurm){ 0 };
 }

@@ -1,9 +1,13 @@
 #include "gpuacct/slurm/controller.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
-#include "gpuacct/slurm/accounting.h"
+#include "gpuacct/base/io.h"
+#include "gpuacct/slurm/privacy.h"
 #include "gpuacct/slurm/sinfo.h"
+
+#define LARGEST_CONFIG ((size_t)64 << 20)
 
 static int ask(struct slurm *slurm, const char *line, const char *cluster, struct buffer *reply,
 	       struct error *err)
@@ -27,8 +31,9 @@ bool controller_jobs(struct slurm *slurm, const char *cluster, struct intern *jo
 	struct span rest, job;
 	struct error unused;
 	bool is_whole =
-		(geteuid() == 0 || (controller_config(slurm, cluster, &text, &unused) == 0 &&
-				    !accounting_hidden_from(slurm, buffer_span(&text), "jobs"))) &&
+		(geteuid() == 0 ||
+		 (controller_config(slurm, cluster, &text, &unused) == 0 &&
+		  privacy_of_controller(slurm, buffer_span(&text), "jobs") == PRIVACY_SHOWS)) &&
 		ask(slurm, "squeue -a -h -r -t all -o %i", cluster, &text, &unused) == 0;
 
 	for (rest = buffer_span(&text); is_whole && span_split(&rest, '\n', &job);)
@@ -52,4 +57,23 @@ int controller_nodes(struct slurm *slurm, const char *cluster, const char *name,
 	inventory_release(&own);
 	buffer_release(&text);
 	return result;
+}
+
+bool controller_name_in_file(struct intern *names)
+{
+	const char *path = io_variable("SLURM_CONF");
+	int fd = open(path ? path : "/etc/slurm/slurm.conf", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	struct buffer text = { 0 };
+	struct span value = { 0 };
+	char *name;
+	bool has;
+
+	if (fd >= 0 && io_read_all(fd, LARGEST_CONFIG, &text) == 0)
+		value = config_value(buffer_span(&text), "ClusterName");
+	name = facet_spell(FACET_CLUSTER, value.ptr ? value : span_of(""));
+	has = intern_add(names, (struct span){ name, strcspn(name, " \t#\"") }) != 0;
+	free(name);
+	buffer_release(&text);
+	io_close(&fd);
+	return has;
 }

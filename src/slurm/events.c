@@ -14,7 +14,7 @@ enum {
 	NODE_STATE_MAINT = 0x8000,
 };
 
-/* Not Reason, which is free text that nothing escapes. */
+/* Reason is free text that nothing escapes, so it comes last. */
 struct words events_command(const struct intern *clusters, bool all_clusters, struct window window,
 			    bool only_sizes)
 {
@@ -25,24 +25,25 @@ struct words events_command(const struct intern *clusters, bool all_clusters, st
 	else if (all_clusters)
 		words_add(&command, "All_Clusters");
 	words_add_window(&command, "Start=", "End=", window);
-	words_add(&command, "format=Cluster,NodeName,Start,End,StateRaw,TRES,ClusterNodes");
+	words_add(&command, "format=Cluster,NodeName,Start,End,StateRaw,TRES,ClusterNodes,Reason");
 	if (only_sizes)
 		words_add(&command, "Event=Cluster");
 	return command;
 }
 
 /*
- * What sreport books as Planned Down, not as Down. Releases differ on a broken
- * node that is also switched off; it could not take a job, so it is down.
+ * sreport books all that is not down here as Planned Down. Releases differ on a broken node that
+ * is also switched off; it could not take a job, so it is down.
  */
-static bool is_planned(int64_t state)
+static enum span_kind kind_of(int64_t state)
 {
 	int64_t base = state & NODE_STATE_BASE;
 	bool is_broken = base == NODE_STATE_DOWN || (state & (NODE_STATE_DRAIN | NODE_STATE_FAIL));
+	bool is_off = state & NODE_STATE_POWERED_DOWN;
 
-	if (base == NODE_STATE_FUTURE || (state & NODE_STATE_MAINT))
-		return true;
-	return (state & NODE_STATE_POWERED_DOWN) && (!is_broken || (state & NODE_STATE_CLOUD));
+	if (base == NODE_STATE_FUTURE || (is_off && (state & NODE_STATE_CLOUD)))
+		return SPAN_ABSENT;
+	return (state & NODE_STATE_MAINT) || (is_off && !is_broken) ? SPAN_PLANNED_DOWN : SPAN_DOWN;
 }
 
 static int add_event(const struct reply *reply, const struct zone *zone, struct history *history,
@@ -62,12 +63,14 @@ static int add_event(const struct reply *reply, const struct zone *zone, struct 
 	span_to_number(reply_cell(reply, "StateRaw"), &state);
 
 	/* A cluster's event that has a state is its controller being away, not a new size. */
-	if (window_length(event.window) == 0 || (node.len ? is_planned(state) : state != 0))
+	if (window_length(event.window) == 0 || (node.len == 0 && state != 0))
 		return 0;
 	event.cluster = intern_add(&history->texts, reply_cell(reply, "Cluster"));
 	event.nodes =
 		intern_add(&history->texts, node.len ? node : reply_cell(reply, "Cluster Nodes"));
 	event.gpus = intern_add(&history->texts, tres);
+	event.reason = intern_add(&history->texts, reply_cell(reply, "Reason"));
+	event.kind = kind_of(state);
 	if (node.len)
 		*VECTOR_PUSH(&history->outages) = event;
 	else

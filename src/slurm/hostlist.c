@@ -1,7 +1,5 @@
 #include "slurm/hostlist.h"
 
-#include <inttypes.h>
-
 #include "gpuacct/base/buffer.h"
 
 enum {
@@ -16,7 +14,8 @@ enum outcome {
 };
 
 struct expansion {
-	struct intern *names;
+	host_taker *take;
+	void *context;
 	struct buffer name;
 	size_t made;
 };
@@ -34,7 +33,7 @@ static enum outcome expand(struct expansion *expansion, struct span rest, int de
 		return MALFORMED;
 	buffer_add(&expansion->name, plain);
 	if (!rest.ptr) {
-		intern_add(expansion->names, buffer_span(&expansion->name));
+		expansion->take(expansion->context, buffer_span(&expansion->name));
 		return ++expansion->made > MOST_NODES ? TOO_MANY : EXPANDED;
 	}
 
@@ -52,16 +51,16 @@ static enum outcome expand(struct expansion *expansion, struct span rest, int de
 			return TOO_MANY;
 		for (; first <= last && outcome == EXPANDED; first++) {
 			buffer_set_length(&expansion->name, kept);
-			buffer_printf(&expansion->name, "%0*" PRId64, (int)low.len, first);
+			buffer_add_number(&expansion->name, (uint64_t)first, low.len);
 			outcome = expand(expansion, rest, depth + 1);
 		}
 	}
 	return outcome;
 }
 
-int hostlist_expand(struct span list, struct intern *names, struct error *err)
+int hostlist_each(struct span list, host_taker *take, void *context, struct error *err)
 {
-	struct expansion expansion = { .names = names };
+	struct expansion expansion = { take, .context = context };
 	enum outcome outcome = EXPANDED;
 	bool in_brackets = false;
 
@@ -81,4 +80,14 @@ int hostlist_expand(struct span list, struct intern *names, struct error *err)
 	if (outcome == MALFORMED)
 		return error_set(err, "\"%.*s\" is not a list of nodes", SPAN_SHOWN(list));
 	return 0;
+}
+
+static void add_name(void *names, struct span name)
+{
+	intern_add(names, name);
+}
+
+int hostlist_expand(struct span list, struct intern *names, struct error *err)
+{
+	return hostlist_each(list, add_name, names, err);
 }

@@ -6,5 +6,8 @@
 
 #define MOST_NODES 1000000
 
+typedef void host_taker(void *context, struct span name);
+int hostlist_each(struct span list, host_taker *take, void *context, struct error *err);
+
 /* Add each name to `names`. */
 int hostlist_expand(struct span list, struct intern *names, struct error *err);

@@ -1,260 +1,512 @@
 /*
- * The events have the cluster's true size at
- * every time, but no partitions. So a partition is today's members, each only
- * while the events list it.
+ * The events have the cluster's true size at every time, but no partitions, and no node's GPUs
+ * unless it was away. So a node is as it is today, for as long as the events list it.
  */
 #include "gpuacct/slurm/node_capacity.h"
+
+#include <strings.h>
+
 #include "gpuacct/slurm/resources.h"
 #include "slurm/hostlist.h"
+
+#define NOT_LISTED INT64_MIN
+
+struct member {
+	struct span gpus; /* as TRES */
+	uint32_t name, partitions;
+	int64_t count;
+	bool is_in_sinfo;
+	const struct event *outages; /* its own, in order of time */
+	size_t outage_count;
+	size_t listed_in;     /* the number of the last stretch that listed it */
+	int64_t listed_since; /* of the spans that are yet to be added, or NOT_LISTED */
+};
+
+/* From some instant on, a type has this many more GPUs: by the events, and in today's partitions.
+ */
+struct count_change {
+	uint32_t type;
+	int64_t time, recorded, in_partitions;
+};
 
 struct builder {
 	struct capacity *capacity;
 	const struct history *history;
 	const struct inventory *inventory;
-	const char *cluster;
-	bool has_nodes, has_partitions;
-	struct holding tracked; /* the cluster's GPUs by the event at hand; empty if none */
-	VECTOR(struct capacity_span) sums; /* spans of one stretch, being added up */
+	struct capacity_snapshot frame;
+
+	/* Of one cluster. */
+	MAP(struct member) members;
+	bool has_sinfo, has_partitions;
+	struct intern hidden; /* nodes that its newest size lists, and sinfo does not */
+	VECTOR(struct count_change) changes;
+	MAP(bool) marks; /* that were added */
+
+	/* Of one stretch. */
+	size_t stretch;
+	bool lists_hidden;
+	struct holding tracked; /* the cluster's GPUs by its event; empty if none */
 };
 
 /* Parsing cannot fail: the TRES was checked when it was read. */
-static void holding_of(const struct intern *texts, uint32_t gpus, struct holding *holding)
+static void holding_of(struct span tres, struct holding *holding)
 {
 	struct error unused;
 
-	tres_parse(intern_span(texts, gpus), holding, &unused);
+	tres_parse(tres, holding, &unused);
 }
 
-static void sum_gpus(struct builder *builder, struct span type, struct span partitions,
-		     int64_t gpus)
+static const struct holding_share *find_type(const struct holding *holding, struct span type)
 {
-	struct intern *names = &builder->capacity->names;
-	struct capacity_span span = { .type = intern_add(names, type),
-				      .partitions = intern_add(names, partitions) };
-	size_t at = 0;
-
-	while (at < builder->sums.count && (builder->sums.items[at].type != span.type ||
-					    builder->sums.items[at].partitions != span.partitions))
-		at++;
-	if (at == builder->sums.count)
-		*VECTOR_PUSH(&builder->sums) = span;
-	builder->sums.items[at].gpus += gpus;
+	for (size_t i = 0; i < holding->count; i++)
+		if (holding->shares[i].type.len == type.len &&
+		    holding->shares[i].count[RESOURCE_GPU] &&
+		    strncasecmp(holding->shares[i].type.ptr, type.ptr, type.len) == 0)
+			return &holding->shares[i];
+	return NULL;
 }
 
 /* Jobs show only the types that Slurm tracks, so capacity must not be finer than that. */
-static struct span type_as_tracked(const struct builder *builder, struct span type)
+static uint32_t type_as_tracked(struct builder *builder, struct span type)
 {
-	char *name = span_copy(type);
-	struct span tracked = holding_total(&builder->tracked, RESOURCE_GPU) ? span_of("") : type;
+	const struct holding_share *tracked = find_type(&builder->tracked, type);
 
-	for (size_t i = 0; i < builder->tracked.count; i++)
-		if (span_is_any_case(builder->tracked.shares[i].type, name))
-			tracked = builder->tracked.shares[i].type;
-	free(name);
-	return tracked;
+	if (!tracked && find_type(&builder->tracked, span_of("")))
+		return 0;
+	return intern_add(&builder->capacity->names, tracked ? tracked->type : type);
 }
 
-/* With no GPUs it adds a span of 0, since none is not the same as unknown. */
-static void sum_holding(struct builder *builder, const struct holding *holding,
-			struct span partitions, int64_t times)
+static void count_gpus(struct builder *builder, uint32_t type, struct window window,
+		       int64_t recorded, int64_t in_partitions)
 {
-	for (size_t i = 0; i < holding->count; i++)
-		if (holding->shares[i].count[RESOURCE_GPU])
-			sum_gpus(builder, type_as_tracked(builder, holding->shares[i].type),
-				 partitions, holding->shares[i].count[RESOURCE_GPU] * times);
-	if (holding_total(holding, RESOURCE_GPU) == 0)
-		sum_gpus(builder, span_of(""), partitions, 0);
+	if (window_length(window) == 0)
+		return;
+	*VECTOR_PUSH(&builder->changes) =
+		(struct count_change){ type, window.since, recorded, in_partitions };
+	*VECTOR_PUSH(&builder->changes) =
+		(struct count_change){ type, window.until, -recorded, -in_partitions };
 }
 
-static void add_sums(struct builder *builder, struct capacity_span pattern)
+/* A span of no GPUs, unless it is there already. */
+static void add_once(struct builder *builder, enum span_kind kind, struct window window,
+		     uint32_t type, uint32_t partitions)
 {
-	VECTOR_EACH(span, &builder->sums) {
-		pattern.type = span->type;
-		pattern.partitions = span->partitions;
-		pattern.gpus = span->gpus;
-		if (pattern.gpus || !pattern.is_down)
-			capacity_add_span(builder->capacity, pattern);
+	int64_t key[] = { kind, window.since, window.until, type, partitions };
+	bool is_new;
+
+	*MAP_ADD(&builder->marks, BYTES_OF(key), &is_new) = true;
+	if (is_new)
+		capacity_add_span(builder->capacity,
+				  (struct capacity_span){ window, .kind = kind, .type = type,
+							  .partitions = partitions });
+}
+
+/* A partition with no GPUs has a span of 0, since none is not the same as unknown. */
+static void add_presence(struct builder *builder, const struct member *member, struct window window)
+{
+	struct capacity_span span = { window, .node = member->name,
+				      .partitions = member->partitions };
+	struct holding holding;
+
+	holding_of(member->gpus, &holding);
+	if (!capacity_span_is_detail(&span) || window_length(window) == 0)
+		return;
+	if (holding_total(&holding, RESOURCE_GPU) == 0 && member->partitions)
+		add_once(builder, SPAN_PRESENT, ALL_TIME, 0, member->partitions);
+	for (size_t i = 0; i < holding.count; i++) {
+		span.gpus = holding.shares[i].count[RESOURCE_GPU] * member->count;
+		span.type = type_as_tracked(builder, holding.shares[i].type);
+		if (span.gpus)
+			capacity_add_span(builder->capacity, span);
+		if (span.gpus && member->partitions)
+			count_gpus(builder, span.type, window, 0, span.gpus);
 	}
-	builder->sums.count = 0;
 }
 
-/* Add up today's nodes: those in `members`, or all if it is empty. Returns their GPUs. */
-static int64_t sum_nodes(struct builder *builder, const struct intern *members, bool by_partition)
+/* Add a member's spans up to `until`, less the times in which it was absent. */
+static void end_listing(struct builder *builder, struct member *member, int64_t until)
 {
-	const struct intern *texts = &builder->inventory->texts;
-	struct holding holding = { 0 };
-	uint32_t parsed = 0;
-	int64_t total = 0;
+	struct window left = { member->listed_since, until };
 
-	VECTOR_EACH(node, &builder->inventory->nodes) {
-		bool is_member =
-			!members->count || intern_find(members, intern_span(texts, node->name));
+	if (member->listed_since == NOT_LISTED)
+		return;
+	for (size_t i = 0; i < member->outage_count; i++) {
+		const struct event *outage = &member->outages[i];
 
-		if (!span_is(intern_span(texts, node->cluster), builder->cluster) ||
-		    (by_partition && !node->partitions))
+		if (outage->kind != SPAN_ABSENT || !windows_meet(outage->window, left))
 			continue;
-		if (node->gpus != parsed)
-			holding_of(texts, parsed = node->gpus, &holding);
-		sum_holding(builder, &holding,
-			    intern_span(texts, by_partition ? node->partitions : 0),
-			    is_member ? node->count : 0);
-		total += is_member ? holding_total(&holding, RESOURCE_GPU) * node->count : 0;
+		add_presence(builder, member, (struct window){ left.since, outage->window.since });
+		left.since = outage->window.until;
 	}
-	return total;
+	add_presence(builder, member, left);
+	member->listed_since = NOT_LISTED;
 }
 
-static void begin_snapshot(struct builder *builder, struct capacity_snapshot frame)
+static void end_listings(struct builder *builder, int64_t until)
 {
-	frame.cluster = intern_add_string(&builder->capacity->names, builder->cluster);
-	frame.facets = BIT(FACET_GPU_TYPE) | (builder->has_partitions ? BIT(FACET_PARTITION) : 0);
-	capacity_add_snapshot(builder->capacity, frame);
+	VECTOR_EACH(member, &builder->members)
+		end_listing(builder, member, until);
 }
 
-static void choose_cluster(struct builder *builder, const char *cluster)
+/* What a stretch's event does not tell of a node that it lists, today's node stands in for. */
+static void add_untracked(struct builder *builder, const struct member *member,
+			  struct window window, bool has_total, bool is_usable)
 {
-	const struct inventory *inventory = builder->inventory;
+	struct holding holding;
 
-	builder->cluster = cluster;
-	builder->has_nodes = builder->has_partitions = false;
-	builder->tracked.count = 0;
-	VECTOR_EACH(node, &inventory->nodes) {
-		if (span_is(intern_span(&inventory->texts, node->cluster), cluster)) {
-			builder->has_nodes = true;
-			builder->has_partitions |= node->partitions != 0;
+	holding_of(member->gpus, &holding);
+	for (size_t i = 0; i < holding.count; i++) {
+		const struct holding_share *share = &holding.shares[i];
+		const bool is_tracked = find_type(&builder->tracked, share->type);
+		uint32_t type = intern_add(&builder->capacity->names, share->type);
+
+		if (share->count[RESOURCE_GPU] == 0)
+			continue;
+		if (!is_tracked && builder->history && (type || !has_total))
+			add_once(builder, has_total ? SPAN_UNTYPED : SPAN_UNTRACKED, window, type,
+				 member->partitions);
+		if (is_usable && (has_total || is_tracked))
+			continue;
+		type = type_as_tracked(builder, share->type);
+		count_gpus(builder, type, window, share->count[RESOURCE_GPU] * member->count, 0);
+		if (builder->frame.origin != CAPACITY_SINFO_FILE)
+			add_once(builder, SPAN_GUESS, window, type, member->partitions);
+	}
+}
+
+static void list_member(void *context, struct span name)
+{
+	struct builder *builder = context;
+	struct member *member = MAP_FIND(&builder->members, name);
+
+	if (member)
+		member->listed_in = builder->stretch;
+	builder->lists_hidden |= intern_find(&builder->hidden, name) != 0;
+}
+
+static bool has_same_types(const struct holding *a, const struct holding *b)
+{
+	bool has = a->count == b->count;
+
+	for (size_t i = 0; has && i < a->count; i++)
+		has = span_equal(a->shares[i].type, b->shares[i].type);
+	return has;
+}
+
+/* The stretches of a cluster come in order, with no gaps. An empty host list is all of its nodes.
+ */
+static void add_stretch(struct builder *builder, struct span tres, struct span nodes,
+			struct window window)
+{
+	const bool has_total = span_contains(tres, "gres/gpu=");
+	struct holding tracked;
+	struct error unused;
+	bool lists_all, is_usable;
+
+	window = window_overlap(window, builder->frame.window);
+	if (window_length(window) == 0)
+		return;
+	holding_of(tres, &tracked);
+	if (!has_same_types(&tracked, &builder->tracked))
+		end_listings(builder, window.since);
+	builder->tracked = tracked;
+	builder->stretch++;
+	builder->lists_hidden = false;
+	lists_all = builder->members.count == 0 || nodes.len == 0 ||
+		    hostlist_each(nodes, list_member, builder, &unused) < 0;
+	is_usable = holding_total(&tracked, RESOURCE_GPU) > 0 && !builder->lists_hidden;
+
+	count_gpus(builder, 0, window, 0, 0);
+	for (size_t i = 0; is_usable && i < tracked.count; i++)
+		if (tracked.shares[i].count[RESOURCE_GPU])
+			count_gpus(builder, type_as_tracked(builder, tracked.shares[i].type),
+				   window, tracked.shares[i].count[RESOURCE_GPU], 0);
+	if (builder->lists_hidden || (!builder->has_sinfo && !is_usable))
+		add_once(builder, SPAN_GUESS, window, 0, 0);
+	if (!builder->has_sinfo && !has_total)
+		add_once(builder, SPAN_UNTRACKED, window, 0, 0);
+
+	VECTOR_EACH(member, &builder->members) {
+		if (lists_all ? !member->is_in_sinfo : member->listed_in != builder->stretch) {
+			end_listing(builder, member, window.since);
+			continue;
+		}
+		if (member->listed_since == NOT_LISTED)
+			member->listed_since = window.since;
+		if (member->is_in_sinfo &&
+		    (!is_usable || !has_total || find_type(&tracked, span_of(""))))
+			add_untracked(builder, member, window, has_total, is_usable);
+	}
+}
+
+/* Each size stands until the next begins. A gap is shared by its two neighbours, as a guess. */
+static void add_sizes(struct builder *builder, const struct event *sizes, size_t count,
+		      bool is_deleted)
+{
+	const struct history *history = builder->history;
+	struct window reach = ALL_TIME;
+
+	for (size_t i = 0; i < count; i++, reach.since = reach.until) {
+		struct window own = window_overlap(sizes[i].window, ALL_TIME);
+		int64_t next = i + 1 < count ? sizes[i + 1].window.since : ALL_TIME.until;
+
+		own.until = LESSER(own.until, next);
+		reach.until = i + 1 < count ? own.until + (next - own.until) / 2
+			      : is_deleted  ? own.until
+					    : next;
+		add_stretch(builder, intern_span(&history->texts, sizes[i].gpus),
+			    intern_span(&history->texts, sizes[i].nodes), reach);
+		add_once(builder, SPAN_GUESS, (struct window){ reach.since, own.since }, 0, 0);
+		add_once(builder, SPAN_GUESS, (struct window){ own.until, reach.until }, 0, 0);
+
+		/* A purged outage leaves no trace, and Slurm 26.05 none of when a cluster was
+		 * deleted. */
+		if (!is_deleted || sizes[i].window.until < INT64_MAX)
+			own.until = LESSER(own.until, history->purged_until);
+		if (window_length(own))
+			add_once(builder, SPAN_GUESS, own, 0, 0);
+	}
+	end_listings(builder, LESSER(reach.since, builder->frame.window.until));
+}
+
+/* The last of `sizes` that begins by an instant, or else the first. */
+static const struct event *size_at(const struct event *sizes, size_t count, int64_t instant)
+{
+	while (count > 1) {
+		size_t half = count / 2;
+
+		sizes += sizes[half].window.since <= instant ? half : 0;
+		count -= half;
+	}
+	return sizes;
+}
+
+static void add_outage(struct builder *builder, const struct member *member,
+		       const struct event *outage, struct window window)
+{
+	const struct intern *texts = &builder->history->texts;
+	struct capacity_span whole = { window, .kind = outage->kind }, detail;
+	struct holding holding;
+
+	holding_of(intern_span(texts, outage->gpus), &holding);
+	if (holding_total(&holding, RESOURCE_GPU) == 0 &&
+	    holding_total(&builder->tracked, RESOURCE_GPU) == 0)
+		holding_of(member->gpus, &holding);
+	for (size_t i = 0; i < holding.count; i++) {
+		whole.gpus = holding.shares[i].count[RESOURCE_GPU];
+		whole.type = type_as_tracked(builder, holding.shares[i].type);
+		if (whole.gpus == 0)
+			continue;
+		capacity_add_span(builder->capacity, whole);
+		if (outage->kind == SPAN_ABSENT) {
+			count_gpus(builder, whole.type, window, -whole.gpus, 0);
+			continue;
+		}
+		detail = whole;
+		detail.node = member->name;
+		detail.partitions = member->partitions;
+		detail.reason =
+			intern_add(&builder->capacity->names, intern_span(texts, outage->reason));
+		capacity_add_span(builder->capacity, detail);
+	}
+}
+
+/* A node's outages may overlap. One that goes on is cut at now, but an absence is foreseen. */
+static void add_outages(struct builder *builder, const struct event *sizes, size_t count)
+{
+	const struct event *parsed = NULL;
+
+	VECTOR_EACH(member, &builder->members) {
+		int64_t counted_until = sizes->window.since;
+
+		for (size_t i = 0; i < member->outage_count; i++) {
+			const struct event *outage = &member->outages[i];
+			struct window window =
+				window_overlap(outage->window, builder->frame.window);
+			const struct event *size;
+
+			window.since = GREATER(window.since, counted_until);
+			if (outage->kind != SPAN_ABSENT)
+				window.until = LESSER(window.until, builder->frame.seen_until);
+			if (window_length(window) == 0)
+				continue;
+			counted_until = window.until;
+			size = size_at(sizes, count, window.since);
+			if (!parsed || size->gpus != parsed->gpus)
+				holding_of(intern_span(&builder->history->texts, size->gpus),
+					   &builder->tracked);
+			parsed = size;
+			add_outage(builder, member, outage, window);
 		}
 	}
 }
 
-static void add_todays_nodes(struct builder *builder, struct capacity_snapshot frame)
+static int by_type_then_time(const void *left, const void *right)
 {
-	const struct capacity_span pattern = { frame.window,
-					       .is_guess = frame.origin == CAPACITY_SINFO };
-	const struct intern everyone = { 0 };
+	const struct count_change *a = left, *b = right;
 
-	begin_snapshot(builder, frame);
-	sum_nodes(builder, &everyone, false);
-	sum_nodes(builder, &everyone, true);
-	add_sums(builder, pattern);
+	return a->type != b->type ? COMPARE(a->type, b->type) : COMPARE(a->time, b->time);
+}
+
+/* Turn the changes into the cluster's own spans, and mark where the partitions differ from them. */
+static void add_counts(struct builder *builder)
+{
+	struct capacity_span span = { 0 }, mismatch = { .kind = SPAN_MISMATCH };
+	int64_t recorded = 0, in_partitions = 0;
+	bool has_any = false, differed = false;
+
+	VECTOR_SORT(&builder->changes, by_type_then_time);
+	for (size_t i = 0; i < builder->changes.count; i++) {
+		const struct count_change *change = &builder->changes.items[i];
+		bool differs;
+
+		recorded += change->recorded;
+		in_partitions += change->in_partitions;
+		if (i + 1 < builder->changes.count && by_type_then_time(change, change + 1) == 0)
+			continue;
+		span.window.until = mismatch.window.until = change->time;
+		differs = builder->has_partitions && GREATER(recorded, 0) != in_partitions;
+		if (differed && !differs)
+			capacity_add_span(builder->capacity, mismatch);
+		if (!differed)
+			mismatch.window.since = change->time;
+		differed = differs;
+		if (recorded == span.gpus)
+			continue;
+		if (span.gpus > 0)
+			capacity_add_span(builder->capacity, span);
+		has_any |= span.gpus > 0;
+		span = (struct capacity_span){ .window.since = change->time,
+					       .gpus = recorded,
+					       .type = change->type };
+	}
+	if (!has_any)
+		capacity_add_span(builder->capacity, (struct capacity_span){ .window = ALL_TIME });
+}
+
+static void note_hidden(void *context, struct span name)
+{
+	struct builder *builder = context;
+	const struct member *member = MAP_FIND(&builder->members, name);
+
+	if (!member || !member->is_in_sinfo)
+		intern_add(&builder->hidden, name);
+}
+
+/* Only nodes with GPUs matter, and sinfo hides none of those if it shows as many as there are. */
+static void find_hidden(struct builder *builder, const struct event *newest)
+{
+	const struct intern *texts = &builder->history->texts;
+	struct holding holding;
+	struct error unused;
+	int64_t shown = 0;
+
+	VECTOR_EACH(member, &builder->members) {
+		holding_of(member->gpus, &holding);
+		shown += member->is_in_sinfo ? holding_total(&holding, RESOURCE_GPU) : 0;
+	}
+	holding_of(intern_span(texts, newest->gpus), &holding);
+	if (builder->history->hides_absence && builder->has_sinfo &&
+	    holding_total(&holding, RESOURCE_GPU) > shown)
+		hostlist_each(intern_span(texts, newest->nodes), note_hidden, builder, &unused);
+}
+
+static struct member *add_member(struct builder *builder, struct span name, struct span gpus)
+{
+	bool is_new;
+	struct member *member = MAP_ADD(&builder->members, name, &is_new);
+
+	if (is_new)
+		*member = (struct member){ gpus, intern_add(&builder->capacity->names, name),
+					   .count = 1, .listed_since = NOT_LISTED };
+	return member;
+}
+
+/* A node that sinfo does not show is known by its outages, if it had any. */
+static void find_members(struct builder *builder, const char *cluster, unsigned *facets)
+{
+	const struct intern *texts = &builder->inventory->texts;
+	const struct history *history = builder->history;
+	bool has_names = true;
+
+	VECTOR_EACH(node, &builder->inventory->nodes) {
+		struct member *member;
+
+		if (!span_is(intern_span(texts, node->cluster), cluster))
+			continue;
+		member = add_member(builder, intern_span(texts, node->name),
+				    intern_span(texts, node->gpus));
+		member->partitions =
+			intern_add(&builder->capacity->names, intern_span(texts, node->partitions));
+		member->count = node->count;
+		member->is_in_sinfo = builder->has_sinfo = true;
+		builder->has_partitions |= node->partitions != 0;
+		/* No host's name has a space, so that is how a nameless group is told. */
+		if (span_contains(intern_span(texts, node->name), " ")) {
+			member->name = 0;
+			has_names = false;
+		}
+	}
+	for (size_t i = 0; history && i < history->outages.count; i++) {
+		const struct event *outage = &history->outages.items[i];
+		struct member *member;
+
+		if (!span_is(intern_span(&history->texts, outage->cluster), cluster))
+			continue;
+		member = add_member(builder, intern_span(&history->texts, outage->nodes),
+				    intern_span(&history->texts, outage->gpus));
+		if (member->outage_count++ == 0)
+			member->outages = outage;
+	}
+	*facets = BIT(FACET_GPU_TYPE) | (builder->has_partitions ? BIT(FACET_PARTITION) : 0) |
+		  (builder->has_sinfo && has_names ? BY_NODE : 0);
+}
+
+/* With no sizes, today's nodes stand for all of the time. */
+static void add_cluster(struct builder builder, const char *cluster, const struct event *sizes,
+			size_t count)
+{
+	find_members(&builder, cluster, &builder.frame.facets);
+	builder.frame.cluster = intern_add_string(&builder.capacity->names, cluster);
+	if (builder.frame.origin == CAPACITY_EVENTS || builder.has_sinfo) {
+		capacity_add_snapshot(builder.capacity, builder.frame);
+		if (count) {
+			find_hidden(&builder, &sizes[count - 1]);
+			add_sizes(&builder, sizes, count,
+				  intern_has(&builder.history->deleted_clusters, cluster));
+			add_outages(&builder, sizes, count);
+		} else {
+			add_stretch(&builder, span_of(""), span_of(""), ALL_TIME);
+			end_listings(&builder, builder.frame.window.until);
+		}
+		add_counts(&builder);
+	}
+	MAP_RELEASE(&builder.members);
+	MAP_RELEASE(&builder.marks);
+	intern_release(&builder.hidden);
+	free(builder.changes.items);
 }
 
 /* Add each cluster of the inventory that is not in `done`. */
-static void add_other_clusters(struct builder *builder, const struct intern *done,
-			       struct capacity_snapshot frame)
+static void add_other_clusters(struct builder builder, struct intern *done)
 {
-	const struct inventory *inventory = builder->inventory;
-	bool *is_met = memory_zeroed((size_t)inventory->texts.count + 1, sizeof(*is_met));
+	bool has_nameless = false;
 
-	VECTOR_EACH(node, &inventory->nodes) {
-		const char *cluster = intern_string(&inventory->texts, node->cluster);
+	VECTOR_EACH(node, &builder.inventory->nodes) {
+		const char *cluster = intern_string(&builder.inventory->texts, node->cluster);
 
-		if (!is_met[node->cluster] && !intern_has(done, cluster)) {
-			choose_cluster(builder, cluster);
-			add_todays_nodes(builder, frame);
-		}
-		is_met[node->cluster] = true;
+		if (*cluster ? !intern_has(done, cluster) : !has_nameless)
+			add_cluster(builder, cluster, NULL, 0);
+		has_nameless |= !intern_add_string(done, cluster);
 	}
-	free(is_met);
+	intern_release(done);
 }
 
 void capacity_add_inventory(struct capacity *capacity, const struct inventory *inventory,
 			    struct capacity_snapshot frame)
 {
-	struct builder builder = { capacity, .inventory = inventory };
-
-	add_other_clusters(&builder, &(struct intern){ 0 }, frame);
-	free(builder.sums.items);
-}
-
-static void add_size(struct builder *builder, const struct event *size, struct window window,
-		     bool is_guess)
-{
-	const struct intern *texts = &builder->history->texts;
-	struct capacity_span pattern = { window, .is_guess = is_guess };
-	struct intern members = { 0 };
-	struct error unused;
-	int64_t recorded;
-
-	if (window_length(window) == 0)
-		return;
-	holding_of(texts, size->gpus, &builder->tracked);
-	recorded = holding_total(&builder->tracked, RESOURCE_GPU);
-	if (builder->has_nodes &&
-	    hostlist_expand(intern_span(texts, size->nodes), &members, &unused) < 0)
-		intern_release(&members);
-
-	/* An event with no GPUs may be from before they were tracked. */
-	if (recorded == 0 && builder->has_nodes) {
-		pattern.is_guess |= sum_nodes(builder, &members, false) > 0;
-	} else {
-		sum_holding(builder, &builder->tracked, span_of(""), 1);
-		pattern.is_guess |= recorded == 0;
-	}
-	add_sums(builder, pattern);
-
-	pattern.is_guess |= sum_nodes(builder, &members, true) != recorded;
-	add_sums(builder, pattern);
-	intern_release(&members);
-}
-
-/* The outages are in order of node, then time, and `outage` may overlap the one before. */
-static void add_outages(struct builder *builder, uint32_t cluster, struct window during)
-{
-	const struct history *history = builder->history;
-	const struct intern *texts = &builder->inventory->texts;
-	int64_t counted_until = INT64_MIN;
-
-	VECTOR_EACH(outage, &history->outages) {
-		struct capacity_span pattern = { window_overlap(outage->window, during),
-						 .is_down = true };
-		const struct node *node;
-		struct holding holding;
-
-		if (outage > history->outages.items && outage[-1].nodes != outage->nodes)
-			counted_until = INT64_MIN;
-		pattern.window.since = GREATER(pattern.window.since, counted_until);
-		if (outage->cluster != cluster || window_length(pattern.window) == 0)
-			continue;
-		counted_until = pattern.window.until;
-
-		node = inventory_find(builder->inventory, builder->cluster,
-				      intern_string(&history->texts, outage->nodes));
-		holding_of(&history->texts, outage->gpus, &holding);
-		if (node && holding_total(&builder->tracked, RESOURCE_GPU) == 0)
-			holding_of(texts, node->gpus, &holding);
-		sum_holding(builder, &holding, span_of(""), 1);
-		if (node && node->partitions)
-			sum_holding(builder, &holding, intern_span(texts, node->partitions), 1);
-		add_sums(builder, pattern);
-	}
-}
-
-/* Each size stands until the next begins. A gap is shared by its two neighbours. */
-static void add_sizes(struct builder *builder, const struct event *sizes, size_t count,
-		      struct window window, int64_t now)
-{
-	int64_t reached = INT64_MIN;
-
-	for (size_t i = 0; i < count; i++) {
-		struct window own = sizes[i].window;
-		int64_t reach = INT64_MAX;
-
-		if (i + 1 < count) {
-			int64_t next = sizes[i + 1].window.since;
-
-			own.until = LESSER(own.until, next);
-			reach = own.until + (next - own.until) / 2;
-		}
-		add_size(builder, &sizes[i],
-			 window_overlap((struct window){ reached, own.since }, window), true);
-		add_size(builder, &sizes[i], window_overlap(own, window), false);
-		add_size(builder, &sizes[i],
-			 window_overlap((struct window){ own.until, reach }, window), true);
-		reached = reach;
-
-		own.until = LESSER(own.until, now);
-		if (windows_meet(own, window))
-			add_outages(builder, sizes[i].cluster, window_overlap(own, window));
-	}
+	add_other_clusters((struct builder){ capacity, NULL, inventory, .frame = frame },
+			   &(struct intern){ 0 });
 }
 
 static int by_cluster_then_time(const void *left, const void *right)
@@ -282,7 +534,7 @@ static bool lists_gpus(const struct history *history, const struct event *sizes,
 	struct holding holding;
 
 	for (size_t i = 0; i < count; i++) {
-		holding_of(&history->texts, sizes[i].gpus, &holding);
+		holding_of(intern_span(&history->texts, sizes[i].gpus), &holding);
 		meets |= windows_meet(sizes[i].window, window);
 		anywhere |= holding_total(&holding, RESOURCE_GPU) > 0;
 		inside |= holding_total(&holding, RESOURCE_GPU) > 0 &&
@@ -292,10 +544,9 @@ static bool lists_gpus(const struct history *history, const struct event *sizes,
 }
 
 bool capacity_add_history(struct capacity *capacity, struct history *history,
-			  const struct inventory *inventory, struct capacity_snapshot frame,
-			  int64_t now)
+			  const struct inventory *inventory, struct capacity_snapshot frame)
 {
-	struct builder builder = { capacity, history, .inventory = inventory };
+	struct builder builder = { capacity, history, inventory, .frame = frame };
 	struct intern done = { 0 };
 	bool any_gpus = false;
 
@@ -303,25 +554,20 @@ bool capacity_add_history(struct capacity *capacity, struct history *history,
 	VECTOR_SORT(&history->outages, by_node_then_time);
 	for (size_t first = 0, next = 1; first < history->sizes.count; first = next++) {
 		const struct event *sizes = &history->sizes.items[first];
+		const char *cluster = intern_string(&history->texts, sizes->cluster);
 		bool has_gpus;
 
 		while (next < history->sizes.count &&
 		       history->sizes.items[next].cluster == sizes->cluster)
 			next++;
-		choose_cluster(&builder, intern_string(&history->texts, sizes->cluster));
 		has_gpus = lists_gpus(history, sizes, next - first, frame.window);
 		any_gpus |= has_gpus;
-		if (!has_gpus && !builder.has_nodes)
-			continue;
-		frame.origin = has_gpus ? CAPACITY_EVENTS : CAPACITY_SINFO;
-		begin_snapshot(&builder, frame);
-		add_sizes(&builder, sizes, next - first, frame.window, now);
-		intern_add_string(&done, builder.cluster);
+		builder.frame.origin = has_gpus ? CAPACITY_EVENTS : CAPACITY_SINFO;
+		add_cluster(builder, cluster, sizes, next - first);
+		intern_add_string(&done, cluster);
 	}
-
-	frame.origin = CAPACITY_SINFO;
-	add_other_clusters(&builder, &done, frame);
-	intern_release(&done);
-	free(builder.sums.items);
+	builder.history = NULL;
+	builder.frame.origin = CAPACITY_SINFO;
+	add_other_clusters(builder, &done);
 	return any_gpus;
 }

@@ -1,14 +1,30 @@
 #include "gpuacct/slurm/reply.h"
 
-static size_t split(struct span line, struct span cells[MOST_REPLY_COLUMNS])
+/* With `most` cells, the last takes the rest of the line. */
+static size_t split(struct span line, struct span *cells, size_t most)
 {
 	size_t count = 0;
 
-	while (count < MOST_REPLY_COLUMNS && span_split(&line, '|', &cells[count])) {
+	while (count + 1 < most && span_split(&line, '|', &cells[count])) {
 		cells[count] = span_trim(cells[count]);
 		count++;
 	}
+	if (line.ptr)
+		cells[count++] = span_trim(line);
 	return count;
+}
+
+/* A Reason may hold line breaks. The lines after its first have too few cells for a row. */
+static void take_rest_of_reason(struct reply *reply)
+{
+	struct span *reason = &reply->cells[reply->width - 1], ahead = reply->rest, line,
+		    cells[MOST_REPLY_COLUMNS];
+
+	while (span_split(&ahead, '\n', &line) && ahead.ptr &&
+	       split(line, cells, reply->width) < reply->width) {
+		*reason = span_trim(span_between(reason->ptr, line.ptr + line.len));
+		reply->rest = ahead;
+	}
 }
 
 int reply_open(struct reply *reply, struct span text, const char *heading, struct error *err)
@@ -17,7 +33,7 @@ int reply_open(struct reply *reply, struct span text, const char *heading, struc
 
 	*reply = (struct reply){ .rest = text };
 	while (span_split(&reply->rest, '\n', &line)) {
-		reply->width = split(line, reply->headings);
+		reply->width = split(line, reply->headings, MOST_REPLY_COLUMNS);
 		for (size_t i = 0; i < reply->width; i++)
 			if (span_is_any_case(reply->headings[i], heading))
 				return 0;
@@ -27,14 +43,19 @@ int reply_open(struct reply *reply, struct span text, const char *heading, struc
 
 int reply_next(struct reply *reply, struct error *err)
 {
+	const bool has_reason = span_is(reply->headings[reply->width - 1], "Reason");
 	struct span line;
 
 	while (span_split(&reply->rest, '\n', &line)) {
 		if (span_trim(line).len == 0)
 			continue;
-		if (!reply->rest.ptr || split(line, reply->cells) != reply->width)
+		if (!reply->rest.ptr ||
+		    split(line, reply->cells, has_reason ? reply->width : MOST_REPLY_COLUMNS) !=
+			    reply->width)
 			return error_set(err, "the row \"%.*s\" does not fit its header",
 					 SPAN_SHOWN(line));
+		if (has_reason)
+			take_rest_of_reason(reply);
 		return 1;
 	}
 	return 0;

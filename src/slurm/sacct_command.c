@@ -17,22 +17,20 @@ static void add_columns(struct words *command, unsigned fields)
 	intern_release(&names);
 }
 
-struct words sacct_command(const struct job_request *request, struct window window,
-			   const char *delimiter)
+struct words sacct_command(const struct job_request *request, const char *delimiter)
 {
 	struct words command = words_of("sacct -a -X -D -P");
 
 	words_add(&command, "--delimiter=%s", delimiter);
-	words_add_window(&command, "-S ", "-E ", window);
-	if (request->clusters->count) {
+	if (request->jobs)
+		words_add_list(&command, "--jobs=", request->jobs);
+	else
+		words_add_window(&command, "-S ", "-E ", request->window);
+	if (request->is_by_state)
+		words_add_all(&command, "-s R,PD");
+	if (*request->cluster) {
 		words_add(&command, "-M");
-		words_add_list(&command, "", request->clusters);
-	} else if (request->all_clusters) {
-		words_add_all(&command, "-M all");
-	}
-	if (request->partitions && request->partitions->count) {
-		words_add(&command, "-r");
-		words_add_list(&command, "", request->partitions);
+		words_add(&command, "%s", request->cluster);
 	}
 	add_columns(&command, request->fields);
 	return command;

@@ -1,32 +1,43 @@
 #include "gpuacct/slurm/sreport.h"
 
+#include <time.h>
+#include <unistd.h>
+
 #include "gpuacct/slurm/resources.h"
 
-#define ANY_TIME ((struct window){ 0 })
+#define CLUSTER_USE                                                                                \
+	"sreport -P -t seconds -T gres/gpu cluster Utilization format=Cluster,Allocated,Reported"
 
-struct reservation {
-	char *cluster;
-	char *associations; /* their numbers, with commas; a minus shuts one out */
-	int64_t gpu_seconds;
-};
+static int64_t hour_start(time_t instant)
+{
+	struct tm local = { 0 };
 
-struct findings {
-	struct slurm *slurm;
-	struct sreport *sreport;
-	VECTOR(struct reservation) reservations;
-};
+	localtime_r(&instant, &local);
+	return instant - local.tm_min * MINUTE_S - local.tm_sec;
+}
 
-/* Run a command for the clusters, and for some hours unless they are ANY_TIME. */
-static int ask(struct findings *findings, const char *line, struct window hours,
-	       const char *heading, reply_taker *take, struct error *err)
+struct window sreport_hours(struct window window)
+{
+	return (struct window){ hour_start(window.since + HOUR_S - 1), hour_start(window.until) };
+}
+
+struct window sreport_charged_again(const struct run *run, struct window hours)
+{
+	struct window again = { run->begin - (run->begin - hours.since) % HOUR_S, run->begin };
+
+	again.since = GREATER(again.since, run->start);
+	return window_overlap(again, hours);
+}
+
+static struct words command_for(const struct sreport *sreport, const char *line, bool has_hours)
 {
 	struct words command = words_of(line);
 
-	if (window_length(hours))
-		words_add_window(&command, "Start=", "End=", hours);
-	if (findings->sreport->clusters->count)
-		words_add_list(&command, "Clusters=", findings->sreport->clusters);
-	return slurm_ask_table(findings->slurm, command, heading, take, findings, err);
+	if (has_hours)
+		words_add_window(&command, "Start=", "End=", sreport->hours);
+	if (sreport->clusters->count)
+		words_add_list(&command, "Clusters=", sreport->clusters);
+	return command;
 }
 
 static int seconds_in(const struct reply *reply, const char *heading, int64_t *seconds,
@@ -40,19 +51,52 @@ static int seconds_in(const struct reply *reply, const char *heading, int64_t *s
 	return 0;
 }
 
+static int take_cluster(void *context, const struct reply *reply, struct error *err)
+{
+	struct sreport *sreport = context;
+	int64_t reported_s, allocated_s;
+
+	if (seconds_in(reply, "Reported", &reported_s, err) < 0 ||
+	    seconds_in(reply, "Allocated", &allocated_s, err) < 0)
+		return -1;
+	sreport->reported_s += reported_s;
+	sreport->allocated_s += allocated_s;
+	return 0;
+}
+
+int sreport_ask_cluster(struct slurm *slurm, struct sreport *sreport, struct error *err)
+{
+	sreport->reported_s = sreport->allocated_s = 0;
+	return slurm_ask_table(slurm, command_for(sreport, CLUSTER_USE, true), "Reported",
+			       take_cluster, sreport, err);
+}
+
+void sreport_ask_cluster_ahead(struct slurm *slurm, const struct sreport *sreport)
+{
+	slurm_ask_ahead(slurm, command_for(sreport, CLUSTER_USE, true));
+}
+
+struct user_reading {
+	struct sreport *sreport;
+	int64_t users_s, root_s;
+};
+
 /* There is a row for each user and account, and one with no user for each account's sum. */
 static int take_user(void *context, const struct reply *reply, struct error *err)
 {
-	struct findings *findings = context;
-	struct sreport *sreport = findings->sreport;
+	struct user_reading *reading = context;
+	struct sreport *sreport = reading->sreport;
 	char *cluster = span_copy(reply_cell(reply, "Cluster"));
 	char *account = span_copy(reply_cell(reply, "Account"));
 	char *user = span_copy(reply_cell(reply, "Login"));
-	int64_t seconds;
+	struct account_place place = { sreport->accounts, cluster, sreport->hours.until - 1 };
+	int64_t seconds = 0;
 	int result = seconds_in(reply, "Used", &seconds, err);
 
-	if (result == 0 && *user && filter_passes(sreport->filter, FACET_USER, user) &&
-	    filter_passes_account(sreport->filter, sreport->accounts, cluster, account))
+	reading->users_s += *user ? seconds : 0;
+	reading->root_s += !*user && strcmp(account, "root") == 0 ? seconds : 0;
+	if (*user && filter_passes(sreport->filter, FACET_USER, user) &&
+	    filter_takes_in(sreport->filter, FACET_ACCOUNT, account, place))
 		MAP_ADD(&sreport->users, span_of(user), NULL)->gpu_seconds += seconds;
 	free(cluster);
 	free(account);
@@ -60,33 +104,44 @@ static int take_user(void *context, const struct reply *reply, struct error *err
 	return result;
 }
 
-static int take_reported(void *context, const struct reply *reply, struct error *err)
+int sreport_ask_users(struct slurm *slurm, struct sreport *sreport, struct error *err)
 {
-	struct findings *findings = context;
-	int64_t seconds;
+	struct user_reading reading = { .sreport = sreport };
 
-	if (seconds_in(reply, "Reported", &seconds, err) < 0)
+	if (slurm_ask_table(
+		    slurm,
+		    command_for(
+			    sreport,
+			    "sreport -P -t seconds -T gres/gpu cluster AccountUtilizationByUser "
+			    "format=Cluster,Account,Login,Used",
+			    true),
+		    "Login", take_user, &reading, err) < 0)
 		return -1;
-	findings->sreport->reported_s += seconds;
+	/* The sum of all accounts is shown to everyone, or to nobody. */
+	if (geteuid() != 0 &&
+	    (reading.users_s < reading.root_s || (!reading.root_s && sreport->allocated_s)))
+		return error_set(err, "PrivateData hides other users from sreport");
 	return 0;
 }
 
 static int take_reservation(void *context, const struct reply *reply, struct error *err)
 {
-	struct findings *findings = context;
-	const struct zone *zone = findings->sreport->zone;
+	struct sreport *sreport = context;
+	struct span flags = reply_cell(reply, "Flags");
 	struct holding holding;
 	struct window window;
 	int64_t gpu_seconds;
 
-	if (reply_time(reply, "TimeStart", zone, &window.since, err) < 0 ||
-	    reply_time(reply, "TimeEnd", zone, &window.until, err) < 0 ||
+	if (reply_time(reply, "TimeStart", sreport->zone, &window.since, err) < 0 ||
+	    reply_time(reply, "TimeEnd", sreport->zone, &window.until, err) < 0 ||
 	    tres_parse(reply_cell(reply, "TRES"), &holding, err) < 0)
 		return -1;
-	gpu_seconds = window_length(window_overlap(window, findings->sreport->hours)) *
+	gpu_seconds = window_length(window_overlap(window, sreport->hours)) *
 		      LESSER(holding_total(&holding, RESOURCE_GPU), MOST_GPUS_IN_ALL);
+	if (!config_lists(flags, "MAINT") && !config_lists(flags, "IGNORE_JOBS"))
+		sreport->reserved_s += gpu_seconds;
 	if (gpu_seconds)
-		*VECTOR_PUSH(&findings->reservations) =
+		*VECTOR_PUSH(&sreport->reservations) =
 			(struct reservation){ span_copy(reply_cell(reply, "Cluster")),
 					      span_copy(reply_cell(reply, "Assocs")), gpu_seconds };
 	return 0;
@@ -100,12 +155,12 @@ static bool is_open_to(const struct reservation *reservation, const char *associ
 
 static int take_association(void *context, const struct reply *reply, struct error *err)
 {
-	struct findings *findings = context;
-	struct sreport_user *user = MAP_FIND(&findings->sreport->users, reply_cell(reply, "User"));
+	struct sreport *sreport = context;
+	struct sreport_user *user = MAP_FIND(&sreport->users, reply_cell(reply, "User"));
 	char *association = span_copy(reply_cell(reply, "ID"));
 
 	(void)err;
-	VECTOR_EACH(reservation, &findings->reservations)
+	VECTOR_EACH(reservation, &sreport->reservations)
 		if (user && span_is(reply_cell(reply, "Cluster"), reservation->cluster) &&
 		    is_open_to(reservation, association))
 			user->reserved_s += reservation->gpu_seconds;
@@ -113,32 +168,30 @@ static int take_association(void *context, const struct reply *reply, struct err
 	return 0;
 }
 
-int sreport_ask(struct slurm *slurm, struct sreport *sreport, struct error *err)
+int sreport_ask_reservations(struct slurm *slurm, struct sreport *sreport, struct error *err)
 {
-	struct findings findings = { slurm, .sreport = sreport };
-	int result = ask(&findings,
-			 "sreport -P -t seconds -T gres/gpu cluster AccountUtilizationByUser "
-			 "format=Cluster,Account,Login,Used",
-			 sreport->hours, "Login", take_user, err);
+	if (slurm_ask_table(slurm,
+			    command_for(sreport,
+					"sacctmgr -P show reservation "
+					"format=Cluster,Start,End,TRES,Assoc,Flags",
+					true),
+			    "TRES", take_reservation, sreport, err) < 0)
+		return -1;
+	if (sreport->reservations.count == 0 || sreport->users.count == 0)
+		return 0;
+	return slurm_ask_table(
+		slurm,
+		command_for(sreport, "sacctmgr -P show assoc WithDeleted format=Cluster,ID,User",
+			    false),
+		"ID", take_association, sreport, err);
+}
 
-	if (result == 0)
-		result = ask(&findings,
-			     "sreport -P -t seconds -T gres/gpu cluster Utilization "
-			     "format=Cluster,Reported",
-			     sreport->hours, "Reported", take_reported, err);
-	if (result == 0 && sreport->reported_s == 0 && sreport->users.count == 0)
-		result = error_set(err, "no hour of the period is rolled up for sreport");
-	if (result == 0)
-		result = ask(&findings,
-			     "sacctmgr -P show reservation format=Cluster,Start,End,TRES,Assoc",
-			     sreport->hours, "TRES", take_reservation, err);
-	if (result == 0 && findings.reservations.count)
-		result = ask(&findings, "sacctmgr -P show assoc WithDeleted format=Cluster,ID,User",
-			     ANY_TIME, "ID", take_association, err);
-	VECTOR_EACH(reservation, &findings.reservations) {
+void sreport_release(struct sreport *sreport)
+{
+	VECTOR_EACH(reservation, &sreport->reservations) {
 		free(reservation->cluster);
 		free(reservation->associations);
 	}
-	free(findings.reservations.items);
-	return result;
+	free(sreport->reservations.items);
+	MAP_RELEASE(&sreport->users);
 }

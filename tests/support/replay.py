@@ -33,17 +33,29 @@ def time_of(text):
     return int(text) if text.isdigit() else float("inf")
 
 
+def is_shown(row, arguments, options):
+    """slurmdbd's conditions. A job with no Eligible shows only when it is asked for by state."""
+    jobs = [a.split("=", 1)[1].split(",") for a in arguments if a.startswith("--jobs=")]
+    if not {"all", row["Cluster"]} & set(options.get("-M", "lab").split(",")):
+        return False
+    if jobs:
+        return row["JobID"] in jobs[0]
+    since, until = (int(options[name][len("uts"):]) for name in ("-S", "-E"))
+    first = time_of(row["Eligible"])
+    if "-s" in options:
+        first = min(first, time_of(row["Start"]))
+    return first < until and time_of(row["End"]) >= since
+
+
 def sacct(folder, arguments):
     options = dict(zip(arguments, arguments[1:]))
     delimiter = next(a for a in arguments if a.startswith("--delimiter=")).split("=", 1)[1]
-    since, until = (int(options[name][len("uts"):]) for name in ("-S", "-E"))
     fields = options["-o"].split(",")
     lines = [delimiter.join(fields)]
     for row in sacct_rows(capture(folder, "sacct")):
-        if (time_of(row["Eligible"]) < until and time_of(row["End"]) >= since
-                and row["Partition"] in options.get("-r", row["Partition"]).split(",")
-                and {"all", row["Cluster"]} & set(options.get("-M", "lab").split(","))):
-            lines.append(delimiter.join(row[field] for field in fields))
+        if is_shown(row, arguments, options):
+            row = {"JobIDRaw": row["JobID"], "ReqTRES": row["AllocTRES"], **row}
+            lines.append(delimiter.join(row.get(field, "") for field in fields))
     return "\n".join(lines) + "\n"
 
 

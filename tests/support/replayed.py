@@ -40,6 +40,12 @@ class ReplayedCase(Case):
         log.write_text("")
         return [line for line in lines if line.split()[0] == command]
 
+    def slices(self):
+        """The windows that sacct was asked for by state, since the last look at the calls."""
+        calls = [call.split() for call in self.calls("sacct")]
+        return [tuple(int(call[call.index(flag) + 1][len("uts"):]) for flag in ("-S", "-E"))
+                for call in calls if "-s" in call]
+
     def remove(self, *commands):
         for command in commands:
             (self.bin / command).unlink()

@@ -42,7 +42,7 @@ static inline void sample_start(struct sample *sample, const char *zone, int64_t
 		.zone = &sample->zone,
 		.now = 1750000000,
 		.scope = "",
-		.capacity = { "events", available_s, 0, cell_integer(8) },
+		.capacity = { "events", available_s, .gpus = cell_integer(8) },
 		.gpu_seconds = gpu_seconds,
 		.runs = 3,
 		.used_percent = cell_percent(gpu_seconds, available_s),

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdarg.h>
+#include <stdint.h>
 
 #include "gpuacct/base/macros.h"
 #include "gpuacct/base/span.h"
@@ -18,6 +19,7 @@ void buffer_set_length(struct buffer *buffer, size_t len);
 void buffer_add(struct buffer *buffer, struct span bytes);
 void buffer_add_string(struct buffer *buffer, const char *text);
 void buffer_add_byte(struct buffer *buffer, char byte);
+void buffer_add_number(struct buffer *buffer, uint64_t number, size_t least_digits);
 void buffer_repeat(struct buffer *buffer, const char *text, size_t times);
 void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2, 3);
 void buffer_vprintf(struct buffer *buffer, const char *format, va_list values) PRINTF_LIKE(2, 0);

@@ -13,6 +13,8 @@
 #include "gpuacct/base/buffer.h"
 #include "gpuacct/base/error.h"
 
+#define CHILD_MESSAGE_LIMIT ((size_t)1 << 20)
+
 /* In place of a descriptor for the child's input or output. */
 enum {
 	CHILD_NOTHING = -1, /* no input; output joins the messages */

@@ -24,6 +24,18 @@ static inline bool windows_meet(struct window a, struct window b)
 	return window_length(window_overlap(a, b)) > 0;
 }
 
+static inline bool window_holds(struct window outer, struct window inner)
+{
+	return window_length(window_overlap(outer, inner)) == window_length(inner);
+}
+
+static inline bool window_has(struct window window, int64_t instant)
+{
+	return window.since <= instant && instant < window.until;
+}
+
+#define ALL_TIME ((struct window){ INT64_MIN / 2, INT64_MAX / 2 })
+
 struct period {
 	struct window window;
 	char label[96];

@@ -18,7 +18,8 @@ struct zone_era {
 };
 
 struct zone {
-	char name[256]; /* loads this zone again, on another machine too */
+	char name[256];	  /* loads this zone again, on another machine too */
+	bool is_nameless; /* the name is only its rule of today */
 	VECTOR(struct zone_era) eras;
 	int64_t known_until; /* the last offset is taken to hold after this */
 };
@@ -29,6 +30,9 @@ struct zone {
 int zone_load(struct zone *zone, const char *name, int64_t needed_until, struct error *err);
 /* Eras come in order. The first reaches back for ever. */
 void zone_add_era(struct zone *zone, int64_t since, int64_t offset_s);
+
+/* Up to past->known_until, use the eras of `past`. */
+void zone_take_past(struct zone *zone, const struct zone *past);
 void zone_release(struct zone *zone);
 
 /* What the clocks show at an instant, and the day that is. */

@@ -16,7 +16,7 @@ struct audit {
 	struct {
 		struct error failure;
 		char setting[80];     /* the one that reaches furthest */
-		int64_t purged_until; /* INT64_MIN if nothing is purged */
+		int64_t purged_until; /* 0 if nothing is purged */
 	} purge;
 
 	struct {
@@ -24,7 +24,10 @@ struct audit {
 		struct sreport
 			answer; /* for the whole hours that have been, by the machine's clocks */
 		int64_t rolled_until; /* sreport has the hours up to here */
+		int64_t absent_s;     /* in its capacity, though the nodes were not there */
+		bool hides_reservations;
 	} sreport;
+	const struct intern *damaged_entries; /* NULL if no archive was read */
 };
 
 /* Read Slurm's configuration and sreport's figures, for a live query that is complete. */

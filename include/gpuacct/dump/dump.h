@@ -4,7 +4,7 @@
 #include "gpuacct/base/atomic_file.h"
 #include "gpuacct/model/dataset.h"
 
-#define DUMP_VERSION 1
+#define DUMP_VERSION 2
 /* Whether `text` is the start of our header, or all of it. */
 bool dump_header_starts_with(struct span text);
 
@@ -17,11 +17,16 @@ int dump_write(struct atomic_file *file, const struct dataset *data,
 
 /*
  * A dump shows that it was cut, but not that a digit has changed. People edit their dumps; nobody
- * should edit the cache, so its entries carry a checksum. They are not compressed.
+ * should edit an entry of the cache or the archive, so those are written in a way that shows it.
  */
-int dump_write_with_checksum(struct atomic_file *file, const struct dataset *data,
-			     const struct question *question, struct error *err);
-bool dump_checksum_is_right(const char *path);
+int dump_write_checked(struct atomic_file *file, const struct dataset *data,
+		       const struct question *question, struct error *err);
+
+/* For such a file that has been read without error. */
+bool dump_is_unaltered(const char *path);
+
+/* 0 if a file does not begin as a dump. */
+int64_t dump_version_of(const char *path);
 
 /* Add the lines that stand between the version and the first row. */
 void dump_notes_write(const struct dataset *data, const struct question *question,

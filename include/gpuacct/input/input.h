@@ -23,8 +23,9 @@ struct input {
 	int64_t size;	     /* of a regular file when it was opened; else -1 */
 	struct child *child; /* where the bytes come from, if not from `fd` */
 	struct child unpacker;
-	struct buffer packed; /* from a pipe, on its way to the unpacker */
+	struct buffer packed; /* on its way to zlib, or from a pipe to the unpacker */
 	size_t packed_sent;
+	struct z_stream_s *gzip; /* NULL unless the input is in that format */
 
 	iconv_t utf16; /* NULL for text that needs no converting */
 	bool has_bare_cr;

@@ -31,6 +31,7 @@ int plan_complete(struct plan *plan, struct error *err);
 unsigned plan_fields(const struct plan *plan);
 unsigned plan_capacity_facets(const struct plan *plan);
 bool plan_needs_accounts(const struct plan *plan);
+bool plan_needs_types(const struct plan *plan);
 
 /* Whether each run gets its own row. */
 bool plan_is_per_run(const struct plan *plan);

@@ -51,7 +51,7 @@ enum {
 
 struct report_capacity {
 	const char *source; /* NULL if capacity is not known; the rest is then 0 */
-	int64_t available_s, down_s;
+	int64_t available_s, down_s, planned_down_s;
 	struct cell gpus; /* an integer, or the mean as a real if it changed */
 };
 

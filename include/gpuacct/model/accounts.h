@@ -1,39 +1,63 @@
-/* Slurm's tree of accounts. Each cluster has its own. */
+/* Slurm's tree of accounts, through time. Each cluster has its own. */
 #pragma once
 
-#include "gpuacct/base/intern.h"
 #include "gpuacct/base/map.h"
-#include "gpuacct/base/memory.h"
+#include "gpuacct/base/period.h"
+
+/* A walk up the tree stops here, in case captures of different days make a loop. */
+#define DEEPEST_ACCOUNT 100
 
 struct account_link {
-	uint32_t cluster, account; /* in account_tree.names, as is the parent */
+	uint32_t cluster, account; /* in account_tree.names, as is a parent */
 };
 
+/* What one capture says of one account. */
 struct account_parent {
 	uint32_t name;
-	int64_t seen;
+	struct window window;
+	int64_t taken;
+};
+
+struct account_parents {
+	VECTOR(struct account_parent) list;
+};
+
+struct instants {
+	int64_t *items;
+	size_t count, room;
 };
 
 /* All zero is a tree that is not known. */
 struct account_tree {
 	struct intern names;
-	MAP(struct account_parent) links; /* by struct account_link */
-	uint32_t only_cluster;		  /* 0 if there are several */
+	MAP(struct account_parents) links; /* by struct account_link */
+	uint32_t only_cluster;		   /* 0 if there are several */
+	struct intern clusters;
 };
 
-/* Where captures disagree about a parent, the latest stands. */
 void account_tree_add(struct account_tree *tree, struct span cluster, struct span account,
-		      struct span parent, int64_t seen);
+		      struct span parent, struct window window, int64_t taken);
 
-/* NULL for root, and for an account that is not in the tree. "" is the only cluster. */
+/* Add what `from` says of a cluster, or for NULL of all, as far as it reaches into a window. */
+void account_tree_add_all(struct account_tree *tree, const struct account_tree *from,
+			  const char *cluster, struct window window);
+
+/* Whether an earlier capture says all that this one does, so that it can never stand. */
+bool account_parent_is_spare(const struct account_parents *parents,
+			     const struct account_parent *parent);
+
+/*
+ * The parent by the first capture that covers an instant; else by the next to begin, else by the
+ * last. NULL for root, and for an account that is not in the tree. "" is the only cluster.
+ */
 const char *account_tree_parent(const struct account_tree *tree, const char *cluster,
-				const char *account);
+				const char *account, int64_t instant);
 
 /* The ancestor just below root. An account that is not in the tree is its own. */
 const char *account_tree_top(const struct account_tree *tree, const char *cluster,
-			     const char *account);
+			     const char *account, int64_t instant);
+
+/* The window's start, and in order each instant in it at which an account moves. */
+struct instants account_tree_eras(const struct account_tree *tree, struct window window);
 
 void account_tree_release(struct account_tree *tree);
-
-/* A walk up the tree stops here, in case dumps of different days make a loop. */
-#define DEEPEST_ACCOUNT 100

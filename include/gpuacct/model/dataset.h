@@ -34,22 +34,37 @@ const char *source_kind_at(size_t index);
 struct source {
 	enum source_kind kind;
 	char *name;	      /* the file that it was read from, or the command */
-	struct window window; /* for a file: from its first Start to its last End */
-	int64_t captured;     /* 0 for a file */
+	struct window window; /* what was asked; for a file, from its first Start to its last End */
+	struct window covered; /* of a file: from its first End to its last Start or Submit */
+	struct window
+		assumed;  /* the period that a file was first taken for, with nothing to prove it */
+	int64_t captured; /* the "now" of the question; 0 for a file */
+	int64_t taken;	  /* the same by the real clock */
+	int64_t purged_until; /* before this, Slurm had dropped some jobs; else 0 */
 	struct filter filter;
 	unsigned lacks;	       /* BIT(field) of each column that it did not have */
 	bool has_jobs;	       /* some job started, with or without GPUs */
 	bool tracks_gpus;      /* a job or one of Slurm's events showed a GPU */
 	bool privacy_is_known; /* it was seen whether PrivateData hid any job */
+	bool purge_is_known;   /* and whether any was purged */
+	bool has_raw_ids;      /* it names jobs by JobIDRaw alone */
+	bool has_more;	       /* rows or columns that a dump of it would lack */
 	bool is_in_dump;       /* it was read from a dump's notes */
 	struct warnings warnings;
 };
+
+/* The time of which a query of ours knew. */
+static inline struct window source_seen(const struct source *source)
+{
+	return (struct window){ source->window.since,
+				LESSER(source->window.until, source->captured) };
+}
 
 /* What the dumps that were read had been asked, as far as they agree. */
 struct defaults {
 	size_t dumps;
 	struct period period; /* spans them all; has a label only if they share it */
-	char zone[sizeof(((struct zone *)0)->name)];
+	struct zone zone;     /* only its name, and its past eras if that does not tell them */
 	struct filter filter;
 	bool has_no_period;
 };
@@ -61,27 +76,32 @@ struct dataset {
 	struct defaults defaults;
 	struct capacity capacity;
 	struct account_tree accounts;
-	struct filter known;	 /* names that Slurm knew, though no row may bear them */
-	struct intern forgotten; /* unfinished runs that the controller did not know */
+	struct filter known;		 /* names that Slurm knew, though no row may bear them */
+	struct intern archived_clusters; /* those that an archive was asked for, even in vain */
+	struct intern forgotten;	 /* unfinished runs that the controller did not know */
 };
 
 /* The result is zeroed but for the arguments, and moves when the next is added. */
 struct source *dataset_add_source(struct dataset *data, enum source_kind kind, const char *name);
 
+/* Empty `from`, but for its defaults, into `data`. */
+void dataset_move(struct dataset *data, struct dataset *from);
+
 /* Take one more dump's question into the defaults. */
-void dataset_add_defaults(struct dataset *data, const struct period *period, const char *zone,
-			  const struct filter *filter);
+void dataset_add_defaults(struct dataset *data, const struct period *period,
+			  const struct zone *zone, const struct filter *filter);
 
 /*
- * The sources whose columns and warnings matter to a window: those that reach
- * into it, or all if none does. An archive's old files do not spoil a new month.
- * The caller frees the list, which ends in NULL.
+ * The sources whose columns and warnings matter to a question: those of its clusters that reach
+ * into its period, or all if none does. An archive's old files do not spoil a new month. The caller
+ * frees the list, which ends in NULL.
  */
-const struct source **dataset_sources_for(const struct dataset *data, struct window window);
+const struct source **dataset_sources_for(const struct dataset *data,
+					  const struct question *question);
 
 /* The first source that matters and lacks a column, or NULL. */
 const struct source *dataset_source_lacking(const struct dataset *data, enum field field,
-					    struct window window);
+					    const struct question *question);
 
 /* The names of a facet that the rows have. */
 static inline const struct intern *dataset_names(const struct dataset *data, enum facet facet)

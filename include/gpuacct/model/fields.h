@@ -18,12 +18,18 @@ enum field {
 	FIELD_QOS,
 	FIELD_STATE,	 /* its first word, in capitals */
 	FIELD_TIMELIMIT, /* as sacct prints Timelimit */
+	FIELD_RESERVATION,
+	FIELD_WCKEY,
+	FIELD_CAPTURED, /* when Slurm gave the row, by the real clock */
 	LABEL_COUNT,
 
 	/* Like the labels, these are what a source may lack, or a question need. */
 	FIELD_JOB = LABEL_COUNT,
+	FIELD_RAW_JOB,
 	FIELD_NAME,
-	FIELD_SUBMIT, /* in a mask: with Eligible, if there is one */
+	FIELD_NODES,
+	FIELD_REQUEST, /* in a mask: with the jobs that never started */
+	FIELD_SUBMIT,  /* in a mask: with Eligible, if there is one */
 
 	FIELD_ELIGIBLE,
 	FIELD_START,
@@ -37,6 +43,7 @@ enum field {
 	FIELD_NONE = FIELD_COUNT
 };
 
+#define DETAIL_FIELDS (BIT(FIELD_RAW_JOB) | BIT(FIELD_NAME) | BIT(FIELD_NODES))
 #define OPTIONAL_FIELDS (BIT(FIELD_ELIGIBLE) - 1)
 
 enum cell_type {

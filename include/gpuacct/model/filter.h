@@ -46,13 +46,16 @@ unsigned filter_fields(const struct filter *filter);
 /* The empty name passes for "unknown". */
 bool filter_passes(const struct filter *filter, enum facet facet, const char *name);
 
-/* An account passes if it or an ancestor is named. */
-bool filter_passes_account(const struct filter *filter, const struct account_tree *tree,
-			   const char *cluster, const char *account);
+/* Where and when an account is looked up. */
+struct account_place {
+	const struct account_tree *tree;
+	const char *cluster;
+	int64_t instant;
+};
 
-/* Either of those, as the facet needs. */
+/* The same, but an account also passes for an ancestor, and a list of partitions for a member. */
 bool filter_takes_in(const struct filter *filter, enum facet facet, const char *name,
-		     const struct account_tree *tree, const char *cluster);
+		     struct account_place place);
 
 bool filter_same_facet(const struct filter *a, const struct filter *b, enum facet facet);
 

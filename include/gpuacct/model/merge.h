@@ -1,7 +1,7 @@
 /* The rule that makes each run count once, however many rows show it and in any order. */
 #pragma once
 
-#include "gpuacct/model/run.h"
+#include "gpuacct/model/dataset.h"
 
 /*
  * Turn rows into runs: give rows with no cluster the one that the others name,
@@ -9,3 +9,6 @@
  * lasts until `now`. Fails if rows with no cluster meet several clusters.
  */
 int merge_runs(struct run_set *set, int64_t now, struct error *err);
+
+/* The same, with the rules that need to know the sources. */
+int merge_dataset(struct dataset *data, int64_t now, struct error *err);

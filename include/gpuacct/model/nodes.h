@@ -5,6 +5,7 @@
 #include "gpuacct/base/map.h"
 #include "gpuacct/base/memory.h"
 #include "gpuacct/base/period.h"
+#include "gpuacct/model/capacity.h"
 
 /* Names and texts are numbers in the set's `texts`. GPUs are given as TRES. */
 struct node {
@@ -27,17 +28,23 @@ const struct node *inventory_find(const struct inventory *inventory, const char 
 void inventory_add_all(struct inventory *inventory, const struct inventory *from);
 void inventory_release(struct inventory *inventory);
 
-/* While a cluster had one size, or while one node was down. */
+/* While a cluster had one size, or while one node was away. */
 struct event {
 	struct window window;
 	uint32_t cluster;
 	uint32_t nodes; /* a host list, or the one node */
-	uint32_t gpus;
+	uint32_t gpus, reason;
+	enum span_kind kind; /* how the node was away */
 };
 
 struct history {
 	struct intern texts;
 	VECTOR(struct event) sizes, outages;
+
+	int64_t purged_until; /* outages before this may be missing */
+	bool hides_absence; /* Slurm is too old to record FUTURE nodes, and cloud nodes that are off
+			     */
+	struct intern deleted_clusters;
 };
 
 void history_release(struct history *history);

@@ -18,15 +18,24 @@ enum run_ending {
 	RUN_OPEN,	  /* unfinished, and seen at no known time; merging sets `end` */
 };
 
-/* Times are epoch seconds. Start, Submit and Eligible are sacct's own; 0 is unknown. */
+/* Times are epoch seconds. Start, Submit and Eligible are sacct's own; 0 is unknown.
+ *
+ * A job that never started is kept as a run with no `start` and no length. Its allocation is what
+ * each of its tasks asked for, and it waited until `end`. */
 struct run {
 	uint64_t job; /* see job_id_pack(); 0 if there is no id */
 	uint32_t start, end, submit, eligible;
 	uint32_t begin; /* where it really began, never after `end`; set by merging */
 	uint32_t labels, allocation;
-	unsigned name : 29;
+	unsigned details : 29; /* in run_set.details, from 1 */
 	unsigned ending : 2;
 	unsigned is_overtaken : 1; /* unfinished, but a later run of its job shows that it ended */
+};
+
+/* What few questions need, and so few runs have. */
+struct run_details {
+	uint32_t name, nodes; /* in run_set.names */
+	uint32_t raw_job;     /* JobIDRaw, if that is not the number in `job` */
 };
 
 /* Numbers in run_set.values. Runs share these, since few combinations occur. */
@@ -43,6 +52,7 @@ struct share {
 struct allocation {
 	uint32_t gpus;
 	uint32_t first_share, share_count;
+	bool has_zero_gpus; /* as Slurm records no_consume; it then has an empty share */
 };
 
 /* All zero is an empty set. In every table, number 0 means none. */
@@ -50,11 +60,13 @@ struct run_set {
 	VECTOR(struct run) runs;
 	struct intern values[LABEL_COUNT]; /* also has names that no kept run bears */
 	struct intern labels;		   /* of struct labels */
-	struct intern names;		   /* job names, and job ids that are not Slurm's */
+	struct intern names; /* job names, host lists, and job ids that are not Slurm's */
+	VECTOR(struct run_details) details;
 	struct intern gpu_types;
 	struct intern metered_hosts;	    /* clusters that no row of sacct can be from */
 	MAP(struct allocation) allocations; /* by AllocTRES */
 	VECTOR(struct share) shares;
+	bool has_waiting_jobs; /* some that never started */
 };
 
 uint32_t run_set_add_labels(struct run_set *set, const struct span texts[LABEL_COUNT]);
@@ -63,7 +75,11 @@ uint32_t run_set_add_labels(struct run_set *set, const struct span texts[LABEL_C
 int run_set_add_allocation(struct run_set *set, struct span text, const struct holding *holding,
 			   uint32_t *allocation, struct error *err);
 
-void run_set_name(struct run_set *set, struct run *run, struct span name);
+/* To fill in. They move when another run is given some. */
+struct run_details *run_set_details(struct run_set *set, struct run *run);
+
+/* Set one of DETAIL_FIELDS from sacct's text. */
+void run_set_detail(struct run_set *set, struct run *run, enum field field, struct span text);
 
 /* What the numbers of one set are in another. All zero to begin with. */
 struct renumbering {
@@ -105,6 +121,31 @@ static inline const char *run_label(const struct run_set *set, const struct run 
 	return intern_string(&set->values[label], run_set_labels(set, run->labels)->of[label]);
 }
 
+static inline struct run_details run_details(const struct run_set *set, const struct run *run)
+{
+	return run->details ? set->details.items[run->details - 1] : (struct run_details){ 0 };
+}
+
+static inline struct span run_name(const struct run_set *set, const struct run *run)
+{
+	return intern_span(&set->names, run_details(set, run).name);
+}
+
+/* 0 if it is not known. */
+static inline int64_t run_captured(const struct run_set *set, const struct run *run)
+{
+	return strtoll(run_label(set, run, FIELD_CAPTURED), NULL, 10);
+}
+
+/* JobIDRaw, or 0 if that is not known. */
+uint32_t run_raw_job(const struct run_set *set, const struct run *run);
+
+/* From when a job waited: Eligible, or else Submit. */
+static inline uint32_t run_ready(const struct run *run)
+{
+	return run->eligible ? run->eligible : run->submit;
+}
+
 static inline struct window run_window(const struct run *run)
 {
 	return (struct window){ run->begin, run->end };
@@ -113,7 +154,7 @@ static inline struct window run_window(const struct run *run)
 /* Whether a merged run was still going when last seen. */
 static inline bool run_is_unfinished(const struct run *run)
 {
-	return run->ending != RUN_FINISHED && !run->is_overtaken;
+	return run->start && run->ending != RUN_FINISHED && !run->is_overtaken;
 }
 
 /* 12, 12_3 and 12+1 as a number that needs no table. False for any other text. */
@@ -121,4 +162,7 @@ bool job_id_pack(struct span text, uint64_t *job);
 
 /* Any id: what job_id_pack() declines goes into the set's names. Empty text gives 0. */
 uint64_t job_id_add(struct run_set *set, struct span text);
+
+/* Whether an id is a plain number, and not that of a task or a component. */
+bool job_id_is_plain(uint64_t job);
 void job_id_format(const struct run_set *set, uint64_t job, struct buffer *out);

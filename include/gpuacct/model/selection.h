@@ -5,13 +5,22 @@
 
 struct selection {
 	const struct run_set *set;
-	bool *labels, *gpu_types; /* by number: whether it passes */
+	struct instants eras;	  /* in each, no account moves */
+	bool *labels, *gpu_types; /* by number: whether it passes, in some era */
+	bool *era_labels;	  /* the same, era after era */
 	bool any_type;
 };
 
 /* Where a source has no Partition column, runs with no partition pass any -p. */
 void selection_make(struct selection *selection, const struct dataset *data,
-		    const struct filter *filter);
+		    const struct filter *filter, struct window window);
+
+size_t selection_era(const struct selection *selection, int64_t instant);
+
+static inline bool selection_passes(const struct selection *selection, uint32_t labels, size_t era)
+{
+	return selection->era_labels[era * (selection->set->labels.count + 1) + labels];
+}
 
 /* Whether a run's labels pass, and some GPU type that it holds. */
 bool selection_has_run(const struct selection *selection, const struct run *run);

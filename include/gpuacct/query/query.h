@@ -14,7 +14,7 @@ struct query {
 
 	bool all_clusters;
 
-	const char *cache; /* a folder, or NULL */
+	const char *cache, *archive; /* folders, or NULL */
 	bool refresh;
 	void (*progress)(const char *line); /* may be NULL */
 	void (*notice)(const char *note);   /* for trouble that changes no figure; may be NULL */
@@ -25,16 +25,25 @@ struct query {
 	const char *sinfo;
 
 	unsigned capacity_facets; /* BIT(facet) of what capacity will be split by */
-	bool needs_accounts;
+	bool needs_accounts, needs_types;
 	struct filter names; /* besides the filter's, names to look up if no job has them */
 
-	struct source *source; /* of a live query, once query_jobs() has begun; else NULL */
+	int64_t taken; /* when it began, by the real clock */
+
+	/* Set by query_jobs(). */
+	bool is_live;	/* no files were named */
+	bool has_asked; /* sacct, for some of the period */
+	bool sees_other_users;
+	bool has_old_capacity;	/* from the cache of a release that counted it otherwise */
+	struct intern clusters; /* none for the local one, until its name is known */
+	struct intern deleted_clusters;
+	struct intern damaged_entries; /* of the archive: a message for each */
 };
 
 /* Read capacity that was given, first, so that a faulty file costs no query. */
 int query_given_capacity(struct query *query, struct error *err);
 
-/* Add the rows of the question's period, from sacct or the cache. */
+/* Add the rows of the question's period, from sacct, the cache or the archive. */
 int query_jobs(struct query *query, struct error *err);
 
 /*
@@ -43,11 +52,5 @@ int query_jobs(struct query *query, struct error *err);
  * do without each of them, and says so.
  */
 void query_complete(struct query *query);
-
-/* Whether capacity was given, so that Slurm's events are not in the dataset. */
-bool capacity_is_given(const struct query *query);
-
-/* Add what Slurm's events say of a live query's clusters, whatever capacity was given. */
-void capacity_ask_events(struct query *query, struct capacity *capacity);
 
 void query_release(struct query *query);

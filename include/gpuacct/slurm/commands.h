@@ -47,12 +47,16 @@ struct slurm {
 	/* What is asked only once. */
 	struct buffer config; /* of `sacctmgr show config` */
 	bool knows_rank, is_operator;
+	struct intern coordinated; /* the accounts that the caller coordinates */
+	struct intern versions_asked, complaints;
 };
+
+bool slurm_is_installed(struct slurm *slurm);
 
 /* Release the child afterwards, even on failure. */
 int slurm_start(struct slurm *slurm, const struct words *command, struct child *child,
 		struct error *err);
-int slurm_finish(struct child *child, struct error *err);
+int slurm_finish(struct slurm *slurm, struct child *child, struct error *err);
 
 /* Run a command for its whole output. These three release `command`. */
 int slurm_ask(struct slurm *slurm, struct words command, struct buffer *reply, struct error *err);

@@ -13,3 +13,6 @@ bool controller_jobs(struct slurm *slurm, const char *cluster, struct intern *jo
 /* Add all of its nodes, as those of the cluster `name`, or none. */
 int controller_nodes(struct slurm *slurm, const char *cluster, const char *name,
 		     struct inventory *inventory, struct error *err);
+
+/* Add the local cluster's name, if slurm.conf is a file here that says it. */
+bool controller_name_in_file(struct intern *names);

@@ -10,5 +10,4 @@ void capacity_add_inventory(struct capacity *capacity, const struct inventory *i
 
 /* Adds a snapshot for each cluster whose GPUs can be told. Returns whether an event lists one. */
 bool capacity_add_history(struct capacity *capacity, struct history *history,
-			  const struct inventory *inventory, struct capacity_snapshot frame,
-			  int64_t now);
+			  const struct inventory *inventory, struct capacity_snapshot frame);

@@ -4,14 +4,20 @@
 #include "gpuacct/slurm/commands.h"
 
 struct job_request {
-	const struct intern *clusters; /* none for the local one */
-	bool all_clusters;
-	const struct intern *partitions; /* or NULL */
-	unsigned fields;		 /* BIT(field) of what is needed */
+	const char *cluster;	   /* "" for the local one */
+	unsigned fields;	   /* BIT(field) of what is needed */
+	const struct intern *jobs; /* these, whatever their time; or NULL */
+
+	/*
+	 * Neither way of asking for a window is whole. By state, sacct hides a job that has a
+	 * Start, no End, and is not RUNNING, such as one that was suspended later. Otherwise it
+	 * hides a job that has no Eligible, as 22.05 leaves some tasks of arrays.
+	 */
+	bool is_by_state;
+	struct window window;
 };
 
-struct words sacct_command(const struct job_request *request, struct window window,
-			   const char *delimiter);
+struct words sacct_command(const struct job_request *request, const char *delimiter);
 
 /* Whether sacct failed for MaxQueryTimeRange, or for the limit on the size of one reply. */
 bool sacct_found_it_too_wide(const struct child *sacct);

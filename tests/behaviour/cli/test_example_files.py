@@ -4,6 +4,7 @@ import shlex
 import shutil
 
 from harness import DATA, ROOT, Case, seconds_by
+from replayed import ReplayedCase
 
 EXAMPLES = ROOT / "man" / "examples"
 DUMP = "--read", DATA / "dumps" / "version-1.txt"
@@ -33,15 +34,18 @@ class ExampleFiles(Case):
         self.assertEqual(self.february("capacity")["capacity"]["available_gpu_seconds"],
                          (20 * 14 + 28 * 14) * 86400)
 
-    def test_scheduled_commands(self):
+    
+class ScheduledCommands(ReplayedCase):
+    def test_each_runs_without_a_word_on_standard_error(self):
         shutil.copy(str(EXAMPLES / "rates.csv"), str(self.dir))
-        text = "".join((EXAMPLES / name).read_text()
-                       for name in ("crontab", "gpuacct-monthly.service"))
+        text = "".join(path.read_text() for path in [EXAMPLES / "crontab", *sorted(EXAMPLES.glob("*.service"))])
         commands = re.findall(r"^[^#\n].* gpuacct (.*)", text, re.MULTILINE)
-        self.assertEqual(len(commands), 4)
+        self.assertGreaterEqual(len(commands), 6)
         for command in commands:
             with self.subTest(command):
-                words = shlex.split(command.replace("$HOME", str(self.dir)))
-                result = self.gpuacct(*words, *DUMP, "--now", "2025-03-01T06:30", "--dry-run")
-                self.assertIn("To: " + words[words.index("-e") + 1], result.stdout)
+                words = shlex.split(command.replace("$HOME", str(self.dir)).replace(" /", " ./"))
+                mails = "-e" in words
+                result = self.gpuacct(*words, "--now", "2025-03-01T06:30", *["--dry-run"] * mails)
+                self.assertEqual(re.findall(r"^To: (.*)", result.stdout, re.M),
+                                 [words[words.index("-e") + 1]] if mails else [])
                 self.assertEqual(result.stderr, "")

@@ -37,6 +37,7 @@ class Manual(ReplayedCase):
 
     def test_it_names_every_option(self):
         for command, page in [([], "gpuacct.1"), (["recent"], "gpuacct.1"), (["check"], "gpuacct.1"),
+                              (["archive"], "gpuacct-archive.1"),
                               (["meter"], "gpuacct-meter.1"), (["ray"], "gpuacct-ray.1")]:
             usage = self.gpuacct(*command, "--help").stdout.split("\nGeneral:" if page != "gpuacct.1" else "\0")[0]
             options = {word for line in re.findall(r"^ +-.{0,24}", usage, re.M)
@@ -99,11 +100,13 @@ class Manual(ReplayedCase):
         self.stand_in("sendmail", "cat >/dev/null")
         for table in (MAN / "examples").glob("*.csv"):
             self.write(table.name, table.read_bytes())
+        for folder in "var/lib/gpuacct", "weeks":
+            self.gpuacct("archive", folder, "2025-Q1")
         self.write("old.txt", (DATA / "lab" / "epoch-2025-02.txt").read_bytes())
 
         texts = [path.read_text() for path in [ROOT / "README.md", MAN / "gpuacct.1", *MAN.glob("gpuacct-*.1")]]
         texts += [self.gpuacct(*command, "--help").stdout.split("Examples:")[1].split("\n\n")[0]
-                  for command in ([], ["recent"], ["check"], ["meter"], ["ray"])]
+                  for command in ([], ["recent"], ["check"], ["archive"], ["meter"], ["ray"])]
         lines = [line for text in texts for line in examples(text)]
         self.assertGreater(len(lines), 35)
         for line in lines:

@@ -48,7 +48,7 @@ class Dumps(ReadingCase):
 
     def test_what_was_lost_is_named(self):
         text = dump(our_row(), our_row("ben", 2))
-        self.fails(text.replace("#gpuacct 1", "#gpuacct 2"), ["version 2", "newer"])
+        self.fails(text.replace("#gpuacct 1", "#gpuacct 3"), ["version 3", "newer"])
         self.fails(text.replace("#gpuacct 1\n", ""), "#gpuacct")
         self.fails(text.replace(our_row(), ""), "#end", "--skip-bad-rows")
         self.fails(text.replace("|SeenEpoch", "|Other"), "SeenEpoch")
@@ -120,7 +120,7 @@ class Archives(ReadingCase):
                              (self.dir / "plain.txt").read_bytes())
 
     def test_a_packer_that_fails_leaves_the_old_file(self):
-        self.stand_in("gzip", "cat >/dev/null; echo half; echo 'No space left' >&2; exit 1")
-        old = self.write("dump.gz", "old")
-        self.fails(self.text, "No space left", "-w", "dump.gz", env={"PATH": "%s:/bin" % self.bin})
+        self.stand_in("xz", "cat >/dev/null; echo half; echo 'No space left' >&2; exit 1")
+        old = self.write("dump.xz", "old")
+        self.fails(self.text, "No space left", "-w", "dump.xz", env={"PATH": "%s:/bin" % self.bin})
         self.assertEqual(old.read_text(), "old")

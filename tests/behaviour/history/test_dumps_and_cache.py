@@ -138,9 +138,9 @@ class Dumps(ReplayedCase):
 
 class Cache(ReplayedCase):
     def cached(self, *arguments):
-        """The report, and how often sacct was asked."""
+        """The report, and for how many weeks sacct was asked."""
         self.calls("sacct")
-        return self.report("2025-03", "--cache", "cache", *arguments), len(self.calls("sacct"))
+        return self.report("2025-03", "--cache", "cache", *arguments), len(self.slices())
 
     def entry(self, week=11):
         return self.dir / "cache" / "lab" / ("2025-W%d.txt" % week)

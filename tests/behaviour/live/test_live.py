@@ -102,6 +102,7 @@ Percentage of total:    0.08%
 
     def test_several_clusters(self):
         self.answer_jobs({}, {"Cluster": "far", "AllocTRES": "gres/gpu=2"})
+        self.answer("cluster", "Cluster\nfar\nlab\n")
         self.answer("event", "Cluster|NodeName|TimeStart|TimeEnd|StateRaw|TRES|Cluster Nodes\n"
                              "lab||1700000000|Unknown|0|gres/gpu=4|gpu01\n"
                              "far||1700000000|Unknown|0|gres/gpu=8|gpu03\n")
@@ -123,12 +124,15 @@ class Asking(ReplayedCase):
         self.gpuacct("2025-03")
         calls = [call.split() for call in self.calls("sacct")]
         edges = [(int(c[c.index("-S") + 1][3:]), int(c[c.index("-E") + 1][3:])) for c in calls]
-        self.assertEqual((edges[0][0], edges[-1][1], len(edges)), (1740783600, 1743458400, 4))
+        # Asking by state misses a job that is suspended, so the last call asks plainly who is alive.
+        self.assertEqual((edges.pop(), ["-s" in call for call in calls]),
+                         ((1743458399, 1743458400), [True] * 4 + [False]))
+        self.assertEqual((edges[0][0], edges[-1][1]), (1740783600, 1743458400))
         self.assertEqual([since for since, _ in edges[1:]], [until for _, until in edges[:-1]])
         for call in calls:
             self.assertLessEqual({"-a", "-X", "-D", "-P"}, set(call))
-            self.assertFalse({"-T", "-s"} & set(call))
-        self.assertEqual(len({word for call in calls for word in call if "delimiter" in word}), 4)
+            self.assertNotIn("-T", call)
+        self.assertEqual(len({word for call in calls for word in call if "delimiter" in word}), 5)
 
     def test_a_slice_that_is_too_wide_is_halved(self):
         self.stand_in("sacct", """
@@ -157,7 +161,7 @@ class Asking(ReplayedCase):
                                                   "SLURM_TIME_FORMAT": "relative", "SLURM_CONF": "z"})
         self.assertEqual(sorted(line for line in (self.dir / "env.txt").read_text().split()
                                 if line.startswith(("SINFO", "SLURM"))),
-                         ["SLURM_CONF=z", "SLURM_TIME_FORMAT=%s"])
+                         ["SLURM_BITSTR_LEN=0", "SLURM_CONF=z", "SLURM_TIME_FORMAT=%s"])
 
     def test_debug_shows_each_command_and_path_is_searched(self):
         result = self.gpuacct("2025-03", "-l", "DEBUG",

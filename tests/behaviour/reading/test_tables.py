@@ -39,7 +39,7 @@ class OnTheHistory(ReplayedCase):
                          {"debug": 4, "gpu": 8, "h100": 16, "viz": 4})
 
     def test_a_rate_on_a_parent_account_is_not_silently_idle(self):
-        self.answer("assoc", "Cluster|Account|ParentName\nlab|science|root\nlab|physics|science\n")
+        self.answer("assoc", "Cluster|Account|ParentName\nlab|root|\nlab|science|root\nlab|physics|science\n")
         for rates, expected in ("science,2\n", ["filter-unmatched"]), ("science,2\nphysics,2\n", []):
             self.write("rates.csv", "account,rate\n,1\n" + rates)
             self.assertEqual(codes(self.report("2025-03-01", "--rates", "rates.csv")), expected)

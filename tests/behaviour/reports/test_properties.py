@@ -135,7 +135,7 @@ class Properties(Case):
             rng.shuffle(rows)
             for i in range(3):
                 self.write("raw/%d" % i, HEADER + "".join(rows[i::3]))
-            self.ask("-r", "raw/0", "-r", "raw/1", "-w", "merged")
+            self.ask("-r", "raw/0", "-r", "raw/1", "-w", "merged", "--replace")
 
             expected = (seconds_held(runs), sum(seconds_held([run]) > 0 for run in runs))
             for files in ["raw"], ["raw/2", "raw/1", "raw/0", "raw/1"], ["raw/2", "merged"], ["merged", "raw"]:

@@ -150,7 +150,7 @@ static void json_follows_the_schema(void **state)
 		      " 'until': '2025-03-01T00:00:00+01:00'}");
 	expect_member(text, "capacity",
 		      "{'source': 'events', 'gpus': 8, 'available_gpu_seconds': 19353600,"
-		      " 'down_gpu_seconds': 0}");
+		      " 'down_gpu_seconds': 0, 'planned_down_gpu_seconds': 0}");
 	expect_member(text, "total",
 		      "{'gpu_seconds': 14400, 'gpu_hours': 4.0, 'runs': 3, 'used_percent': 0.07,"
 		      " 'left': -2.5}");
@@ -166,7 +166,7 @@ static void json_follows_the_schema(void **state)
 	text = sample_render(&sample, render_json, usual);
 	expect_member(text, "capacity",
 		      "{'source': null, 'gpus': null, 'available_gpu_seconds': null,"
-		      " 'down_gpu_seconds': null}");
+		      " 'down_gpu_seconds': null, 'planned_down_gpu_seconds': null}");
 	expect_text(text, "\"used_percent\": null, \"left\": -2.50}");
 	expect_text(text, "{\"code\": \"runaway\", \"message\": ");
 	expect_text(text, "(2 runs, such as job 7)");

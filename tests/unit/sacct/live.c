@@ -80,8 +80,7 @@ static void no_name_forges_hides_or_breaks_a_row(void **state)
 		VECTOR_EACH(run, &data.runs.runs) {
 			buffer_reset(&name);
 			add_hostile_name(&name, &seed);
-			assert_string_equal(intern_string(&data.runs.names, run->name),
-					    buffer_string(&name));
+			assert_string_equal(run_name(&data.runs, run).ptr, buffer_string(&name));
 			assert_int_equal(run->end - run->start, 60);
 		}
 		dataset_release(&data);

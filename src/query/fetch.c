@@ -11,7 +11,8 @@
 #include <sys/random.h>
 
 #include "gpuacct/base/io.h"
-#include "query/parts.h"
+#include "query/fetch.h"
+#include "query/hidden_jobs.h"
 
 /* About a week, and any month in four. */
 #define WIDEST_SLICE_S (8 * DAY_S)
@@ -22,29 +23,30 @@
 
 /* One call of sacct. */
 struct slice {
-	struct window window;
+	struct job_request request;
 	char delimiter[32];
 	struct child sacct;
 	int64_t asked_ns;
 };
 
-void fetch_begin(struct fetch *fetch, struct query *query, struct window whole)
+static const struct slice no_slice = { .sacct = { .input = -1, .output = -1, .errors = -1 } };
+
+struct fetch fetch_begin(struct query *query, const char *cluster, struct window whole,
+			 bool keep_all)
 {
-	*fetch = (struct fetch){
+	return (struct fetch){
 		.query = query,
-		.reading = { query->reading.fields, query->reading.keep_all,
-			     .zone = query->question->zone },
-		.request = { &query->question->filter.names[FACET_CLUSTER], query->all_clusters,
-			     .fields = query->reading.keep_all ? OPTIONAL_FIELDS
-							       : query->reading.fields },
+		.cluster = cluster,
+		.reading = { query->reading.fields, keep_all, .zone = query->question->zone },
 		.widest_s = WIDEST_SLICE_S,
 		.whole = whole,
 		.began_ns = io_clock_ns(),
+		.taken = query->taken,
 	};
 }
 
 /* If sacct failed, that is why its output could not be read. */
-static void prefer_its_own_error(struct child *sacct, struct error *err)
+static void prefer_its_own_error(struct slurm *slurm, struct child *sacct, struct error *err)
 {
 	struct error own;
 	char unread[4096];
@@ -52,29 +54,43 @@ static void prefer_its_own_error(struct child *sacct, struct error *err)
 
 	while ((got = child_read(sacct, unread, sizeof(unread), &own)) > 0)
 		;
-	if (got < 0 || slurm_finish(sacct, &own) < 0)
+	if (got < 0 || slurm_finish(slurm, sacct, &own) < 0)
 		*err = own;
 }
 
-/* Ask for the first of the equal slices that `left` is cut into. Release the child afterwards. */
+/* Release the child afterwards. */
+static int start(struct fetch *fetch, struct job_request request, struct slice *slice,
+		 struct error *err)
+{
+	struct words command;
+	uint64_t secret;
+	int result;
+
+	request.cluster = fetch->cluster;
+	request.fields = fetch->reading.keep_all ? OPTIONAL_FIELDS : fetch->reading.fields;
+	slice->request = request;
+	if (getrandom(&secret, sizeof(secret), 0) < 0)
+		return error_set(err, "no random bytes: %s", strerror(errno));
+	snprintf(slice->delimiter, sizeof(slice->delimiter), "~%016" PRIx64 "^", secret);
+	slice->asked_ns = io_clock_ns();
+	command = sacct_command(&request, slice->delimiter);
+	result = slurm_start(&fetch->query->slurm, &command, &slice->sacct, err);
+	words_release(&command);
+	return result < 0 ? error_advise(err, "or read saved output with --read") : 0;
+}
+
+/* Ask for the first of the equal slices that `left` is cut into. */
 static int start_slice(struct fetch *fetch, struct window left, struct slice *slice,
 		       struct error *err)
 {
 	int64_t length_s = left.until - left.since;
 	int64_t count = (length_s + fetch->widest_s - 1) / fetch->widest_s;
-	struct words command;
-	uint64_t secret;
-	int result;
 
-	slice->window = (struct window){ left.since, left.since + length_s / count };
-	if (getrandom(&secret, sizeof(secret), 0) < 0)
-		return error_set(err, "no random bytes: %s", strerror(errno));
-	snprintf(slice->delimiter, sizeof(slice->delimiter), "~%016" PRIx64 "^", secret);
-	slice->asked_ns = io_clock_ns();
-	command = sacct_command(&fetch->request, slice->window, slice->delimiter);
-	result = slurm_start(&fetch->query->slurm, &command, &slice->sacct, err);
-	words_release(&command);
-	return result < 0 ? error_advise(err, "or read saved output with --read") : 0;
+	return start(
+		fetch,
+		(struct job_request){ .is_by_state = true,
+				      .window = { left.since, left.since + length_s / count } },
+		slice, err);
 }
 
 /*
@@ -100,8 +116,8 @@ static int read_slice(const struct fetch *fetch, struct slice *slice, struct sou
 
 	reading.delimiter = slice->delimiter;
 	if (read_sacct(&slice->sacct, &reading, source, data, err) == 0)
-		return slurm_finish(&slice->sacct, err);
-	prefer_its_own_error(&slice->sacct, err);
+		return slurm_finish(&fetch->query->slurm, &slice->sacct, err);
+	prefer_its_own_error(&fetch->query->slurm, &slice->sacct, err);
 	return -1;
 }
 
@@ -118,11 +134,10 @@ static void show_progress(const struct fetch *fetch, int64_t reached)
 	fetch->query->progress(line);
 }
 
-int fetch_rows(struct fetch *fetch, struct window left, struct source *source, struct dataset *data,
-	       struct error *err)
+static int fetch_slices(struct fetch *fetch, struct window left, struct source *source,
+			struct dataset *data, struct error *err)
 {
-	const struct slice none = { .sacct = { .input = -1, .output = -1, .errors = -1 } };
-	struct slice slice = none, next = none;
+	struct slice slice = no_slice, next = no_slice;
 	int result = 0;
 
 	while (result == 0 && left.since < left.until) {
@@ -133,8 +148,8 @@ int fetch_rows(struct fetch *fetch, struct window left, struct source *source, s
 		if (!slice.sacct.pid && (result = start_slice(fetch, left, &slice, err)) < 0)
 			break;
 		child_restart_clock(&slice.sacct);
-		rest = (struct window){ slice.window.until, left.until };
-		width_s = slice.window.until - slice.window.since;
+		rest = (struct window){ slice.request.window.until, left.until };
+		width_s = slice.request.window.until - slice.request.window.since;
 
 		/* A failure to start will be met again in its turn. */
 		if (rest.since < rest.until && has_long_answer(&slice) &&
@@ -150,8 +165,58 @@ int fetch_rows(struct fetch *fetch, struct window left, struct source *source, s
 			result = -1;
 		child_release(&slice.sacct);
 		slice = next;
-		next = none;
+		next = no_slice;
 	}
 	child_release(&slice.sacct);
 	return result;
+}
+
+static int fetch_once(struct fetch *fetch, struct job_request request, struct source *source,
+		      struct dataset *data, struct error *err)
+{
+	struct slice slice = no_slice;
+	int result = start(fetch, request, &slice, err);
+
+	if (result == 0)
+		result = read_slice(fetch, &slice, source, data, err);
+	child_release(&slice.sacct);
+	return result;
+}
+
+int fetch_alive(struct fetch *fetch, int64_t instant, struct source *source, struct dataset *data,
+		struct error *err)
+{
+	return fetch_once(fetch, (struct job_request){ .window = { instant - 1, instant } }, source,
+			  data, err);
+}
+
+int fetch_jobs(struct fetch *fetch, const struct intern *jobs, struct source *source,
+	       struct dataset *data, struct error *err)
+{
+	return fetch_once(fetch, (struct job_request){ .jobs = jobs }, source, data, err);
+}
+
+struct source *fetch_window(struct fetch *fetch, struct window window, struct dataset *data,
+			    struct error *err)
+{
+	struct source *source = dataset_add_source(data, SOURCE_SLURM, "sacct");
+	struct query *query = fetch->query;
+
+	source->window = window;
+	source->captured = query->question->now;
+	source->taken = fetch->taken;
+	intern_add_string(&source->filter.names[FACET_CLUSTER], fetch->cluster);
+	query->has_asked = true;
+	window = source_seen(source);
+	if (window_length(window) && (fetch_slices(fetch, window, source, data, err) < 0 ||
+				      fetch_alive(fetch, window.until, source, data, err) < 0)) {
+		if (query->clusters.count > 1)
+			error_prefix(err, "cluster %s", fetch->cluster);
+		return NULL;
+	}
+
+	/* With --now in the future, it would claim a time that has not come. */
+	source->captured = LESSER(source->captured, query->taken);
+	hidden_jobs_check(query, data, source);
+	return source;
 }

@@ -1,0 +1,57 @@
+/* Runs that may be counted twice: as the task 12_3 in one file, and by its JobIDRaw in another. */
+#include "ledger/ledger.h"
+
+struct likeness {
+	uint32_t cluster, user, gpus;
+	uint32_t end;
+};
+
+static struct likeness likeness_of(const struct run_set *set, const struct run *run)
+{
+	const struct labels *labels = run_set_labels(set, run->labels);
+
+	return (struct likeness){ labels->of[FIELD_CLUSTER], labels->of[FIELD_USER],
+				  run_allocation(set, run)->gpus,
+				  run->ending == RUN_FINISHED ? run->end : run->start };
+}
+
+static bool mixes_ids(const struct ledger *ledger)
+{
+	bool has[2] = { false, false };
+
+	for (const struct source **source = ledger->sources; *source; source++)
+		has[(*source)->has_raw_ids] |=
+			(*source)->kind != SOURCE_METER && !((*source)->lacks & BIT(FIELD_JOB));
+	return has[0] && has[1];
+}
+
+void warn_of_duplicates(struct ledger *ledger)
+{
+	const struct run_set *set = &ledger->data->runs;
+	const struct window so_far = question_so_far(ledger->question);
+	MAP(bool) tasks = { 0 };
+
+	for (int wants_plain = 0; wants_plain < 2 && mixes_ids(ledger); wants_plain++) {
+		VECTOR_EACH(run, &set->runs) {
+			struct likeness by_end = likeness_of(set, run), by_start = by_end;
+			int64_t gpu_seconds =
+				selection_count(&ledger->selection, run, RESOURCE_GPU) *
+				window_length(window_overlap(run_window(run), so_far));
+
+			by_start.end = run->start;
+			if (!gpu_seconds || !ledger->selection.labels[run->labels] ||
+			    job_id_is_plain(run->job) != wants_plain)
+				continue;
+			/* A task whose JobIDRaw is known has already been matched. */
+			if (!wants_plain && !run_raw_job(set, run)) {
+				*MAP_ADD(&tasks, BYTES_OF(by_end), NULL) = true;
+				*MAP_ADD(&tasks, BYTES_OF(by_start), NULL) = true;
+			} else if (wants_plain && (MAP_FIND(&tasks, BYTES_OF(by_end)) ||
+						   MAP_FIND(&tasks, BYTES_OF(by_start)))) {
+				warn_about_run(ledger, run, WARNING_POSSIBLE_DUPLICATES,
+					       gpu_seconds, "");
+			}
+		}
+	}
+	MAP_RELEASE(&tasks);
+}

@@ -1,0 +1,31 @@
+/* Asking sacct for the jobs of one cluster. */
+#pragma once
+
+#include "gpuacct/query/query.h"
+#include "gpuacct/slurm/sacct_command.h"
+
+struct fetch {
+	struct query *query;
+	const char *cluster; /* "" for the local one */
+	struct read_options reading;
+	int64_t widest_s;    /* shrinks when Slurm refuses a slice */
+	struct window whole; /* for showing progress */
+	int64_t began_ns;
+	int64_t taken;
+};
+
+/* With `keep_all`, the rows have all that a dump keeps. */
+struct fetch fetch_begin(struct query *query, const char *cluster, struct window whole,
+			 bool keep_all);
+
+/* Add a source for a window, and its rows as far as it has been. Returns NULL on failure. */
+struct source *fetch_window(struct fetch *fetch, struct window window, struct dataset *data,
+			    struct error *err);
+
+/* Add the rows of the jobs that waited or ran just before an instant, or have no End. */
+int fetch_alive(struct fetch *fetch, int64_t instant, struct source *source, struct dataset *data,
+		struct error *err);
+
+/* Add all rows of the jobs with these ids. */
+int fetch_jobs(struct fetch *fetch, const struct intern *jobs, struct source *source,
+	       struct dataset *data, struct error *err);

@@ -1,0 +1,145 @@
+/*
+ * sreport's sums outlive the jobs, so they show a purge however it was made. Where they cannot be
+ * used, slurmdbd's settings say what it is bound to have dropped.
+ */
+#include "query/purged_jobs.h"
+
+#include "gpuacct/model/resolved_capacity.h"
+#include "gpuacct/slurm/accounting.h"
+#include "gpuacct/slurm/sreport.h"
+
+/* Less than this is somebody's correction of one job, which `check` finds. */
+#define LEAST_EXCESS_S MINUTE_S
+
+/* Before this release jobs are purged by their Submit, and so also some that ran after the limit.
+ */
+#define FIRST_TO_PURGE_BY_END 2302
+#define USUAL_LONGEST_JOB_S WEEK_S
+
+enum evidence {
+	NO_EVIDENCE,
+	NONE_MISSING,
+	SOME_MISSING
+};
+
+static bool is_of(const struct source *source, const struct run_set *set, const struct run *run)
+{
+	const struct intern *clusters = &source->filter.names[FACET_CLUSTER];
+
+	return clusters->count == 0 || intern_has(clusters, run_label(set, run, FIELD_CLUSTER));
+}
+
+/* The most that sreport may charge for the runs that we have. */
+static int64_t charged_for(const struct run_set *set, const struct source *source,
+			   struct window hours)
+{
+	int64_t gpu_seconds = 0;
+
+	VECTOR_EACH(run, &set->runs)
+		if (run->start && run_allocation(set, run)->gpus && is_of(source, set, run))
+			gpu_seconds += run_allocation(set, run)->gpus *
+				       (window_length(window_overlap(run_window(run), hours)) +
+					window_length(sreport_charged_again(run, hours)));
+	return gpu_seconds;
+}
+
+static enum evidence ask_sreport(struct query *query, const struct dataset *data,
+				 const struct source *source, struct window hours)
+{
+	struct sreport sreport = { hours, &source->filter.names[FACET_CLUSTER],
+				   .zone = query->question->zone };
+	enum evidence evidence = NO_EVIDENCE;
+	struct error unused;
+	int64_t excess_s;
+
+	if (window_length(hours) == 0 ||
+	    sreport_ask_cluster(&query->slurm, &sreport, &unused) < 0 || sreport.reported_s == 0)
+		return NO_EVIDENCE;
+	excess_s = sreport.allocated_s - charged_for(&data->runs, source, hours);
+	if (excess_s < LEAST_EXCESS_S)
+		return NONE_MISSING;
+	if (accounting_purged_until(&query->slurm, "PurgeResvAfter") <= hours.since &&
+	    sreport_ask_reservations(&query->slurm, &sreport, &unused) == 0)
+		evidence = excess_s - sreport.reserved_s < LEAST_EXCESS_S ? NONE_MISSING
+									  : SOME_MISSING;
+	sreport_release(&sreport);
+	return evidence;
+}
+
+/* The hour from which none is missing. */
+static int64_t find_end_of_purge(struct query *query, const struct dataset *data,
+				 const struct source *source, struct window hours)
+{
+	struct window range = hours;
+
+	while (data->runs.runs.count && window_length(range) >= 2 * HOUR_S) {
+		hours.since = range.since + window_length(range) / HOUR_S / 2 * HOUR_S;
+		*(ask_sreport(query, data, source, hours) == SOME_MISSING ? &range.since
+									  : &range.until) =
+			hours.since;
+	}
+	return range.until;
+}
+
+/* A cluster whose first size is recorded after some time had no jobs to lose before it. */
+static bool existed_before(struct query *query, const struct dataset *data,
+			   const struct source *source, int64_t instant)
+{
+	struct window window = { source->window.since, instant };
+	struct resolved_capacity resolved;
+	bool is_new = false;
+
+	capacity_resolve(&data->capacity,
+			 (struct capacity_question){ &source->filter, source->window,
+						     .ignores_given = true },
+			 &resolved);
+	VECTOR_EACH(span, &resolved.spans)
+		is_new |= span->kind == SPAN_GUESS &&
+			  window_holds(span->window, window_overlap(window, source->window));
+	is_new &= resolved.origin == CAPACITY_EVENTS &&
+		  accounting_purged_until(&query->slurm, "PurgeEventAfter") <= window.since;
+	resolved_capacity_release(&resolved);
+	return !is_new;
+}
+
+static int64_t purged_by_setting(struct query *query, const struct dataset *data,
+				 const struct source *source)
+{
+	const int64_t limit = accounting_purged_until(&query->slurm, "PurgeJobAfter");
+	const int64_t reach = limit + (accounting_release(&query->slurm) < FIRST_TO_PURGE_BY_END
+					       ? USUAL_LONGEST_JOB_S
+					       : 0);
+
+	if (!limit || reach <= source->window.since)
+		return 0;
+	/* An older job that is still there shows that the setting has not yet been applied. */
+	VECTOR_EACH(run, &data->runs.runs)
+		if (run->ending == RUN_FINISHED && run->end < limit &&
+		    run_captured(&data->runs, run) == source->taken &&
+		    is_of(source, &data->runs, run))
+			return 0;
+	return existed_before(query, data, source, limit) ? reach : 0;
+}
+
+void purged_jobs_ask_ahead(struct query *query, const struct intern *clusters, struct window window)
+{
+	const struct sreport sreport = { sreport_hours(window), .clusters = clusters };
+
+	if (window_length(sreport.hours))
+		sreport_ask_cluster_ahead(&query->slurm, &sreport);
+}
+
+void purged_jobs_check(struct query *query, const struct dataset *data, struct source *source)
+{
+	struct window hours = sreport_hours(source_seen(source));
+	enum evidence evidence = NO_EVIDENCE;
+
+	if (!source->warnings.of[WARNING_PRIVATE_DATA].count)
+		evidence = ask_sreport(query, data, source, hours);
+	if (evidence == SOME_MISSING)
+		source->purged_until = find_end_of_purge(query, data, source, hours);
+	else if (evidence == NO_EVIDENCE ||
+		 accounting_purged_until(&query->slurm, "PurgeUsageAfter") > hours.since)
+		source->purged_until = purged_by_setting(query, data, source);
+	source->purge_is_known = true;
+}
