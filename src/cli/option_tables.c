@@ -4,8 +4,10 @@
 #include "cli/completion.h"
 #include "cli/options.h"
 #include "gpuacct/base/duration.h"
+#include "gpuacct/base/text.h"
 
 #define LONGEST_TIMEOUT_S (INT32_MAX / 100)
+#define LONGEST_CURRENCY 16
 
 int take_names(void *names, const char *list, struct error *err)
 {
@@ -128,6 +130,25 @@ static int take_level(void *level, const char *value, struct error *err)
 	return LESSER(chosen, 0);
 }
 
+static int take_line_of_text(void *string, const char *value, struct error *err)
+{
+	if (text_has_control(span_of(value)))
+		return error_usage(
+			err, "\"%.*s\" has a line break or another control character; take it out",
+			SPAN_SHOWN(span_of(value)));
+	return take_text(string, value, err);
+}
+
+/* It stands beside every sum, where a digit would pass for part of it. */
+static int take_currency(void *currency, const char *value, struct error *err)
+{
+	if (strlen(value) > LONGEST_CURRENCY || strpbrk(value, "0123456789"))
+		return error_usage(err,
+				   "\"%.*s\" is no currency; give a sign or a code, such as EUR",
+				   SPAN_SHOWN(span_of(value)));
+	return take_line_of_text(currency, value, err);
+}
+
 static int take_recipients(void *mail, const char *list, struct error *err)
 {
 	return mail_add_recipients(mail, list, err);
@@ -215,6 +236,8 @@ static const struct option_row breakdown_rows[] = {
 	  .at = SETTING(plan.top) },
 	{ "rates", 0, "FILE", "charge by a table of rates", take_text,
 	  .at = SETTING(tables[TABLE_RATES]) },
+	{ "currency", 0, "TEXT", "what the charges are in (the rates' sign)", take_currency,
+	  .at = SETTING(plan.wording.currency), .is_new = true },
 	{ "budgets", 0, "FILE", "compare with a table of allowances", take_text,
 	  .at = SETTING(tables[TABLE_BUDGETS]) },
 	{ "groups", 0, "FILE", "take --by group from a table", take_text,
@@ -226,6 +249,10 @@ static const struct option_row output_rows[] = {
 	  .choices = format_name_at },
 	{ "output", 'o', "FILE", "write here, in the format of its extension", take_text,
 	  .at = SETTING(output) },
+	{ "title", 0, "TEXT", "head the report and its subject with this", take_line_of_text,
+	  .at = SETTING(plan.wording.title), .is_new = true },
+	{ "note", 0, "TEXT", "a paragraph for the reader", take_text,
+	  .at = SETTING(plan.wording.note), .is_new = true },
 	{ "no-header", 0, NULL, "print only the rows", take_flag, .at = SETTING(no_header) },
 	{ "strict", 0, NULL, "on a warning, mail nothing and exit with 3", take_flag,
 	  .at = SETTING(strict) },

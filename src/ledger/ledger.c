@@ -180,6 +180,7 @@ int build_report(const struct dataset *data, const struct question *question,
 	*report = (struct report){ .period = question->period,
 				   .zone = question->zone,
 				   .now = question->now,
+				   .wording = plan->wording,
 				   .is_table = plan->key_count > 0 };
 	if (keyed.key_count == 0)
 		plan_add_key(&keyed, 0);

@@ -65,10 +65,27 @@ static void drop_repeated_columns(struct plan *plan)
 	}
 }
 
+static int settle_currency(struct plan *plan, struct error *err)
+{
+	const struct rules *rates = &plan->tables.rates, *budgets = &plan->tables.budgets;
+	const char *of_budgets = plan->tables.budget_is_cost ? budgets->currency : NULL;
+
+	if (rates->currency && of_budgets && strcmp(rates->currency, of_budgets) != 0)
+		return error_set(err, "%s is in %s, but %s is in %s; use one currency", rates->path,
+				 rates->currency, budgets->path, of_budgets);
+	if (!rates->path)
+		plan->wording.currency = NULL;
+	else if (!plan->wording.currency)
+		plan->wording.currency = rates->currency ? rates->currency : of_budgets;
+	return 0;
+}
+
 int plan_complete(struct plan *plan, struct error *err)
 {
 	const struct tables *tables = &plan->tables;
 
+	if (settle_currency(plan, err) < 0)
+		return -1;
 	drop_repeated_columns(plan);
 	if (plan_has_key(plan, "rate") && !tables->rates.path)
 		return error_usage(err, "--by rate needs prices; give --rates");

@@ -49,7 +49,8 @@ static void add_title(struct markup *markup, const struct report *report)
 	char name[32];
 
 	markup_open(markup, LOOK_TITLE);
-	markup_add(markup, "GPU usage, ");
+	markup_add_text(markup, report->wording.title ? report->wording.title : "GPU usage");
+	markup_add(markup, ", ");
 	if (report->banner.days > 0)
 		summary_add_period(markup->out, report);
 	else if (period_is_one(PERIOD_MONTH, window, report->zone) &&
@@ -282,6 +283,8 @@ static void add_document(struct markup *markup, const struct report *report, siz
 	add_title(markup, report);
 	add_figure(markup, report);
 	add_facts(markup, report);
+	if (report->wording.note)
+		markup_add_element(markup, LOOK_NOTE, report->wording.note);
 	add_warnings(markup, &report->warnings);
 	chart_add_trend(markup, report);
 	add_table(markup, report, all_rows);

@@ -67,6 +67,11 @@ void render_json(const struct report *report, const struct render_options *optio
 	json_put_integer(&writer, "schema", SCHEMA);
 	json_put_period(&writer, &report->period, report->zone);
 	json_put_text(&writer, "scope", *report->scope ? report->scope : NULL);
+	if (report->wording.title)
+		json_put_text(&writer, "title", report->wording.title);
+	if (report->wording.note)
+		json_put_text(&writer, "note", report->wording.note);
+	json_put_text(&writer, "currency", report->wording.currency);
 	put_capacity(&writer, &report->capacity);
 	put_total(&writer, report);
 	put_rows(&writer, report);

@@ -28,7 +28,9 @@ void summary_add_figure(struct buffer *out, const struct report *report)
 
 void summary_add_title(struct buffer *out, const struct report *report)
 {
-	buffer_add_string(out, "GPU usage, ");
+	text_add_printable(out,
+			   span_of(report->wording.title ? report->wording.title : "GPU usage"));
+	buffer_add_string(out, ", ");
 	summary_add_period(out, report);
 	buffer_add_string(out, ": ");
 	summary_add_figure(out, report);

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "gpuacct/base/text.h"
+#include "gpuacct/input/cells.h"
 #include "gpuacct/render/summary.h"
 #include "render/cell.h"
 #include "render/table.h"
@@ -128,12 +129,27 @@ static void add_rows(const struct report *report, const struct render_options *o
 		add_users(report, out);
 }
 
+static void add_note(const char *note, struct buffer *out)
+{
+	struct span rest = span_of(note), line;
+
+	buffer_add_byte(out, '\n');
+	while (take_line(&rest, &line)) {
+		text_add_printable(out, line);
+		buffer_add_byte(out, '\n');
+	}
+}
+
 void render_text(const struct report *report, const struct render_options *options,
 		 struct buffer *out)
 {
 	if (options->no_header) {
 		add_rows(report, options, out);
-	} else if (report->banner.days > 0) {
+		return;
+	}
+	if (report->wording.title)
+		add_line(out, "", cell_text(report->wording.title), UNIT_KEY);
+	if (report->banner.days > 0) {
 		add_banner(report, out);
 		if (report->is_table) {
 			buffer_add_byte(out, '\n');
@@ -144,4 +160,6 @@ void render_text(const struct report *report, const struct render_options *optio
 		add_rows(report, options, out);
 		add_footing(report, out);
 	}
+	if (report->wording.note)
+		add_note(report->wording.note, out);
 }

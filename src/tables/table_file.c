@@ -433,6 +433,7 @@ int table_text_read(struct span text, const char *path, enum table_kind kind, st
 		return -1;
 	if (reader.rules->rules.count == 0)
 		return error_set(err, "%s: there is a header, but no row; add some", path);
+	reader.rules->currency = reader.style.currency;
 	if (kind == TABLE_GROUPS)
 		unify_groups(reader.rules);
 	return rules_index(reader.rules, err);

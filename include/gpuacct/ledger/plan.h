@@ -16,6 +16,7 @@ struct plan {
 	bool is_unclipped; /* count whole every run that touches the window */
 	bool wants_trend;
 	struct tables tables;
+	struct wording wording;
 };
 
 /* The choice_lists of --by and --show, and what they choose. */

@@ -68,12 +68,19 @@ struct banner {
 	const char *host, *command;
 };
 
+/* The admin's own words. Each is any bytes, or NULL. */
+struct wording {
+	const char *title, *note;
+	const char *currency; /* a sign or a code; in a report, only if it is priced */
+};
+
 struct report {
 	struct period period;
 	const struct zone *zone;
 	int64_t now;
 	const char *scope; /* the filters in words, such as "partition h100"; "" if none */
 	struct banner banner;
+	struct wording wording;
 
 	struct report_capacity capacity;
 	int64_t gpu_seconds, runs;

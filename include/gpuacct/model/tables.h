@@ -34,6 +34,7 @@ struct series {
 struct rules {
 	const char *path;
 	const char *row_name; /* what messages call a rule */
+	const char *currency; /* the sign that its numbers bear, or NULL */
 	struct intern names;
 	VECTOR(struct rule) rules; /* by series, then in order of `from` */
 	MAP(struct series) series;
