@@ -83,8 +83,9 @@ static void add_version(struct buffer *out)
 		buffer_printf(out, " (%s)", GPUACCT_COMMIT);
 	buffer_add_byte(out, '\n');
 #ifdef GPUACCT_PORTABLE
-	buffer_add_string(out, "Includes libcsv (LGPL 2.1 or later) and jansson (MIT); see the "
-			       "NOTICE that came with it.\n");
+	buffer_add_string(out,
+			  "Includes libcsv (LGPL 2.1 or later), jansson (MIT) and zlib; see the "
+			  "NOTICE that came with it.\n");
 #endif
 }
 

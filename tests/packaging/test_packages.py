@@ -1,4 +1,5 @@
 """What `make install`, dist, deb, rpm and portable leave. Nothing is installed on this machine."""
+import gzip
 import json
 import os
 import re
@@ -50,7 +51,7 @@ class PackageCase(Case):
     def assert_reports(self, program):
         """From another folder and as a plain user, it prints what the build here prints."""
         self.dir.chmod(0o755)
-        dump = self.write("elsewhere/dump.txt", (DATA / "dumps/version-1.txt").read_bytes())
+        dump = self.write("elsewhere/dump.gz", gzip.compress((DATA / "dumps/version-1.txt").read_bytes()))
         plain = ["setpriv", "--reuid", NOBODY, "--regid", NOBODY, "--clear-groups"]
         shown = run(*(plain if os.geteuid() == 0 else []), program, "2025", "2", "-r", dump.name,
                     cwd=dump.parent)
@@ -142,7 +143,7 @@ class Packages(PackageCase):
         self.assertEqual([need for need in needs.splitlines()
                           if not re.match(r"(lib\w+|ld-linux.*)\.so|rtld|rpmlib", need)], ["tzdata"])
         run("sh", "-c", 'rpm2cpio "$0" | cpio -id && chmod -R a+rX usr', rpm, cwd=self.dir)
-        notices = "LICENSE", "LICENSE.libcsv", "LICENSE.jansson", "NOTICE"
+        notices = "LICENSE", "LICENSE.libcsv", "LICENSE.jansson", "LICENSE.zlib", "NOTICE"
         self.assertEqual(files_under(self.dir / "usr"), installed_files(".gz") |
                          {"share/licenses/gpuacct/" + name for name in notices})
         self.assert_reports(self.dir / "usr/bin/gpuacct")
@@ -166,6 +167,7 @@ class Portable(PackageCase):
     def test_the_notice_is_enough_to_link_a_changed_libcsv(self):
         bundle = self.unpack(BUILD / ("gpuacct-%s-portable.tar.gz" % VERSION))
         self.assertIn("LESSER GENERAL PUBLIC", (bundle / "LICENSE.libcsv").read_text())
+        self.assertIn("This notice may not be removed", (bundle / "LICENSE.zlib").read_text())
         self.assertIn("libcsv (LGPL", run(bundle / "bin/gpuacct", "--version"))
         with (bundle / "sources/libcsv/libcsv.c").open("a") as library:
             library.write('const char mark[] = "a changed libcsv";\n')
