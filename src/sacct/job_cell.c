@@ -42,12 +42,15 @@ bool job_cell_is_decimal(const struct sacct_header *header, const struct cells *
 	       id.has_fraction && !row_has_blank_user(header, row);
 }
 
-/* Whether 7.0 is the job 7, and not its first step. It takes two signs. */
+/* Whether 7.0 is the job 7, and not its first step. Our dumps have no steps; in any other file
+ * it takes two signs. */
 static bool is_decimal_job(const struct sacct_header *header, const struct cells *row)
 {
 	bool has_user = header_has(header, FIELD_USER);
 
-	if (header->is_ours || row_has_blank_user(header, row))
+	if (header->is_ours)
+		return true;
+	if (row_has_blank_user(header, row))
 		return false;
 	if (header->has_decimal_ids)
 		return has_user || is_billed(header, row);
@@ -106,6 +109,8 @@ int job_cell_read(const struct sacct_header *header, const struct cells *row, ui
 		*last_job = (uint64_t)numeric.number;
 		return 0;
 	}
+	if (header->is_ours && *is_step)
+		return error_set(err, "\"%.*s\" was changed: a dump has no steps", SPAN_SHOWN(*id));
 	return header_has_numeric_ids(header)
 		       ? check_number(header, row, &numeric, last_job, is_step, err)
 		       : 0;

@@ -81,6 +81,12 @@ class Ids(ReadingCase):
         self.gives(head + line % "billing=1," + line % "", {"unknown": WORTH})
         self.fails(head + line % "", ["jobs.txt:2", "may be a step"])
 
+    def test_a_dump_of_ours_has_no_steps(self):
+        self.read(HEADER + row(job=7), "-w", "dump")
+        dump = (self.dir / "dump").read_text()
+        self.gives(dump.replace("|7|", "|7.0|"), ANN)
+        self.fails(dump.replace("|7|", "|7.000|"), "a dump has no steps")
+
     def test_a_changed_id_is_refused(self):
         for job in "1.234567e+06", "12.000":
             self.fails(HEADER + row(job=job), "for a number")
