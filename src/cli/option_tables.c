@@ -164,6 +164,11 @@ static int take_sender(void *from, const char *value, struct error *err)
 	return mail_check_sender(value, err) < 0 ? -1 : take_text(from, value, err);
 }
 
+static int take_reply_to(void *reply_to, const char *value, struct error *err)
+{
+	return mail_check_reply_to(value, err) < 0 ? -1 : take_text(reply_to, value, err);
+}
+
 static const struct option_row period_rows[] = {
 	{ "since", 0, "TIME", "instead of PERIOD: 2025-03-03[T08:00] or @EPOCH", take_text,
 	  .at = SETTING(since) },
@@ -265,7 +270,10 @@ static const struct option_row mail_rows[] = {
 	  .at = SETTING(mail) },
 	{ "subject", 's', "TEXT", "the subject (the period and the percentage)", take_subject,
 	  .at = SETTING(mail.subject) },
-	{ "from", 0, "ADDRESS", "the sender", take_sender, .at = SETTING(mail.from) },
+	{ "from", 0, "ADDRESS", "the sender, which may be 'Name <address>'", take_sender,
+	  .at = SETTING(mail.from) },
+	{ "reply-to", 0, "ADDRESS", "where replies go", take_reply_to, .at = SETTING(mail.reply_to),
+	  .is_new = true },
 	{ "sendmail", 0, "PATH", "the program that sends it", take_text,
 	  .at = SETTING(mail.sendmail) },
 	{ "dry-run", 0, NULL, "print the message, and send nothing", take_flag,

@@ -42,7 +42,7 @@ static void add_own_address(struct buffer *out)
 static int add_sender_and_id(const char *from, struct buffer *out, struct error *err)
 {
 	struct buffer own = { 0 };
-	const char *domain;
+	struct span domain, local;
 	uint64_t unique[2];
 
 	if (getrandom(unique, sizeof(unique), 0) < 0)
@@ -51,21 +51,37 @@ static int add_sender_and_id(const char *from, struct buffer *out, struct error 
 		add_own_address(&own);
 		from = buffer_string(&own);
 	}
-	domain = strchr(from, '@');
-	buffer_printf(out, "From: %s\nMessage-ID: <%016" PRIx64 "%016" PRIx64 "%s>\n", from,
-		      unique[0], unique[1], domain ? domain : "@localhost");
+	mime_add_mailbox_header(out, "From", mailbox_of(from));
+	domain = mailbox_of(from).address;
+	span_split(&domain, '@', &local);
+	if (!domain.ptr)
+		domain = span_of("localhost");
+	buffer_printf(out, "Message-ID: <%016" PRIx64 "%016" PRIx64 "@%.*s>\n", unique[0],
+		      unique[1], (int)domain.len, domain.ptr);
 	buffer_release(&own);
 	return 0;
 }
 
-static void add_recipients(const struct intern *recipients, struct buffer *out)
+static void add_addresses(const char *header, const struct intern *recipients, struct buffer *out)
 {
 	struct buffer list = { 0 };
 
 	for (uint32_t id = 1; id <= recipients->count; id++)
 		buffer_join(&list, ", ", intern_string(recipients, id));
-	mime_add_header(out, "To", buffer_string(&list));
+	mime_add_header(out, header, buffer_string(&list));
 	buffer_release(&list);
+}
+
+static void add_reply_to(const char *list, struct buffer *out)
+{
+	struct mail_options replies = { 0 };
+	struct error unused;
+
+	if (strchr(list, '<'))
+		mime_add_mailbox_header(out, "Reply-To", mailbox_of(list));
+	else if (mail_add_recipients(&replies, list, &unused) == 0)
+		add_addresses("Reply-To", &replies.recipients, out);
+	intern_release(&replies.recipients);
 }
 
 /* The real time, even with --now. The names are English, since LC_TIME is never set. */
@@ -171,7 +187,9 @@ int mail_compose(const struct report *report, const struct mail_options *options
 	if (add_sender_and_id(options->from, out, err) < 0)
 		return -1;
 	excerpt_take(&excerpt, report, MOST_ROWS);
-	add_recipients(&options->recipients, out);
+	add_addresses("To", &options->recipients, out);
+	if (options->reply_to)
+		add_reply_to(options->reply_to, out);
 	add_subject(&excerpt.report, options->subject, out);
 	add_date(report->zone, out);
 	/* Auto-Submitted holds off vacation replies. */
@@ -187,4 +205,17 @@ int mail_compose(const struct report *report, const struct mail_options *options
 	buffer_add_string(out, "\n--" OUTER "--\n");
 	excerpt_release(&excerpt);
 	return 0;
+}
+
+/* No line of a message begins with "From ", so none needs the mailbox's ">". */
+void mail_add_to_mbox(struct buffer *mbox, struct span message)
+{
+	time_t now = time(NULL);
+	struct tm fields;
+	char date[64];
+
+	strftime(date, sizeof(date), "%a %b %e %H:%M:%S %Y", gmtime_r(&now, &fields));
+	buffer_printf(mbox, "From gpuacct %s\n", date);
+	buffer_add(mbox, message);
+	buffer_add_byte(mbox, '\n');
 }

@@ -134,3 +134,19 @@ void mime_add_text_header(struct buffer *out, const char *name, const char *text
 	buffer_release(&printable);
 	buffer_release(&words);
 }
+
+void mime_add_mailbox_header(struct buffer *out, const char *name, struct mailbox mailbox)
+{
+	struct buffer printable = { 0 }, words = { 0 };
+
+	text_add_printable(&printable, mailbox.name);
+	if (printable.len && is_plain(printable.data) && !strpbrk(printable.data, "\"\\"))
+		buffer_printf(&words, "\"%s\"", printable.data);
+	else
+		add_encoded_words(&words, buffer_span(&printable));
+	buffer_printf(&words, printable.len ? " <%.*s>" : "%.*s", (int)mailbox.address.len,
+		      mailbox.address.ptr);
+	mime_add_header(out, name, buffer_string(&words));
+	buffer_release(&printable);
+	buffer_release(&words);
+}

@@ -1,6 +1,7 @@
 /* What the command line may put in a header, or among sendmail's arguments. */
 #include "gpuacct/base/text.h"
 #include "gpuacct/mail/mail.h"
+#include "mail/mailbox.h"
 
 enum {
 	LONGEST_ADDRESS = 254 /* RFC 5321 */
@@ -25,8 +26,7 @@ static bool is_word(struct span word)
 	return word.len > 0;
 }
 
-/* NAME@DOMAIN, or the NAME of a user on this machine. */
-static int check_address(struct span address, struct error *err)
+int mail_check_address(struct span address, struct error *err)
 {
 	struct span domain = address, name;
 
@@ -51,18 +51,35 @@ int mail_add_recipients(struct mail_options *options, const char *list, struct e
 		return -1;
 	while (span_split(&rest, ',', &address)) {
 		address = span_trim(address);
-		if (check_address(address, err) < 0)
+		if (mail_check_address(address, err) < 0)
 			return error_advise(err, "put commas between addresses");
 		intern_add(&options->recipients, address);
 	}
 	return 0;
 }
 
-int mail_check_sender(const char *address, struct error *err)
+int mail_check_sender(const char *sender, struct error *err)
 {
-	if (check_one_line(address, "address", err) < 0)
+	struct mailbox mailbox = mailbox_of(sender);
+
+	if (check_one_line(sender, "address", err) < 0)
 		return -1;
-	return check_address(span_of(address), err);
+	if (span_contains(mailbox.name, "<"))
+		return error_usage(err, "\"%.*s\" has two addresses; give one",
+				   SPAN_SHOWN(span_of(sender)));
+	if (mail_check_address(mailbox.address, err) < 0)
+		return error_advise(err, "with a name, it is 'Name <name@example.org>'");
+	return 0;
+}
+
+int mail_check_reply_to(const char *list, struct error *err)
+{
+	struct mail_options checked = { 0 };
+	int result = strchr(list, '<') ? mail_check_sender(list, err)
+				       : mail_add_recipients(&checked, list, err);
+
+	intern_release(&checked.recipients);
+	return result;
 }
 
 int mail_check_subject(const char *subject, struct error *err)

@@ -2,6 +2,7 @@
 #include "gpuacct/base/child.h"
 #include "gpuacct/base/io.h"
 #include "gpuacct/mail/mail.h"
+#include "mail/mailbox.h"
 
 /* The caller frees the result. */
 static char *find_sendmail(const char *chosen)
@@ -17,15 +18,16 @@ static char *find_sendmail(const char *chosen)
 }
 
 /* Recipients are arguments, since programs disagree on what -t does. The caller frees the array. */
-static const char **arguments(const char *program, const struct mail_options *options)
+static const char **arguments(const char *program, const char *sender,
+			      const struct mail_options *options)
 {
 	VECTOR(const char *) argv = { 0 };
 
 	*VECTOR_PUSH(&argv) = program;
 	*VECTOR_PUSH(&argv) = "-i";
-	if (options->from) {
+	if (sender) {
 		*VECTOR_PUSH(&argv) = "-f";
-		*VECTOR_PUSH(&argv) = options->from;
+		*VECTOR_PUSH(&argv) = sender;
 	}
 	*VECTOR_PUSH(&argv) = "--";
 	for (uint32_t id = 1; id <= options->recipients.count; id++)
@@ -52,7 +54,7 @@ static int feed(const char *const *argv, struct span message, int timeout_s, str
 
 int mail_send(struct span message, const struct mail_options *options, struct error *err)
 {
-	char *program = find_sendmail(options->sendmail);
+	char *program = find_sendmail(options->sendmail), *sender;
 	const char **argv;
 	int result;
 
@@ -63,9 +65,11 @@ int mail_send(struct span message, const struct mail_options *options, struct er
 		return error_set(err,
 				 "there is no sendmail in /usr/sbin, /usr/lib or PATH; install "
 				 "Postfix, Exim or msmtp, or name it with --sendmail");
-	argv = arguments(program, options);
+	sender = options->from ? span_copy(mailbox_of(options->from).address) : NULL;
+	argv = arguments(program, sender, options);
 	result = feed(argv, message, options->timeout_s, err);
 	free(argv);
+	free(sender);
 	free(program);
 	return result;
 }

@@ -55,6 +55,24 @@ class Sending(MailCase):
         self.assertEqual(mail.headers["To"], ", ".join(many + ["root"]))
         self.assertLessEqual(max(map(len, mail.raw.splitlines())), 78)
 
+    def test_a_name_may_stand_before_the_sender_and_the_reply_address(self):
+        for given, name in [("HPC", "HPC"), ("Doe, J. (HPC): a@b", "Doe, J. (HPC): a@b"), ('"Doe, J."', "Doe, J."),
+                            ("Càlcul 計算", "Càlcul 計算"), ('a "b" \\', 'a "b" \\'), ("", "")]:
+            self.gpuacct(*MAILED, "--from", given + " <hpc@example.org>", "--reply-to", given + "<help@example.org>")
+            self.assertEqual(self.arguments(), ["-i", "-f", "hpc@example.org", "--", "pi@example.org"])
+            headers = self.sent().headers
+            for header, address in ("From", "hpc@example.org"), ("Reply-To", "help@example.org"):
+                self.assertEqual([(a.display_name, a.addr_spec) for a in headers[header].addresses], [(name, address)])
+            self.assertTrue(headers["Message-ID"].endswith("@example.org>"))
+        self.gpuacct(*MAILED, "--reply-to", "a@example.org,b@example.org")
+        self.assertEqual(self.sent().headers["Reply-To"], "a@example.org, b@example.org")
+
+    def test_a_name_hides_no_second_address_or_header(self):
+        for option in "--from", "--reply-to":
+            for value in "A <a@x>, B <b@x>", "A\nBcc: b@x <a@x>", "A <-a@x>", "A <a@x", "A <a@x> b", "A <>":
+                self.refused(*MAILED, option, value, saying=option, status=2)
+        self.assert_nothing_sent()
+
     def test_each_message_has_its_own_id_and_a_date_in_the_zone(self):
         arguments = MAILED + ("--dry-run", "--tz", "Pacific/Marquesas")
         first, second = (Mail(self.gpuacct(*arguments).stdout) for _ in range(2))

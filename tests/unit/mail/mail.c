@@ -81,7 +81,8 @@ static void addresses_are_checked(void **state)
 		expect(cases[i].count ? result == 0 && options.recipients.count == cases[i].count
 				      : result < 0 && err.is_usage,
 		       "\"%s\": %s", cases[i].list, err.text);
-		expect((mail_check_sender(cases[i].list, &err) == 0) == (cases[i].count == 1),
+		expect((mail_check_sender(cases[i].list, &err) == 0) ==
+			       (cases[i].count == 1 || strchr(cases[i].list, '<')),
 		       "\"%s\" as the sender", cases[i].list);
 		intern_release(&options.recipients);
 	}
