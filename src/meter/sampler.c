@@ -1,11 +1,11 @@
 #include "gpuacct/meter/sampler.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <stdio.h>
 #include <time.h>
 
 #include "gpuacct/base/io.h"
+#include "gpuacct/meter/signals.h"
 
 /* A busy machine may hold a sample up by this much, beyond one that is skipped. */
 #define SLACK_NS (3 * SECOND_NS)
@@ -72,19 +72,45 @@ static void record(struct sampler *sampler, struct sample_time moment, struct bu
 		probe->kind->record(probe, moment);
 }
 
-/* Deadlines are multiples of the interval, so they never drift. Those that passed are skipped. */
-static bool await_next_sample(struct sampler *sampler)
+/* Returns whether the measurement was stopped. */
+static bool await_stop(struct sampler *sampler, int64_t deadline_ns)
 {
-	int64_t due_ns =
-		(sampler_elapsed_ns(sampler) / sampler->interval_ns + 1) * sampler->interval_ns;
-	bool is_last;
+	bool is_stopped;
 
 	sampler_lock(sampler);
-	while (sampler->stop_ns == INT64_MAX && await_change(sampler, due_ns))
+	while (sampler->stop_ns == INT64_MAX && await_change(sampler, deadline_ns))
 		;
-	is_last = sampler->stop_ns != INT64_MAX;
+	is_stopped = sampler->stop_ns != INT64_MAX;
 	sampler_unlock(sampler);
-	return is_last;
+	return is_stopped;
+}
+
+/*
+ * Deadlines are multiples of the interval, so they never drift. Those that passed are skipped.
+ * Returns whether the sample is the last.
+ */
+static bool await_next_sample(struct sampler *sampler)
+{
+	struct probe *probe = sampler->probe;
+	int64_t now_ns = sampler_elapsed_ns(sampler), wake_ns;
+	int64_t phase_ns = now_ns + (sampler->is_on_the_clock ? sampler->meter.origin_ns : 0);
+	int64_t due_ns = now_ns + sampler->interval_ns - phase_ns % sampler->interval_ns;
+
+	do {
+		wake_ns =
+			probe->kind->tend ? probe->kind->tend(probe) - sampler->origin_ns : due_ns;
+		if (await_stop(sampler, LESSER(wake_ns, due_ns)))
+			return true;
+	} while (wake_ns < due_ns);
+	return false;
+}
+
+static bool is_full_sample_due(const struct sampler *sampler, int64_t *last_ns)
+{
+	int64_t interval_ns = sampler->probe->full_interval_ns, before_ns = *last_ns;
+
+	*last_ns = sampler->meter.origin_ns + sampler_elapsed_ns(sampler);
+	return !interval_ns || *last_ns / interval_ns != before_ns / interval_ns;
 }
 
 static void abandon(struct sampler *sampler)
@@ -106,6 +132,7 @@ static void *sample(void *argument)
 {
 	struct sampler *sampler = argument;
 	const int64_t origin_ns = sampler->meter.origin_ns;
+	int64_t asked_ns = origin_ns;
 	struct buffer rows = { 0 };
 	bool is_last = false;
 
@@ -115,7 +142,8 @@ static void *sample(void *argument)
 		int64_t at_ns;
 
 		is_last = await_next_sample(sampler);
-		has_answered = sampler->probe->kind->read(sampler->probe);
+		has_answered = sampler->probe->kind->read(
+			sampler->probe, is_last || is_full_sample_due(sampler, &asked_ns));
 		at_ns = sampler_elapsed_ns(sampler);
 
 		sampler_lock(sampler);
@@ -152,7 +180,7 @@ void sampler_begin(struct sampler *sampler)
 	pthread_condattr_destroy(&attributes);
 	sampler->stop_ns = INT64_MAX;
 
-	sampler->probe->kind->read(sampler->probe);
+	sampler->probe->kind->read(sampler->probe, true);
 	sampler->origin_ns = io_clock_ns();
 	clock_gettime(CLOCK_REALTIME, &now);
 	sampler->meter.origin_ns = now.tv_sec * SECOND_NS + now.tv_nsec;
@@ -161,17 +189,7 @@ void sampler_begin(struct sampler *sampler)
 
 int sampler_start(struct sampler *sampler, struct error *err)
 {
-	sigset_t all, before;
-	int failure;
-
-	/* No signal is to interrupt a call into the driver. */
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-	failure = pthread_create(&sampler->thread, NULL, sample, sampler);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	return failure ? error_set(err, "cannot start a thread: %s; see ulimit -u",
-				   strerror(failure))
-		       : 0;
+	return signals_start_thread(&sampler->thread, sample, sampler, err);
 }
 
 void sampler_stop(struct sampler *sampler)

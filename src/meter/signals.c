@@ -92,3 +92,17 @@ bool signal_needs_passing(const struct caught_signal *caught, pid_t child)
 		return getsid(0) == getpid();
 	return caught->number == SIGALRM;
 }
+
+int signals_start_thread(pthread_t *thread, void *(*run)(void *), void *argument, struct error *err)
+{
+	sigset_t all, before;
+	int failure;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	failure = pthread_create(thread, NULL, run, argument);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	return failure ? error_set(err, "cannot start a thread: %s; see ulimit -u",
+				   strerror(failure))
+		       : 0;
+}

@@ -89,6 +89,7 @@ void meter_release(struct meter_totals *meter)
 {
 	run_set_release(&meter->runs);
 	buffer_release(&meter->scratch);
+	reading_log_release(&meter->readings);
 }
 
 void gpu_type_of(struct span model, char type[GPU_TYPE_SIZE])

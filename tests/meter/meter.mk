@@ -5,15 +5,18 @@ CONDA = $(abspath $(BUILD))/conda
 RAY_ENV ?= $(CONDA)/ray-default
 NVML_HEADERS = $(CONDA)/cuda-nvml-dev/targets/*/include
 NVML_STAND_IN = $(BUILD)/stand-in/libnvidia-ml.so.1
+SYSTEM_STAND_IN = $(BUILD)/stand-in/system.so
 CHECK_ONLY = $(CC) $(ALL_CPPFLAGS) -std=c11 -fsyntax-only -Wno-deprecated-declarations -x c
 
 .PHONY: test-ray test-gpu test-headers bench-meter
 
-$(NVML_STAND_IN): tests/meter/nvml_stand_in.c | $(filter deps deps-%,$(MAKECMDGOALS))
+$(NVML_STAND_IN): tests/meter/nvml_stand_in.c
+$(SYSTEM_STAND_IN): tests/meter/system_stand_in.c
+$(NVML_STAND_IN) $(SYSTEM_STAND_IN): | $(filter deps deps-%,$(MAKECMDGOALS))
 	@mkdir -p $(@D)
-	$(CC) $(ALL_CPPFLAGS) -std=c11 $(WARNINGS) -O2 -shared -fPIC -o $@ $<
+	$(CC) $(ALL_CPPFLAGS) -std=c11 -pthread $(WARNINGS) -O2 -shared -fPIC -o $@ $^ -lm
 
-test-behaviour: $(NVML_STAND_IN)
+test-behaviour test-slurm bench-meter: $(NVML_STAND_IN) $(SYSTEM_STAND_IN)
 
 # An environment that holds the conda-forge package that it is named after.
 $(CONDA)/%.made:
@@ -35,7 +38,7 @@ test-ray: $(PROGRAM) $(if $(filter file,$(origin RAY_ENV)),$(RAY_ENV).made)
 test-gpu: $(PROGRAM)
 	$(PYTHON) tests/meter/compare_with_smi.py $(PROGRAM)
 
-bench-meter: $(PROGRAM) $(NVML_STAND_IN)
+bench-meter: $(PROGRAM)
 	$(PYTHON) tests/meter/bench.py $(PROGRAM) $(dir $(NVML_STAND_IN))
 
 FUZZ_SEEDS_ray = tests/data/ray

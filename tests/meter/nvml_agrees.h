@@ -9,12 +9,14 @@
 #define nvml_bar1_memory nvmlBAR1Memory_st
 #define nvml_utilisation nvmlUtilization_st
 #define nvml_process nvmlProcessInfo_v1_st
+#define nvml_sample nvmlSample_st
 #include "meter/nvidia/nvml_calls.h"
 #undef nvml_memory
 #undef nvml_memory_v2
 #undef nvml_bar1_memory
 #undef nvml_utilisation
 #undef nvml_process
+#undef nvml_sample
 #include "meter/nvidia/nvml.h"
 
 #define SAME_TYPE(a, b) __builtin_types_compatible_p(__typeof__(a), __typeof__(b))
@@ -47,6 +49,8 @@ SAME_MEMBER(nvml_utilisation, gpu, nvmlUtilization_t, gpu);
 SAME_MEMBER(nvml_utilisation, memory, nvmlUtilization_t, memory);
 SAME_MEMBER(nvml_process, pid, nvmlProcessInfo_v1_t, pid);
 SAME_MEMBER(nvml_process, used, nvmlProcessInfo_v1_t, usedGpuMemory);
+SAME_MEMBER(nvml_sample, stamp_us, nvmlSample_t, timeStamp);
+SAME_MEMBER(nvml_sample, value.number, nvmlSample_t, sampleValue.uiVal);
 
 #define SAME_VALUE(ours, theirs) _Static_assert((long)(ours) == (long)(theirs), #theirs)
 
@@ -62,6 +66,8 @@ SAME_VALUE(NVML_BLOCKED, NVML_ERROR_OPERATING_SYSTEM);
 SAME_VALUE(NVML_MISMATCH, NVML_ERROR_LIB_RM_VERSION_MISMATCH);
 SAME_VALUE(NVML_NO_GPU, NVML_ERROR_GPU_NOT_FOUND);
 SAME_VALUE(NVML_CORE_SENSOR, NVML_TEMPERATURE_GPU);
+SAME_VALUE(NVML_BUSY_SAMPLES, NVML_GPU_UTILIZATION_SAMPLES);
+SAME_VALUE(NVML_UNSIGNED_VALUE, NVML_VALUE_TYPE_UNSIGNED_INT);
 SAME_VALUE(NVML_MEMORY_V2, nvmlMemory_v2);
 SAME_VALUE(NVML_TEXT_SIZE, NVML_DEVICE_NAME_V2_BUFFER_SIZE);
 SAME_VALUE(NVML_TEXT_SIZE, NVML_DEVICE_UUID_V2_BUFFER_SIZE);

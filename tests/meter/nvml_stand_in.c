@@ -10,14 +10,20 @@
  *   pulse_at, pulse_s, pulse_watts
  *                           a triangle on top of it, from that monotonic time on
  *   joules                  added to the energy counter, which integrates both
- *   busy, mib, celsius, processes
+ *   busy, mib, celsius, processes, minor
+ *   period, on              it is only busy for the first `on` seconds of each `period`
+ *   replay                  a folder like tests/data/nvml, to play from nvmlInit on; then 0 W
+ *   real_costs              if 1, each query takes the CPU time that it does on an H100
+ *   calls                   a file that gets the name of each function that is called
  *   FUNCTION                the code that it returns, such as nvmlInit_v2=9
  *   fault                   the code that every query of a GPU returns
  *   hang                    if 1, a query of a GPU prints "hanging" and never returns
- *   hang_at_end             the same for nvmlShutdown
+ *   hang_at_start, hang_at_end
+ *                           the same for the calls that name no GPU, and for nvmlShutdown
  *   slow                    the seconds that a query of the energy counter takes
  */
 #include <fcntl.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -48,13 +54,25 @@ typedef struct {
 	unsigned pid;
 	unsigned long long usedGpuMemory;
 } nvmlProcessInfo_v1_t;
+typedef struct {
+	unsigned long long timeStamp;
+	union {
+		double dVal;
+		unsigned uiVal;
+	} sampleValue;
+} nvmlSample_t;
 #endif
 
 #define MIB (1ULL << 20)
 #define TOTAL_BYTES (32768 * MIB)
 #define RESERVED_BYTES (300 * MIB)
 
+/* As on an H100. */
+#define SAMPLE_S 0.2
+#define BUFFER_S 14.0
+
 enum {
+	MOST_ROWS = 1024,
 	MOST_GPUS = 16,
 	MOST_SLICES = 7,
 	BAD_ARGUMENT = 2,
@@ -69,14 +87,19 @@ struct nvmlDevice_st {
 
 static struct nvmlDevice_st handles[MOST_GPUS][MOST_SLICES + 1];
 static char settings[4096] = "\n";
-static double started;
+static double started, started_epoch;
 
-static double now(void)
+static double time_on(clockid_t clock)
 {
 	struct timespec time;
 
-	clock_gettime(CLOCK_MONOTONIC, &time);
+	clock_gettime(clock, &time);
 	return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+}
+
+static double now(void)
+{
+	return time_on(CLOCK_MONOTONIC);
 }
 
 static void read_settings(void)
@@ -119,12 +142,91 @@ static void hang_if(nvmlDevice_t device, const char *key)
 			pause();
 }
 
+/* Open the file whose path is a setting and then `more`. */
+static FILE *open_named(const char *key, const char *more, const char *mode)
+{
+	const char *value = find(NULL, key);
+	char path[1024];
+
+	if (!value)
+		return NULL;
+	snprintf(path, sizeof(path), "%.*s%s", (int)strcspn(value, "\n"), value, more);
+	return fopen(path, mode);
+}
+
+static void note_call(const char *function)
+{
+	FILE *calls = open_named("calls", "", "ae");
+
+	if (calls) {
+		fprintf(calls, "%s\n", function);
+		fclose(calls);
+	}
+}
+
+static double cost_of(const char *function)
+{
+	if (strcmp(function, "nvmlDeviceGetTotalEnergyConsumption") == 0)
+		return 0.0047;
+	return strcmp(function, "nvmlDeviceGetSamples") == 0 ? 0.003 : 0.00025;
+}
+
 static nvmlReturn_t outcome(nvmlDevice_t device, const char *function)
 {
+	double before = time_on(CLOCK_THREAD_CPUTIME_ID);
+	nvmlReturn_t code;
+
 	read_settings();
-	if (device)
-		hang_if(device, "hang");
-	return (nvmlReturn_t)setting(device, function, device ? setting(device, "fault", 0) : 0);
+	note_call(function);
+	hang_if(device, device ? "hang" : "hang_at_start");
+	code = (nvmlReturn_t)setting(device, function, device ? setting(device, "fault", 0) : 0);
+	if (device && !code && find(device, "real_costs"))
+		while (time_on(CLOCK_THREAD_CPUTIME_ID) < before + cost_of(function))
+			;
+	return code;
+}
+
+/* A recording. The first column is seconds, and the others of `polled` are these. */
+enum {
+	ENERGY_MJ = 1,
+	POWER_MW,
+	UTILISATION,
+	MEMORY_BYTES,
+	COLUMNS
+};
+
+static struct recording {
+	size_t count;
+	double rows[MOST_ROWS][COLUMNS];
+} polled, buffered;
+
+static void load(struct recording *recording, const char *name)
+{
+	FILE *file = open_named("replay", name, "re");
+	char line[256];
+
+	if (!file)
+		return;
+	for (int is_header = 1; recording->count < MOST_ROWS && fgets(line, sizeof(line), file);
+	     is_header = 0) {
+		char *rest = line;
+
+		for (size_t i = 0; i < COLUMNS; i++, rest += *rest == ',')
+			recording->rows[recording->count][i] = strtod(rest, &rest);
+		recording->count += !is_header;
+	}
+	fclose(file);
+}
+
+/* What a call gave at this point of the recording. After its end only the counter is not 0. */
+static double replayed(size_t column)
+{
+	double at = now() - started;
+	size_t row = 0;
+
+	while (row + 1 < polled.count && polled.rows[row + 1][0] <= at)
+		row++;
+	return at > polled.rows[row][0] + 1 && column != ENERGY_MJ ? 0 : polled.rows[row][column];
 }
 
 /* A call that fails leaves its results alone. */
@@ -137,12 +239,17 @@ static nvmlReturn_t outcome(nvmlDevice_t device, const char *function)
 
 nvmlReturn_t nvmlInit_v2(void)
 {
+	BEGIN(NULL);
+	load(&polled, "/h100-polled.csv");
+	load(&buffered, "/h100-buffer.csv");
 	started = now();
-	return outcome(NULL, __func__);
+	started_epoch = time_on(CLOCK_REALTIME);
+	return 0;
 }
 
 nvmlReturn_t nvmlShutdown(void)
 {
+	note_call(__func__);
 	hang_if(NULL, "hang_at_end");
 	return 0;
 }
@@ -229,6 +336,8 @@ nvmlReturn_t nvmlDeviceGetPowerUsage(nvmlDevice_t device, unsigned *milliwatts)
 	height = 2 * (at < 0.5 ? at : 1 - at);
 	*milliwatts = (unsigned)(1000 * (setting(device, "watts", 100) +
 					 height * setting(device, "pulse_watts", 0)));
+	if (polled.count)
+		*milliwatts = (unsigned)replayed(POWER_MW);
 	return 0;
 }
 
@@ -244,21 +353,70 @@ nvmlReturn_t nvmlDeviceGetTotalEnergyConsumption(nvmlDevice_t device,
 	area = at < 0.5 ? at * at : 0.5 - (1 - at) * (1 - at);
 	joules = setting(device, "joules", 5e9) + setting(device, "watts", 100) * (now() - started);
 	joules += area * setting(device, "pulse_s", 1) * setting(device, "pulse_watts", 0);
-	*millijoules = (unsigned long long)(1000 * joules);
+	*millijoules = (unsigned long long)(polled.count ? replayed(ENERGY_MJ) : 1000 * joules);
 	return 0;
+}
+
+/* The seconds in which the periodic load is on, from the start up to `at`. */
+static double time_at_work(nvmlDevice_t device, double at)
+{
+	double period = setting(device, "period", 1), on = setting(device, "on", period);
+
+	return floor(at / period) * on + fmin(at - floor(at / period) * period, on);
+}
+
+/* The utilisation in the sample that ends `at` seconds from the start. */
+static unsigned sample_ending(nvmlDevice_t device, double at)
+{
+	double share = (time_at_work(device, at) - time_at_work(device, at - SAMPLE_S)) / SAMPLE_S;
+
+	return (unsigned)lround(share * setting(device, "busy", 50));
 }
 
 nvmlReturn_t nvmlDeviceGetUtilizationRates(nvmlDevice_t device, nvmlUtilization_t *rates)
 {
 	BEGIN(device);
-	rates->gpu = (unsigned)setting(device, "busy", 50);
+	rates->gpu = polled.count ? (unsigned)replayed(UTILISATION)
+				  : sample_ending(device,
+						  floor((now() - started) / SAMPLE_S) * SAMPLE_S);
 	rates->memory = 7;
 	return 0;
 }
 
+/* Past either end of a recording, the GPU is idle. */
+nvmlReturn_t nvmlDeviceGetSamples(nvmlDevice_t device, unsigned kind, unsigned long long after_us,
+				  unsigned *type, unsigned *count, nvmlSample_t *samples)
+{
+	unsigned room = *count;
+	double age = now() - started;
+
+	BEGIN(device);
+	if (kind != 1 || !samples || !room)
+		return BAD_ARGUMENT;
+	*type = 1;
+	*count = 0;
+	for (long row = lround((age - BUFFER_S) / SAMPLE_S); *count < room; row++) {
+		int is_recorded = row >= 0 && (size_t)row < buffered.count;
+		double at = is_recorded ? buffered.rows[row][0] : (double)row * SAMPLE_S;
+		nvmlSample_t *sample = &samples[*count];
+
+		if (at > age)
+			break;
+		sample->timeStamp = (unsigned long long)(1e6 * (started_epoch + at));
+		if (sample->timeStamp <= after_us)
+			continue;
+		sample->sampleValue.uiVal = is_recorded	     ? (unsigned)buffered.rows[row][1]
+					    : buffered.count ? 0
+							     : sample_ending(device, at);
+		++*count;
+	}
+	return *count ? 0 : NOT_FOUND;
+}
+
 static unsigned long long used_bytes(nvmlDevice_t device)
 {
-	return (unsigned long long)setting(device, "mib", 1024) * MIB;
+	return (unsigned long long)(polled.count ? replayed(MEMORY_BYTES)
+						 : setting(device, "mib", 1024) * MIB);
 }
 
 nvmlReturn_t nvmlDeviceGetMemoryInfo(nvmlDevice_t device, nvmlMemory_t *memory)
@@ -393,7 +551,7 @@ NUMBER(Index, device->index)
 NUMBER(BoardId, 101)
 NUMBER(MultiGpuBoard, 102)
 NUMBER(Brand, 103)
-NUMBER(MinorNumber, 104)
+NUMBER(MinorNumber, (unsigned)setting(device, "minor", device->index))
 NUMBER(InforomConfigurationChecksum, 105)
 NUMBER(DisplayMode, 106)
 NUMBER(DisplayActive, 107)

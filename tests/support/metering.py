@@ -11,8 +11,12 @@ import time
 from harness import BUILD, DATA, SANITIZER_STATUS, Case
 
 PATIENCE_S = 120
-UNSUPPORTED, FORBIDDEN, LOST = 3, 4, 15
+UNSUPPORTED, FORBIDDEN, NOT_FOUND, LOST = 3, 4, 6, 15
 COUNTER, POWER = "nvmlDeviceGetTotalEnergyConsumption", "nvmlDeviceGetPowerUsage"
+BUFFER, RATES = "nvmlDeviceGetSamples", "nvmlDeviceGetUtilizationRates"
+
+# The recording's true busy time, by CUDA's events, and its counter's last value less its first.
+H100_BUSY_S, H100_JOULES = 45.082, 29622
 
 
 def wait_until(condition, what):
@@ -32,7 +36,7 @@ def ordinary_signals():
 class Running:
     """A meter at work. Its CMD, unless it is given another, ends with its input."""
 
-    def __init__(self, case, arguments, cmd=("cat",), **options):
+    def __init__(self, case, arguments, cmd=("cat",), first_samples=2, **options):
         self.case, self.file = case, case.dir / "samples.csv"
         if self.file.exists():
             self.file.unlink()
@@ -41,7 +45,7 @@ class Running:
                                   *(["--", *cmd] if cmd else []), **options)
         case.addCleanup(self.end)
         # The second sample comes after the signals are set.
-        self.await_samples(2)
+        self.await_samples(first_samples)
 
     def end(self):
         with self.process:
@@ -113,6 +117,29 @@ class MeterCase(WrapperCase):
             self.settings[key if gpu is None else "%d.%s" % (gpu, key)] = value
         text = "".join("%s=%s\n" % item for item in self.settings.items())
         self.write("gpus.new", text.encode(errors="surrogateescape")).replace(self.dir / "gpus")
+
+    def control_clock(self):
+        """From now on, programs have the clocks and syslog of tests/meter/system_stand_in.c."""
+        self.skipped = 0
+        self.write("skips", "0")
+        self.write("skips.done", "")
+        self.env.update(LD_PRELOAD=BUILD / "stand-in" / "system.so", CLOCK_SKIPS=self.dir / "skips",
+                        SYSLOG_FILE=self.dir / "syslog",
+                        ASAN_OPTIONS="exitcode=%d:verify_asan_link_order=0" % SANITIZER_STATUS)
+
+    def skip(self, seconds, wait=True):
+        """Let that much time pass at once, for the one sampling loop that is running."""
+        self.skipped += seconds
+        self.write("skips.new", str(self.skipped)).replace(self.dir / "skips")
+        if wait:
+            wait_until(lambda: str(self.skipped) in (self.dir / "skips.done").read_text().split(),
+                       "time to pass")
+
+    def run_skipping(self, interval):
+        self.control_clock()
+        meter = Running(self, ("meter", "--interval", interval), first_samples=0)
+        self.skip(0)
+        return meter
 
     def run_meter(self, *arguments, **options):
         return Running(self, ("meter", "--interval", "0.02") + arguments, **options)

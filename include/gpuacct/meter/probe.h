@@ -19,8 +19,14 @@ struct probe_kind {
 	const char *name;	    /* of the command */
 	const char *sample_columns; /* of --samples, after the times */
 
-	/* May be slow. False if it gave nothing, so that trying again at once is no use. */
-	bool (*read)(struct probe *probe);
+	/*
+	 * May be slow. False if it gave nothing, so that trying again at once is no use.
+	 * Only a full sample need have what is costly to read. The first and the last are full.
+	 */
+	bool (*read)(struct probe *probe, bool is_full);
+	/* Read what cannot wait for a sample. Returns when to call again, by io_clock_ns(). May be
+	 * NULL. */
+	int64_t (*tend)(struct probe *probe);
 	/* Add the interval that ends with that reading. The first interval has no length. */
 	void (*count)(struct probe *probe, struct sample_interval interval,
 		      struct meter_totals *meter);
@@ -44,8 +50,10 @@ struct probe_kind {
 /* The first member of each probe's own struct. */
 struct probe {
 	const struct probe_kind *kind;
-	char place[256];     /* whose GPUs these are: a dump's cluster */
-	int64_t patience_ns; /* a reading that takes longer will never end */
+	char place[256];	  /* whose GPUs these are: a dump's cluster */
+	int64_t patience_ns;	  /* a reading that takes longer will never end */
+	int64_t full_interval_ns; /* a full sample follows each multiple of it on the clock; 0 for
+				     all */
 };
 
 /* Set the place to a host's name, or for NULL to this machine's. */

@@ -13,6 +13,7 @@ struct sampler {
 	/* Set these, and zero the rest. */
 	struct probe *probe;
 	int64_t interval_ns;
+	bool is_on_the_clock; /* intervals count from the epoch, not from the first sample */
 	struct meter_totals meter;
 	struct journal samples;
 

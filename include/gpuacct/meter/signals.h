@@ -1,6 +1,7 @@
 /* The signals that a meter acts on, as a queue. Set them only after program_prepare(). */
 #pragma once
 
+#include <pthread.h>
 #include <stdint.h>
 #include <sys/types.h>
 
@@ -26,3 +27,7 @@ bool signals_await(int64_t patience_ns, struct caught_signal *caught);
 
 /* Whether a child in our process group would miss it, were it not passed on. */
 bool signal_needs_passing(const struct caught_signal *caught, pid_t child);
+
+/* Start a thread that takes no signal, so that none interrupts a call into the driver. */
+int signals_start_thread(pthread_t *thread, void *(*run)(void *), void *argument,
+			 struct error *err);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "gpuacct/base/warning.h"
+#include "gpuacct/meter/reading_log.h"
 #include "gpuacct/model/run.h"
 
 /* Tells the user something as it happens. Either thread may call it. */
@@ -44,6 +45,8 @@ struct meter_totals {
 	bool keeps_runs;
 	struct run_set runs;
 	struct buffer scratch;
+
+	struct reading_log readings;
 };
 
 /* A moment as a run has it. Whole seconds are cut as Slurm cuts them, so no error adds up. */

@@ -20,6 +20,8 @@ enum {
 
 enum {
 	NVML_CORE_SENSOR = 0,
+	NVML_BUSY_SAMPLES = 1,
+	NVML_UNSIGNED_VALUE = 1,
 	NVML_TEXT_SIZE = 96, /* enough for any string that we ask for */
 	NVML_MEMORY_V2 = 0x02000028,
 };
@@ -44,6 +46,14 @@ struct nvml_utilisation {
 struct nvml_process {
 	unsigned pid;
 	unsigned long long used; /* all ones if it is not known */
+};
+
+struct nvml_sample {
+	unsigned long long stamp_us;
+	union {
+		unsigned number;
+		double widest;
+	} value;
 };
 
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): `ours` is being declared */

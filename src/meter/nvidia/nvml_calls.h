@@ -9,6 +9,7 @@ struct nvml_memory_v2;
 struct nvml_bar1_memory;
 struct nvml_utilisation;
 struct nvml_process;
+struct nvml_sample;
 
 /* NVML's enums are unsigned ints, and its handles point to this. */
 typedef struct nvmlDevice_st *nvml_device;
@@ -32,6 +33,9 @@ typedef nvml_result nvml_call_bar1(nvml_device device, struct nvml_bar1_memory *
 typedef nvml_result nvml_call_rates(nvml_device device, struct nvml_utilisation *rates);
 typedef nvml_result nvml_call_processes(nvml_device device, unsigned *count,
 					struct nvml_process *processes);
+typedef nvml_result nvml_call_samples(nvml_device device, unsigned kind,
+				      unsigned long long after_us, unsigned *type, unsigned *count,
+				      struct nvml_sample *samples);
 typedef nvml_call_pair nvml_call_first_of_pair, nvml_call_second_of_pair;
 
 /* X(our name, NVML's name, type) */
@@ -45,11 +49,13 @@ typedef nvml_call_pair nvml_call_first_of_pair, nvml_call_second_of_pair;
 	X(by_uuid, nvmlDeviceGetHandleByUUID, by_uuid)                                             \
 	X(parent, nvmlDeviceGetDeviceHandleFromMigDeviceHandle, parent)                            \
 	X(index, nvmlDeviceGetIndex, number)                                                       \
+	X(minor_number, nvmlDeviceGetMinorNumber, number)                                          \
 	X(name, nvmlDeviceGetName, text)                                                           \
 	X(uuid, nvmlDeviceGetUUID, text)                                                           \
 	X(energy, nvmlDeviceGetTotalEnergyConsumption, wide)                                       \
 	X(power, nvmlDeviceGetPowerUsage, number)                                                  \
 	X(utilisation, nvmlDeviceGetUtilizationRates, rates)                                       \
+	X(samples, nvmlDeviceGetSamples, samples)                                                  \
 	X(memory, nvmlDeviceGetMemoryInfo, memory)                                                 \
 	X(memory_v2, nvmlDeviceGetMemoryInfo_v2, memory_v2)                                        \
 	X(temperature, nvmlDeviceGetTemperature, sensor)

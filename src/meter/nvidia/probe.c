@@ -1,6 +1,7 @@
 #include "gpuacct/meter/nvidia/probe.h"
 
 #include "gpuacct/meter/journal.h"
+#include "meter/nvidia/busy.h"
 #include "meter/nvidia/snapshot.h"
 #include "meter/nvidia/totals.h"
 
@@ -12,6 +13,12 @@ struct watch {
 	struct gpu_reading reading;
 	nvml_result fault, last_fault; /* NVML_OK if it answered */
 	struct gap gap, energy_gap;
+	int64_t counted_ns; /* when the energy counter was last asked */
+
+	struct busy_gauge gauge;
+	bool is_full;		/* the reading ends `work` */
+	struct gpu_work work;	/* since the last full reading */
+	struct integral joules; /* up to then */
 };
 
 struct gpu_probe {
@@ -20,6 +27,7 @@ struct gpu_probe {
 	struct devices devices;
 	struct watch *watches; /* one for each device, as are the totals */
 	struct gpu_totals totals;
+	bool keeps_samples;
 	bool has_energy; /* some GPU has given it, so a total without the others falls short */
 
 	struct journal snapshots;
@@ -56,9 +64,10 @@ static double read_memory(const struct nvml *nvml, nvml_device handle, struct an
 	return NAN;
 }
 
-static nvml_result read_device(const struct nvml *nvml, const struct device *device,
-			       struct gpu_reading *reading)
+static nvml_result read_device(const struct gpu_probe *self, const struct device *device,
+			       bool skips_counter, struct gpu_reading *reading)
 {
+	const struct nvml *nvml = &self->nvml;
 	nvml_device handle = device->handle;
 	struct answers answers = { 0 };
 	unsigned long long millijoules = 0;
@@ -66,43 +75,91 @@ static nvml_result read_device(const struct nvml *nvml, const struct device *dev
 	unsigned number = 0;
 
 	*reading = no_gpu_reading;
-	if (gave_value(&answers, NVML_TRY(nvml->energy, handle, &millijoules)))
+	reading->skips_counter = skips_counter;
+	if (!skips_counter && gave_value(&answers, NVML_TRY(nvml->energy, handle, &millijoules)))
 		reading->counter_mj = (double)millijoules;
 	if (gave_value(&answers, NVML_TRY(nvml->power, handle, &number)))
 		reading->watts = number / 1000.0;
-	if (gave_value(&answers, NVML_TRY(nvml->utilisation, handle, &rates)))
+	if (self->keeps_samples &&
+	    gave_value(&answers, NVML_TRY(nvml->utilisation, handle, &rates)))
 		reading->utilisation_percent = rates.gpu;
-	if (gave_value(&answers, NVML_TRY(nvml->temperature, handle, NVML_CORE_SENSOR, &number)))
+	if (self->keeps_samples &&
+	    gave_value(&answers, NVML_TRY(nvml->temperature, handle, NVML_CORE_SENSOR, &number)))
 		reading->celsius = number;
 	reading->memory_bytes = 0;
 	VECTOR_EACH(unit, &device->units)
 		reading->memory_bytes += read_memory(nvml, unit->handle, &answers);
 
-	if (!answers.loss)
-		return answers.has_value ? NVML_OK : answers.failure;
+	if (!answers.loss && (answers.has_value || !answers.failure))
+		return NVML_OK;
 	*reading = no_gpu_reading;
-	return answers.loss;
+	return answers.loss ? answers.loss : answers.failure;
 }
 
-static bool read_all(struct probe *probe)
+/* On an H100 the energy counter takes 4.7 ms of CPU, so one that works waits for a full sample. */
+static bool read_all(struct probe *probe, bool is_full)
 {
 	struct gpu_probe *self = (struct gpu_probe *)probe;
 	bool has_answer = false;
 
 	for (size_t i = 0; i < self->devices.count; i++) {
 		struct watch *watch = &self->watches[i];
+		bool skips_counter =
+			!is_full && !isnan(self->totals.devices.items[i].energy.counter_mj);
 
-		watch->fault = read_device(&self->nvml, &self->devices.items[i], &watch->reading);
+		watch->fault =
+			read_device(self, &self->devices.items[i], skips_counter, &watch->reading);
+		watch->is_full = is_full || watch->fault != watch->last_fault;
+		if (watch->is_full)
+			watch->work.busy_s = busy_gauge_take(&watch->gauge);
 		has_answer |= watch->fault == NVML_OK;
 		self->has_energy |= !isnan(fmax(watch->reading.counter_mj, watch->reading.watts));
 	}
 	return has_answer;
 }
 
+static int64_t tend_all(struct probe *probe)
+{
+	struct gpu_probe *self = (struct gpu_probe *)probe;
+	int64_t due_ns = INT64_MAX;
+
+	for (size_t i = 0; i < self->devices.count; i++) {
+		int64_t next_ns = busy_gauge_tend(&self->watches[i].gauge);
+
+		due_ns = LESSER(due_ns, next_ns);
+	}
+	return due_ns;
+}
+
 static int explain_fault(const struct device *device, nvml_result fault, struct error *err)
 {
 	nvml_explain(fault, err);
 	return error_prefix(err, "GPU %u", device->index);
+}
+
+/* MIG slices have no sensors of their own, so they leave no readings. */
+static void count_work(struct watch *watch, struct device_totals *totals, int64_t at_ns,
+		       struct meter_totals *meter)
+{
+	struct gpu_work *work = &watch->work;
+	struct energy_result energy = energy_result(&totals->energy);
+	struct integral joules = { fmax(energy.joules, 0), energy.seconds };
+	double seconds;
+
+	work->until_ns = meter->origin_ns + at_ns;
+	work->since_ns = GREATER(work->since_ns, meter->origin_ns);
+	work->joules = (struct integral){ joules.sum - watch->joules.sum,
+					  joules.seconds - watch->joules.seconds };
+	/* The gauge knows nothing of the measurement's ends. */
+	seconds = seconds_of(work->until_ns - work->since_ns);
+	work->busy_s = integral_over(work->busy_s, fmin(work->busy_s.seconds, seconds));
+
+	integral_add(&totals->busy_s, work->busy_s.sum, work->busy_s.seconds);
+	if (device_slices(totals->device) == 0)
+		reading_log_add(&meter->readings, totals->device->index, *work);
+	watch->joules = joules;
+	*work = (struct gpu_work){ work->until_ns,
+				   .peak_memory_bytes = watch->reading.memory_bytes };
 }
 
 /* A GPU that answers at both ends of an interval was there all through it, however long it took. */
@@ -113,9 +170,17 @@ static void count_device(struct gpu_probe *self, size_t number, struct sample_in
 	struct watch *watch = &self->watches[number];
 	nvml_result fault = watch->fault ? watch->fault : watch->last_fault;
 	const char *no_energy = energy_add(&totals->energy, &watch->reading, interval);
+	struct sample_interval uncounted = { .from_ns = watch->counted_ns,
+					     .to_ns = interval.to_ns };
 	struct error why;
 
 	watch->last_fault = watch->fault;
+	if (!watch->reading.skips_counter)
+		watch->counted_ns = interval.to_ns;
+	watch->work.peak_memory_bytes =
+		fmax(watch->work.peak_memory_bytes, watch->reading.memory_bytes);
+	if (watch->is_full)
+		count_work(watch, totals, interval.to_ns, meter);
 	if (fault) {
 		explain_fault(totals->device, fault, &why);
 		meter_miss_gpus(meter, &watch->gap, interval, why.text);
@@ -123,7 +188,7 @@ static void count_device(struct gpu_probe *self, size_t number, struct sample_in
 	}
 	if (no_energy && self->has_energy) {
 		error_set(&why, "GPU %u: %s", totals->device->index, no_energy);
-		meter_miss_reading(meter, &watch->energy_gap, interval, why.text);
+		meter_miss_reading(meter, &watch->energy_gap, uncounted, why.text);
 	}
 	/* Adding cannot fail: no machine has MOST_GPU_TYPES models. */
 	VECTOR_EACH(unit, &totals->device->units) {
@@ -226,6 +291,7 @@ static const struct probe_kind gpu_kind = {
 	.name = "meter",
 	.sample_columns = "gpu,watts,utilisation_percent,memory_bytes,temperature_celsius",
 	.read = read_all,
+	.tend = tend_all,
 	.count = count_all,
 	.add_rows = add_rows,
 	.record = take_snapshot,
@@ -248,8 +314,11 @@ static int prepare(struct gpu_probe *self, const struct gpu_options *options, st
 
 		*totals = (struct device_totals){ .device = device };
 		energy_begin(&totals->energy);
+		self->watches[device - self->devices.items].gauge =
+			(struct busy_gauge){ &self->nvml, device->handle,
+					     .poll_interval_ns = LESSER(interval_ns, SECOND_NS) };
 	}
-	if (!read_all(&self->probe))
+	if (!read_all(&self->probe, true))
 		return explain_fault(&self->devices.items[0], self->watches[0].fault, err);
 
 	/* A snapshot takes dozens of calls for each GPU, so there is at most one a second. */
@@ -265,7 +334,10 @@ struct probe *gpu_probe_open(const struct gpu_options *options, struct error *er
 {
 	struct gpu_probe *self = memory_zeroed(1, sizeof(*self));
 
-	self->probe = (struct probe){ .kind = &gpu_kind, .patience_ns = PATIENCE_NS };
+	self->probe = (struct probe){ .kind = &gpu_kind,
+				      .patience_ns = PATIENCE_NS,
+				      .full_interval_ns = options->full_interval_ns };
+	self->keeps_samples = options->keeps_samples;
 	probe_set_place(&self->probe, NULL);
 	if (nvml_open(&self->nvml, err) < 0) {
 		free(self);

@@ -10,12 +10,13 @@ struct figures {
 	double joules, mean_watts, peak_watts, utilisation_percent, memory_bytes;
 };
 
-static struct figures figures_of_one(const struct energy *energy)
+static struct figures figures_of_one(const struct device_totals *one)
 {
-	struct energy_result result = energy_result(energy);
+	struct energy_result result = energy_result(&one->energy);
 
-	return (struct figures){ result.joules, result.mean_watts, energy->peak_watts,
-				 result.mean_utilisation_percent, energy->peak_memory_bytes };
+	return (struct figures){ result.joules, result.mean_watts, one->energy.peak_watts,
+				 100 * mean_over(one->busy_s.sum, one->busy_s.seconds),
+				 one->energy.peak_memory_bytes };
 }
 
 /* A mean is over the time that was measured, so that a gap does not count as 0. */
@@ -29,10 +30,9 @@ static struct figures figures_of_all(const struct gpu_totals *totals)
 
 		all.joules = sum_of_known(all.joules, result.joules);
 		all.mean_watts = sum_of_known(all.mean_watts, result.mean_watts);
-		busy.sum += one->energy.utilisation.sum;
-		busy.seconds += one->energy.utilisation.seconds;
+		integral_add(&busy, one->busy_s.sum, one->busy_s.seconds);
 	}
-	all.utilisation_percent = mean_over(busy.sum, busy.seconds);
+	all.utilisation_percent = 100 * mean_over(busy.sum, busy.seconds);
 	return all;
 }
 
@@ -60,7 +60,7 @@ void gpu_totals_put_json(const struct gpu_totals *totals, struct json_writer *js
 		json_put_integer(json, "mig_slices", (int64_t)device_slices(device));
 		json_put_real(json, "gpu_seconds", one->gpu_seconds, 6);
 		json_put_real(json, "gpu_hours", one->gpu_seconds / (double)HOUR_S, 6);
-		put_figures(json, figures_of_one(&one->energy));
+		put_figures(json, figures_of_one(one));
 		json_put_text(json, "energy_method", result.method);
 		json_put_real(json, "energy_seconds", result.seconds, 6);
 		json_put_real(json, "integrated_joules", result.integrated_joules, 3);
@@ -94,7 +94,7 @@ void gpu_totals_add_text(const struct gpu_totals *totals, struct buffer *out)
 		size_t slices = device_slices(one->device);
 
 		buffer_printf(out, "%3u ", one->device->index);
-		add_columns(out, figures_of_one(&one->energy));
+		add_columns(out, figures_of_one(one));
 		buffer_printf(out, "  %-10s  ", method ? method : "n/a");
 		text_add_printable(out, span_of(*one->device->name ? one->device->name : "n/a"));
 		if (slices)

@@ -8,6 +8,7 @@
 struct device_totals {
 	const struct device *device;
 	struct energy energy;
+	struct integral busy_s;
 	double gpu_seconds;
 };
 

@@ -81,12 +81,13 @@ static int read_usage(struct ray_probe *self, struct ray_usage *usage, struct er
 	return 0;
 }
 
-static bool read_cluster(struct probe *probe)
+static bool read_cluster(struct probe *probe, bool is_full)
 {
 	struct ray_probe *self = (struct ray_probe *)probe;
 	struct ray_reading *reading = self->older;
 	struct error *fault = &reading->fault;
 
+	(void)is_full;
 	self->older = self->newer;
 	self->newer = reading;
 	reading->usage = (struct ray_usage){ NAN, NAN };
@@ -206,7 +207,7 @@ static int prepare(struct ray_probe *self, const struct ray_options *options, st
 	self->http = http_open(&http, err);
 	if (!self->http)
 		return -1;
-	return read_cluster(&self->probe) ? 0 : error_set(err, "%s", self->newer->fault.text);
+	return read_cluster(&self->probe, true) ? 0 : error_set(err, "%s", self->newer->fault.text);
 }
 
 struct probe *ray_probe_open(const struct ray_options *options, struct error *err)

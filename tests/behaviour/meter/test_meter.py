@@ -8,7 +8,8 @@ import sys
 import time
 
 from harness import DATA, PROGRAM, ROOT
-from metering import COUNTER, FORBIDDEN, LOST, POWER, UNSUPPORTED, MeterCase, wait_until
+from metering import (BUFFER, COUNTER, FORBIDDEN, H100_BUSY_S, H100_JOULES, LOST, NOT_FOUND, POWER,
+                      RATES, UNSUPPORTED, MeterCase, wait_until)
 
 MIB = 1 << 20
 
@@ -93,7 +94,7 @@ class Energy(MeterCase):
 
     def test_what_is_unsupported_is_null(self):
         self.set_gpus(**{COUNTER: UNSUPPORTED, POWER: UNSUPPORTED,
-                         "nvmlDeviceGetUtilizationRates": UNSUPPORTED})
+                         BUFFER: UNSUPPORTED, RATES: UNSUPPORTED})
         summary = self.measure("--samples", "s.csv")
         for key in "energy_joules", "mean_watts", "peak_watts", "mean_utilisation_percent":
             self.assertEqual((summary[key], summary["devices"][0][key]), (None, None), key)
@@ -108,6 +109,44 @@ class Energy(MeterCase):
         self.assertRegex(text, r"\ALabel:     x\\x07y\nElapsed:   \d+\.\d\d s, \d+ samples\n")
         self.assertRegex(text, r"\n  1 +\d+\.\d +200\.0 +200\.0 +75% +512  integrated  A\\x1b\[2J\n"
                                r"all +\d+\.\d +400\.0 +400\.0 +75% +1024\n\Z")
+
+
+class BusyTime(MeterCase):
+    def busy_seconds(self, interval, seconds):
+        meter = self.run_skipping(interval)
+        self.skip(seconds)
+        self.summary = meter.finish()
+        return self.summary["seconds"] * self.summary["mean_utilisation_percent"] / 100
+
+    def test_the_replayed_h100_at_any_interval(self):
+        self.set_gpus(replay=DATA / "nvml")
+        for interval in 0.1, 1, 2, 5, 7.3, 10, 60:
+            with self.subTest(interval):
+                self.assertAlmostEqual(self.busy_seconds(interval, 100), H100_BUSY_S,
+                                       delta=0.03 * H100_BUSY_S)
+                self.assertAlmostEqual(self.summary["energy_joules"], H100_JOULES,
+                                       delta=0.01 * H100_JOULES)
+
+    def test_a_load_in_step_with_the_samples_is_seen(self):
+        self.set_gpus(busy=100, period=1, on=0.25)
+        for interval in 1, 2, 5:
+            self.busy_seconds(interval, 60)
+            self.assertAlmostEqual(self.summary["mean_utilisation_percent"], 25, delta=1)
+
+    def test_with_no_buffer_it_is_seen_at_random_moments(self):
+        # 4000 polls have a standard error of 0.7 points.
+        for code in UNSUPPORTED, NOT_FOUND:
+            self.set_gpus(busy=100, period=1, on=0.25, **{BUFFER: code})
+            self.busy_seconds(5, 4000)
+            self.assertAlmostEqual(self.summary["mean_utilisation_percent"], 25, delta=4)
+
+    def test_the_costly_calls_are_seldom_made(self):
+        self.set_gpus(calls=self.dir / "calls")
+        self.busy_seconds(0.1, 100)
+        calls, seconds = (self.dir / "calls").read_text().split(), self.summary["seconds"]
+        self.assertGreater(calls.count(POWER), 900)
+        for call in COUNTER, BUFFER:
+            self.assertAlmostEqual(calls.count(call), seconds / 5, delta=5)
 
 
 class Choice(MeterCase):
@@ -204,10 +243,10 @@ class Faults(MeterCase):
 
     def test_a_counter_that_is_reset(self):
         self.set_gpus(watts=0, joules=9000)
-        meter = self.run_meter()
+        meter = self.run_skipping(1)
         for joules in 9040, 5, 7:
             self.set_gpus(joules=joules)
-            meter.await_samples()
+            self.skip(10)
         summary = meter.finish()
         self.assertEqual(summary["energy_joules"], 42)
         self.assertAlmostEqual(summary["gpu_seconds"], summary["seconds"], places=4)
@@ -282,7 +321,7 @@ class Snapshots(MeterCase):
         return json.loads(path.read_text())["content"]
 
     def test_watchmes_keys_in_its_order(self):
-        self.set_gpus(watts=43.955, busy=9, mib=0)
+        self.set_gpus(watts=43.955, busy=9, mib=0, minor=104)
         summary = self.measure("--snapshots", "s.json", env={
             "WATCHMEENV_RUN": 'a "b"', "WATCHMEENV_EMPTY": "", "WATCHMEENV_devices": "x"})
         snapshot = self.snapshots()[0]

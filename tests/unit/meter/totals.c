@@ -66,6 +66,41 @@ static void each_step_takes_the_best_method(void **state)
 	}
 }
 
+/* The sensor gives 9 W. The counter is not asked where it is -1. Samples are a second apart. */
+static void power_stands_in_until_the_counter_is_asked(void **state)
+{
+	static const struct {
+		const char *why;
+		double counter_j[4];
+		const char *method;
+		double joules, seconds;
+	} cases[] = {
+		{ "asked at the ends", { 5, -1, -1, 12 }, "counter", 7, 3 },
+		{ "not yet asked again", { 5, 6, -1, -1 }, "mixed", 1 + 18, 3 },
+		{ "fails", { 5, -1, -1, NAN }, "integrated", 27, 3 },
+		{ "stands", { 5, -1, -1, 5 }, "integrated", 27, 3 },
+		{ "reset", { 5, -1, -1, 1 }, "integrated", 18, 2 },
+	};
+
+	(void)state;
+	for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
+		struct energy energy;
+
+		energy_begin(&energy);
+		for (size_t at = 0; at < 4; at++) {
+			struct gpu_reading reading = { .watts = 9,
+						       .skips_counter =
+							       cases[i].counter_j[at] < 0 };
+
+			reading.counter_mj =
+				reading.skips_counter ? NAN : 1000 * cases[i].counter_j[at];
+			energy_add(&energy, &reading, step_to(at, SECOND_NS));
+		}
+		expect_energy(cases[i].why, &energy, cases[i].method, cases[i].joules,
+			      cases[i].seconds);
+	}
+}
+
 /* The counter gives 10 W, and the sensor 7 W. Samples are a second apart. */
 static void a_counter_that_sticks_is_not_taken_for_zero(void **state)
 {
@@ -274,6 +309,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(each_step_takes_the_best_method),
 		cmocka_unit_test(a_counter_that_sticks_is_not_taken_for_zero),
+		cmocka_unit_test(power_stands_in_until_the_counter_is_asked),
 		cmocka_unit_test(a_day_of_samples_loses_nothing),
 		cmocka_unit_test(runs_hold_what_each_second_held),
 		cmocka_unit_test(ray_is_added_up_with_its_gaps),

@@ -1,0 +1,163 @@
+/*
+ * Stand-ins for the clocks and syslog, for LD_PRELOAD. They take these variables:
+ *
+ *   SYSLOG_FILE    gets what would go to syslog; without it, nothing does
+ *   CLOCK_STARTS   the epoch seconds that the clock shows at first
+ *   CLOCK_SKIPS    a file with a number of seconds. Until that many have been skipped, the
+ *                  sampling loop does not wait: the clocks jump to its deadline. Once it has
+ *                  to wait, it writes the number to that path and ".done".
+ *
+ * So hours pass at once, with every sample in its place however busy the machine is.
+ */
+#include <errno.h>
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdatomic.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#pragma GCC diagnostic ignored "-Wmissing-prototypes"
+
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's are reserved */
+
+#define SECOND_NS INT64_C(1000000000)
+#define NAP_NS (SECOND_NS / 50)
+
+static _Atomic int64_t skipped_ns;
+static int64_t epoch_shift_ns;
+
+static int64_t ns_of(const struct timespec *time)
+{
+	return time->tv_sec * SECOND_NS + time->tv_nsec;
+}
+
+static struct timespec time_of(int64_t ns)
+{
+	return (struct timespec){ ns / SECOND_NS, ns % SECOND_NS };
+}
+
+static int64_t real_ns(clockid_t clock)
+{
+	struct timespec time = { 0 };
+
+	syscall(SYS_clock_gettime, clock, &time);
+	return ns_of(&time);
+}
+
+__attribute__((constructor)) static void set_clock(void)
+{
+	const char *starts = getenv("CLOCK_STARTS");
+
+	if (starts)
+		epoch_shift_ns = strtoll(starts, NULL, 10) * SECOND_NS - real_ns(CLOCK_REALTIME);
+}
+
+int clock_gettime(clockid_t clock, struct timespec *time)
+{
+	int64_t ns = real_ns(clock);
+
+	if (clock == CLOCK_MONOTONIC || clock == CLOCK_REALTIME)
+		ns += skipped_ns + (clock == CLOCK_REALTIME ? epoch_shift_ns : 0);
+	*time = time_of(ns);
+	return 0;
+}
+
+static int64_t ns_until(const struct timespec *deadline)
+{
+	return ns_of(deadline) - real_ns(CLOCK_MONOTONIC) - skipped_ns;
+}
+
+/* Returns whether it could skip all of `wanted_ns`. */
+static int skip(const char *path, int64_t wanted_ns)
+{
+	FILE *file = fopen(path, "re");
+	char text[32] = "", done[1024];
+	int64_t left_ns;
+
+	if (file) {
+		(void)!fgets(text, sizeof(text), file);
+		fclose(file);
+	}
+	left_ns = strtoll(text, NULL, 10) * SECOND_NS - skipped_ns;
+	if (left_ns > 0)
+		skipped_ns += left_ns < wanted_ns ? left_ns : wanted_ns;
+	if (left_ns >= wanted_ns)
+		return 1;
+	snprintf(done, sizeof(done), "%s.done", path);
+	file = fopen(done, "ae");
+	if (file) {
+		fprintf(file, "%s\n", text);
+		fclose(file);
+	}
+	return 0;
+}
+
+/* The main thread waits here only for the last sample, which takes real time. */
+int pthread_cond_timedwait(pthread_cond_t *change, pthread_mutex_t *lock,
+			   const struct timespec *deadline)
+{
+	const char *skips = gettid() == getpid() ? NULL : getenv("CLOCK_SKIPS");
+	int64_t left_ns = ns_until(deadline);
+	struct timespec wake;
+
+	if (left_ns <= 0 || (skips && skip(skips, left_ns)))
+		return ETIMEDOUT;
+	wake = time_of(ns_of(deadline) - skipped_ns);
+	if (skips && ns_until(deadline) > NAP_NS)
+		wake = time_of(real_ns(CLOCK_MONOTONIC) + NAP_NS);
+	pthread_cond_clockwait(change, lock, CLOCK_MONOTONIC, &wake);
+	return ns_until(deadline) > 0 ? 0 : ETIMEDOUT;
+}
+
+/* gpuacct only ever sleeps until a time on the monotonic clock. */
+int clock_nanosleep(clockid_t clock, int flags, const struct timespec *deadline,
+		    struct timespec *rest)
+{
+	(void)clock, (void)flags, (void)rest;
+	for (int64_t left_ns; (left_ns = ns_until(deadline)) > 0;) {
+		struct timespec nap = time_of(getenv("CLOCK_SKIPS") ? NAP_NS : left_ns);
+
+		nanosleep(&nap, NULL);
+	}
+	return 0;
+}
+
+__attribute__((format(printf, 1, 0))) static void log_line(const char *format, va_list values)
+{
+	const char *path = getenv("SYSLOG_FILE");
+	FILE *file = path ? fopen(path, "ae") : NULL;
+
+	if (file) {
+		vfprintf(file, format, values);
+		fputc('\n', file);
+		fclose(file);
+	}
+}
+
+__attribute__((format(printf, 2, 3))) void syslog(int priority, const char *format, ...)
+{
+	va_list values;
+
+	(void)priority;
+	va_start(values, format);
+	log_line(format, values);
+	va_end(values);
+}
+
+/* What a fortified build calls in its place. */
+__attribute__((format(printf, 3, 4))) void __syslog_chk(int priority, int flag, const char *format,
+							...)
+{
+	va_list values;
+
+	(void)priority, (void)flag;
+	va_start(values, format);
+	log_line(format, values);
+	va_end(values);
+}
+
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
