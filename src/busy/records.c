@@ -180,7 +180,7 @@ int records_read(const char *dir, struct window window, struct reading_set *into
 }
 
 /* Two writers may both add the header or the line break, which the reader does not mind. */
-static int append_line(int fd, const struct reading_set *set, const struct reading *reading)
+static int append_line(int fd, const struct intern *names, const struct reading *reading)
 {
 	struct buffer text = { 0 };
 	struct stat status;
@@ -196,37 +196,36 @@ static int append_line(int fd, const struct reading_set *set, const struct readi
 		      status.st_size == 0 ? HEADER "\n"
 		      : last == '\n'	  ? ""
 					  : "\n",
-		      intern_string(&set->names, reading->cluster),
-		      intern_string(&set->names, reading->gpu), reading->job, reading->measured,
-		      reading->busy_ms, reading->peak_memory, reading->metered, reading->joules,
-		      reading->since, reading->until);
+		      intern_string(names, reading->cluster), intern_string(names, reading->gpu),
+		      reading->job, reading->measured, reading->busy_ms, reading->peak_memory,
+		      reading->metered, reading->joules, reading->since, reading->until);
 	result = io_write_all(fd, buffer_span(&text));
 	buffer_release(&text);
 	return result;
 }
 
-static int append_to(const char *path, const struct reading_set *set, const struct reading *reading)
+static int append_to(const char *path, const struct intern *names, const struct reading *reading)
 {
 	int fd = io_make_parents(path, 0755) < 0
 			 ? -1
 			 : open(path, O_RDWR | O_APPEND | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0644);
-	int result = fd < 0 ? -1 : append_line(fd, set, reading);
+	int result = fd < 0 ? -1 : append_line(fd, names, reading);
 
 	/* NFS reports a full disk only now. */
 	return fd >= 0 && close(fd) < 0 ? -1 : result;
 }
 
-int records_append(const char *dir, const struct reading_set *set, const struct reading *reading,
+int records_append(const char *dir, const struct intern *names, const struct reading *reading,
 		   struct error *err)
 {
 	struct date date = calendar_date(reading->since / DAY_S);
-	const char *gpu = intern_string(&set->names, reading->gpu);
+	const char *gpu = intern_string(names, reading->gpu);
 	struct buffer path = { 0 };
 	int result = 0;
 
 	buffer_printf(&path, "%s/%04d-%02d-%02d/%s.%.*s.csv", dir, date.year, date.month, date.day,
-		      intern_string(&set->names, reading->cluster), (int)strcspn(gpu, ":"), gpu);
-	if (append_to(path.data, set, reading) < 0)
+		      intern_string(names, reading->cluster), (int)strcspn(gpu, ":"), gpu);
+	if (append_to(path.data, names, reading) < 0)
 		result = error_set(err, "%s: cannot write: %s", path.data, strerror(errno));
 	buffer_release(&path);
 	return result;

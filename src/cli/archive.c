@@ -66,6 +66,6 @@ const struct command archive_command = {
 		    " gpuacct 2025-03 --archive weeks           report from it\n",
 	.groups = (const struct option_group *const[]){ &archive_options, &time_options,
 							&period_options, &general_options, NULL },
-	.has_own_page = true,
+	.manual = "gpuacct-archive(1)",
 	.run = run_archive,
 };

@@ -47,14 +47,16 @@ struct command {
 	/* Ends in NULL. Where two rows share a letter, the first has it. */
 	const struct option_group *const *groups;
 	choice_list *operand_choices;
-	bool has_own_page;  /* in the manual */
+	const char *manual; /* its page, unless that is gpuacct(1) */
 	bool wraps_program; /* options end at the first operand */
+	/* If not NULL, it reports bad usage, and returns the exit status. */
+	int (*refuse)(const struct error *err);
 	/* `operands` ends in NULL. Returns the exit status. */
 	int (*run)(struct settings *settings, char **operands, size_t count);
 };
 
 extern const struct command report_command, recent_command, check_command, archive_command,
-	meter_command, ray_command;
+	meter_command, ray_command, record_command;
 
 /* All commands, ending in NULL. The first is the report. */
 typedef const struct command *const command_list[];

@@ -79,8 +79,6 @@ void help_write(command_list commands, const struct command *command, struct buf
 			buffer_printf(out, " gpuacct %-8s%s\n", commands[i]->name,
 				      commands[i]->summary);
 	}
-	if (command->wraps_program || command->has_own_page)
-		buffer_printf(out, "\nThe manual is gpuacct-%s(1).\n", command->name);
-	else
-		buffer_add_string(out, "\nThe manual is gpuacct(1).\n");
+	buffer_printf(out, "\nThe manual is %s.\n",
+		      command->manual ? command->manual : "gpuacct(1)");
 }

@@ -11,8 +11,8 @@
 #include "gpuacct/base/version.h"
 
 static command_list commands = {
-	&report_command, &recent_command, &check_command, &archive_command,
-	&meter_command,	 &ray_command,	  NULL,
+	&report_command, &recent_command, &check_command,  &archive_command,
+	&meter_command,	 &ray_command,	  &record_command, NULL,
 };
 
 static const char *command_name_at(size_t index)
@@ -131,7 +131,7 @@ int main(int argc, char **argv)
 		prepare_signals();
 
 	if (options_parse(commands, command, arguments.items, &settings, &operands, &err) < 0) {
-		status = console_fail(&err);
+		status = command->refuse ? command->refuse(&err) : console_fail(&err);
 		if (command->wraps_program && names_a_program(arguments.items))
 			status = STATUS_WRAPPER_FAILED;
 	} else if (settings.help || settings.version || settings.completion) {

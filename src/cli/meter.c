@@ -50,6 +50,7 @@ const struct command meter_command = {
 		" gpuacct meter --samples power.csv        until Ctrl-C, keeping each sample\n"
 		" gpuacct meter -w runs/ -- ./train        keep it, for gpuacct -r runs/\n",
 	.groups = groups,
+	.manual = "gpuacct-meter(1)",
 	.wraps_program = true,
 	.run = run_meter,
 };

@@ -51,6 +51,7 @@ const struct command ray_command = {
 		" gpuacct ray --address http://head:8265   until Ctrl-C\n"
 		" gpuacct ray -w runs/ --duration 3600     keep an hour, for gpuacct -r runs/\n",
 	.groups = groups,
+	.manual = "gpuacct-ray(1)",
 	.wraps_program = true,
 	.run = run_ray,
 };

@@ -1,10 +1,12 @@
 #include "gpuacct/slurm/controller.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <unistd.h>
 
 #include "gpuacct/base/io.h"
 #include "gpuacct/slurm/privacy.h"
+#include "gpuacct/slurm/resources.h"
 #include "gpuacct/slurm/sinfo.h"
 
 #define LARGEST_CONFIG ((size_t)64 << 20)
@@ -76,4 +78,41 @@ bool controller_name_in_file(struct intern *names)
 	buffer_release(&text);
 	io_close(&fd);
 	return has;
+}
+
+/* squeue fails for a job that ended minutes ago. An array's id also gives its other tasks. */
+int controller_has_job_on(struct slurm *slurm, uint32_t job, const char *node, struct error *err)
+{
+	struct words command = words_of("squeue -a -h -o %A");
+	struct buffer text = { 0 };
+	struct span rest, line;
+	int64_t listed;
+	int result;
+
+	words_add(&command, "--jobs=%" PRIu32, job);
+	words_add(&command, "--nodelist=%s", node);
+	result = slurm_ask(slurm, command, &text, err);
+	for (rest = buffer_span(&text); result == 0 && span_split(&rest, '\n', &line);)
+		result = span_to_number(span_trim(line), &listed) && listed == job;
+	buffer_release(&text);
+	return result < 0 && strstr(err->text, "Invalid job id") ? 0 : result;
+}
+
+int64_t controller_gpus_on(struct slurm *slurm, const char *node, struct error *err)
+{
+	struct words command = words_of("sinfo -a -h -N -o %G");
+	struct buffer text = { 0 };
+	struct holding holding;
+	struct span rest, line;
+	int result;
+
+	words_add(&command, "--nodes=%s", node);
+	result = slurm_ask(slurm, command, &text, err);
+	rest = buffer_span(&text);
+	span_split(&rest, '\n', &line);
+	if (result == 0)
+		result = line.len ? gres_parse(span_trim(line), &holding, err)
+				  : error_set(err, "sinfo does not show %s", node);
+	buffer_release(&text);
+	return result < 0 ? -1 : holding_total(&holding, RESOURCE_GPU);
 }

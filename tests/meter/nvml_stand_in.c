@@ -269,7 +269,8 @@ static nvmlDevice_t handle_of(unsigned index, unsigned slice)
 
 nvmlReturn_t nvmlDeviceGetHandleByIndex_v2(unsigned index, nvmlDevice_t *device)
 {
-	if (index >= MOST_GPUS)
+	read_settings();
+	if (index >= MOST_GPUS || index >= setting(NULL, "gpus", 1))
 		return BAD_ARGUMENT;
 	BEGIN(handle_of(index, 0));
 	*device = handle_of(index, 0);

@@ -1,16 +1,19 @@
 """Driving a meter. Tests wait for what its samples show, never for a length of time."""
 import csv
+import fcntl
 import http.server
 import json
 import os
 import signal
 import socketserver
+import struct
 import threading
 import time
 
 from harness import BUILD, DATA, SANITIZER_STATUS, Case
 
 PATIENCE_S = 120
+FLOCK = "hhqqi4x"
 UNSUPPORTED, FORBIDDEN, NOT_FOUND, LOST = 3, 4, 6, 15
 COUNTER, POWER = "nvmlDeviceGetTotalEnergyConsumption", "nvmlDeviceGetPowerUsage"
 BUFFER, RATES = "nvmlDeviceGetSamples", "nvmlDeviceGetUtilizationRates"
@@ -146,6 +149,77 @@ class MeterCase(WrapperCase):
 
     def measure(self, *arguments, **options):
         return self.report("meter", "--duration", "0.01", *arguments, **options)
+
+
+class RecordCase(MeterCase):
+    """slurmd's part is played here. The node has what `gpus` says, and every job runs."""
+
+    MARCH = 1740787200  # 2025-03-01T00:00Z
+
+    def setUp(self):
+        super().setUp()
+        self.control_clock()
+        self.records = self.dir / "records"
+        self.env.update(GPUACCT_RUN_DIR=self.dir, SLURM_CLUSTER_NAME="lab", SLURMD_NODENAME="gpu01",
+                        CLOCK_STARTS=self.MARCH + 100)
+        self.set_gpus(gpus=8)
+        self.stand_in("sinfo", "echo 'gpu:h100:8(S:0-1),shard:16'")
+        self.stand_in("squeue", 'for word; do case $word in --jobs=*) echo "${word#*=}";; esac; done')
+        self.jobs = set()
+        self.addCleanup(self.end_recorders)
+
+    def script(self, context, job, gpus, *arguments, env=None):
+        """It fails unless the status is 0, and nothing is left holding the output open."""
+        self.jobs.add(job)
+        variables = {"SLURM_SCRIPT_CONTEXT": context, "SLURM_JOB_ID": job, "SLURM_JOB_GPUS": gpus,
+                     "CUDA_VISIBLE_DEVICES": gpus, **(env or {})}
+        result = self.gpuacct("record", *arguments or [self.records], env=variables)
+        self.assertEqual(result.stdout, "")
+        return result
+
+    def prolog(self, *arguments, job=7, gpus="0", **options):
+        return self.script("prolog_slurmd", job, gpus, *arguments, **options)
+
+    def epilog(self, job=7):
+        result = self.script("epilog_slurmd", job, "0")
+        self.await_end(job)
+        return result
+
+    def recorder(self, job=7):
+        """Its pid, or None."""
+        with open(self.dir / "gpuacct-record.lab.gpu01", "a") as file:
+            lock = fcntl.fcntl(file, fcntl.F_GETLK, struct.pack(FLOCK, fcntl.F_WRLCK, 0, job, 1, 0))
+        kind, _, _, _, pid = struct.unpack(FLOCK, lock)
+        return None if kind == fcntl.F_UNLCK else pid
+
+    def await_end(self, job=7):
+        wait_until(lambda: not self.recorder(job), "the recorder to end")
+
+    def kill_recorder(self, number, job=7):
+        pid = self.recorder(job)
+        self.assertGreater(pid, 1)
+        os.kill(pid, number)
+        self.await_end(job)
+
+    def end_recorders(self):
+        for job in filter(self.recorder, self.jobs):
+            self.kill_recorder(signal.SIGKILL, job)
+
+    def readings(self):
+        rows = [row for path in sorted(self.records.glob("*/*.csv"))
+                for row in csv.DictReader(path.read_text().splitlines())]
+        return [{key: int(cell) if cell.isdigit() else cell for key, cell in row.items()}
+                for row in rows if row["until"] != "until"]
+
+    def total(self, column, **where):
+        return sum(row[column] for row in self.readings() if where.items() <= row.items())
+
+    def logged(self):
+        path = self.dir / "syslog"
+        return path.read_text() if path.exists() else ""
+
+    def await_log(self, words):
+        wait_until(lambda: words in self.logged(), "syslog to say " + words)
 
 
 def sample(name, version="2.54.0"):

@@ -23,6 +23,6 @@ int records_read(const char *dir, struct window window, struct reading_set *into
 int records_read_file(const char *path, struct window window, struct reading_set *into,
 		      struct warnings *warnings, struct error *err);
 
-/* Add a reading of `set` to its node's file, creating what is missing. Others may do so at once. */
-int records_append(const char *dir, const struct reading_set *set, const struct reading *reading,
+/* Add a reading to its node's file, creating what is missing. Others may do so at once. */
+int records_append(const char *dir, const struct intern *names, const struct reading *reading,
 		   struct error *err);

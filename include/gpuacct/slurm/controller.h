@@ -16,3 +16,9 @@ int controller_nodes(struct slurm *slurm, const char *cluster, const char *name,
 
 /* Add the local cluster's name, if slurm.conf is a file here that says it. */
 bool controller_name_in_file(struct intern *names);
+
+/* Whether a job, by its JobIDRaw, is on a node of the local cluster: 1, 0, or -1. */
+int controller_has_job_on(struct slurm *slurm, uint32_t job, const char *node, struct error *err);
+
+/* The number of GPUs on a node of the local cluster, or -1. */
+int64_t controller_gpus_on(struct slurm *slurm, const char *node, struct error *err);

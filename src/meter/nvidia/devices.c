@@ -1,5 +1,7 @@
 #include "meter/nvidia/devices.h"
 
+#include <limits.h>
+
 #define CUDA_LIST "CUDA_VISIBLE_DEVICES"
 
 struct chooser {
@@ -227,6 +229,95 @@ int devices_choose(struct devices *devices, const struct nvml *nvml, const char 
 		return -1;
 	keep_chosen(devices, notice);
 	return 0;
+}
+
+/* `word` is an index or a whole UUID. */
+static int open_named(struct chooser *chooser, struct span word, struct error *err)
+{
+	const struct nvml *nvml = chooser->nvml;
+	struct device device = { 0 };
+	char *uuid = span_copy(word);
+	int64_t index;
+	nvml_result result = span_to_number(word, &index) && index <= UINT_MAX
+				     ? nvml->by_index((unsigned)index, &device.handle)
+				     : NVML_TRY(nvml->by_uuid, uuid, &device.handle);
+
+	free(uuid);
+	if (result == NVML_OK)
+		result = NVML_TRY(nvml->index, device.handle, &device.index);
+	if (result == NVML_BAD_ARGUMENT || result == NVML_NOT_FOUND)
+		return no_such_gpu(word, err);
+	if (result != NVML_OK) {
+		nvml_explain(result, err);
+		return error_prefix(err, "GPU %.*s", SPAN_SHOWN(word));
+	}
+	VECTOR_EACH(other, chooser->devices)
+		if (other->index == device.index)
+			return error_set(err, "GPU %u is named twice; correct --device",
+					 device.index);
+	add_unit(chooser, &device, device.handle, err);
+	*VECTOR_PUSH(chooser->devices) = device;
+	return 0;
+}
+
+static int open_in_order(struct chooser *chooser, struct span word, const char *order,
+			 struct error *err)
+{
+	struct span rest, named;
+	int64_t position;
+
+	if (!order || !span_to_number(word, &position))
+		return open_named(chooser, word, err);
+	for (rest = span_of(order); span_split(&rest, ',', &named);)
+		if (position-- == 0)
+			return open_named(chooser, span_trim(named), err);
+	return error_set(err, "--device has no entry for Slurm's GPU %.*s; name all of the node's",
+			 SPAN_SHOWN(word));
+}
+
+static bool lists_number(struct span list, unsigned number)
+{
+	struct span word;
+	int64_t listed;
+
+	while (span_split(&list, ',', &word))
+		if (span_to_number(word, &listed) && listed == number)
+			return true;
+	return false;
+}
+
+/* Slurm's list is in NVML's order, or in that of /dev/nvidiaN. Both must give the same GPUs. */
+static int check_minor_numbers(const struct chooser *chooser, const char *list, struct error *err)
+{
+	VECTOR_EACH(device, chooser->devices) {
+		unsigned minor = 0;
+
+		if (NVML_TRY(chooser->nvml->minor_number, device->handle, &minor) != NVML_OK ||
+		    !lists_number(span_of(list), minor))
+			return error_set(err,
+					 "cannot tell which GPUs Slurm means by %.80s, since the "
+					 "driver's GPU %u is not /dev/nvidia%u; "
+					 "give --device with the node's GPUs in Slurm's order",
+					 list, device->index, device->index);
+	}
+	return 0;
+}
+
+int devices_of_job(struct devices *devices, const struct nvml *nvml, const char *list,
+		   const char *order, notice_printer *notice, struct error *err)
+{
+	struct chooser chooser = { .devices = devices, .nvml = nvml, .notice = notice };
+	struct span rest = span_of(list), word;
+
+	while (span_split(&rest, ',', &word)) {
+		if (open_in_order(&chooser, word, order, err) == 0)
+			continue;
+		if (!rest.ptr && devices->count == 0)
+			return -1;
+		error_prefix(err, "left out");
+		notice(err->text);
+	}
+	return !order && is_digit(*list) ? check_minor_numbers(&chooser, list, err) : 0;
 }
 
 void devices_release(struct devices *devices)

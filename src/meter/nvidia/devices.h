@@ -30,6 +30,13 @@ struct devices {
 int devices_choose(struct devices *devices, const struct nvml *nvml, const char *list,
 		   notice_printer *notice, struct error *err);
 
+/*
+ * The GPUs that Slurm means by `list`, of UUIDs or of positions in its own list, which is
+ * `order` if that is given. No other is opened, since its job's epilog may reset it.
+ */
+int devices_of_job(struct devices *devices, const struct nvml *nvml, const char *list,
+		   const char *order, notice_printer *notice, struct error *err);
+
 /* The MIG slices that were chosen of a device, or 0 for all of it. */
 size_t device_slices(const struct device *device);
 

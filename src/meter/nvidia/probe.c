@@ -305,7 +305,10 @@ static int prepare(struct gpu_probe *self, const struct gpu_options *options, st
 {
 	int64_t interval_ns = options->interval_ns;
 
-	if (devices_choose(&self->devices, &self->nvml, options->devices, options->notice, err) < 0)
+	if ((options->job_gpus ? devices_of_job(&self->devices, &self->nvml, options->job_gpus,
+						options->devices, options->notice, err)
+			       : devices_choose(&self->devices, &self->nvml, options->devices,
+						options->notice, err)) < 0)
 		return -1;
 	self->watches = memory_zeroed(self->devices.count, sizeof(*self->watches));
 	self->totals.peak_watts = self->totals.peak_memory_bytes = NAN;
@@ -348,4 +351,11 @@ struct probe *gpu_probe_open(const struct gpu_options *options, struct error *er
 		return NULL;
 	}
 	return &self->probe;
+}
+
+unsigned gpu_probe_count_all(const struct probe *probe)
+{
+	unsigned count = 0;
+
+	return ((const struct gpu_probe *)probe)->nvml.count(&count) == NVML_OK ? count : 0;
 }

@@ -58,7 +58,7 @@ static void append(uint32_t since)
 				   .peak_memory = UINT64_C(80) << 30,
 				   .joules = 5678 };
 
-	expect(records_append("records", &set, &reading, &err) == 0, "%s", err.text);
+	expect(records_append("records", &set.names, &reading, &err) == 0, "%s", err.text);
 }
 
 static void a_reading_comes_back_as_it_was_written(void **state)

@@ -4,6 +4,9 @@
 #include "gpuacct/meter/probe.h"
 
 struct gpu_options {
+	/* As Slurm names them to a prolog. `devices` is then all of Slurm's in its order, or NULL.
+	 */
+	const char *job_gpus;
 	const char *devices, *snapshots; /* --device and --snapshots, or NULL */
 	int64_t interval_ns, full_interval_ns;
 	bool keeps_samples; /* which alone show a moment's utilisation and temperature */
@@ -12,3 +15,6 @@ struct gpu_options {
 
 /* NULL on failure. */
 struct probe *gpu_probe_open(const struct gpu_options *options, struct error *err);
+
+/* How many GPUs the driver has, chosen or not; 0 if it does not say. */
+unsigned gpu_probe_count_all(const struct probe *probe);
