@@ -112,6 +112,16 @@ def compare_gpu(gpu: Any, samples: List[Row], snapshot: Any,
                      3 + share * (watts or 0))
 
 
+def print_comparisons(comparisons: List[Comparison]) -> int:
+    """Returns the exit status."""
+    for one in comparisons:
+        print("%-8s%-32s ours %s, expected %s"
+              % ("ok" if one.agrees() else "DIFFERS", one.what, one.ours, one.theirs))
+    failed = sum(not one.agrees() for one in comparisons)
+    print("%d passed, %d failed" % (len(comparisons) - failed, failed))
+    return 1 if failed else 0
+
+
 def main(program: str, seconds: str = "20") -> int:
     indices = [int(row["index"]) for row in ask_smi()]
     summary, samples, snapshot, theirs = measure(program, float(seconds))
@@ -124,13 +134,7 @@ def main(program: str, seconds: str = "20") -> int:
             one._replace(what="GPU %s %s" % (index, one.what))
             for one in compare_gpu(gpu, [row for row in samples if row["gpu"] == index], snapshot,
                                    [row for row in theirs if row["index"] == index])]
-
-    for one in comparisons:
-        print("%-8s%-32s ours %s, expected %s"
-              % ("ok" if one.agrees() else "DIFFERS", one.what, one.ours, one.theirs))
-    failed = sum(not one.agrees() for one in comparisons)
-    print("%d passed, %d failed" % (len(comparisons) - failed, failed))
-    return 1 if failed else 0
+    return print_comparisons(comparisons)
 
 
 if __name__ == "__main__":

@@ -5,18 +5,18 @@ CONDA = $(abspath $(BUILD))/conda
 RAY_ENV ?= $(CONDA)/ray-default
 NVML_HEADERS = $(CONDA)/cuda-nvml-dev/targets/*/include
 NVML_STAND_IN = $(BUILD)/stand-in/libnvidia-ml.so.1
-SYSTEM_STAND_IN = $(BUILD)/stand-in/system.so
+METER_STAND_INS = $(NVML_STAND_IN) $(BUILD)/stand-in/clock.so $(BUILD)/stand-in/syslog.so
 CHECK_ONLY = $(CC) $(ALL_CPPFLAGS) -std=c11 -fsyntax-only -Wno-deprecated-declarations -x c
 
 .PHONY: test-ray test-gpu test-headers bench-meter
 
 $(NVML_STAND_IN): tests/meter/nvml_stand_in.c
-$(SYSTEM_STAND_IN): tests/meter/system_stand_in.c
-$(NVML_STAND_IN) $(SYSTEM_STAND_IN): | $(filter deps deps-%,$(MAKECMDGOALS))
+$(filter %.so,$(METER_STAND_INS)): $(BUILD)/stand-in/%.so: tests/meter/%_stand_in.c
+$(METER_STAND_INS): | $(filter deps deps-%,$(MAKECMDGOALS))
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CPPFLAGS) -std=c11 -pthread $(WARNINGS) -O2 -shared -fPIC -o $@ $^ -lm
 
-test-behaviour test-slurm bench-meter: $(NVML_STAND_IN) $(SYSTEM_STAND_IN)
+test-behaviour test-slurm test-gpu bench-meter: $(METER_STAND_INS)
 
 # An environment that holds the conda-forge package that it is named after.
 $(CONDA)/%.made:
@@ -37,6 +37,7 @@ test-ray: $(PROGRAM) $(if $(filter file,$(origin RAY_ENV)),$(RAY_ENV).made)
 
 test-gpu: $(PROGRAM)
 	$(PYTHON) tests/meter/compare_with_smi.py $(PROGRAM)
+	$(PYTHON) tests/meter/compare_with_load.py $(PROGRAM) $(BUILD)/stand-in/syslog.so
 
 bench-meter: $(PROGRAM)
 	$(PYTHON) tests/meter/bench.py $(PROGRAM) $(dir $(NVML_STAND_IN))

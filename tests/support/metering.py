@@ -122,12 +122,12 @@ class MeterCase(WrapperCase):
         self.write("gpus.new", text.encode(errors="surrogateescape")).replace(self.dir / "gpus")
 
     def control_clock(self):
-        """From now on, programs have the clocks and syslog of tests/meter/system_stand_in.c."""
+        """From now on, programs have the stand-ins for the clocks and syslog."""
         self.skipped = 0
         self.write("skips", "0")
         self.write("skips.done", "")
-        self.env.update(LD_PRELOAD=BUILD / "stand-in" / "system.so", CLOCK_SKIPS=self.dir / "skips",
-                        SYSLOG_FILE=self.dir / "syslog",
+        self.env.update(LD_PRELOAD="{0}/clock.so:{0}/syslog.so".format(BUILD / "stand-in"),
+                        CLOCK_SKIPS=self.dir / "skips", SYSLOG_FILE=self.dir / "syslog",
                         ASAN_OPTIONS="exitcode=%d:verify_asan_link_order=0" % SANITIZER_STATUS)
 
     def skip(self, seconds, wait=True):

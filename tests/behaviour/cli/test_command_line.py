@@ -61,7 +61,7 @@ class Usage(Case):
         self.assertNotIn("\x1b", self.refused("2025", "-r", "\x1b[2Jx", saying="\\x1b[2Jx").stderr)
 
     def test_help_leads_with_examples_and_fits(self):
-        for command in [], ["recent"], ["check"], ["meter"], ["ray"]:
+        for command in [], ["recent"], ["check"], ["meter"], ["ray"], ["record"]:
             lines = self.gpuacct(*command, "--help").stdout.splitlines()
             self.assertEqual(lines[3], "Examples:")
             self.assertLessEqual(len(lines), 120)

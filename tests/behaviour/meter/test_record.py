@@ -4,9 +4,11 @@ import fcntl
 import os
 import resource
 import signal
+import subprocess
+import sys
 import time
 
-from harness import DATA
+from harness import BUILD, DATA, PROGRAM, ROOT
 from metering import (BUFFER, COUNTER, H100_BUSY_S, H100_JOULES, LOST, NOT_FOUND, UNSUPPORTED,
                       RecordCase, wait_until)
 
@@ -342,3 +344,23 @@ class SlurmFaults(Timed):
         self.skip(3 * HOUR, wait=False)
         self.await_log("for a week Slurm has not confirmed")
         self.await_end()
+
+
+class ComparisonWithLoad(RecordCase):
+    """The script behind "make test-gpu", with stand-ins for the GPU and the load."""
+
+    def compare(self, load_says, status):
+        self.set_gpus(busy=0)
+        self.stand_in("nvidia-smi", "echo 5, " + UUID_OF_5)
+        load = self.stand_in("load", "echo ready; read go; /bin/sleep 1; echo %s" % load_says)
+        env = dict(self.env, PATH=self.bin, LD_PRELOAD="")
+        result = subprocess.run(
+            [sys.executable, "-B", ROOT / "tests/meter/compare_with_load.py", PROGRAM,
+             BUILD / "stand-in/syslog.so", load], env={name: str(value) for name, value in env.items()},
+            stdout=subprocess.PIPE, stderr=subprocess.STDOUT, universal_newlines=True)
+        self.assertEqual(result.returncode, status, result.stdout)
+        return result.stdout
+
+    def test_it_passes_only_where_they_agree(self):
+        self.assertIn("4 passed, 0 failed", self.compare(0, status=0))
+        self.assertIn("DIFFERS record: busy", self.compare(1, status=1))

@@ -1,7 +1,6 @@
 /*
- * Stand-ins for the clocks and syslog, for LD_PRELOAD. They take these variables:
+ * A stand-in for the clocks, for LD_PRELOAD. It takes these variables:
  *
- *   SYSLOG_FILE    gets what would go to syslog; without it, nothing does
  *   CLOCK_STARTS   the epoch seconds that the clock shows at first
  *   CLOCK_SKIPS    a file with a number of seconds. Until that many have been skipped, the
  *                  sampling loop does not wait: the clocks jump to its deadline. Once it has
@@ -11,7 +10,6 @@
  */
 #include <errno.h>
 #include <pthread.h>
-#include <stdarg.h>
 #include <stdatomic.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -124,40 +122,6 @@ int clock_nanosleep(clockid_t clock, int flags, const struct timespec *deadline,
 		nanosleep(&nap, NULL);
 	}
 	return 0;
-}
-
-__attribute__((format(printf, 1, 0))) static void log_line(const char *format, va_list values)
-{
-	const char *path = getenv("SYSLOG_FILE");
-	FILE *file = path ? fopen(path, "ae") : NULL;
-
-	if (file) {
-		vfprintf(file, format, values);
-		fputc('\n', file);
-		fclose(file);
-	}
-}
-
-__attribute__((format(printf, 2, 3))) void syslog(int priority, const char *format, ...)
-{
-	va_list values;
-
-	(void)priority;
-	va_start(values, format);
-	log_line(format, values);
-	va_end(values);
-}
-
-/* What a fortified build calls in its place. */
-__attribute__((format(printf, 3, 4))) void __syslog_chk(int priority, int flag, const char *format,
-							...)
-{
-	va_list values;
-
-	(void)priority, (void)flag;
-	va_start(values, format);
-	log_line(format, values);
-	va_end(values);
 }
 
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
