@@ -236,6 +236,16 @@ int request_prepare(struct report_request *request, struct error *err)
 	return 0;
 }
 
+static struct query *widen_query(struct report_request *request)
+{
+	struct window *window = &request->fetched.period.window;
+
+	request->fetched = request->question;
+	*window = plan_grants_reach(&request->settings->plan, *window);
+	request->query.question = &request->fetched;
+	return &request->query;
+}
+
 int request_run(struct report_request *request, struct error *err)
 {
 	struct settings *settings = request->settings;
@@ -246,7 +256,7 @@ int request_run(struct report_request *request, struct error *err)
 		return -1;
 	if ((!is_live && read_files(request, err) < 0) ||
 	    tables_set_zone(&settings->plan.tables, &request->zone, err) < 0 ||
-	    query_given_capacity(&request->query, err) < 0)
+	    query_given_capacity(widen_query(request), err) < 0)
 		return -1;
 	if (is_live && (query_jobs(&request->query, err) < 0 ||
 			merge_dataset(&request->data, request->question.now, err) < 0))

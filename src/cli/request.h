@@ -14,6 +14,7 @@ struct report_request {
 
 	struct zone zone, dump_zone;
 	struct question question;
+	struct question fetched; /* the same, over all the time that its report needs */
 	struct dataset data;
 	struct query query;
 	struct report report;

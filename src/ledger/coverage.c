@@ -165,8 +165,11 @@ static void try_names(struct coverage *coverage, enum facet facet)
 void warn_of_gaps(struct ledger *ledger)
 {
 	const struct filter *filter = &ledger->question->filter;
+	/* Somebody's file may pass for the period that it is read for, but not for a grant's time.
+	 */
 	struct coverage coverage = { ledger,
-				     .must_be_whole = ledger->data->archived_clusters.count > 0 };
+				     .must_be_whole = ledger->data->archived_clusters.count > 0 ||
+						      ledger->granting };
 	struct intern *clusters = &coverage.asked.names[FACET_CLUSTER];
 
 	intern_add_all(clusters, &ledger->data->archived_clusters);

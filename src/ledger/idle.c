@@ -77,10 +77,21 @@ static bool is_asked_about(const struct ledger *ledger, const struct key *key, c
 						       ledger->question->period.window.since });
 }
 
+void idle_add_budget_row(struct ledger *ledger, const char *name)
+{
+	const struct key *key = ledger->plan->keys[0];
+	struct cell cell = cell_integer(0);
+
+	if (!is_asked_about(ledger, key, name))
+		return;
+	if (!key->is_integer || !span_to_number(span_of(name), &cell.integer))
+		cell = cell_text(key_text(ledger, key, name));
+	rows_find(ledger, &cell, &ledger->steps.items[0], NULL);
+}
+
 static void add_unused_budgets(struct ledger *ledger)
 {
 	const struct rules *budgets = &ledger->plan->tables.budgets;
-	const struct key *key = ledger->plan->keys[0];
 	bool *is_used = memory_zeroed(budgets->rules.count, sizeof(*is_used));
 
 	VECTOR_EACH(cell, &ledger->key_cells) {
@@ -91,14 +102,10 @@ static void add_unused_budgets(struct ledger *ledger)
 	}
 	VECTOR_EACH(budget, &budgets->rules) {
 		const char *name = intern_string(&budgets->names, budget->name);
-		struct cell cell = { CELL_INTEGER, .integer = 0 };
 
-		if (is_used[budget - budgets->rules.items] || !*name ||
-		    !is_asked_about(ledger, key, name))
-			continue;
-		if (!key->is_integer || !span_to_number(span_of(name), &cell.integer))
-			cell = cell_text(key_text(ledger, key, name));
-		rows_find(ledger, &cell, &ledger->steps.items[0], NULL);
+		if (*name && !is_used[budget - budgets->rules.items] &&
+		    budget_for(ledger, &(struct cell){ CELL_TEXT, .text = name }) == budget)
+			idle_add_budget_row(ledger, name);
 	}
 	free(is_used);
 }

@@ -35,15 +35,6 @@ static int check_sources(const struct ledger *ledger, struct error *err)
 	return 0;
 }
 
-static size_t measure_width(const struct measure *measure)
-{
-	size_t width = 0;
-
-	while (width < ARRAY_LEN(measure->columns) && measure->columns[width].name)
-		width++;
-	return width;
-}
-
 static void add_columns(struct report *report, const struct column *columns, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
@@ -54,6 +45,7 @@ static void lay_out(struct ledger *ledger)
 {
 	const struct plan *plan = ledger->plan;
 	struct report *report = ledger->report;
+	struct column columns[MOST_MEASURE_COLUMNS];
 
 	for (size_t i = 0; i < plan->key_count; i++) {
 		const struct key *key = plan->keys[i];
@@ -64,7 +56,9 @@ static void lay_out(struct ledger *ledger)
 	add_columns(report, standard_columns, STANDARD_COLUMN_COUNT);
 	for (size_t i = 0; i < MEASURE_COUNT; i++)
 		if (plan_measures(plan) & BIT(i))
-			add_columns(report, measures[i].columns, measure_width(&measures[i]));
+			add_columns(report, columns,
+				    ledger->measure_widths[i] =
+					    measure_columns(&measures[i], plan, columns));
 	ledger->is_per_run = plan_is_per_run(plan);
 }
 
@@ -93,7 +87,7 @@ static int fill_row(struct ledger *ledger, const struct row *row, struct cell *c
 			continue;
 		if (measures[i].fill(ledger, row, cells, err) < 0)
 			return -1;
-		cells += measure_width(&measures[i]);
+		cells += ledger->measure_widths[i];
 	}
 	return 0;
 }
@@ -115,7 +109,7 @@ static int fill_report(struct ledger *ledger, struct error *err)
 	return fill_row(ledger, &ledger->total, report->totals, err);
 }
 
-static int fill_ledger(struct ledger *ledger, struct error *err)
+int ledger_add_up(struct ledger *ledger, struct error *err)
 {
 	struct intern *texts = &ledger->report->texts;
 
@@ -136,17 +130,29 @@ static int fill_ledger(struct ledger *ledger, struct error *err)
 	if (rows_add_up(ledger, err) < 0)
 		return -1;
 	idle_add_rows(ledger);
-	rows_arrange(ledger);
-	if (price_rows(ledger, err) < 0 || fill_report(ledger, err) < 0)
+	if (grants_add_up(ledger, err) < 0)
 		return -1;
-	if (ledger->plan->wants_trend)
+	rows_arrange(ledger);
+	return price_rows(ledger, err);
+}
+
+static int fill_ledger(struct ledger *ledger, struct error *err)
+{
+	if (ledger_add_up(ledger, err) < 0 || fill_report(ledger, err) < 0)
+		return -1;
+	if (ledger->plan->wants_trend) {
 		trend_make(ledger);
+		budget_make_trend(ledger);
+	}
 	ledger_warn(ledger);
+	grants_warn(ledger);
 	return 0;
 }
 
-static void ledger_release(struct ledger *ledger)
+void ledger_release(struct ledger *ledger)
 {
+	grants_release(ledger);
+	MAP_RELEASE(&ledger->budget_holders);
 	selection_release(&ledger->selection);
 	resolved_capacity_release(&ledger->resolved);
 	VECTOR_EACH(group, &ledger->span_groups)
@@ -195,6 +201,7 @@ void report_release(struct report *report)
 	free(report->cells);
 	free(report->totals);
 	free(report->trend.items);
+	free(report->budget_trend.points.items);
 	intern_release(&report->texts);
 	*report = (struct report){ 0 };
 }

@@ -13,6 +13,8 @@
 #include "ledger/level.h"
 
 #define MOST_KEY_CELLS (MOST_KEYS + 8)
+#define MOST_MEASURES 32
+#define MOST_MEASURE_COLUMNS 8
 
 /* A stretch of the window in which no time key and no rate changes. */
 struct step {
@@ -57,6 +59,9 @@ struct span_group {
 	struct level levels[SPAN_ABSENT];
 };
 
+/* A second ledger, which adds up the use of the grants that the first one shows. */
+struct grant_use;
+
 struct ledger {
 	const struct dataset *data;
 	const struct question *question;
@@ -67,7 +72,7 @@ struct ledger {
 	struct resolved_capacity resolved;
 	VECTOR(struct step) steps;
 
-	size_t key_width; /* in cells */
+	size_t key_width, measure_widths[MOST_MEASURES]; /* in cells */
 
 	bool is_per_run;
 	struct cell piece_keys[MOST_KEY_CELLS];
@@ -81,6 +86,10 @@ struct ledger {
 	const char **groups;	   /* by era and number of labels, as they are needed */
 	MAP(struct price) prices;  /* by their text */
 	MAP(uint32_t) case_prices; /* by all that a rule can see of a piece */
+
+	MAP(const char *) budget_holders; /* by cluster, account and step */
+	struct grant_use *grant_use;	  /* NULL if no grant is shown */
+	const struct ledger *granting;	  /* in the second ledger, the first */
 
 	MAP(struct span_group) span_groups;
 	bool has_unfinished_run, has_time_without_budget, has_time_without_group;
@@ -108,11 +117,13 @@ struct key {
 };
 
 struct measure {
-	const char *name; /* for --show; NULL if a table brings it in */
+	const char *name; /* for --show */
 	/* `cells` follow the row's earlier measures, and start out unknown. */
 	int (*fill)(struct ledger *ledger, const struct row *row, struct cell *cells,
 		    struct error *err);
-	struct column columns[3];
+	struct column columns[MOST_MEASURE_COLUMNS];
+	/* If its columns depend on the tables: change a copy of them. */
+	void (*adapt)(const struct plan *plan, struct column *columns);
 	unsigned fields;
 	bool needs_pieces;
 };
@@ -124,12 +135,19 @@ enum {
 	MEASURE_FAILED,
 	MEASURE_SHARDS,
 	MEASURE_COST,
-	MEASURE_HOURS_BUDGET,
-	MEASURE_COST_BUDGET,
+	MEASURE_BUDGET,
 	MEASURE_COUNT
 };
 
 extern const struct measure measures[MEASURE_COUNT];
+
+/* measures.c: the columns that a measure has under a plan. Returns their number. */
+size_t measure_columns(const struct measure *measure, const struct plan *plan,
+		       struct column columns[MOST_MEASURE_COLUMNS]);
+
+/* ledger.c: from the runs to rows that are in order and priced. */
+int ledger_add_up(struct ledger *ledger, struct error *err);
+void ledger_release(struct ledger *ledger);
 
 /* plan.c */
 const struct key *key_at(size_t index);
@@ -164,15 +182,29 @@ void rows_arrange(struct ledger *ledger);
 
 /* idle.c: rows that no run fills. */
 void idle_add_rows(struct ledger *ledger);
+void idle_add_budget_row(struct ledger *ledger, const char *name);
 
-/* price.c and budget.c */
+/* price.c */
 int price_piece(struct ledger *ledger, struct piece *piece, struct error *err);
 int price_rows(struct ledger *ledger, struct error *err);
+
+/* budget.c */
+extern const struct key budget_account_key;
+/* The budget that the report shows for a key, or NULL. */
 const struct rule *budget_for(struct ledger *ledger, const struct cell *key);
-int budget_in_hours(struct ledger *ledger, const struct row *row, struct cell *cells,
-		    struct error *err);
-int budget_in_money(struct ledger *ledger, const struct row *row, struct cell *cells,
-		    struct error *err);
+void budget_adapt_columns(const struct plan *plan, struct column *columns);
+int budget_fill(struct ledger *ledger, const struct row *row, struct cell *cells,
+		struct error *err);
+void budget_make_trend(struct ledger *ledger);
+
+/* grants.c */
+int grants_add_up(struct ledger *ledger, struct error *err);
+bool grants_take_piece(struct ledger *ledger, const struct piece *piece);
+/* The use of a row's grant, and the ledger that has its prices. */
+const struct row *grants_use_of(struct ledger *ledger, const struct row *row,
+				const struct ledger **priced_by);
+void grants_warn(struct ledger *ledger);
+void grants_release(struct ledger *ledger);
 
 /* available.c */
 void available_resolve(struct ledger *ledger);

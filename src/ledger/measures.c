@@ -88,14 +88,6 @@ static int fill_cost(struct ledger *ledger, const struct row *row, struct cell *
 	return 0;
 }
 
-#define BUDGET_COLUMNS(unit)                                                                       \
-	{                                                                                          \
-		{ "budget", "Budget", "the allowance for the period", unit },                      \
-			{ "budget_remaining", "Left", "the allowance less what was used", unit },  \
-			{ "budget_used_percent", "Of budget",                                      \
-			  "how much of the allowance was used", UNIT_PERCENT },                    \
-	}
-
 const struct measure measures[MEASURE_COUNT] = {
 	[MEASURE_CAPACITY] = {
 		"capacity", available_in_row,
@@ -129,10 +121,35 @@ const struct measure measures[MEASURE_COUNT] = {
 		.needs_pieces = true,
 	},
 	[MEASURE_COST] = {
-		NULL, fill_cost,
+		"cost", fill_cost,
 		{ { "cost", "Cost", "the charge", UNIT_MONEY } },
 		.needs_pieces = true,
 	},
-	[MEASURE_HOURS_BUDGET] = { NULL, budget_in_hours, .columns = BUDGET_COLUMNS(UNIT_HOURS) },
-	[MEASURE_COST_BUDGET] = { NULL, budget_in_money, .columns = BUDGET_COLUMNS(UNIT_MONEY) },
+	[MEASURE_BUDGET] = {
+		"budget", budget_fill,
+		{
+			{ "budget", "Budget", "the allowance for the period", UNIT_HOURS },
+			{ "budget_remaining", "Left", "the allowance less what was used", UNIT_HOURS },
+			{ "budget_used_percent", "Of budget", "how much of the allowance was used", UNIT_PERCENT },
+			{ "budget_from", "From", "the grant's first day", UNIT_DATE },
+			{ "budget_to", "To", "the grant's last day", UNIT_DATE },
+			{ "budget_spent", "Spent", "all that was used of the grant", UNIT_HOURS },
+			{ "budget_elapsed_percent", "Of its time", "how much of the grant's time has passed", UNIT_PERCENT },
+			{ "budget_runs_out", "Runs out", "the day when it is spent, at the mean rate so far", UNIT_DATE },
+		},
+		.adapt = budget_adapt_columns, .needs_pieces = true,
+	},
 };
+
+size_t measure_columns(const struct measure *measure, const struct plan *plan,
+		       struct column columns[MOST_MEASURE_COLUMNS])
+{
+	size_t width = 0;
+
+	memcpy(columns, measure->columns, sizeof(measure->columns));
+	if (measure->adapt)
+		measure->adapt(plan, columns);
+	while (width < MOST_MEASURE_COLUMNS && columns[width].name)
+		width++;
+	return width;
+}

@@ -89,6 +89,10 @@ int plan_complete(struct plan *plan, struct error *err)
 	drop_repeated_columns(plan);
 	if (plan_has_key(plan, "rate") && !tables->rates.path)
 		return error_usage(err, "--by rate needs prices; give --rates");
+	if ((plan->measures & BIT(MEASURE_COST)) && !tables->rates.path)
+		return error_usage(err, "--show cost needs prices; give --rates");
+	if ((plan->measures & BIT(MEASURE_BUDGET)) && !tables->budgets.path)
+		return error_usage(err, "--show budget needs allowances; give --budgets");
 	if (tables->budgets.path) {
 		if (plan->key_count == 0)
 			plan->keys[plan->key_count++] = key_named(tables->budget_key);
@@ -99,6 +103,13 @@ int plan_complete(struct plan *plan, struct error *err)
 		if (tables->budget_is_cost && !tables->rates.path)
 			return error_usage(err, "%s has budgets in money; give --rates too",
 					   tables->budgets.path);
+		if (tables->has_grants && plan->keys[0]->is_time)
+			return error_set(
+				err,
+				"%s: a budget for a %s has its dates already; remove from and to",
+				tables->budgets.path, tables->budget_key);
+		if (plan_has_key(plan, budget_account_key.name))
+			plan->keys[0] = &budget_account_key;
 	}
 	if (plan->key_count == 0 && tables->groups.path)
 		plan->keys[plan->key_count++] = key_named("group");
@@ -115,7 +126,7 @@ unsigned plan_measures(const struct plan *plan)
 	if (tables->rates.path)
 		chosen |= BIT(MEASURE_COST);
 	if (tables->budgets.path)
-		chosen |= BIT(tables->budget_is_cost ? MEASURE_COST_BUDGET : MEASURE_HOURS_BUDGET);
+		chosen |= BIT(MEASURE_BUDGET);
 	return chosen;
 }
 

@@ -88,6 +88,8 @@ static int add_piece(const struct summing *summing, struct piece *piece, struct 
 {
 	struct ledger *ledger = summing->ledger;
 
+	if (ledger->granting && !grants_take_piece(ledger, piece))
+		return 0;
 	if (ledger->plan->tables.rates.path && price_piece(ledger, piece, err) < 0)
 		return -1;
 	piece->row = row_by_keys(ledger, piece);

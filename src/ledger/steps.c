@@ -1,4 +1,4 @@
-/* Cutting the window wherever a time key or a rate changes, or an account moves. */
+/* Cutting the window wherever a time key, a rate or a grant changes, or an account moves. */
 #include "ledger/ledger.h"
 
 void steps_make(struct ledger *ledger)
@@ -6,13 +6,17 @@ void steps_make(struct ledger *ledger)
 	const struct question *question = ledger->question;
 	struct intern *texts = &ledger->report->texts;
 	struct window left = question->period.window;
-	VECTOR(int64_t) rate_changes = { 0 };
+	VECTOR(int64_t) changes = { 0 };
 	int64_t priced_since = left.since;
 	size_t next_change = 0;
 
 	VECTOR_EACH(rule, &ledger->plan->tables.rates.rules)
-		*VECTOR_PUSH(&rate_changes) = rule->from;
-	VECTOR_SORT(&rate_changes, memory_compare_int64);
+		*VECTOR_PUSH(&changes) = rule->from;
+	VECTOR_EACH(grant, &ledger->plan->tables.budgets.rules) {
+		*VECTOR_PUSH(&changes) = budget_window(grant).since;
+		*VECTOR_PUSH(&changes) = budget_window(grant).until;
+	}
+	VECTOR_SORT(&changes, memory_compare_int64);
 
 	do {
 		struct step step = { .window = left,
@@ -21,10 +25,10 @@ void steps_make(struct ledger *ledger)
 		if (step.era + 1 < ledger->selection.eras.count)
 			step.window.until = ledger->selection.eras.items[step.era + 1];
 
-		for (; next_change < rate_changes.count; next_change++) {
-			if (rate_changes.items[next_change] > left.since) {
+		for (; next_change < changes.count; next_change++) {
+			if (changes.items[next_change] > left.since) {
 				step.window.until =
-					LESSER(step.window.until, rate_changes.items[next_change]);
+					LESSER(step.window.until, changes.items[next_change]);
 				break;
 			}
 			priced_since = left.since;
@@ -44,5 +48,5 @@ void steps_make(struct ledger *ledger)
 		*VECTOR_PUSH(&ledger->steps) = step;
 		left.since = step.window.until;
 	} while (window_length(left));
-	free(rate_changes.items);
+	free(changes.items);
 }

@@ -30,9 +30,11 @@ static void warn_of_missing_tree(struct ledger *ledger)
 	const struct filter *filter = &ledger->question->filter;
 	const struct intern *clusters = dataset_names(ledger->data, FACET_CLUSTER),
 			    *known = &ledger->data->accounts.clusters;
+	bool has_grants =
+		ledger->plan->tables.has_grants && ledger->plan->keys[0] == &budget_account_key;
 	bool is_missing = known->count == 0;
 
-	if (filter_passes(filter, FACET_ACCOUNT, "root"))
+	if (filter_passes(filter, FACET_ACCOUNT, "root") && !has_grants)
 		return;
 	for (uint32_t id = 1; id <= clusters->count; id++)
 		is_missing |=
@@ -41,8 +43,9 @@ static void warn_of_missing_tree(struct ledger *ledger)
 			!intern_find(&ledger->data->runs.metered_hosts, intern_span(clusters, id));
 	if (is_missing)
 		warnings_add(&ledger->report->warnings, WARNING_FILTER_IGNORED, 1,
-			     "-A leaves out sub-accounts, since the account tree is not stored, or "
-			     "is hidden by PrivateData=users");
+			     "%s leaves out sub-accounts, since the account tree is not stored, or "
+			     "is hidden by PrivateData=users",
+			     has_grants ? "a grant" : "-A");
 }
 
 static void warn_about_rule(struct ledger *ledger, const struct rules *rules,
@@ -80,7 +83,7 @@ static void warn_of_selectors(struct ledger *ledger, const struct rules *rules)
 	free(is_known);
 }
 
-/* -A takes in sub-accounts and a table does not, which is easy to forget. */
+/* -A takes in sub-accounts and a table of rates does not, which is easy to forget. */
 static void warn_of_parents(struct ledger *ledger, const struct rules *rules)
 {
 	const struct run_set *set = &ledger->data->runs;
@@ -152,7 +155,8 @@ static void warn_of_other_budgets(struct ledger *ledger, const struct rules *bud
 	VECTOR_EACH(budget, &budgets->rules) {
 		const char *name = intern_string(&budgets->names, budget->name);
 
-		if (!budget->selectors[SELECTOR_STATE] || is_used[budget - budgets->rules.items])
+		if (!budget->selectors[SELECTOR_STATE] || is_used[budget - budgets->rules.items] ||
+		    budget_for(ledger, &(struct cell){ CELL_TEXT, .text = name }) != budget)
 			continue;
 		if (key->is_time ? period_parse(name, &clock, &period, &unused) < 0 ||
 					   !period_is_one(key->unit, period.window, clock.zone) ||
@@ -178,7 +182,7 @@ void warn_of_unmatched(struct ledger *ledger)
 	 * no row names. */
 	if (ledger->has_time_without_budget) {
 		warn_of_selectors(ledger, &tables->budgets);
-		warn_of_parents(ledger, &tables->budgets);
+
 		warn_of_other_budgets(ledger, &tables->budgets);
 	}
 	if (ledger->has_time_without_group)

@@ -80,20 +80,44 @@ int rules_index(struct rules *rules, struct error *err)
 	return 0;
 }
 
+static int check_grants(const struct rules *budgets, struct error *err)
+{
+	VECTOR_EACH(grant, &budgets->rules)
+		if (window_length(budget_window(grant)) == 0)
+			return error_set(err,
+					 "%s:%zu: this grant ends before it begins; from is its "
+					 "first day, and to its last",
+					 budgets->path, grant->line);
+	for (size_t i = 1; i < budgets->rules.count; i++) {
+		const struct rule *grant = &budgets->rules.items[i], *before = grant - 1;
+
+		if (by_series(before, grant) == 0 &&
+		    windows_meet(budget_window(before), budget_window(grant)))
+			return error_set(err,
+					 "%s:%zu: this budget overlaps the one on line %zu; give "
+					 "them separate dates, or add them up in one row",
+					 budgets->path, GREATER(grant->line, before->line),
+					 LESSER(grant->line, before->line));
+	}
+	return 0;
+}
+
 int tables_set_zone(struct tables *tables, const struct zone *zone, struct error *err)
 {
-	struct rules *dated[] = { &tables->rates, &tables->capacity };
+	struct rules *dated[] = { &tables->rates, &tables->capacity, &tables->budgets };
 
 	for (size_t i = 0; i < ARRAY_LEN(dated); i++) {
 		VECTOR_EACH(rule, &dated[i]->rules) {
 			if (rule->from_is_wall)
 				rule->from = zone_first_instant(zone, rule->from);
-			rule->from_is_wall = false;
+			if (rule->until_is_wall)
+				rule->until = zone_first_instant(zone, rule->until);
+			rule->from_is_wall = rule->until_is_wall = false;
 		}
 		if (rules_index(dated[i], err) < 0)
 			return -1;
 	}
-	return 0;
+	return check_grants(&tables->budgets, err);
 }
 
 const struct rule *rules_in_force(const struct rules *rules,

@@ -15,7 +15,8 @@ struct exposition {
 	double scale;	       /* from its column's unit to the base unit */
 };
 
-/* Percentages become ratios, and hours seconds. Returns false if the metric is there already. */
+/* Percentages become ratios, and hours and dates seconds. Returns false if the metric is there
+ * already. */
 static bool declare(struct exposition *exposition, const char *prefix, const struct column *column)
 {
 	const char *percent = strstr(column->name, "_percent");
@@ -31,6 +32,8 @@ static bool declare(struct exposition *exposition, const char *prefix, const str
 	} else if (column->unit == UNIT_HOURS) {
 		buffer_add_string(&name, "_gpu_seconds");
 		exposition->scale = HOUR_S;
+	} else if (column->unit == UNIT_DATE) {
+		buffer_add_string(&name, "_timestamp_seconds");
 	}
 	id = intern_add(&exposition->metrics, buffer_span(&name));
 	buffer_release(&name);
@@ -64,8 +67,14 @@ static void add_label(struct buffer *labels, const char *name, struct cell value
 static void add_sample(struct exposition *exposition, const char *labels, struct cell value)
 {
 	struct buffer *out = exposition->out;
+	struct error unused;
+	int64_t instant;
 
-	if (value.kind == CELL_UNKNOWN)
+	/* The only text outside the keys is a date. */
+	if (value.kind == CELL_TEXT &&
+	    period_parse_instant(value.text, exposition->report->zone, &instant, &unused) == 0)
+		value = cell_integer(instant);
+	if (value.kind == CELL_UNKNOWN || value.kind == CELL_TEXT)
 		return;
 	buffer_add_string(out, exposition->metric);
 	if (*labels)

@@ -7,16 +7,22 @@
 enum table_use {
 	USE_SELECTOR,
 	USE_FROM,
+	USE_TO,
 	USE_NAME,
 	USE_AMOUNT,
 	USE_FACTOR,
 	USE_GPUS
 };
 
+static bool is_date(enum table_use use)
+{
+	return use == USE_FROM || use == USE_TO;
+}
+
 /* Whether a column gives what a row says, rather than what it is about. */
 static bool is_value(enum table_use use)
 {
-	return use != USE_SELECTOR && use != USE_FROM;
+	return use != USE_SELECTOR && !is_date(use);
 }
 
 static bool is_number(enum table_use use)
@@ -68,6 +74,8 @@ static const struct table_column budget_columns[] = {
 	SELECTOR("month"),
 	{ "gpu_hours", USE_AMOUNT, NULL },
 	{ "cost", USE_AMOUNT, NULL },
+	{ "from", USE_FROM, NULL },
+	{ "to", USE_TO, NULL },
 	{ 0 },
 };
 
@@ -123,7 +131,7 @@ struct table_reader {
 static int check_budget_columns(const struct table_reader *reader, struct tables *tables,
 				struct error *err)
 {
-	size_t keys = 0, amounts = 0;
+	size_t keys = 0, amounts = 0, dates = 0;
 
 	for (size_t i = 0; i < reader->sheet.width; i++) {
 		const struct table_column *column = reader->columns[i];
@@ -131,6 +139,8 @@ static int check_budget_columns(const struct table_reader *reader, struct tables
 		if (column && column->use == USE_SELECTOR) {
 			tables->budget_key = column->key;
 			keys++;
+		} else if (column && is_date(column->use)) {
+			dates++;
 		} else if (column) {
 			tables->budget_is_cost = strcmp(column->name, "cost") == 0;
 			amounts++;
@@ -139,6 +149,9 @@ static int check_budget_columns(const struct table_reader *reader, struct tables
 	if (keys != 1 || amounts != 1)
 		return error_set(err,
 				 "budgets need two columns: one --by key, and gpu_hours or cost");
+	if (dates == 1)
+		return error_set(err, "grants need both the columns from and to; add the other");
+	tables->has_grants = dates > 0;
 	return 0;
 }
 
@@ -240,7 +253,7 @@ static int observe_row(struct table_reader *reader, struct error *err)
 
 		if (cell.len && !column && check_remark(reader, i, err) < 0)
 			return -1;
-		if (cell.len && column && column->use == USE_FROM)
+		if (cell.len && column && is_date(column->use))
 			date_observe(cell, &reader->day_order);
 		else if (cell.len && column && is_number(column->use))
 			amount_observe(cell, &reader->style);
@@ -254,8 +267,9 @@ static int observe_row(struct table_reader *reader, struct error *err)
 	return 0;
 }
 
-static int read_from(const struct table_reader *reader, struct span cell, struct rule *rule,
-		     struct error *err)
+/* A `to` takes in the whole of its day or month. Spreadsheets add midnight to a bare date. */
+static int read_date(const struct table_reader *reader, struct span cell, bool is_end,
+		     struct rule *rule, struct error *err)
 {
 	struct span rest = cell;
 	struct spelt_time time = { 0 };
@@ -263,11 +277,19 @@ static int read_from(const struct table_reader *reader, struct span cell, struct
 
 	if (span_take_digits(&rest, 4, 4, &year) && span_skip(&rest, "-") &&
 	    span_to_number(rest, &month) && month >= 1 && month <= 12)
-		time.wall = calendar_day((struct date){ (int)year, (int)month, 1 }) * DAY_S;
+		time.wall =
+			calendar_day((struct date){ (int)year, (int)month + is_end, 1 }) * DAY_S;
 	else if (date_read(cell, reader->day_order, &time, err) < 0)
 		return -1;
-	rule->from = time.wall - (time.has_offset ? time.offset_s : 0);
-	rule->from_is_wall = !time.has_offset;
+	else if (is_end && time.wall % DAY_S == 0)
+		time.wall += DAY_S;
+	if (reader->kind == TABLE_BUDGETS && (time.wall < 2 * DAY_S || time.wall >= UINT32_MAX))
+		return error_set(err,
+				 "\"%.*s\" is outside Slurm's times; give a day after 1970-01-02 "
+				 "and before 2106",
+				 SPAN_SHOWN(cell));
+	*(is_end ? &rule->until : &rule->from) = time.wall - (time.has_offset ? time.offset_s : 0);
+	*(is_end ? &rule->until_is_wall : &rule->from_is_wall) = !time.has_offset;
 	return 0;
 }
 
@@ -283,15 +305,15 @@ static int read_gpus(struct span cell, struct rule *rule, struct error *err)
 	return 0;
 }
 
-/* Selectors and `from`: what a line's values have in common. */
+/* Selectors and dates: what a line's values have in common. */
 static int read_scope(struct table_reader *reader, const struct table_column *column,
 		      struct span cell, struct rule *rule, struct error *err)
 {
 	struct intern *names = &reader->rules->names;
 	char *spelt;
 
-	if (column->use == USE_FROM)
-		return read_from(reader, cell, rule, err);
+	if (is_date(column->use))
+		return read_date(reader, cell, column->use == USE_TO, rule, err);
 	if (memchr(cell.ptr, ',', cell.len) && strcmp(column->name, "group") != 0)
 		return error_set(err, "\"%.*s\" is a list; give each name a row", SPAN_SHOWN(cell));
 	spelt = span_copy_lower(cell);
@@ -337,6 +359,8 @@ static int read_row(struct table_reader *reader, struct error *err)
 	if (reader->rules->rules.count == before)
 		return error_set(err, "the row has no %s; give one, or remove the row",
 				 forms[reader->kind].value);
+	if (reader->kind == TABLE_BUDGETS && (rule.from == ALWAYS) != !rule.until)
+		return error_set(err, "a grant needs both from and to; give the other, or neither");
 	/* 2,50 with no quotes would pass for a rate of 2 and a factor of 50. */
 	if (reader->rules->rules.count > before + 1)
 		return error_set(err,

@@ -34,6 +34,9 @@ unsigned plan_capacity_facets(const struct plan *plan);
 bool plan_needs_accounts(const struct plan *plan);
 bool plan_needs_types(const struct plan *plan);
 
+/* The time that a report on this period needs runs of: it reaches back to its grants' first day. */
+struct window plan_grants_reach(const struct plan *plan, struct window period);
+
 /* Whether each run gets its own row. */
 bool plan_is_per_run(const struct plan *plan);
 

@@ -31,6 +31,7 @@ enum column_unit {
 	UNIT_PERCENT,
 	UNIT_COUNT,
 	UNIT_MONEY,
+	UNIT_DATE, /* a local day, as text: 2025-03-31 */
 };
 
 struct column {
@@ -60,6 +61,20 @@ struct trend_step {
 	struct period period;
 	int64_t used_s;
 	int64_t available_s; /* 0 if capacity is not known */
+};
+
+/* What was left of a budget at an instant, in GPU-hours or in money. Below 0 if overspent. */
+struct budget_point {
+	int64_t instant;
+	double left;
+};
+
+/* For the chart of a report whose one row has a budget. That row has the exact figures. */
+struct budget_trend {
+	struct window window;  /* the grant's, or else the period */
+	enum column_unit unit; /* UNIT_HOURS or UNIT_MONEY */
+	/* In even steps, from the whole budget at window.since up to where use was counted. */
+	VECTOR(struct budget_point) points;
 };
 
 /* What `gpuacct recent` adds. */
@@ -97,6 +112,7 @@ struct report {
 	/* Filled only on request: the whole period, in days, weeks, months or years. */
 	enum period_unit trend_unit;
 	VECTOR(struct trend_step) trend;
+	struct budget_trend budget_trend; /* has no points in any other report */
 
 	struct warnings warnings;
 	struct intern texts; /* holds the text that the dataset does not */

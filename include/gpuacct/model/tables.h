@@ -18,8 +18,9 @@ struct rule {
 	uint32_t selectors[SELECTOR_COUNT]; /* in rules.names, in lower case; 0 matches all */
 	bool is_factor;
 	int64_t from;
-	bool from_is_wall;     /* until tables_set_zone() */
-	struct decimal number; /* a rate, a factor, or an allowance */
+	int64_t until;			  /* where a grant ends; 0 for any other rule */
+	bool from_is_wall, until_is_wall; /* until tables_set_zone() */
+	struct decimal number;		  /* a rate, a factor, or an allowance */
 	int64_t gpus;
 	uint32_t name; /* as it was typed: a group, a partition, or whom an allowance is for */
 	size_t line;
@@ -45,6 +46,7 @@ struct tables {
 	struct rules rates, groups, budgets, capacity;
 	const char *budget_key; /* as --by spells it */
 	bool budget_is_cost;
+	bool has_grants; /* the budgets have the columns for dates */
 };
 
 /* The selector for a --by key: its facet, or for any other key the last one. */
@@ -53,13 +55,20 @@ size_t key_selector(const char *key);
 /* Call once all rules are in. Two of one series with the same `from` are an error. */
 int rules_index(struct rules *rules, struct error *err);
 
-/* Turn the tables' dates into instants. The zone may come from dumps, which are read later. */
+/* Turn the tables' dates into instants. The zone may come from dumps, which are read later. Grants
+ * that overlap, or end before they begin, are an error. */
 int tables_set_zone(struct tables *tables, const struct zone *zone, struct error *err);
 
 /* The rule of a series that is in force at an instant, or NULL. */
 const struct rule *rules_in_force(const struct rules *rules,
 				  const uint32_t selectors[SELECTOR_COUNT], unsigned shape,
 				  bool is_factor, int64_t instant);
+
+/* When a budget holds: always, unless it is a grant. */
+static inline struct window budget_window(const struct rule *budget)
+{
+	return budget->until ? (struct window){ budget->from, budget->until } : ALL_TIME;
+}
 
 /* The number in rules.names of a name, in any case; 0 if no rule has it. */
 uint32_t rules_find_name(const struct rules *rules, const char *name);
