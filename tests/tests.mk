@@ -2,6 +2,7 @@
 
 PYTHON ?= python3
 export PYTHONDONTWRITEBYTECODE = 1
+export GPUACCT_CONFIG = /dev/null
 export GPUACCT_TEST_BUILD = $(abspath $(BUILD))
 
 UNIT_SOURCES = $(sort $(wildcard tests/unit/*/*.c))

@@ -84,7 +84,7 @@ const struct command check_command = {
 	.groups = (const struct option_group *const[]){ &check_options, &filter_options,
 							&source_options, &foreign_options,
 							&time_options, &period_options,
-							&general_options, NULL },
+							&config_options, &general_options, NULL },
 	.operand_choices = period_name_at,
 	.run = run_check,
 };

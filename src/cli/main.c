@@ -140,7 +140,9 @@ int main(int argc, char **argv)
 		status = console_fail(&err);
 	} else {
 		console_set_level(settings.log_level);
-		status = command->run(&settings, operands.items, operands.count);
+		status = config_apply(command, &settings, &err) < 0
+				 ? console_fail(&err)
+				 : command->run(&settings, operands.items, operands.count);
 	}
 	settings_release(&settings);
 	free(arguments.items);

@@ -3,6 +3,7 @@
  * abbreviations must keep their meaning however many options are added.
  */
 #include "cli/options.h"
+#include "cli/settings.h"
 
 #define LARGEST_COUNT 100000000
 
@@ -26,7 +27,7 @@ const struct option_row *options_row_lettered(const struct command *command, cha
 	return row;
 }
 
-static const struct option_row *options_row_named(const struct command *command, const char *name)
+const struct option_row *options_row_named(const struct command *command, const char *name)
 {
 	const struct option_row *row;
 
@@ -125,6 +126,8 @@ static int take_value(struct parser *parser, const struct option_row *row, const
 {
 	if (!value && row->value && *parser->next)
 		value = *parser->next++;
+	if (parser->settings && row->name)
+		intern_add_string(&parser->settings->config.given, row->name);
 	if (value && !row->value)
 		error_set(err, "it takes no value");
 	else if (!value && row->value)

@@ -18,6 +18,7 @@ char **options_first_operand(command_list commands, char **arguments);
 
 /* The rows of a command in order, and NULL past the last. */
 const struct option_row *options_row_at(const struct command *command, size_t index);
+const struct option_row *options_row_named(const struct command *command, const char *name);
 const struct option_row *options_row_lettered(const struct command *command, char letter);
 
 /* Ways to take a value, by the type of the target. */

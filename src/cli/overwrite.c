@@ -24,9 +24,29 @@ static bool is_standard(const char *path)
 	return path && strcmp(path, "-") == 0;
 }
 
+/* Also those that this question does not need. */
+static int check_configured(const struct settings *settings, struct error *err)
+{
+	VECTOR_EACH(line, &settings->config.lines) {
+		const char *files[] = { line->file, line->value };
+
+		for (size_t i = 0; i < ARRAY_LEN(files); i++)
+			if ((i == 0 || strchr(files[i], '/')) &&
+			    (place_is_same(settings->output, files[i]) ||
+			     place_is_same(settings->dump, files[i])))
+				return error_usage(err,
+						   "%s is part of the configuration, and would be "
+						   "replaced; write to another file",
+						   files[i]);
+	}
+	return 0;
+}
+
 int overwrite_check(const struct settings *settings, struct error *err)
 {
 	const char *tables[TABLE_KIND_COUNT + 1] = { settings->sinfo };
+	const char *archive =
+		settings->archive ? settings->archive : config_peek(&settings->config, "archive");
 	size_t from_stdin = 0;
 
 	memcpy(tables + 1, settings->tables, sizeof(settings->tables));
@@ -34,10 +54,9 @@ int overwrite_check(const struct settings *settings, struct error *err)
 		return error_usage(err, "-w -: standard output is for the report; give a file");
 	if (place_is_same(settings->output, settings->dump))
 		return error_usage(err, "-o and -w both name %s; give two files", settings->dump);
-	if (place_is_within(settings->output, settings->archive) ||
-	    place_is_within(settings->dump, settings->archive))
+	if (place_is_within(settings->output, archive) || place_is_within(settings->dump, archive))
 		return error_usage(err, "only \"gpuacct archive\" writes in %s; write elsewhere",
-				   settings->archive);
+				   archive);
 	if (is_read(settings, settings->output))
 		return error_usage(err,
 				   "-o %s would replace a file that is read; write it elsewhere",
@@ -54,7 +73,7 @@ int overwrite_check(const struct settings *settings, struct error *err)
 	}
 	if (from_stdin > 1)
 		return error_usage(err, "standard input can be read only once; give - only once");
-	return 0;
+	return check_configured(settings, err);
 }
 
 int overwrite_check_dump(const struct settings *settings, const struct dataset *data,

@@ -119,6 +119,6 @@ const struct command recent_command = {
 							&mail_options, &breakdown_options,
 							&output_options, &source_options,
 							&foreign_options, &time_options,
-							&general_options, NULL },
+							&config_options, &general_options, NULL },
 	.run = run_recent,
 };

@@ -105,12 +105,43 @@ static int set_times(struct report_request *request, const char *zone, struct er
 	return 0;
 }
 
+static int read_table(struct settings *settings, enum table_kind kind, struct error *err)
+{
+	const char *path = settings->tables[kind];
+
+	return path ? table_file_read(path, kind, &settings->plan.tables, err) : 0;
+}
+
+/* In this order, since budgets may be for groups, or in money. */
+static int read_configured_tables(struct settings *settings, struct error *err)
+{
+	static const struct {
+		const char *setting;
+		enum table_kind kind;
+		bool (*is_needed)(const struct plan *plan);
+	} tables[] = {
+		{ "budgets", TABLE_BUDGETS, plan_needs_budgets },
+		{ "groups", TABLE_GROUPS, plan_needs_groups },
+		{ "rates", TABLE_RATES, plan_needs_rates },
+	};
+
+	for (size_t i = 0; i < ARRAY_LEN(tables); i++) {
+		if (settings->tables[tables[i].kind] || !tables[i].is_needed(&settings->plan))
+			continue;
+		settings->tables[tables[i].kind] = config_use(&settings->config, tables[i].setting);
+		if (read_table(settings, tables[i].kind, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
 static int read_tables(struct settings *settings, struct error *err)
 {
 	for (enum table_kind kind = 0; kind < TABLE_KIND_COUNT; kind++)
-		if (settings->tables[kind] &&
-		    table_file_read(settings->tables[kind], kind, &settings->plan.tables, err) < 0)
+		if (read_table(settings, kind, err) < 0)
 			return -1;
+	if (read_configured_tables(settings, err) < 0)
+		return -1;
 	if (plan_complete(&settings->plan, err) < 0)
 		return -1;
 	if (settings->format && settings->format->keeps_series && plan_is_per_run(&settings->plan))

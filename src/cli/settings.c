@@ -83,6 +83,7 @@ void settings_release(struct settings *settings)
 		intern_release(&settings->names[facet]);
 	filter_release(&settings->filter);
 	free(settings->paths.items);
+	config_release(&settings->config);
 	tables_release(&settings->plan.tables);
 	intern_release(&settings->mail.recipients);
 }

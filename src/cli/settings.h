@@ -1,7 +1,8 @@
-/* What the command line says. */
+/* What the command line and the configuration say. */
 #pragma once
 
 #include "cli/command.h"
+#include "cli/config.h"
 #include "cli/console.h"
 #include "gpuacct/ledger/plan.h"
 #include "gpuacct/mail/mail.h"
@@ -25,6 +26,7 @@ struct settings {
 	enum log_level log_level;
 	bool help, version;
 	const struct shell *completion;
+	struct config config;
 
 	const char *since, *until, *now, *zone;
 	int year_starts;

@@ -80,6 +80,24 @@ static int settle_currency(struct plan *plan, struct error *err)
 	return 0;
 }
 
+bool plan_needs_budgets(const struct plan *plan)
+{
+	return plan->measures & BIT(MEASURE_BUDGET);
+}
+
+bool plan_needs_groups(const struct plan *plan)
+{
+	const char *budget_key = plan->tables.budget_key;
+
+	return plan_has_key(plan, "group") || (budget_key && strcmp(budget_key, "group") == 0);
+}
+
+bool plan_needs_rates(const struct plan *plan)
+{
+	return (plan->measures & BIT(MEASURE_COST)) || plan_has_key(plan, "rate") ||
+	       plan->tables.budget_is_cost;
+}
+
 int plan_complete(struct plan *plan, struct error *err)
 {
 	const struct tables *tables = &plan->tables;

@@ -61,7 +61,7 @@ class Delivery(Case):
             % (shlex.quote(msmtp), self.inbox.port))
 
     def send(self, *arguments):
-        command = ["env", "-i", PROGRAM, *arguments, "--from", "hpc@example.org",
+        command = ["env", "-i", "GPUACCT_CONFIG=/dev/null", PROGRAM, *arguments, "--from", "hpc@example.org",
                    "--sendmail", self.sendmail]
         return subprocess.run(command, cwd=self.dir, capture_output=True, text=True, timeout=300)
 

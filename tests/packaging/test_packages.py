@@ -16,7 +16,8 @@ JOBS = "-j%d" % os.cpu_count()
 
 def run(*command, cwd=ROOT, succeeds=True, env=None):
     """Both streams as text. The make that runs the tests passes nothing down."""
-    env = {"PATH": os.environ["PATH"], "HOME": os.environ["HOME"], "LC_ALL": "C", **(env or {})}
+    env = {"PATH": os.environ["PATH"], "HOME": os.environ["HOME"], "LC_ALL": "C",
+           "GPUACCT_CONFIG": os.devnull, **(env or {})}
     result = subprocess.run([str(word) for word in command], cwd=str(cwd), env=env,
                             stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
                             universal_newlines=True, errors="replace")

@@ -62,7 +62,7 @@ class Lab:
         entry = ["nsenter", "--target", self.process.pid, "--net", "--mount", "--uts",
                  "setpriv", "--reuid", user, "--regid", "labusers", "--clear-groups",
                  "env", "-i", "--chdir", self.work]
-        variables = {"PATH": "%s:/usr/bin:/bin" % self.bin, **(env or {})}
+        variables = {"PATH": "%s:/usr/bin:/bin" % self.bin, "GPUACCT_CONFIG": "/dev/null", **(env or {})}
         entry += ["%s=%s" % pair for pair in variables.items()]
         return subprocess.Popen(
             [str(word) for word in entry + list(command)], encoding="utf-8",

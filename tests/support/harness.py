@@ -1,4 +1,5 @@
-"""Running the real binary in a folder of its own, out of reach of the machine's Slurm and mail."""
+"""Running the real binary in a folder of its own, out of reach of the machine's Slurm, mail
+and configuration."""
 import json
 import os
 import shutil
@@ -27,7 +28,7 @@ class Case(unittest.TestCase):
         self.bin = self.dir / "bin"
         self.bin.mkdir()
         self.env = {"PATH": "/usr/bin:/bin", "TZ": "UTC", "HOME": str(self.dir),
-                    "GPUACCT_SLURM_BIN": str(self.bin)}
+                    "GPUACCT_SLURM_BIN": str(self.bin), "GPUACCT_CONFIG": os.devnull}
         for name in "ASAN_OPTIONS", "UBSAN_OPTIONS", "TSAN_OPTIONS":
             self.env[name] = "exitcode=%d" % SANITIZER_STATUS
 

@@ -24,6 +24,11 @@ const char *key_name_at(size_t index);
 const char *measure_name_at(size_t index);
 void plan_add_key(struct plan *plan, size_t index);
 
+/* Whether the question has a use for a table, and so for the configured one. */
+bool plan_needs_budgets(const struct plan *plan);
+bool plan_needs_groups(const struct plan *plan);
+bool plan_needs_rates(const struct plan *plan);
+
 /* Fill in the keys that the tables imply. Keys and tables that do not go together are a usage
  * error. */
 int plan_complete(struct plan *plan, struct error *err);
