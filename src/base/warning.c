@@ -103,6 +103,11 @@ const struct warning_kind warning_kinds[WARNING_COUNT] = {
 		"files that name jobs by JobID and by JobIDRaw seem to hold the same runs",
 		"save them all with JobID, or read them apart",
 	},
+	[WARNING_BUSY_UNKNOWN] = {
+		"busy-unknown", NULL,
+		"nothing measured what the GPUs did",
+		"name a Prometheus server or a folder of records with --busy-from; see gpuacct-busy(7)",
+	},
 };
 
 struct warning *warnings_add(struct warnings *warnings, enum warning_code code, int64_t count,

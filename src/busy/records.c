@@ -15,9 +15,6 @@
 	"cluster,gpu,job,measured_seconds,busy_ms,peak_memory_bytes,energy_seconds,"               \
 	"energy_joules,since,until"
 
-/* Far more than any GPU has, and small enough that sums cannot overflow. */
-#define MOST_WATTS 1000000
-
 enum {
 	LONGEST_LINE = 4096
 };
@@ -48,7 +45,7 @@ static bool is_possible(const int64_t numbers[NUMBER_COUNT])
 	return numbers[JOB] <= UINT32_MAX && numbers[UNTIL] <= UINT32_MAX && length > 0 &&
 	       length <= RECORD_S && numbers[MEASURED] <= length && numbers[METERED] <= length &&
 	       numbers[BUSY_MS] <= 1000 * numbers[MEASURED] &&
-	       numbers[JOULES] <= MOST_WATTS * numbers[METERED];
+	       numbers[JOULES] <= MOST_READ_WATTS * numbers[METERED];
 }
 
 /* Returns NULL, or what is wrong with the line. Further columns are left to later releases. */

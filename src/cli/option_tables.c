@@ -222,6 +222,11 @@ static const struct option_row source_rows[] = {
 	  .at = SETTING(tables[TABLE_CAPACITY]) },
 };
 
+static const struct option_row busy_rows[] = {
+	{ "busy-from", 0, "SOURCE", "Prometheus's URL, or the folder of gpuacct record", take_text,
+	  .at = SETTING(busy.from), .is_new = true },
+};
+
 static const struct option_row foreign_rows[] = {
 	{ "columns", 0, "LIST", "sacct's fields, for a file with no header", take_text,
 	  .at = SETTING(columns) },
@@ -294,6 +299,7 @@ const struct option_group period_options = OPTION_GROUP(NULL, period_rows);
 const struct option_group time_options = OPTION_GROUP("Time", time_rows);
 const struct option_group filter_options = OPTION_GROUP("Count only", filter_rows);
 const struct option_group source_options = OPTION_GROUP("Jobs and capacity", source_rows);
+const struct option_group busy_options = OPTION_GROUP("Busy time", busy_rows);
 const struct option_group foreign_options = OPTION_GROUP("Saved sacct output", foreign_rows);
 const struct option_group breakdown_options =
 	OPTION_GROUP("Breakdowns and charges", breakdown_rows);

@@ -8,7 +8,8 @@
 
 /* The general ones end every command's list of groups. */
 extern const struct option_group period_options, time_options, filter_options, source_options,
-	foreign_options, breakdown_options, output_options, mail_options, general_options;
+	busy_options, foreign_options, breakdown_options, output_options, mail_options,
+	general_options;
 
 /* Call `add` with the number of each `what` in a comma-separated list, which must have one. */
 int take_choices(const char *list, choice_list *choices, const char *what,

@@ -115,10 +115,10 @@ const struct command recent_command = {
 	.examples = " gpuacct recent -r h100\n"
 		    " gpuacct recent -r h100 --days 14 -e pi@example.org -s \"H100 usage\"\n"
 		    " gpuacct recent --days 7 --by account\n",
-	.groups = (const struct option_group *const[]){ &recent_options, &filter_options,
-							&mail_options, &breakdown_options,
-							&output_options, &source_options,
-							&foreign_options, &time_options,
-							&config_options, &general_options, NULL },
+	.groups =
+		(const struct option_group *const[]){
+			&recent_options, &filter_options, &mail_options, &breakdown_options,
+			&output_options, &source_options, &busy_options, &foreign_options,
+			&time_options, &config_options, &general_options, NULL },
 	.run = run_recent,
 };

@@ -177,6 +177,7 @@ static void set_up_query(struct report_request *request)
 		.archive = settings->archive,
 		.taken = time(NULL),
 		.refresh = settings->refresh,
+		.busy = settings->busy,
 		.progress = console_progress,
 		.notice = say_notice,
 		.gpus = settings->gpus,
@@ -187,6 +188,7 @@ static void set_up_query(struct report_request *request)
 		.needs_types =
 			plan_needs_types(plan) || settings->filter.names[FACET_GPU_TYPE].count,
 	};
+	request->query.busy.timeout_s = settings->timeout_s;
 	plan_add_names(plan, &request->query.names);
 }
 
@@ -295,7 +297,8 @@ int request_run(struct report_request *request, struct error *err)
 	if (settings_give_capacity(settings))
 		dataset_place_given_capacity(&request->data, &request->question.filter);
 	query_complete(&request->query);
-	if (overwrite_check_runs(settings, &request->data, &request->question, err) < 0)
+	if (query_readings(&request->query, err) < 0 ||
+	    overwrite_check_runs(settings, &request->data, &request->question, err) < 0)
 		return -1;
 	return build_report(&request->data, &request->question, &settings->plan, &request->report,
 			    err);

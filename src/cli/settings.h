@@ -4,6 +4,7 @@
 #include "cli/command.h"
 #include "cli/config.h"
 #include "cli/console.h"
+#include "gpuacct/busy/busy_source.h"
 #include "gpuacct/ledger/plan.h"
 #include "gpuacct/mail/mail.h"
 #include "gpuacct/meter/nvidia/probe.h"
@@ -40,6 +41,7 @@ struct settings {
 	struct path_list paths;
 	const char *dump, *cache, *archive;
 	bool refresh, replace;
+	struct busy_options busy;
 	const char *columns, *delimiter, *dump_zone;
 	bool skip_bad_rows;
 	int64_t gpus;

@@ -2,7 +2,19 @@
 #pragma once
 
 #include "gpuacct/base/choice.h"
-#include "gpuacct/model/dataset.h"
+#include "gpuacct/dump/dump.h"
+
+/* The space between words, and the bytes at which a spreadsheet might split the line. */
+#define NOTE_SEPARATORS " ,;\""
+
+static inline void note_add_word(struct buffer *out, const char *word)
+{
+	buffer_add_byte(out, ' ');
+	if (*word)
+		dump_encode(out, span_of(word), strcmp(word, "-") == 0 ? "-" : NOTE_SEPARATORS);
+	else
+		buffer_add_byte(out, '-');
+}
 
 /* The key of the note for each enum span_kind. */
 static inline CHOICE_LIST(span_note_at, "#gpus", "#down", "#planned", "#absent", "#guess",

@@ -5,17 +5,6 @@
 
 #include "dump/note_words.h"
 
-#define SEPARATORS ",;\""
-
-static void add_word(struct buffer *out, const char *word)
-{
-	buffer_add_byte(out, ' ');
-	if (*word)
-		dump_encode(out, span_of(word), strcmp(word, "-") == 0 ? "-" : " " SEPARATORS);
-	else
-		buffer_add_byte(out, '-');
-}
-
 static void add_number(struct buffer *out, int64_t number)
 {
 	buffer_printf(out, " %" PRId64, number);
@@ -33,7 +22,7 @@ static void add_named(struct buffer *out, const char *name, const char *value)
 	if (!*value)
 		return;
 	buffer_printf(out, " %s=", name);
-	dump_encode(out, span_of(value), " " SEPARATORS);
+	dump_encode(out, span_of(value), NOTE_SEPARATORS);
 }
 
 static void add_time(struct buffer *out, const char *name, int64_t time)
@@ -47,13 +36,13 @@ static void add_flags(struct buffer *out, choice_list *names, unsigned flags)
 {
 	for (size_t i = 0; names(i); i++)
 		if (flags & BIT(i))
-			add_word(out, names(i));
+			note_add_word(out, names(i));
 }
 
 static void add_name(struct buffer *out, const char *key, enum facet facet, const char *name)
 {
 	buffer_printf(out, "#%s %s", key, facet_kinds[facet].name);
-	add_word(out, name);
+	note_add_word(out, name);
 	buffer_add_byte(out, '\n');
 }
 
@@ -79,9 +68,9 @@ static void add_question(const struct dataset *data, const struct question *ques
 
 	buffer_add_string(out, "#window");
 	add_window(out, question->period.window);
-	add_word(out, question->period.label);
+	note_add_word(out, question->period.label);
 	buffer_add_string(out, "\n#zone");
-	add_word(out, question->zone->name);
+	note_add_word(out, question->zone->name);
 	buffer_add_string(out, question->has_no_period ? "\n#ragged\n" : "\n");
 	add_offsets(question, out);
 
@@ -190,7 +179,7 @@ static void add_source(const struct dataset *data, const struct source *source,
 	add_number(out, source->captured);
 	for (size_t i = 0; source_flag_at(i); i++)
 		if (*source_flag(&flagged, i))
-			add_word(out, source_flag_at(i));
+			note_add_word(out, source_flag_at(i));
 	add_time(out, "taken", source->taken);
 	add_time(out, "purged", source->purged_until);
 	buffer_add_byte(out, '\n');
@@ -210,7 +199,7 @@ static void add_source(const struct dataset *data, const struct source *source,
 		buffer_printf(out, "#warning %s", warning_code_at(code));
 		add_number(out, warning->count);
 		add_number(out, warning->gpu_seconds);
-		add_word(out, warning->example);
+		note_add_word(out, warning->example);
 		buffer_add_byte(out, '\n');
 	}
 }
@@ -221,8 +210,8 @@ static void add_snapshot(const struct capacity *capacity, const struct capacity_
 	buffer_printf(out, "#capacity %s", capacity_origin_at(snapshot->origin));
 	add_window(out, snapshot->window);
 	add_number(out, snapshot->taken);
-	add_word(out, intern_string(&capacity->names, snapshot->cluster));
-	add_word(out, intern_string(&capacity->names, snapshot->scope));
+	note_add_word(out, intern_string(&capacity->names, snapshot->cluster));
+	note_add_word(out, intern_string(&capacity->names, snapshot->scope));
 	add_flags(out, capacity_split_at, snapshot->facets);
 	add_time(out, "seen", snapshot->seen_until);
 	buffer_add_byte(out, '\n');
@@ -233,8 +222,8 @@ static void add_snapshot(const struct capacity *capacity, const struct capacity_
 		buffer_add_string(out, span_note_at(span->kind));
 		add_window(out, span->window);
 		add_number(out, span->gpus);
-		add_word(out, intern_string(&capacity->names, span->type));
-		add_word(out, intern_string(&capacity->names, span->partitions));
+		note_add_word(out, intern_string(&capacity->names, span->type));
+		note_add_word(out, intern_string(&capacity->names, span->partitions));
 		add_named(out, "node", intern_string(&capacity->names, span->node));
 		add_named(out, "reason", intern_string(&capacity->names, span->reason));
 		buffer_add_byte(out, '\n');
@@ -260,9 +249,9 @@ static void add_accounts(const struct account_tree *tree, struct buffer *out)
 			if (account_parent_is_spare(parents, parent))
 				continue;
 			buffer_add_string(out, "#account");
-			add_word(out, intern_string(&tree->names, link->cluster));
-			add_word(out, intern_string(&tree->names, link->account));
-			add_word(out, intern_string(&tree->names, parent->name));
+			note_add_word(out, intern_string(&tree->names, link->cluster));
+			note_add_word(out, intern_string(&tree->names, link->account));
+			note_add_word(out, intern_string(&tree->names, parent->name));
 			add_number(out, parent->taken);
 			buffer_printf(out, " since=%" PRId64 " until=%" PRId64 "\n",
 				      parent->window.since, parent->window.until);
@@ -282,7 +271,7 @@ void dump_notes_write(const struct dataset *data, const struct question *questio
 	add_accounts(&data->accounts, out);
 	for (uint32_t id = 1; id <= data->forgotten.count; id++) {
 		buffer_add_string(out, "#forgotten");
-		add_word(out, intern_string(&data->forgotten, id));
+		note_add_word(out, intern_string(&data->forgotten, id));
 		buffer_add_byte(out, '\n');
 	}
 }

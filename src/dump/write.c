@@ -6,6 +6,7 @@
 #include "gpuacct/base/duration.h"
 #include "gpuacct/input/cells.h"
 #include "gpuacct/input/compress.h"
+#include "gpuacct/model/run_readings.h"
 #include "gpuacct/model/selection.h"
 
 enum {
@@ -111,6 +112,37 @@ static void add_row(struct buffer *out, const struct run_set *set, const struct 
 	out->data[out->len - 1] = '\n';
 }
 
+/* A reading that spans two runs of its job is written once. */
+static int write_readings(struct compressor *file, const struct selection *selection,
+			  struct buffer *out, struct error *err)
+{
+	const struct run_set *set = selection->set;
+	bool *is_written = memory_zeroed(set->readings.readings.count, sizeof(*is_written));
+	struct run_readings list = { 0 };
+	int result = 0;
+
+	for (size_t i = 0; i < set->runs.count && result == 0; i++) {
+		const struct run *run = &set->runs.items[i];
+
+		if (!selection_has_run(selection, run))
+			continue;
+		run_readings_find(&list, &set->readings, set, run, ALL_TIME);
+		VECTOR_EACH(found, &list.found) {
+			if (!is_written[*found - set->readings.readings.items])
+				dump_reading_write(&set->readings, *found,
+						   run_label(set, run, FIELD_CLUSTER), out);
+			is_written[*found - set->readings.readings.items] = true;
+		}
+		if (out->len >= FLUSH_AT) {
+			result = compress_write(file, buffer_span(out), err);
+			buffer_reset(out);
+		}
+	}
+	run_readings_release(&list);
+	free(is_written);
+	return result;
+}
+
 static int write_text(struct compressor *file, const struct dataset *data,
 		      const struct question *question, const char *first_note, struct error *err)
 {
@@ -147,6 +179,8 @@ static int write_text(struct compressor *file, const struct dataset *data,
 			break;
 		buffer_reset(&out);
 	}
+	if (result == 0 && data->runs.readings.readings.count)
+		result = write_readings(file, &selection, &out, err);
 	buffer_printf(&out, "#end %zu\n", rows);
 	if (result == 0)
 		result = compress_write(file, buffer_span(&out), err);

@@ -127,7 +127,7 @@ int ledger_add_up(struct ledger *ledger, struct error *err)
 	lay_out(ledger);
 	steps_make(ledger);
 	available_resolve(ledger);
-	if (rows_add_up(ledger, err) < 0)
+	if (busy_prepare(ledger, err) < 0 || rows_add_up(ledger, err) < 0)
 		return -1;
 	idle_add_rows(ledger);
 	if (grants_add_up(ledger, err) < 0)
@@ -154,6 +154,7 @@ void ledger_release(struct ledger *ledger)
 	grants_release(ledger);
 	MAP_RELEASE(&ledger->budget_holders);
 	selection_release(&ledger->selection);
+	stints_release(&ledger->stints);
 	resolved_capacity_release(&ledger->resolved);
 	VECTOR_EACH(group, &ledger->span_groups)
 		for (size_t kind = 0; kind < ARRAY_LEN(group->levels); kind++)

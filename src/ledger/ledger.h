@@ -11,6 +11,7 @@
 #include "gpuacct/model/resolved_capacity.h"
 #include "gpuacct/model/selection.h"
 #include "ledger/level.h"
+#include "ledger/stints.h"
 
 #define MOST_KEY_CELLS (MOST_KEYS + 8)
 #define MOST_MEASURES 32
@@ -91,6 +92,7 @@ struct ledger {
 	struct grant_use *grant_use;	  /* NULL if no grant is shown */
 	const struct ledger *granting;	  /* in the second ledger, the first */
 
+	struct stints stints;
 	MAP(struct span_group) span_groups;
 	bool has_unfinished_run, has_time_without_budget, has_time_without_group;
 	const struct run *examples[WARNING_COUNT];
@@ -125,6 +127,7 @@ struct measure {
 	/* If its columns depend on the tables: change a copy of them. */
 	void (*adapt)(const struct plan *plan, struct column *columns);
 	unsigned fields;
+	unsigned optional; /* BIT(field) of what is used if a source has it */
 	bool needs_pieces;
 };
 
@@ -136,8 +139,13 @@ enum {
 	MEASURE_SHARDS,
 	MEASURE_COST,
 	MEASURE_BUDGET,
+	MEASURE_BUSY,
+	MEASURE_MEMORY,
+	MEASURE_ENERGY,
 	MEASURE_COUNT
 };
+
+#define READING_MEASURES (BIT(MEASURE_BUSY) | BIT(MEASURE_MEMORY) | BIT(MEASURE_ENERGY))
 
 extern const struct measure measures[MEASURE_COUNT];
 
@@ -205,6 +213,17 @@ const struct row *grants_use_of(struct ledger *ledger, const struct row *row,
 				const struct ledger **priced_by);
 void grants_warn(struct ledger *ledger);
 void grants_release(struct ledger *ledger);
+
+/* busy.c */
+int busy_prepare(struct ledger *ledger, struct error *err);
+int busy_fill_time(struct ledger *ledger, const struct row *row, struct cell *cells,
+		   struct error *err);
+int busy_fill_memory(struct ledger *ledger, const struct row *row, struct cell *cells,
+		     struct error *err);
+int busy_fill_energy(struct ledger *ledger, const struct row *row, struct cell *cells,
+		     struct error *err);
+void busy_add_to_trend(struct ledger *ledger);
+void warn_of_unmeasured(struct ledger *ledger);
 
 /* available.c */
 void available_resolve(struct ledger *ledger);

@@ -139,6 +139,30 @@ const struct measure measures[MEASURE_COUNT] = {
 		},
 		.adapt = budget_adapt_columns, .needs_pieces = true,
 	},
+	[MEASURE_BUSY] = {
+		"busy", busy_fill_time,
+		{
+			{ "busy_gpu_seconds", "Busy", "GPU time in which some kernel ran", UNIT_SECONDS },
+			{ "idle_gpu_seconds", "Idle", "GPU time in which none did", UNIT_SECONDS },
+			{ "unmeasured_gpu_seconds", "Unmeasured", "GPU time with no reading", UNIT_SECONDS },
+			{ "busy_percent", "Busy share", "how much of the measured time was busy", UNIT_PERCENT },
+			{ "never_busy_gpu_seconds", "Never busy", "idle time of GPUs that did nothing in their run", UNIT_SECONDS },
+		},
+		.optional = READING_FIELDS, .needs_pieces = true,
+	},
+	[MEASURE_MEMORY] = {
+		"memory", busy_fill_memory,
+		{ { "peak_memory_bytes", "Peak memory", "the most memory in use on one GPU", UNIT_BYTES } },
+		.optional = READING_FIELDS, .needs_pieces = true,
+	},
+	[MEASURE_ENERGY] = {
+		"energy", busy_fill_energy,
+		{
+			{ "energy_joules", "Energy", "what the held GPUs drew", UNIT_JOULES },
+			{ "energy_gpu_seconds", "Metered", "GPU time for which energy is known", UNIT_SECONDS },
+		},
+		.optional = READING_FIELDS, .needs_pieces = true,
+	},
 };
 
 size_t measure_columns(const struct measure *measure, const struct plan *plan,

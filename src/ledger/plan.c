@@ -191,6 +191,9 @@ unsigned plan_fields(const struct plan *plan)
 
 	for (size_t i = 0; i < plan->key_count; i++)
 		fields |= plan->keys[i]->optional;
+	for (size_t i = 0; i < MEASURE_COUNT; i++)
+		if (plan->measures & BIT(i))
+			fields |= measures[i].optional;
 	return fields;
 }
 

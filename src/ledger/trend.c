@@ -38,6 +38,7 @@ void trend_make(struct ledger *ledger)
 		step->available_s = available_in(ledger, step->period.window).available_s;
 		left.since = step->period.window.until;
 	}
+	busy_add_to_trend(ledger);
 	VECTOR_EACH(run, &ledger->data->runs.runs) {
 		struct window held =
 			window_overlap(run_window(run), question_so_far(ledger->question));

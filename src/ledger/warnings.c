@@ -8,6 +8,7 @@ static void warn_of_sources(struct ledger *ledger)
 	struct warnings *warnings = &ledger->report->warnings;
 	const struct source *metered = NULL, *other = NULL;
 
+	warnings_merge(warnings, &ledger->data->warnings);
 	for (size_t i = 0; ledger->sources[i]; i++) {
 		const struct source *source = ledger->sources[i];
 		struct warnings own = source->warnings;
@@ -119,4 +120,5 @@ void ledger_warn(struct ledger *ledger)
 	warn_of_untracked(ledger);
 	warn_of_duplicates(ledger);
 	warn_of_unmatched(ledger);
+	warn_of_unmeasured(ledger);
 }

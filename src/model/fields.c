@@ -15,6 +15,7 @@ static const struct sacct_column columns[] = {
 	{ "QOS", CELL_LINE, FIELD_QOS, ASKED | DUMPED },
 	{ "State", CELL_STATE, FIELD_STATE, ASKED | DUMPED },
 	{ "Timelimit", CELL_DURATION, FIELD_TIMELIMIT, ASKED | DUMPED },
+	{ "AdminComment", CELL_FREE, FIELD_ADMIN_COMMENT, ASKED_IF_NEEDED },
 	{ "Submit", CELL_TIME, FIELD_SUBMIT, ASKED | FOR_PEOPLE },
 	{ "Eligible", CELL_TIME, FIELD_ELIGIBLE, ASKED | FOR_PEOPLE },
 	{ "SubmitEpoch", CELL_TIME, FIELD_SUBMIT, DUMPED | ONLY_IN_DUMPS },
@@ -37,7 +38,6 @@ static const struct sacct_column columns[] = {
 	{ "AllocGRES", CELL_LINE, FIELD_GRES, 0 },
 
 	/* Not read, but their types tell how to repair a row. */
-	{ "AdminComment", CELL_FREE, FIELD_NONE, 0 },
 	{ "Comment", CELL_FREE, FIELD_NONE, 0 },
 	{ "Constraints", CELL_FREE, FIELD_NONE, 0 },
 	{ "Container", CELL_FREE, FIELD_NONE, 0 },

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "gpuacct/base/text.h"
+#include "gpuacct/model/run_readings.h"
 #include "gpuacct/model/selection.h"
 
 /* A corrected run is the same run, so it is known by its Submit if it has one, or by its Start. */
@@ -71,6 +72,47 @@ static int find_runs(const struct dataset *old, const struct dataset *data,
 	return 0;
 }
 
+/* The seconds that a run's readings know of, counting busy time and energy apart. */
+static int64_t seconds_known(struct run_readings *list, const struct reading_set *readings,
+			     const struct run_set *set, const struct run *run, struct window window)
+{
+	int64_t known_s = 0;
+
+	run_readings_find(list, readings, set, run, window);
+	VECTOR_EACH(found, &list->found) {
+		struct work work = reading_part(*found, window_overlap(window, run_window(run)));
+
+		known_s += work.measured_s + work.metered_s + (work.peak_memory > 0);
+	}
+	return known_s;
+}
+
+/* A dump that is read passes its readings on. One that is only replaced does not. */
+static int find_readings(const struct dataset *old, const struct dataset *data,
+			 const struct question *question, struct error *err)
+{
+	const struct window window = question_so_far(question);
+	const struct run_set *set = &data->runs;
+	struct run_readings list = { 0 };
+	struct selection written;
+	int64_t lost = 0;
+
+	selection_make(&written, data, &question->filter, ALL_TIME);
+	VECTOR_EACH(run, &set->runs)
+		lost += selection_has_run(&written, run) &&
+			seconds_known(&list, &old->runs.readings, set, run, window) >
+				seconds_known(&list, &set->readings, set, run, window);
+	selection_release(&written);
+	run_readings_release(&list);
+	if (lost)
+		return error_set(err,
+				 "the busy time of %" PRId64
+				 " run%s, which the new answer has less "
+				 "of, as without --busy-from",
+				 lost, text_plural(lost));
+	return 0;
+}
+
 int loss_find_any(const struct dataset *old, const struct dataset *data,
 		  const struct question *question, struct error *err)
 {
@@ -83,5 +125,7 @@ int loss_find_any(const struct dataset *old, const struct dataset *data,
 int loss_find_runs(const struct dataset *old, const struct dataset *data,
 		   const struct question *question, struct error *err)
 {
-	return find_runs(old, data, question, false, err);
+	if (find_runs(old, data, question, false, err) < 0)
+		return -1;
+	return old->runs.readings.readings.count ? find_readings(old, data, question, err) : 0;
 }

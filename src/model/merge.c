@@ -109,6 +109,7 @@ int merge_runs(struct run_set *set, int64_t now, struct error *err)
 
 	if (name_the_cluster(set, err) < 0)
 		return -1;
+	reading_set_tidy(&set->readings);
 
 	while (filter.words < set->runs.count / ROWS_IN_A_WORD)
 		filter.words *= 2;

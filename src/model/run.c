@@ -147,6 +147,7 @@ void run_set_move(struct run_set *set, struct run_set *from, struct renumbering 
 	struct run *moved;
 
 	renumber(set, from, numbers);
+	reading_set_move(&set->readings, &from->readings);
 	set->has_waiting_jobs |= from->has_waiting_jobs;
 	set->runs.items = memory_grow(set->runs.items, &set->runs.room,
 				      set->runs.count + from->runs.count, sizeof(*moved));
@@ -199,6 +200,7 @@ void run_set_release(struct run_set *set)
 	intern_release(&set->names);
 	intern_release(&set->gpu_types);
 	intern_release(&set->metered_hosts);
+	reading_set_release(&set->readings);
 
 	free(set->runs.items);
 	MAP_RELEASE(&set->allocations);

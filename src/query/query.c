@@ -128,6 +128,17 @@ void query_complete(struct query *query)
 	name_local_cluster(query);
 }
 
+int query_readings(struct query *query, struct error *err)
+{
+	struct dataset *data = query->data;
+
+	if (!query->busy.from ||
+	    !(query->reading.keep_all || (query->reading.fields & BIT(FIELD_ADMIN_COMMENT))))
+		return 0;
+	return busy_source_read(&query->busy, question_so_far(query->question), &data->runs,
+				&data->warnings, err);
+}
+
 void query_release(struct query *query)
 {
 	slurm_release(&query->slurm);

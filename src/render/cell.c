@@ -46,6 +46,10 @@ void cell_add_readable(struct buffer *out, struct cell cell, enum column_unit un
 	}
 	if (unit == UNIT_SECONDS && cell.kind == CELL_INTEGER)
 		cell = cell_hours(cell.integer);
+	if (unit == UNIT_BYTES && cell.kind == CELL_INTEGER)
+		cell = cell_real((double)cell.integer / (1 << 30));
+	if (unit == UNIT_JOULES && cell.kind == CELL_INTEGER)
+		cell = cell_real((double)cell.integer / (1000 * HOUR_S));
 	cell_add_plain(out, cell);
 	if (unit == UNIT_PERCENT)
 		buffer_add_byte(out, '%');

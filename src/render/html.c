@@ -253,6 +253,10 @@ static void add_instant(struct markup *markup, const struct zone *zone, int64_t 
 static void add_footnote(struct markup *markup, const struct report *report)
 {
 	markup_open(markup, LOOK_NOTE);
+	if (report->busy.is_shown) {
+		summary_add_busy(markup->out, report);
+		markup_add(markup, "<br>");
+	}
 	markup_add(markup, "A GPU-hour is one GPU held by a job for one hour. Counted from ");
 	add_instant(markup, report->zone, report->period.window.since);
 	markup_add(markup, " to ");

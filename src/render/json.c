@@ -25,6 +25,13 @@ static void put_capacity(struct json_writer *writer, const struct report_capacit
 	json_close_object(writer);
 }
 
+/* These have always been missing from the total where they are not known. Others are null. */
+static bool may_be_left_out(const char *name)
+{
+	return span_starts(span_of(name), "budget") || strcmp(name, "available_gpu_seconds") == 0 ||
+	       strcmp(name, "down_gpu_seconds") == 0 || strcmp(name, "median_wait_seconds") == 0;
+}
+
 static void put_total(struct json_writer *writer, const struct report *report)
 {
 	static const char used_percent[] = "used_percent";
@@ -37,7 +44,8 @@ static void put_total(struct json_writer *writer, const struct report *report)
 	for (size_t i = report->key_count + STANDARD_COLUMN_COUNT; i < report->columns.count; i++) {
 		const char *name = report->columns.items[i].name;
 
-		if (report->totals[i].kind != CELL_UNKNOWN && strcmp(name, used_percent) != 0)
+		if ((report->totals[i].kind != CELL_UNKNOWN || !may_be_left_out(name)) &&
+		    strcmp(name, used_percent) != 0)
 			json_put_cell(writer, name, report->totals[i]);
 	}
 	json_close_object(writer);

@@ -47,3 +47,16 @@ void summary_add_omission(struct buffer *out, size_t shown, size_t all)
 	cell_add_grouped(out, cell_integer((int64_t)all), UNIT_COUNT);
 	buffer_add_string(out, " rows. The totals and the attached CSV file cover them all.");
 }
+
+void summary_add_busy(struct buffer *out, const struct report *report)
+{
+	int64_t unmeasured_s = report->gpu_seconds - report->busy.measured_s;
+
+	buffer_add_string(out, "Busy means that some kernel was running, however small. ");
+	if (unmeasured_s)
+		buffer_printf(out, "%.2f GPU-hours (%.2f%%) were unmeasured.",
+			      cell_hours(unmeasured_s).real,
+			      cell_percent(unmeasured_s, report->gpu_seconds).real);
+	else
+		buffer_add_string(out, "Nothing was unmeasured.");
+}

@@ -37,7 +37,13 @@ struct table {
 
 void table_add_heading(struct buffer *out, const struct column *column)
 {
-	buffer_printf(out, "%s%s", column->heading, column->unit == UNIT_SECONDS ? " (h)" : "");
+	buffer_add_string(out, column->heading);
+	if (column->unit == UNIT_SECONDS)
+		buffer_add_string(out, " (h)");
+	else if (column->unit == UNIT_BYTES)
+		buffer_add_string(out, " (GiB)");
+	else if (column->unit == UNIT_JOULES)
+		buffer_add_string(out, " (kWh)");
 }
 
 bool table_column_is_text(const struct report *report, size_t column)

@@ -160,6 +160,11 @@ void render_text(const struct report *report, const struct render_options *optio
 		add_rows(report, options, out);
 		add_footing(report, out);
 	}
+	if (report->busy.is_shown && !options->no_header) {
+		buffer_add_byte(out, '\n');
+		summary_add_busy(out, report);
+		buffer_add_byte(out, '\n');
+	}
 	if (report->wording.note)
 		add_note(report->wording.note, out);
 }

@@ -1,4 +1,5 @@
 #include "sacct/chunk.h"
+#include "gpuacct/dump/dump.h"
 
 #include <stdio.h>
 
@@ -84,6 +85,12 @@ static void read_note(struct chunk_reader *reader, struct span note)
 {
 	if (!reader->splitter.header->is_ours)
 		return;
+	if (span_starts(note, DUMP_READING_NOTE)) {
+		if ((reader->rows.plan.fields & BIT(FIELD_ADMIN_COMMENT)) &&
+		    dump_reading_read(note, &reader->rows.set->readings, &reader->result.error) < 0)
+			reader->result.end = CHUNK_FAILED;
+		return;
+	}
 	if (!span_skip(&note, "#end ")) {
 		buffer_add(&reader->notes, note);
 		buffer_add_byte(&reader->notes, '\n');

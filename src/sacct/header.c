@@ -93,8 +93,9 @@ static void assign_fields(struct sacct_header *header)
 		header->at[FIELD_JOB] = header->at[FIELD_RAW_JOB];
 		header->at[FIELD_RAW_JOB] = NO_COLUMN;
 	}
+	/* No row is refused for doubt about its comment: a summary has a checksum of its own. */
 	for (enum field field = 0; field < FIELD_COUNT; field++)
-		if (header_has(header, field))
+		if (header_has(header, field) && field != FIELD_ADMIN_COMMENT)
 			header->columns.items[header->at[field]].field = field;
 }
 
@@ -438,7 +439,8 @@ bool header_has_more(const struct sacct_header *header)
 {
 	VECTOR_EACH(column, &header->columns)
 		if (!column->kind || column->kind->field == FIELD_NONE ||
-		    column->kind->field == FIELD_SUSPENDED)
+		    column->kind->field == FIELD_SUSPENDED ||
+		    column->kind->field == FIELD_ADMIN_COMMENT)
 			return true;
 	return false;
 }
@@ -449,6 +451,9 @@ unsigned header_fields(const struct sacct_header *header)
 
 	for (enum field field = 0; field < FIELD_COUNT; field++)
 		fields |= header_has(header, field) ? BIT(field) : 0;
+	/* From version 2, a dump has what the comments said, as readings. */
+	if (header->is_ours && header_has(header, FIELD_CAPTURED))
+		fields |= BIT(FIELD_ADMIN_COMMENT);
 	return fields;
 }
 

@@ -71,6 +71,13 @@ static bool spell_reservation(const json_t *job, const json_t *name, struct buff
 	return json_is_number(name) || spell_text(job, name, out);
 }
 
+/* No comment fails a report. */
+static bool spell_comment(const json_t *job, const json_t *comment, struct buffer *out)
+{
+	spell_text(job, comment, out);
+	return true;
+}
+
 /* The job's own is null where the host did not know the uid. */
 static bool spell_user(const json_t *job, const json_t *user, struct buffer *out)
 {
@@ -216,6 +223,7 @@ static const struct job_member {
 	{ "nodes", spell_text, FIELD_NODES, false },
 	{ "reservation.name", spell_reservation, FIELD_RESERVATION, false },
 	{ "wckey.wckey", spell_text, FIELD_WCKEY, false },
+	{ "comment.administrator", spell_comment, FIELD_ADMIN_COMMENT, false },
 	{ "tres.requested", spell_tres, FIELD_REQUEST, false },
 	{ "state.current", spell_state, FIELD_STATE, false },
 	{ "time.limit", spell_limit, FIELD_TIMELIMIT, false },

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "gpuacct/busy/jobstats.h"
 #include "gpuacct/input/json_reply.h"
 #include "gpuacct/slurm/resources.h"
 #include "sacct/json_command.h"
@@ -106,6 +107,8 @@ static int add_run(struct job_reader *reader, const json_t *object, struct error
 	for (enum field field = FIELD_RAW_JOB; run && field <= FIELD_NODES; field++)
 		if (section->plan.fields & BIT(field))
 			run_set_detail(section->set, run, field, text_of(reader, field));
+	if (run && (section->plan.fields & BIT(FIELD_ADMIN_COMMENT)))
+		jobstats_read(text_of(reader, FIELD_ADMIN_COMMENT), section->set, run);
 	if (run && run->start)
 		count_early_start(reader, &row);
 	return 0;

@@ -1,6 +1,7 @@
 #include "sacct/row_parse.h"
 
 #include "gpuacct/base/duration.h"
+#include "gpuacct/busy/jobstats.h"
 #include "gpuacct/dump/dump.h"
 #include "gpuacct/slurm/resources.h"
 #include "sacct/job_cell.h"
@@ -245,10 +246,12 @@ static NEVER_INLINE int check_widths(const struct row_parser *parser, const stru
 				     struct error *err)
 {
 	const struct read_options *options = parser->plan.options;
-	/* A cut state can be told from its start, and the other three decide no figure. */
+	/* A cut state can be told from its start, a cut summary is unmeasured, and the others
+	 * decide no figure. */
 	unsigned needed =
 		((options->keep_all ? OPTIONAL_FIELDS : options->fields) | ~OPTIONAL_FIELDS) &
-		~(BIT(FIELD_STATE) | BIT(FIELD_TIMELIMIT) | BIT(FIELD_JOB) | BIT(FIELD_NAME));
+		~(BIT(FIELD_STATE) | BIT(FIELD_TIMELIMIT) | BIT(FIELD_JOB) | BIT(FIELD_NAME) |
+		  BIT(FIELD_ADMIN_COMMENT));
 
 	/* With no User, only the id tells a step from a job. */
 	if (!header_has(parser->plan.header, FIELD_USER))
@@ -295,6 +298,8 @@ static NEVER_INLINE int add_details(struct row_parser *parser, const struct cell
 			return -1;
 		run_set_detail(parser->set, run, field, text);
 	}
+	if (parser->plan.fields & BIT(FIELD_ADMIN_COMMENT))
+		jobstats_read(cell_for(parser, cells, FIELD_ADMIN_COMMENT), parser->set, run);
 	return 0;
 }
 
@@ -305,7 +310,7 @@ static int add_run(struct row_parser *parser, const struct cells *cells,
 		typed_row_add(row, parser->plan.options->keep_all, parser->set, &parser->findings);
 
 	parser->was_kept = run != NULL;
-	if (!run || !(parser->plan.fields & DETAIL_FIELDS) ||
+	if (!run || !(parser->plan.fields & (DETAIL_FIELDS | BIT(FIELD_ADMIN_COMMENT))) ||
 	    add_details(parser, cells, run, err) == 0)
 		return 0;
 	parser->set->runs.count--;

@@ -26,3 +26,11 @@ bool decimal_hundredths(const struct decimal *number, uint32_t divisor, int64_t 
 
 /* Add it with as many decimals as it has, and at least two. */
 void decimal_format(const struct decimal *number, struct buffer *out);
+
+/* `amount` times `part` over `whole`, rounded down. None is negative, nor `part` over `whole`. */
+static inline int64_t pro_rata(int64_t amount, int64_t part, int64_t whole)
+{
+	if (part == 0 || part == whole)
+		return part ? amount : 0;
+	return (int64_t)(__extension__(__int128) amount * part / whole);
+}

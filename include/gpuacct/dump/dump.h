@@ -40,6 +40,16 @@ void dump_notes_write(const struct dataset *data, const struct question *questio
 int dump_notes_read(struct span lines, const char *path, size_t line, struct dataset *data,
 		    struct error *err);
 
+/* Notes that begin so follow the rows, and only a question about readings takes them. */
+#define DUMP_READING_NOTE "#reading "
+
+/* Add the line for a reading. `cluster` is that of its run. */
+void dump_reading_write(const struct reading_set *set, const struct reading *reading,
+			const char *cluster, struct buffer *out);
+
+/* Add the reading that such a line, without its end, stands for. */
+int dump_reading_read(struct span note, struct reading_set *set, struct error *err);
+
 /* Add `text` with %XX for %, |, control bytes, invalid UTF-8 and each byte of `also`. */
 void dump_encode(struct buffer *out, struct span text, const char *also);
 

@@ -31,7 +31,9 @@ enum column_unit {
 	UNIT_PERCENT,
 	UNIT_COUNT,
 	UNIT_MONEY,
-	UNIT_DATE, /* a local day, as text: 2025-03-31 */
+	UNIT_DATE,   /* a local day, as text: 2025-03-31 */
+	UNIT_BYTES,  /* which people read in GiB */
+	UNIT_JOULES, /* and these in kWh */
 };
 
 struct column {
@@ -60,7 +62,14 @@ struct report_capacity {
 struct trend_step {
 	struct period period;
 	int64_t used_s;
-	int64_t available_s; /* 0 if capacity is not known */
+	int64_t available_s;	    /* 0 if capacity is not known */
+	int64_t busy_s, measured_s; /* parts of `used_s`; 0 without --show busy */
+};
+
+/* Held time is busy, idle (the rest of what was measured), or unmeasured. */
+struct report_busy {
+	bool is_shown;
+	int64_t busy_s, measured_s;
 };
 
 /* What was left of a budget at an instant, in GPU-hours or in money. Below 0 if overspent. */
@@ -99,6 +108,7 @@ struct report {
 
 	struct report_capacity capacity;
 	int64_t gpu_seconds, runs;
+	struct report_busy busy;
 	struct cell used_percent; /* unknown without capacity, or with none at all */
 
 	/* False for the old script's list of users: no key, measure or price was asked for. */

@@ -78,6 +78,7 @@ struct dataset {
 	struct account_tree accounts;
 	struct filter known;		 /* names that Slurm knew, though no row may bear them */
 	struct intern archived_clusters; /* those that an archive was asked for, even in vain */
+	struct warnings warnings;	 /* about readings, which a dump does not pass on */
 	struct intern forgotten;	 /* unfinished runs that the controller did not know */
 };
 

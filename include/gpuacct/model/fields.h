@@ -28,8 +28,9 @@ enum field {
 	FIELD_RAW_JOB,
 	FIELD_NAME,
 	FIELD_NODES,
-	FIELD_REQUEST, /* in a mask: with the jobs that never started */
-	FIELD_SUBMIT,  /* in a mask: with Eligible, if there is one */
+	FIELD_ADMIN_COMMENT, /* in a mask: readings, which it may hold, and a dump may */
+	FIELD_REQUEST,	     /* in a mask: with the jobs that never started */
+	FIELD_SUBMIT,	     /* in a mask: with Eligible, if there is one */
 
 	FIELD_ELIGIBLE,
 	FIELD_START,
@@ -44,6 +45,7 @@ enum field {
 };
 
 #define DETAIL_FIELDS (BIT(FIELD_RAW_JOB) | BIT(FIELD_NAME) | BIT(FIELD_NODES))
+#define READING_FIELDS (BIT(FIELD_RAW_JOB) | BIT(FIELD_ADMIN_COMMENT))
 #define OPTIONAL_FIELDS (BIT(FIELD_ELIGIBLE) - 1)
 
 enum cell_type {

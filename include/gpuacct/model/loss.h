@@ -7,6 +7,6 @@
 int loss_find_any(const struct dataset *old, const struct dataset *data,
 		  const struct question *question, struct error *err);
 
-/* Finished runs that the question should have found. */
+/* Finished runs that the question should have found, or readings of its runs. */
 int loss_find_runs(const struct dataset *old, const struct dataset *data,
 		   const struct question *question, struct error *err);

@@ -11,6 +11,7 @@
 #include "gpuacct/base/period.h"
 #include "gpuacct/model/fields.h"
 #include "gpuacct/model/holding.h"
+#include "gpuacct/model/reading.h"
 
 enum run_ending {
 	RUN_FINISHED,
@@ -66,7 +67,8 @@ struct run_set {
 	struct intern metered_hosts;	    /* clusters that no row of sacct can be from */
 	MAP(struct allocation) allocations; /* by AllocTRES */
 	VECTOR(struct share) shares;
-	bool has_waiting_jobs; /* some that never started */
+	struct reading_set readings; /* in order once the runs are merged */
+	bool has_waiting_jobs;	     /* some that never started */
 };
 
 uint32_t run_set_add_labels(struct run_set *set, const struct span texts[LABEL_COUNT]);
@@ -86,7 +88,8 @@ struct renumbering {
 	VECTOR(uint32_t) labels, allocations, names;
 };
 
-/* Empty the runs of `from` into `set`. Use one renumbering for all moves between the two. */
+/* Empty the runs and readings of `from` into `set`. Use one renumbering for all moves between the
+ * two. */
 void run_set_move(struct run_set *set, struct run_set *from, struct renumbering *numbers);
 void renumbering_release(struct renumbering *numbers);
 

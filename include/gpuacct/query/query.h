@@ -1,6 +1,7 @@
 /* From a question to all that its report is made from: which source, and what to ask it. */
 #pragma once
 
+#include "gpuacct/busy/busy_source.h"
 #include "gpuacct/model/dataset.h"
 #include "gpuacct/model/tables.h"
 #include "gpuacct/sacct/reader.h"
@@ -16,6 +17,7 @@ struct query {
 
 	const char *cache, *archive; /* folders, or NULL */
 	bool refresh;
+	struct busy_options busy;
 	void (*progress)(const char *line); /* may be NULL */
 	void (*notice)(const char *note);   /* for trouble that changes no figure; may be NULL */
 
@@ -52,5 +54,8 @@ int query_jobs(struct query *query, struct error *err);
  * do without each of them, and says so.
  */
 void query_complete(struct query *query);
+
+/* With the runs merged, add the readings of --busy-from, if the question or a dump needs them. */
+int query_readings(struct query *query, struct error *err);
 
 void query_release(struct query *query);

@@ -14,3 +14,6 @@ void summary_add_title(struct buffer *out, const struct report *report);
 
 /* "These are the first 100 of 10,000 rows. ..." */
 void summary_add_omission(struct buffer *out, size_t shown, size_t all);
+
+/* What "busy" means, and how much was not measured. For a report that shows busy time. */
+void summary_add_busy(struct buffer *out, const struct report *report);

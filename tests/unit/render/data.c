@@ -153,7 +153,7 @@ static void json_follows_the_schema(void **state)
 		      " 'down_gpu_seconds': 0, 'planned_down_gpu_seconds': 0}");
 	expect_member(text, "total",
 		      "{'gpu_seconds': 14400, 'gpu_hours': 4.0, 'runs': 3, 'used_percent': 0.07,"
-		      " 'left': -2.5}");
+		      " 'left': -2.5, 'odd': null}");
 	expect_member(text, "rows",
 		      "[{'user': 'alice', 'gpu_seconds': 10800, 'gpu_hours': 3.0, 'runs': 1,"
 		      "  'share_percent': 75.0, 'used_percent': 50.0, 'left': -2.5, 'odd': null},"
@@ -167,7 +167,7 @@ static void json_follows_the_schema(void **state)
 	expect_member(text, "capacity",
 		      "{'source': null, 'gpus': null, 'available_gpu_seconds': null,"
 		      " 'down_gpu_seconds': null, 'planned_down_gpu_seconds': null}");
-	expect_text(text, "\"used_percent\": null, \"left\": -2.50}");
+	expect_text(text, "\"used_percent\": null, \"left\": -2.50, \"odd\": null}");
 	expect_text(text, "{\"code\": \"runaway\", \"message\": ");
 	expect_text(text, "(2 runs, such as job 7)");
 	sample_release(&sample);

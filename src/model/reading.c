@@ -1,0 +1,132 @@
+#include "gpuacct/model/reading.h"
+
+#include "gpuacct/base/decimal.h"
+
+bool reading_is_possible(const struct reading *reading)
+{
+	int64_t length = window_length(reading_window(reading));
+
+	return length > 0 && reading->measured <= length && reading->metered <= length &&
+	       reading->busy_ms <= UINT64_C(1000) * reading->measured &&
+	       reading->joules <= (uint64_t)MOST_READ_WATTS * reading->metered &&
+	       reading->peak_memory < UINT64_C(1) << 53;
+}
+
+/* Each figure is shared by the one that bounds it, so that no part is busier than it is long. */
+static struct work part_before(const struct reading *reading, int64_t instant)
+{
+	int64_t length = reading->until - reading->since, passed = instant - reading->since;
+	struct work part = { .measured_s = pro_rata(reading->measured, passed, length),
+			     .metered_s = pro_rata(reading->metered, passed, length) };
+
+	part.busy_s = pro_rata((int64_t)(reading->busy_ms + 500) / 1000, part.measured_s,
+			       reading->measured);
+	part.joules = pro_rata((int64_t)reading->joules, part.metered_s, reading->metered);
+	return part;
+}
+
+struct work reading_part(const struct reading *reading, struct window window)
+{
+	struct work first, last;
+
+	window = window_overlap(window, reading_window(reading));
+	if (!window_length(window))
+		return (struct work){ 0 };
+	first = part_before(reading, window.since);
+	last = part_before(reading, window.until);
+	return (struct work){ last.measured_s - first.measured_s, last.busy_s - first.busy_s,
+			      last.metered_s - first.metered_s, last.joules - first.joules,
+			      (int64_t)reading->peak_memory };
+}
+
+void reading_set_move(struct reading_set *set, struct reading_set *from)
+{
+	uint32_t *names = memory_zeroed((size_t)from->names.count + 1, sizeof(*names));
+
+	for (uint32_t id = 1; id <= from->names.count; id++)
+		names[id] = intern_add(&set->names, intern_span(&from->names, id));
+	VECTOR_EACH(reading, &from->readings) {
+		reading->origin = names[reading->origin];
+		reading->cluster = names[reading->cluster];
+		reading->gpu = names[reading->gpu];
+		reading->job_name = names[reading->job_name];
+		*VECTOR_PUSH(&set->readings) = *reading;
+	}
+	free(names);
+	reading_set_release(from);
+}
+
+static uint64_t job_key(uint32_t job, uint32_t job_name)
+{
+	return (uint64_t)job_name << 32 | job;
+}
+
+static int by_gpu(const struct reading *a, const struct reading *b)
+{
+	if (a->job != b->job || a->job_name != b->job_name)
+		return COMPARE(job_key(a->job, a->job_name), job_key(b->job, b->job_name));
+	if (a->cluster != b->cluster)
+		return COMPARE(a->cluster, b->cluster);
+	return a->origin != b->origin ? COMPARE(a->origin, b->origin) : COMPARE(a->gpu, b->gpu);
+}
+
+/* Of two that begin together, the one that may contain the other comes first. */
+static int by_gpu_then_time(const void *left, const void *right)
+{
+	const struct reading *a = left, *b = right;
+	int order = by_gpu(a, b);
+
+	if (order || a->since != b->since)
+		return order ? order : COMPARE(a->since, b->since);
+	const uint64_t sizes[][2] = {
+		{ a->until, b->until },	    { a->measured, b->measured },
+		{ a->metered, b->metered }, { a->busy_ms, b->busy_ms },
+		{ a->joules, b->joules },   { a->peak_memory, b->peak_memory }
+	};
+
+	for (size_t i = 0; i < ARRAY_LEN(sizes) && order == 0; i++)
+		order = COMPARE(sizes[i][1], sizes[i][0]);
+	return order;
+}
+
+static bool contains(const struct reading *wide, const struct reading *narrow)
+{
+	return by_gpu(wide, narrow) == 0 && wide->until >= narrow->until &&
+	       wide->measured >= narrow->measured && wide->metered >= narrow->metered &&
+	       (wide->peak_memory || !narrow->peak_memory);
+}
+
+void reading_set_tidy(struct reading_set *set)
+{
+	struct reading *items = set->readings.items;
+	size_t kept = 0;
+
+	VECTOR_SORT(&set->readings, by_gpu_then_time);
+	VECTOR_EACH(reading, &set->readings)
+		if (kept == 0 || !contains(&items[kept - 1], reading))
+			items[kept++] = *reading;
+	set->readings.count = kept;
+}
+
+size_t reading_set_find(const struct reading_set *set, uint32_t job, uint32_t job_name)
+{
+	size_t low = 0, high = set->readings.count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+		const struct reading *reading = &set->readings.items[middle];
+
+		if (job_key(reading->job, reading->job_name) < job_key(job, job_name))
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+void reading_set_release(struct reading_set *set)
+{
+	free(set->readings.items);
+	intern_release(&set->names);
+	*set = (struct reading_set){ 0 };
+}
