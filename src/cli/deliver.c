@@ -30,7 +30,8 @@ int deliver_bytes(const struct report_request *request, struct span result, stru
 static struct render_options options_for_output(const struct settings *settings)
 {
 	const char *locale = io_variable("LC_ALL"), *terminal = io_variable("TERM");
-	struct render_options options = { .no_header = settings->no_header };
+	struct render_options options = { .no_header = settings->no_header,
+					  .labels = &settings->labels };
 	struct winsize size;
 
 	if (settings->output || !isatty(STDOUT_FILENO))

@@ -78,6 +78,11 @@ int take_plain_format(void *format, const char *name, struct error *err)
 	return take_format(format, name, err);
 }
 
+static int take_label(void *labels, const char *text, struct error *err)
+{
+	return series_labels_add(labels, text, err);
+}
+
 static int take_path(void *paths, const char *path, struct error *err)
 {
 	return take_text(VECTOR_PUSH((struct path_list *)paths), path, err);
@@ -264,6 +269,8 @@ static const struct option_row output_rows[] = {
 	{ "note", 0, "TEXT", "a paragraph for the reader", take_text,
 	  .at = SETTING(plan.wording.note), .is_new = true },
 	{ "no-header", 0, NULL, "print only the rows", take_flag, .at = SETTING(no_header) },
+	{ "prometheus-label", 0, "NAME=VALUE", "put this on every series; repeats", take_label,
+	  .at = SETTING(labels), .is_new = true },
 	{ "strict", 0, NULL, "on a warning, mail nothing and exit with 3", take_flag,
 	  .at = SETTING(strict) },
 	{ "allow", 0, "CODES", "accept these warnings in silence", take_codes,

@@ -149,6 +149,13 @@ static int read_tables(struct settings *settings, struct error *err)
 			err,
 			"--by run would make a %s series of every job; use another key or format",
 			settings->format->name);
+	for (uint32_t id = 1; id <= settings->labels.names.count; id++)
+		if (plan_has_key_column(&settings->plan,
+					intern_string(&settings->labels.names, id)))
+			return error_usage(err,
+					   "--prometheus-label: the rows have a label %s already; "
+					   "use another name",
+					   intern_string(&settings->labels.names, id));
 	return 0;
 }
 

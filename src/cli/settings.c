@@ -66,6 +66,9 @@ int settings_complete(struct settings *settings, struct error *err)
 			err, settings->archive
 				     ? "only \"gpuacct archive --refresh\" writes to an archive"
 				     : "--refresh renews a cache; give --cache too");
+	if (settings->labels.names.count && settings->format->render != render_prometheus)
+		return error_usage(err, "--prometheus-label is for that format; give -f "
+					"prometheus, or -o FILE.prom");
 	if (settings->replace && !settings->dump)
 		return error_usage(err, "--replace is about the file of -w; give -w too");
 	if (settings->dry_run && settings->mail.recipients.count == 0)
@@ -84,6 +87,7 @@ void settings_release(struct settings *settings)
 	filter_release(&settings->filter);
 	free(settings->paths.items);
 	config_release(&settings->config);
+	series_labels_release(&settings->labels);
 	tables_release(&settings->plan.tables);
 	intern_release(&settings->mail.recipients);
 }

@@ -53,6 +53,7 @@ struct settings {
 
 	const struct format *format;
 	const char *output;
+	struct series_labels labels;
 	bool no_header, strict;
 	unsigned allowed; /* BIT(number) of a warning or a check */
 

@@ -49,6 +49,17 @@ static bool shows_column(const struct key *key, const char *name)
 	return false;
 }
 
+bool plan_has_key_column(const struct plan *plan, const char *name)
+{
+	for (size_t i = 0; i < GREATER(plan->key_count, 1); i++) {
+		const struct key *key = plan->key_count ? plan->keys[i] : key_at(0);
+
+		if (key->columns ? shows_column(key, name) : strcmp(key->column.name, name) == 0)
+			return true;
+	}
+	return false;
+}
+
 /* --by user,run would have two columns of one name. */
 static void drop_repeated_columns(struct plan *plan)
 {

@@ -10,6 +10,7 @@
 struct exposition {
 	const struct report *report;
 	struct buffer *out;
+	const char *common;    /* the labels of every series */
 	struct intern metrics; /* the names declared so far */
 	const char *metric;    /* the last of them */
 	double scale;	       /* from its column's unit to the base unit */
@@ -63,6 +64,40 @@ static void add_label(struct buffer *labels, const char *name, struct cell value
 	buffer_release(&shown);
 }
 
+static bool is_label_name(struct span name)
+{
+	for (size_t i = 0; i < name.len; i++)
+		if (!is_letter(name.ptr[i]) && name.ptr[i] != '_' && !(i && is_digit(name.ptr[i])))
+			return false;
+	return name.len && !span_starts(name, "__");
+}
+
+int series_labels_add(struct series_labels *labels, const char *text, struct error *err)
+{
+	struct span value = span_of(text), name;
+
+	span_split(&value, '=', &name);
+	if (!value.ptr || value.len == 0)
+		return error_usage(err, "\"%.80s\" is not NAME=VALUE, such as period=month", text);
+	if (!is_label_name(name))
+		return error_usage(
+			err,
+			"Prometheus takes no label \"%.*s\"; use letters, digits and _, and "
+			"begin with a letter",
+			SPAN_SHOWN(name));
+	if (span_is(name, "code") || span_is(name, "row") || intern_find(&labels->names, name))
+		return error_usage(err, "there is a label %.*s already; use another name",
+				   SPAN_SHOWN(name));
+	add_label(&labels->text, intern_keep(&labels->names, name), cell_text(value.ptr));
+	return 0;
+}
+
+void series_labels_release(struct series_labels *labels)
+{
+	intern_release(&labels->names);
+	buffer_release(&labels->text);
+}
+
 /* What is not known has no sample. */
 static void add_sample(struct exposition *exposition, const char *labels, struct cell value)
 {
@@ -77,8 +112,9 @@ static void add_sample(struct exposition *exposition, const char *labels, struct
 	if (value.kind == CELL_UNKNOWN || value.kind == CELL_TEXT)
 		return;
 	buffer_add_string(out, exposition->metric);
-	if (*labels)
-		buffer_printf(out, "{%s}", labels);
+	if (*labels || *exposition->common)
+		buffer_printf(out, "{%s%s%s}", exposition->common,
+			      *labels && *exposition->common ? "," : "", labels);
 	buffer_add_byte(out, ' ');
 	if (value.kind == CELL_REAL)
 		buffer_printf(out, "%.12g", value.real * exposition->scale);
@@ -190,9 +226,10 @@ static void add_warnings(struct exposition *exposition)
 void render_prometheus(const struct report *report, const struct render_options *options,
 		       struct buffer *out)
 {
-	struct exposition exposition = { .report = report, .out = out };
+	struct exposition exposition = {
+		report, out, .common = options->labels ? buffer_string(&options->labels->text) : ""
+	};
 
-	(void)options;
 	add_figure(&exposition, "last_success_timestamp_seconds", "when this report was made",
 		   cell_integer(report->now));
 	add_figure(&exposition, "period_start_timestamp_seconds", "when the period begins",

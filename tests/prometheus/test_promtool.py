@@ -47,6 +47,11 @@ class Promtool(Case):
                 self.assertEqual(samples['gpuacct_budget_used_ratio{user="alice"}'], 0.5)
         self.assertEqual(samples['gpuacct_budget_remaining_gpu_seconds{user="alice"}'], 48 * 3600)
 
+    def test_labelled_files_share_no_series(self):
+        month, week = (self.samples(*MARCH, "--prometheus-label", "period=" + name) for name in ("month", 'a "week"'))
+        self.assertEqual(month['gpuacct_overall_gpu_seconds{period="month"}'], 41182111)
+        self.assertEqual(set(month) & set(week), set())
+
     def test_odd_names(self):
         samples = self.samples(*FEBRUARY, "-r", self.write("jobs.txt", odd_names()))
         self.assertEqual(samples['gpuacct_gpu_seconds{user="漢字"}'], 86400)

@@ -42,6 +42,8 @@ bool plan_needs_types(const struct plan *plan);
 /* The time that a report on this period needs runs of: it reaches back to its grants' first day. */
 struct window plan_grants_reach(const struct plan *plan, struct window period);
 
+bool plan_has_key_column(const struct plan *plan, const char *name);
+
 /* Whether each run gets its own row. */
 bool plan_is_per_run(const struct plan *plan);
 

@@ -3,9 +3,20 @@
 
 #include "gpuacct/ledger/report.h"
 
+/* What --prometheus-label puts on every series. All zero is none. */
+struct series_labels {
+	struct intern names;
+	struct buffer text; /* as it stands between the braces */
+};
+
+/* Add NAME=VALUE. */
+int series_labels_add(struct series_labels *labels, const char *text, struct error *err);
+void series_labels_release(struct series_labels *labels);
+
 struct render_options {
 	bool no_header;
-	bool is_terminal; /* bars are welcome */
+	const struct series_labels *labels; /* may be NULL */
+	bool is_terminal;		    /* bars are welcome */
 	bool has_colour;
 	bool is_utf8; /* the terminal can show more than ASCII */
 	size_t width; /* of the terminal; 0 if not known */

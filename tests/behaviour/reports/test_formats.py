@@ -108,3 +108,27 @@ class Terminal(Case):
         lines = [line for line in self.shown(60, NO_COLOR="1").splitlines() if "█" in line]
         self.assertEqual(len(lines), 2)
         self.assertLess(max(map(len, lines)), 60)
+
+
+class PrometheusLabels(Case):
+    def setUp(self):
+        super().setUp()
+        self.write("jobs.txt", two_users())
+
+    def series(self, *arguments):
+        lines = self.gpuacct(*REPORT, "-f", "prometheus", *arguments).stdout.splitlines()
+        return [line.rsplit(" ", 1)[0] for line in lines if line[0] != "#"]
+
+    def test_every_series_has_them(self):
+        labelled = self.series("--prometheus-label", "period=month", "--prometheus-label", 'site=a"b\\=\n')
+        common = 'period="month",site="a\\"b\\\\=\\\\x0a"'
+        self.assertEqual(labelled, [name.replace("{", "{%s," % common) if "{" in name else "%s{%s}" % (name, common)
+                                    for name in self.series()])
+
+    def test_what_prometheus_would_refuse(self):
+        for label, saying in [("month", "NAME=VALUE"), ("a=", "NAME=VALUE"), ("=b", "no label"), ("1a=b", "no label"),
+                              ("a-b=c", "no label"), ("__name__=b", "no label"), ("code=b", "already"), ("user=b", "already")]:
+            self.refused(*REPORT, "-o", "gpu.prom", "--prometheus-label", label, status=2, saying=saying)
+        self.refused(*REPORT, "-o", "gpu.prom", *["--prometheus-label", "a=b"] * 2, status=2, saying="already")
+        self.refused(*REPORT, "-o", "gpu.prom", "--by", "gpu-type", "--prometheus-label", "gpu_type=b", status=2, saying="already")
+        self.refused(*REPORT, "--prometheus-label", "a=b", status=2, saying="-f prometheus")
