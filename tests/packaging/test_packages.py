@@ -144,7 +144,7 @@ class Packages(PackageCase):
         self.assertEqual([need for need in needs.splitlines()
                           if not re.match(r"(lib\w+|ld-linux.*)\.so|rtld|rpmlib", need)], ["tzdata"])
         run("sh", "-c", 'rpm2cpio "$0" | cpio -id && chmod -R a+rX usr', rpm, cwd=self.dir)
-        notices = "LICENSE", "LICENSE.libcsv", "LICENSE.jansson", "LICENSE.zlib", "NOTICE"
+        notices = "LICENSE", "LICENSE.libcsv", "LICENSE.jansson", "NOTICE"
         self.assertEqual(files_under(self.dir / "usr"), installed_files(".gz") |
                          {"share/licenses/gpuacct/" + name for name in notices})
         self.assert_reports(self.dir / "usr/bin/gpuacct")
@@ -168,7 +168,6 @@ class Portable(PackageCase):
     def test_the_notice_is_enough_to_link_a_changed_libcsv(self):
         bundle = self.unpack(BUILD / ("gpuacct-%s-portable.tar.gz" % VERSION))
         self.assertIn("LESSER GENERAL PUBLIC", (bundle / "LICENSE.libcsv").read_text())
-        self.assertIn("This notice may not be removed", (bundle / "LICENSE.zlib").read_text())
         self.assertIn("libcsv (LGPL", run(bundle / "bin/gpuacct", "--version"))
         with (bundle / "sources/libcsv/libcsv.c").open("a") as library:
             library.write('const char mark[] = "a changed libcsv";\n')
