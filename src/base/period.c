@@ -99,22 +99,31 @@ static struct period range_of(const struct period *first, const struct period *l
 	return range;
 }
 
-static struct period fiscal_year_around(int64_t instant, const struct period_clock *clock)
+struct period period_around_fiscal(enum period_unit unit, int64_t instant,
+				   const struct period_clock *clock)
 {
-	struct date date = calendar_date(zone_day(clock->zone, instant));
-	struct window year = window_of_months(date.year - (date.month < clock->year_starts),
-					      clock->year_starts, 12, clock->zone);
-	struct period first = period_around(PERIOD_MONTH, year.since, clock->zone);
-	struct period last = period_around(PERIOD_MONTH, year.until - 1, clock->zone);
+	const struct zone *zone = clock->zone;
+	const int months = unit == PERIOD_YEAR ? 12 : 3;
+	struct period first, last;
+	struct window window;
+	struct date date;
 
+	if (unit < PERIOD_QUARTER || clock->year_starts <= 1)
+		return period_around(unit, instant, zone);
+	date = calendar_date(
+		zone_day(zone, period_around(PERIOD_MONTH, instant, zone).window.since));
+	date.month -= (date.month + 12 - clock->year_starts) % months;
+	window = window_of_months(date.year, date.month, months, zone);
+	first = period_around(PERIOD_MONTH, window.since, zone);
+	last = period_around(PERIOD_MONTH, window.until - 1, zone);
 	return range_of(&first, &last);
 }
 
 static struct period around(enum period_unit unit, int64_t instant,
 			    const struct period_clock *clock)
 {
-	if (unit == PERIOD_YEAR && clock->year_starts > 1)
-		return fiscal_year_around(instant, clock);
+	if (unit == PERIOD_YEAR)
+		return period_around_fiscal(unit, instant, clock);
 	return period_around(unit, instant, clock->zone);
 }
 
@@ -341,4 +350,75 @@ int period_recent(int64_t days, int64_t at_s, const struct period_clock *clock,
 		(struct window){ zone_first_instant(clock->zone, wall - days * DAY_S),
 				 zone_first_instant(clock->zone, wall) },
 		clock->zone, period, err);
+}
+
+/* The unit of a label's first end, or PERIOD_DAY for one that has a time too. */
+static enum period_unit unit_of_label(const char *label)
+{
+	size_t len = strcspn(label, ".");
+
+	if (memchr(label, 'W', len))
+		return PERIOD_WEEK;
+	if (memchr(label, 'Q', len))
+		return PERIOD_QUARTER;
+	if (len == strlen("YYYY"))
+		return PERIOD_YEAR;
+	return len == strlen("YYYY-MM") ? PERIOD_MONTH : PERIOD_DAY;
+}
+
+/* The same time on the clocks. A day that the earlier month lacks gives that month's end. */
+static int64_t go_back(int64_t instant, int months, int64_t wall_s, const struct zone *zone)
+{
+	int64_t day = zone_day(zone, instant), time_of_day = zone_wall(zone, instant) - day * DAY_S;
+	struct date date = calendar_date(day);
+	int64_t first = calendar_day((struct date){ date.year, date.month - months, 1 });
+	int64_t next = calendar_day((struct date){ date.year, date.month - months + 1, 1 });
+
+	/* Where the clocks skip midnight, a day begins later. */
+	if (zone_first_instant(zone, day * DAY_S) == instant)
+		time_of_day = 0;
+	return zone_first_instant(
+		zone, LESSER((first + date.day - 1) * DAY_S + time_of_day, next * DAY_S) - wall_s);
+}
+
+int period_before(const struct period *period, const struct period_clock *clock,
+		  struct period *before, struct error *err)
+{
+	const struct zone *zone = clock->zone;
+	const enum period_unit unit = unit_of_label(period->label);
+	const int64_t since = period->window.since;
+	struct period whole, first, last;
+	struct error unused;
+	bool is_named = period_parse(period->label, clock, &whole, &unused) == 0 &&
+			whole.window.since == since && whole.window.until >= period->window.until;
+	int64_t wall_s = zone_wall(zone, period->window.until) - zone_wall(zone, since);
+	struct date from, to;
+	int months = 0;
+
+	/* Any other is as long again: on the clocks if that is whole days, else in seconds. */
+	if (!is_named)
+		return period_of_window(
+			(struct window){ wall_s > 0 && wall_s % DAY_S == 0
+						 ? go_back(since, 0, wall_s, zone)
+						 : since - window_length(period->window),
+					 since },
+			zone, before, err);
+
+	from = calendar_date(zone_day(zone, since));
+	to = calendar_date(zone_day(zone, whole.window.until));
+	wall_s = (calendar_day(to) - calendar_day(from)) * DAY_S;
+	if (unit >= PERIOD_MONTH && to.day == 1) {
+		months = (to.year - from.year) * 12 + to.month - from.month;
+		wall_s = 0;
+	}
+	if (period_of_window((struct window){ go_back(since, months, wall_s, zone), since }, zone,
+			     before, err) < 0)
+		return -1;
+	first = period_around(unit, before->window.since, zone);
+	last = period_around(unit, since - 1, zone);
+	if (first.window.since == before->window.since)
+		*before = first.window.until == since ? first : range_of(&first, &last);
+	if (period->window.until < whole.window.until)
+		before->window.until = go_back(period->window.until, months, wall_s, zone);
+	return 0;
 }

@@ -108,6 +108,11 @@ const struct warning_kind warning_kinds[WARNING_COUNT] = {
 		"nothing measured what the GPUs did",
 		"name a Prometheus server or a folder of records with --busy-from; see gpuacct-busy(7)",
 	},
+	[WARNING_NODES_UNKNOWN] = {
+		"nodes-unknown", "run",
+		"jobs on several nodes were shared evenly among them, since their GPUs are not known",
+		"give the nodes with --sinfo",
+	},
 };
 
 struct warning *warnings_add(struct warnings *warnings, enum warning_code code, int64_t count,

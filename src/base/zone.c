@@ -59,6 +59,14 @@ int64_t zone_hour_start(const struct zone *zone, int64_t instant)
 	return instant - (wall - floor_divide(wall, HOUR_S) * HOUR_S);
 }
 
+int64_t zone_hour_end(const struct zone *zone, int64_t instant)
+{
+	size_t next = era_at(zone, instant) + 1;
+	int64_t end = zone_hour_start(zone, instant) + HOUR_S;
+
+	return next < zone->eras.count ? LESSER(end, zone->eras.items[next].since) : end;
+}
+
 int zone_instants(const struct zone *zone, int64_t wall, int64_t instants[2])
 {
 	size_t first = era_reaching(zone, wall);

@@ -67,13 +67,14 @@ int deliver_report(const struct report_request *request)
 	bool fails_strict =
 		settings->strict && (warnings_met(&report->warnings) & ~settings->allowed);
 	bool has_mail = settings->mail.recipients.count && !fails_strict;
+	bool is_quiet = has_mail && report->has_none_over;
 	struct buffer rendered = { 0 }, message = { 0 };
 	int status = fails_strict ? STATUS_FINDINGS : STATUS_DONE;
 	struct span shown = { 0 };
 	struct error err;
 
 	settings->format->render(report, &options, &rendered);
-	if (has_mail && mail_compose(report, &settings->mail, &message, &err) < 0)
+	if (has_mail && !is_quiet && mail_compose(report, &settings->mail, &message, &err) < 0)
 		status = console_fail(&err);
 	if (has_mail ? settings->dry_run : !settings->output)
 		shown = buffer_span(has_mail ? &message : &rendered);
@@ -86,7 +87,9 @@ int deliver_report(const struct report_request *request)
 	if (status == STATUS_FINDINGS && settings->mail.recipients.count)
 		console_notice(
 			"nothing was mailed, because of --strict; --allow accepts a warning");
-	if (status == STATUS_DONE && has_mail && !settings->dry_run)
+	if (is_quiet && settings->dry_run)
+		console_notice("no row reaches --over, so nothing would be mailed");
+	if (status == STATUS_DONE && has_mail && !is_quiet && !settings->dry_run)
 		status = mail_or_print(settings, buffer_span(&message), buffer_span(&rendered));
 
 	buffer_release(&rendered);

@@ -49,6 +49,22 @@ static int take_keys(void *plan, const char *list, struct error *err)
 	return take_choices(list, key_name_at, "key", add_key, plan, err);
 }
 
+static int take_condition(void *plan, const char *text, struct error *err)
+{
+	return plan_add_condition(plan, text, err);
+}
+
+static int take_threshold(void *plan, const char *text, struct error *err)
+{
+	return plan_set_threshold(plan, text, err);
+}
+
+static int take_column(void *name, const char *value, struct error *err)
+{
+	*(struct span *)name = span_of(value);
+	return take_text(&value, value, err);
+}
+
 static int take_measures(void *bits, const char *list, struct error *err)
 {
 	return take_choices(list, measure_name_at, "measure", add_bit, bits, err);
@@ -179,7 +195,7 @@ static const struct option_row period_rows[] = {
 	  .at = SETTING(since) },
 	{ "until", 0, "TIME", "where --since ends, not included (now)", take_text,
 	  .at = SETTING(until) },
-	{ "year-starts", 0, "MONTH", "the first month of this-year and last-year", take_month,
+	{ "year-starts", 0, "MONTH", "the first month of the fiscal year", take_month,
 	  .at = SETTING(year_starts) },
 };
 
@@ -249,6 +265,16 @@ static const struct option_row breakdown_rows[] = {
 	  .choices = measure_name_at },
 	{ "top", 0, "N", "the N largest rows, and the rest as one", take_count,
 	  .at = SETTING(plan.top) },
+	{ "where", 0, "KEY=LIST", "count only these values of a key, or of job", take_condition,
+	  .at = SETTING(plan), .is_new = true },
+	{ "sort", 0, "COLUMN", "largest first, or in a key's order", take_column,
+	  .at = SETTING(plan.sort.name), .is_new = true },
+	{ "over", 0, "COLUMN=N", "fold the rows under N; if all are, mail nothing", take_threshold,
+	  .at = SETTING(plan), .is_new = true },
+	{ "compare", 0, NULL, "set against the period before", take_flag,
+	  .at = SETTING(plan.compares), .is_new = true },
+	{ "compare-with", 0, "PERIOD", "set against this period", take_text,
+	  .at = SETTING(compare_with), .is_new = true },
 	{ "rates", 0, "FILE", "charge by a table of rates", take_text,
 	  .at = SETTING(tables[TABLE_RATES]) },
 	{ "currency", 0, "TEXT", "what the charges are in (the rates' sign)", take_currency,

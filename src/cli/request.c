@@ -190,7 +190,8 @@ static void set_up_query(struct report_request *request)
 		.gpus = settings->gpus,
 		.capacity_table = plan->tables.capacity.path ? &plan->tables.capacity : NULL,
 		.sinfo = settings->sinfo,
-		.capacity_facets = plan_capacity_facets(plan),
+		.capacity_facets =
+			plan_capacity_facets(plan) | (plan_needs_nodes(plan) ? BY_NODE : 0),
 		.needs_accounts = plan_needs_accounts(plan),
 		.needs_types =
 			plan_needs_types(plan) || settings->filter.names[FACET_GPU_TYPE].count,
@@ -276,12 +277,44 @@ int request_prepare(struct report_request *request, struct error *err)
 	return 0;
 }
 
+static int find_earlier(struct report_request *request, struct error *err)
+{
+	struct settings *settings = request->settings;
+	const struct question *question = &request->question;
+	struct period_clock clock = { question->zone, question->now, settings->year_starts };
+	struct period *earlier = &settings->plan.earlier;
+	int result;
+
+	if (!settings->plan.compares)
+		return 0;
+	if (question->has_no_period)
+		return error_usage(err, "--compare needs a period, and these files name none");
+	if (settings->compare_with) {
+		result = period_parse(settings->compare_with, &clock, earlier, err);
+	} else if (request->make_period) {
+		clock.now = question->period.window.since;
+		result = request->make_period(settings, &clock, earlier, err);
+	} else {
+		result = period_before(&question->period, &clock, earlier, err);
+	}
+	return result < 0 ? error_prefix(err, "--compare%s", settings->compare_with ? "-with" : "")
+			  : 0;
+}
+
 static struct query *widen_query(struct report_request *request)
 {
 	struct window *window = &request->fetched.period.window;
 
 	request->fetched = request->question;
 	*window = plan_grants_reach(&request->settings->plan, *window);
+	if (request->settings->plan.compares) {
+		const struct window earlier = request->settings->plan.earlier.window;
+		const struct window shared = window_overlap(*window, earlier);
+
+		request->query.skipped = (struct window){ shared.until, shared.since };
+		*window = (struct window){ LESSER(window->since, earlier.since),
+					   GREATER(window->until, earlier.until) };
+	}
 	request->query.question = &request->fetched;
 	return &request->query;
 }
@@ -296,7 +329,7 @@ int request_run(struct report_request *request, struct error *err)
 		return -1;
 	if ((!is_live && read_files(request, err) < 0) ||
 	    tables_set_zone(&settings->plan.tables, &request->zone, err) < 0 ||
-	    query_given_capacity(widen_query(request), err) < 0)
+	    find_earlier(request, err) < 0 || query_given_capacity(widen_query(request), err) < 0)
 		return -1;
 	if (is_live && (query_jobs(&request->query, err) < 0 ||
 			merge_dataset(&request->data, request->question.now, err) < 0))

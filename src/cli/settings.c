@@ -14,6 +14,7 @@ struct settings settings_default(char *const *arguments)
 
 void settings_make_filter(struct settings *settings)
 {
+	plan_move_filters(&settings->plan, settings->names);
 	for (enum facet facet = 0; facet < FACET_COUNT; facet++)
 		for (uint32_t id = 1; id <= settings->names[facet].count; id++)
 			filter_add(&settings->filter, facet,
@@ -56,6 +57,8 @@ int settings_complete(struct settings *settings, struct error *err)
 		return -1;
 	settings->plan.wants_trend =
 		settings->format->needs_trend || settings->mail.recipients.count;
+	settings->plan.year_starts = settings->year_starts;
+	settings->plan.compares |= settings->compare_with != NULL;
 	settings->mail.timeout_s = settings->timeout_s;
 	settings_make_filter(settings);
 	if (settings->archive && settings->paths.count)
@@ -71,6 +74,10 @@ int settings_complete(struct settings *settings, struct error *err)
 					"prometheus, or -o FILE.prom");
 	if (settings->replace && !settings->dump)
 		return error_usage(err, "--replace is about the file of -w; give -w too");
+	if (settings->dump && settings->gpus && plan_values_of(&settings->plan, "node"))
+		return error_usage(err,
+				   "a dump has the jobs of all nodes, but with --where node, -g "
+				   "counts the GPUs of some; leave out one of the three");
 	if (settings->dry_run && settings->mail.recipients.count == 0)
 		return error_usage(err, "--dry-run shows a mail; give -e too");
 	if (settings->paths.count == 0 && (settings->columns || settings->delimiter ||
@@ -88,6 +95,6 @@ void settings_release(struct settings *settings)
 	free(settings->paths.items);
 	config_release(&settings->config);
 	series_labels_release(&settings->labels);
-	tables_release(&settings->plan.tables);
+	plan_release(&settings->plan);
 	intern_release(&settings->mail.recipients);
 }

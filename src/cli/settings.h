@@ -29,7 +29,7 @@ struct settings {
 	const struct shell *completion;
 	struct config config;
 
-	const char *since, *until, *now, *zone;
+	const char *since, *until, *now, *zone, *compare_with;
 	int year_starts;
 
 	int64_t recent_days, recent_at_s;

@@ -9,15 +9,10 @@ struct gpu_range {
 
 static struct gpu_range range_of(const struct ledger *ledger, const struct piece *piece)
 {
-	const struct run_set *set = &ledger->data->runs;
-	const struct allocation *allocation = run_allocation(set, piece->run);
-	int64_t first = 0;
+	const int64_t first = piece->first_gpu;
 
-	for (const struct share *share = &set->shares.items[allocation->first_share];
-	     share < piece->share; share++)
-		first += share->count[RESOURCE_GPU];
 	return (struct gpu_range){ first, first + piece->share->count[RESOURCE_GPU],
-				   allocation->gpus };
+				   run_allocation(&ledger->data->runs, piece->run)->gpus };
 }
 
 /* As in reading_part(), each figure is shared by the one that bounds it. */
@@ -34,7 +29,8 @@ static struct run_work share_of_first(struct run_work whole, int64_t gpus, int64
 	return share;
 }
 
-/* A reading does not tell its GPU's type, so a run of several types is shared by their counts. */
+/* A reading does not tell its GPU's type, so a run of several types or nodes is shared by their
+ * counts. */
 static void add_piece(const struct ledger *ledger, const struct piece *piece, struct window window,
 		      struct run_work *sum)
 {

@@ -4,11 +4,6 @@
  */
 #include "ledger/ledger.h"
 
-struct windows {
-	struct window *items;
-	size_t count, room;
-};
-
 struct coverage {
 	struct ledger *ledger;
 	struct filter asked; /* the names to try, for each facet that some source was narrowed by */
@@ -171,12 +166,15 @@ void warn_of_gaps(struct ledger *ledger)
 				     .must_be_whole = ledger->data->archived_clusters.count > 0 ||
 						      ledger->granting };
 	struct intern *clusters = &coverage.asked.names[FACET_CLUSTER];
+	const bool is_compared = ledger->is_earlier || ledger->plan->compares;
+	bool is_in_reach = false;
 
 	intern_add_all(clusters, &ledger->data->archived_clusters);
 	VECTOR_EACH(source, &ledger->data->sources) {
+		is_in_reach |= windows_meet(source->window, ledger->question->period.window);
 		if (source->kind == SOURCE_METER)
 			continue;
-		coverage.must_be_whole |= source->is_in_dump;
+		coverage.must_be_whole |= source->is_in_dump || is_compared;
 		coverage.has_query |= source->kind == SOURCE_SLURM;
 		for (enum facet facet = 0; facet < FACET_COUNT; facet++)
 			if (source->filter.names[facet].count)
@@ -186,6 +184,7 @@ void warn_of_gaps(struct ledger *ledger)
 		if (filter->names[FACET_CLUSTER].count == 0)
 			intern_add_all(clusters, &source->filter.names[FACET_CLUSTER]);
 	}
+	coverage.must_be_whole |= is_compared && !is_in_reach;
 	try_names(&coverage, 0);
 	filter_release(&coverage.asked);
 }

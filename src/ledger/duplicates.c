@@ -39,7 +39,7 @@ void warn_of_duplicates(struct ledger *ledger)
 				window_length(window_overlap(run_window(run), so_far));
 
 			by_start.end = run->start;
-			if (!gpu_seconds || !ledger->selection.labels[run->labels] ||
+			if (!gpu_seconds || !ledger_takes_run(ledger, run) ||
 			    job_id_is_plain(run->job) != wants_plain)
 				continue;
 			/* A task whose JobIDRaw is known has already been matched. */

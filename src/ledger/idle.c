@@ -1,16 +1,16 @@
 /* Rows that say something by being empty: a quiet day, idle GPUs, an untouched budget. */
 #include "ledger/ledger.h"
 
-/* Add the row for each step that `window` meets. Keys other than time are already filled. */
-static void add_over_time(struct ledger *ledger, struct cell *keys, struct window window)
+/* Add the row for each step in which `present`, unless NULL, has GPUs. Other keys are filled. */
+static void add_over_time(struct ledger *ledger, struct cell *keys, const struct level *present)
 {
 	VECTOR_EACH(step, &ledger->steps) {
-		if (!windows_meet(step->window, window))
+		if (!step->is_counted ||
+		    !(present ? level_seconds(present, step->window) : window_length(step->window)))
 			continue;
 		for (size_t i = 0; i < ledger->plan->key_count; i++)
 			if (ledger->plan->keys[i]->is_time)
-				keys[i] =
-					cell_text(step->within[ledger->plan->keys[i]->unit].label);
+				keys[i] = cell_text(step->labels[ledger->plan->keys[i]->unit]);
 		rows_find(ledger, keys, step, NULL);
 	}
 }
@@ -24,49 +24,25 @@ static const char *as_jobs_spell(const struct intern *names, const char *name)
 	return name;
 }
 
-static void add_span_rows(struct ledger *ledger, const struct capacity_span *span,
-			  const char *partition)
+static void add_idle_capacity(struct ledger *ledger, const struct span_group *group)
 {
-	const char *const names[FACET_COUNT] = {
-		[FACET_CLUSTER] = intern_string(ledger->resolved.names, span->cluster),
-		[FACET_PARTITION] = partition,
-		[FACET_GPU_TYPE] = intern_string(ledger->resolved.names, span->type),
-	};
+	const char *partition = group->names[FACET_PARTITION];
 	struct cell keys[MOST_KEYS] = { 0 };
 
+	if (partition && !filter_passes(&ledger->question->filter, FACET_PARTITION, partition))
+		return;
 	for (size_t i = 0; i < ledger->plan->key_count; i++) {
 		const struct key *key = ledger->plan->keys[i];
 		const char *name;
 
 		if (key->is_time)
 			continue;
-		name = as_jobs_spell(dataset_names(ledger->data, key_facet(key)),
-				     names[key_facet(key)]);
+		name = group->names[__builtin_ctz(key_split(key))];
+		if (key->facet)
+			name = as_jobs_spell(dataset_names(ledger->data, key_facet(key)), name);
 		keys[i] = cell_text(key_text(ledger, key, name));
 	}
-	add_over_time(ledger, keys, span->window);
-}
-
-static void add_idle_capacity(struct ledger *ledger, unsigned facets)
-{
-	VECTOR_EACH(span, &ledger->resolved.spans) {
-		struct span rest = intern_span(ledger->resolved.names, span->partitions), name;
-
-		if (span->kind != SPAN_PRESENT || span->gpus == 0)
-			continue;
-		if (!(facets & BIT(FACET_PARTITION))) {
-			if (span->is_in_total)
-				add_span_rows(ledger, span, "");
-			continue;
-		}
-		while (span->partitions && span_split(&rest, ',', &name)) {
-			char *partition = span_copy(name);
-
-			if (filter_passes(&ledger->question->filter, FACET_PARTITION, partition))
-				add_span_rows(ledger, span, partition);
-			free(partition);
-		}
-	}
+	add_over_time(ledger, keys, &group->levels[SPAN_PRESENT]);
 }
 
 static bool is_asked_about(const struct ledger *ledger, const struct key *key, const char *name)
@@ -121,10 +97,11 @@ void idle_add_rows(struct ledger *ledger)
 		time_keys += plan->keys[i]->is_time;
 
 	if (time_keys == plan->key_count)
-		add_over_time(ledger, keys, ledger->question->period.window);
+		add_over_time(ledger, keys, NULL);
 	else if (time_keys + (size_t)__builtin_popcount(facets) == plan->key_count &&
 		 ledger->resolved.is_known && !(facets & ~ledger->resolved.facets))
-		add_idle_capacity(ledger, facets);
+		VECTOR_EACH(group, &ledger->span_groups)
+			add_idle_capacity(ledger, group);
 	if (plan->tables.budgets.path && time_keys == 0)
 		add_unused_budgets(ledger);
 }

@@ -1,5 +1,12 @@
 /* What --by can group by. A key is one row of the table and one function. */
+#include <ctype.h>
+#include <strings.h>
+
 #include "ledger/ledger.h"
+
+enum {
+	WEEKDAY_LETTERS = 3
+};
 
 /* Reads "unknown" for none, by the same pointer as a name that really is "unknown". */
 static const char *known_or_not(struct ledger *ledger, const struct intern *names, const char *name)
@@ -125,7 +132,33 @@ static void fill_time(struct ledger *ledger, const struct key *key, const struct
 		      struct cell *cells)
 {
 	(void)ledger;
-	*cells = cell_text(piece->step->within[key->unit].label);
+	*cells = cell_text(piece->step->labels[key->unit]);
+}
+
+static void fill_name(struct ledger *ledger, const struct key *key, const struct piece *piece,
+		      struct cell *cells)
+{
+	const struct run_set *set = &ledger->data->runs;
+
+	(void)key;
+	*cells = name_cell(ledger, &set->names, run_details(set, piece->run).name);
+}
+
+static void fill_node(struct ledger *ledger, const struct key *key, const struct piece *piece,
+		      struct cell *cells)
+{
+	(void)key;
+	*cells = name_cell(ledger, &ledger->report->texts, piece->node);
+}
+
+/* Not interned, since no row is told by it. */
+static void fill_job(struct ledger *ledger, const struct key *key, const struct piece *piece,
+		     struct cell *cells)
+{
+	(void)key;
+	buffer_reset(&ledger->scratch);
+	job_id_format(&ledger->data->runs, piece->run->job, &ledger->scratch);
+	*cells = cell_text(buffer_string(&ledger->scratch));
 }
 
 static void fill_rate(struct ledger *ledger, const struct key *key, const struct piece *piece,
@@ -136,6 +169,62 @@ static void fill_rate(struct ledger *ledger, const struct key *key, const struct
 	if (piece->price)
 		*cells = (struct cell){ CELL_NUMERAL,
 					.text = ledger->prices.items[piece->price - 1].text };
+}
+
+static const char *const weekdays[] = { "Monday", "Tuesday",  "Wednesday", "Thursday",
+					"Friday", "Saturday", "Sunday" };
+
+int weekday_named(struct span name)
+{
+	for (size_t i = 0; i < ARRAY_LEN(weekdays); i++)
+		if (name.len >= WEEKDAY_LETTERS &&
+		    strncasecmp(name.ptr, weekdays[i], name.len) == 0)
+			return (int)i;
+	return -1;
+}
+
+struct span weekday_name(int weekday)
+{
+	return (struct span){ weekdays[weekday], WEEKDAY_LETTERS };
+}
+
+static bool spell_weekday(struct span value, struct buffer *out)
+{
+	int weekday = weekday_named(value);
+
+	if (weekday >= 0)
+		buffer_add(out, weekday_name(weekday));
+	return weekday >= 0;
+}
+
+static bool spell_hour(struct span value, struct buffer *out)
+{
+	int64_t hour;
+
+	if (!span_to_number(value, &hour))
+		return false;
+	buffer_add_number(out, (uint64_t)hour, 2);
+	return true;
+}
+
+static bool spell_in_capitals(struct span value, struct buffer *out)
+{
+	if (span_is_any_case(value, UNKNOWN_NAME))
+		buffer_add_string(out, UNKNOWN_NAME);
+	else
+		for (size_t i = 0; i < value.len; i++)
+			buffer_add_byte(out, (char)toupper((unsigned char)value.ptr[i]));
+	return true;
+}
+
+static bool spell_rate(struct span value, struct buffer *out)
+{
+	struct decimal rate;
+
+	if (!decimal_parse(value, &rate))
+		return false;
+	decimal_format(&rate, out);
+	return true;
 }
 
 #define LABEL_KEY(name, field, heading, help)                                                      \
@@ -159,19 +248,36 @@ static const struct key keys[] = {
 	  fill_gpu_type,
 	  { "gpu_type", "GPU type", "the type of GPU", UNIT_KEY },
 	  .facet = BIT(FACET_GPU_TYPE) },
-	{ LABEL_KEY("state", FIELD_STATE, "State", "how the run ended"),
-	  .fields = BIT(FIELD_STATE) },
+	{ LABEL_KEY("state", FIELD_STATE, "State", "how the run ended"), .fields = BIT(FIELD_STATE),
+	  .spell = spell_in_capitals },
 	{ "size", fill_size, .is_integer = true,
 	  .column = { "size", "Size", "how many GPUs the run held", UNIT_KEY } },
 	{ "run", fill_run, .is_per_run = true, .columns = run_columns,
 	  .column_count = ARRAY_LEN(run_columns), .fields = BIT(FIELD_JOB),
 	  .optional = BIT(FIELD_NAME) | BIT(FIELD_USER) | BIT(FIELD_STATE) },
 	{ TIME_KEY("day", PERIOD_DAY, "Day", "the local day") },
-	{ TIME_KEY("week", PERIOD_WEEK, "Week", "the ISO week") },
+	{ TIME_KEY("week", PERIOD_WEEK, "Week", "the ISO week"), .spell = spell_in_capitals },
 	{ TIME_KEY("month", PERIOD_MONTH, "Month", "the month") },
-	{ "rate", fill_rate,
+	{ TIME_KEY("quarter", PERIOD_QUARTER, "Quarter", "the quarter"),
+	  .spell = spell_in_capitals },
+	{ TIME_KEY("year", PERIOD_YEAR, "Year", "the year") },
+	{ TIME_KEY("weekday", TIME_WEEKDAY, "Weekday", "the local day of the week"),
+	  .spell = spell_weekday },
+	{ TIME_KEY("hour", TIME_HOUR, "Hour", "the local hour of the day"), .spell = spell_hour },
+	{ "name",
+	  fill_name,
+	  { "name", "Name", "the job's name", UNIT_KEY },
+	  .fields = BIT(FIELD_NAME) },
+	{ "node",
+	  fill_node,
+	  { "node", "Node", "where the GPUs are", UNIT_KEY },
+	  .fields = BIT(FIELD_NODES),
+	  .is_node = true },
+	{ "rate", fill_rate, .is_price = true, .spell = spell_rate,
 	  .column = { "rate", "Rate", "the price of a GPU-hour, after factors", UNIT_KEY } },
 };
+
+const struct key job_key = { "job", fill_job, .fields = BIT(FIELD_JOB) };
 
 _Static_assert(ARRAY_LEN(keys) <= MOST_KEYS, "a plan must have room for every key");
 

@@ -1,13 +1,5 @@
 #include "ledger/ledger.h"
 
-static const struct column standard_columns[STANDARD_COLUMN_COUNT] = {
-	[COLUMN_GPU_SECONDS] = { "gpu_seconds", NULL, "GPUs held, times how long", UNIT_SECONDS },
-	[COLUMN_GPU_HOURS] = { "gpu_hours", "GPU-hours", "GPUs held, times how long", UNIT_HOURS },
-	[COLUMN_SHARE_PERCENT] = { "share_percent", "Share", "the share of all GPU time used",
-				   UNIT_PERCENT },
-	[COLUMN_RUNS] = { "runs", "Runs", "runs with GPU time", UNIT_COUNT },
-};
-
 static int check_sources(const struct ledger *ledger, struct error *err)
 {
 	const struct dataset *data = ledger->data;
@@ -27,7 +19,7 @@ static int check_sources(const struct ledger *ledger, struct error *err)
 				"saved without; ask Slurm, or save them again with -w",
 				source->name, field_column(field));
 	}
-	if (plan_has_key(plan, "group") && !plan->tables.groups.path &&
+	if (plan_uses_key(plan, "group") && !plan->tables.groups.path &&
 	    data->accounts.links.count == 0)
 		return error_set(err,
 				 "--by group needs Slurm's account tree, which neither sacctmgr "
@@ -35,38 +27,36 @@ static int check_sources(const struct ledger *ledger, struct error *err)
 	return 0;
 }
 
-static void add_columns(struct report *report, const struct column *columns, size_t count)
+static void fill_standard(const struct ledger *ledger, const struct row *row, struct cell *cells)
 {
-	for (size_t i = 0; i < count; i++)
-		*VECTOR_PUSH(&report->columns) = columns[i];
+	int64_t total = ledger->total.gpu_seconds;
+
+	cells[COLUMN_GPU_SECONDS] = cell_integer(row->gpu_seconds);
+	cells[COLUMN_GPU_HOURS] = cell_hours(row->gpu_seconds);
+	cells[COLUMN_SHARE_PERCENT] = total ? cell_percent(row->gpu_seconds, total) : cell_real(0);
+	cells[COLUMN_RUNS] = cell_integer(row->runs);
 }
 
-static void lay_out(struct ledger *ledger)
+int ledger_fill_cell(struct ledger *ledger, const struct row *row, size_t column,
+		     struct cell *cells, struct error *err)
 {
-	const struct plan *plan = ledger->plan;
-	struct report *report = ledger->report;
-	struct column columns[MOST_MEASURE_COLUMNS];
+	size_t first = ledger->key_width + STANDARD_COLUMN_COUNT;
 
-	for (size_t i = 0; i < plan->key_count; i++) {
-		const struct key *key = plan->keys[i];
-
-		add_columns(report, key->columns ? key->columns : &key->column, key_width(key));
+	fill_standard(ledger, row, cells + ledger->key_width);
+	for (size_t i = 0; i < MEASURE_COUNT && column >= first; i++) {
+		if (column < first + ledger->measure_widths[i]) {
+			memset(cells + first, 0, ledger->measure_widths[i] * sizeof(*cells));
+			return measures[i].fill(ledger, row, cells + first, err);
+		}
+		first += ledger->measure_widths[i];
 	}
-	ledger->key_width = report->key_count = report->columns.count;
-	add_columns(report, standard_columns, STANDARD_COLUMN_COUNT);
-	for (size_t i = 0; i < MEASURE_COUNT; i++)
-		if (plan_measures(plan) & BIT(i))
-			add_columns(report, columns,
-				    ledger->measure_widths[i] =
-					    measure_columns(&measures[i], plan, columns));
-	ledger->is_per_run = plan_is_per_run(plan);
+	return 0;
 }
 
 static int fill_row(struct ledger *ledger, const struct row *row, struct cell *cells,
 		    struct error *err)
 {
 	const struct plan *plan = ledger->plan;
-	int64_t total = ledger->total.gpu_seconds;
 
 	if (row->keys)
 		memcpy(cells, row->keys, ledger->key_width * sizeof(*cells));
@@ -75,17 +65,10 @@ static int fill_row(struct ledger *ledger, const struct row *row, struct cell *c
 			*cells = cell_text("(others)");
 		cells += key_width(plan->keys[i]);
 	}
-
-	cells[COLUMN_GPU_SECONDS] = cell_integer(row->gpu_seconds);
-	cells[COLUMN_GPU_HOURS] = cell_hours(row->gpu_seconds);
-	cells[COLUMN_SHARE_PERCENT] = total ? cell_percent(row->gpu_seconds, total) : cell_real(0);
-	cells[COLUMN_RUNS] = cell_integer(row->runs);
+	fill_standard(ledger, row, cells);
 	cells += STANDARD_COLUMN_COUNT;
-
 	for (size_t i = 0; i < MEASURE_COUNT; i++) {
-		if (!(plan_measures(plan) & BIT(i)))
-			continue;
-		if (measures[i].fill(ledger, row, cells, err) < 0)
+		if (ledger->measure_widths[i] && measures[i].fill(ledger, row, cells, err) < 0)
 			return -1;
 		cells += ledger->measure_widths[i];
 	}
@@ -109,13 +92,14 @@ static int fill_report(struct ledger *ledger, struct error *err)
 	return fill_row(ledger, &ledger->total, report->totals, err);
 }
 
-int ledger_add_up(struct ledger *ledger, struct error *err)
+int ledger_count(struct ledger *ledger, struct error *err)
 {
 	struct intern *texts = &ledger->report->texts;
 
 	if (check_sources(ledger, err) < 0)
 		return -1;
 	filter_describe(&ledger->question->filter, UINT32_MAX, &ledger->scratch);
+	where_describe(ledger->plan, &ledger->scratch);
 	ledger->report->scope = intern_keep(texts, buffer_span(&ledger->scratch));
 
 	ledger->sources = dataset_sources_for(ledger->data, ledger->question);
@@ -124,15 +108,23 @@ int ledger_add_up(struct ledger *ledger, struct error *err)
 	ledger->groups =
 		memory_zeroed(ledger->selection.eras.count * (ledger->data->runs.labels.count + 1),
 			      sizeof(char *));
-	lay_out(ledger);
+	columns_lay_out(ledger->plan, ledger->report, ledger->measure_widths);
+	ledger->key_width = ledger->report->key_count;
+	ledger->is_per_run = plan_is_per_run(ledger->plan);
+	warn_of_jobs(ledger);
 	steps_make(ledger);
 	available_resolve(ledger);
-	if (busy_prepare(ledger, err) < 0 || rows_add_up(ledger, err) < 0)
+	return busy_prepare(ledger, err) < 0 ? -1 : rows_add_up(ledger, err);
+}
+
+int ledger_add_up(struct ledger *ledger, struct error *err)
+{
+	if (ledger_count(ledger, err) < 0 || compare_add_up(ledger, err) < 0)
 		return -1;
+	compare_add_rows(ledger);
 	idle_add_rows(ledger);
-	if (grants_add_up(ledger, err) < 0)
+	if (grants_add_up(ledger, err) < 0 || order_rows(ledger, err) < 0)
 		return -1;
-	rows_arrange(ledger);
 	return price_rows(ledger, err);
 }
 
@@ -144,8 +136,10 @@ static int fill_ledger(struct ledger *ledger, struct error *err)
 		trend_make(ledger);
 		budget_make_trend(ledger);
 	}
+	outages_list(ledger);
 	ledger_warn(ledger);
 	grants_warn(ledger);
+	compare_warn(ledger);
 	return 0;
 }
 
@@ -155,21 +149,21 @@ void ledger_release(struct ledger *ledger)
 	MAP_RELEASE(&ledger->budget_holders);
 	selection_release(&ledger->selection);
 	stints_release(&ledger->stints);
-	resolved_capacity_release(&ledger->resolved);
-	VECTOR_EACH(group, &ledger->span_groups)
-		for (size_t kind = 0; kind < ARRAY_LEN(group->levels); kind++)
-			level_release(&group->levels[kind]);
-	MAP_RELEASE(&ledger->span_groups);
+	compare_release(ledger);
+	available_release(ledger);
+	steps_release(ledger);
+	where_release(ledger);
+	nodes_release(ledger);
 
 	MAP_RELEASE(&ledger->prices);
 	MAP_RELEASE(&ledger->case_prices);
 	MAP_RELEASE(&ledger->rows);
 	free(ledger->sources);
-	free(ledger->steps.items);
+
 	free(ledger->key_cells.items);
 
 	free(ledger->pieces.items);
-	free(ledger->grouped_pieces);
+	free(ledger->pieces_by_run);
 	free(ledger->groups);
 
 	buffer_release(&ledger->scratch);
@@ -202,6 +196,7 @@ void report_release(struct report *report)
 	free(report->cells);
 	free(report->totals);
 	free(report->trend.items);
+	free(report->outages.items);
 	free(report->budget_trend.points.items);
 	intern_release(&report->texts);
 	*report = (struct report){ 0 };

@@ -1,7 +1,7 @@
 /*
  * The ledger's working state, shared by its files and by nothing else.
  *
- * Each run is cut into pieces: by GPU type, where a time key changes, and where
+ * Each run is cut into pieces: by GPU type, by node, where a time key changes, and where
  * its price does. Every key has one value on a piece, so each piece goes to one
  * row, and the rows add up whatever the keys are.
  */
@@ -17,15 +17,26 @@
 #define MOST_MEASURES 32
 #define MOST_MEASURE_COLUMNS 8
 
+/* The time keys are the period_units, and then those that come round again. */
+enum {
+	TIME_WEEKDAY = PERIOD_YEAR + 1,
+	TIME_HOUR,
+	TIME_UNIT_COUNT
+};
+
+struct windows {
+	struct window *items;
+	size_t count, room;
+};
+
 /* A stretch of the window in which no time key and no rate changes. */
 struct step {
 	struct window window;
-	struct {
-		struct window window;
-		const char *label;
-	} within[PERIOD_MONTH + 1]; /* its day, week and month, as far as they are keys */
+	struct window dates; /* as far as the keys of --by that name dates stay the same */
+	const char *labels[TIME_UNIT_COUNT]; /* as far as they are keys */
 	int64_t priced_since;
-	size_t era; /* of the account tree */
+	size_t era;	 /* of the account tree */
+	bool is_counted; /* it passes --where */
 };
 
 struct piece {
@@ -35,15 +46,24 @@ struct piece {
 	struct window window;
 	uint32_t price; /* in book.price_texts */
 	uint32_t row;
+	uint32_t node;	    /* in report.texts; 0 if not known, or not asked for */
+	uint32_t first_gpu; /* its place among all of the run's GPUs, from 0 */
+};
+
+/* The part of a share that one node held. */
+struct node_share {
+	const struct share *share;
+	uint32_t node;
 };
 
 struct row {
 	const struct cell *keys; /* NULL in the totals, and in the row of the others */
 	struct window window;
 	int64_t gpu_seconds, runs;
-	int64_t cost; /* in hundredths */
+	int64_t cost;	    /* in hundredths */
+	int64_t previous_s; /* GPU-seconds, in the earlier period */
 	const struct run *last_run;
-	const struct piece *pieces; /* in order of run; kept only for measures and --top */
+	const struct piece *pieces; /* each run's together; kept only where needed */
 	size_t piece_count;
 	bool is_others;
 };
@@ -54,9 +74,13 @@ struct price {
 	int64_t gpu_seconds; /* of the row that is being priced */
 };
 
-/* What one combination of cluster, partition and type has, of each kind that counts GPUs. */
+/* What capacity is split by: the facets, and then the node. */
+#define SPLIT_COUNT (FACET_COUNT + 1)
+
+/* What one combination of cluster, partition, type and node has, of each kind that counts GPUs. */
 struct span_group {
-	bool is_known;
+	const char *names[SPLIT_COUNT]; /* as the capacity spells them; NULL for any */
+	const struct capacity_span *last_span;
 	struct level levels[SPAN_ABSENT];
 };
 
@@ -72,6 +96,16 @@ struct ledger {
 	struct selection selection;
 	struct resolved_capacity resolved;
 	VECTOR(struct step) steps;
+	struct windows counted;	       /* the steps that pass --where, joined */
+	MAP(struct windows) row_times; /* the same, by the cells of the time keys */
+
+	bool *is_matched[MOST_KEYS]; /* for each condition, by the number of its value */
+	bool *is_run_counted;	     /* some piece of it passed; NULL if there is no condition */
+	struct nodes *nodes;
+	bool has_guessed_nodes; /* of the run that was last shared */
+
+	struct ledger *earlier; /* for --compare, else NULL */
+	bool is_earlier;
 
 	size_t key_width, measure_widths[MOST_MEASURES]; /* in cells */
 
@@ -81,7 +115,7 @@ struct ledger {
 	VECTOR(struct cell) key_cells;
 	MAP(struct row) rows; /* by their keys, until they are put in order */
 	VECTOR(struct piece) pieces;
-	struct piece *grouped_pieces; /* the same, row by row */
+	struct piece *pieces_by_run; /* a copy for the totals, if a run has several rows */
 	struct row total;
 
 	const char **groups;	   /* by era and number of labels, as they are needed */
@@ -93,7 +127,10 @@ struct ledger {
 	const struct ledger *granting;	  /* in the second ledger, the first */
 
 	struct stints stints;
-	MAP(struct span_group) span_groups;
+	struct span_group whole;
+	MAP(struct span_group) span_groups; /* by the numbers of their names */
+	struct intern span_names;	    /* in lower case */
+	struct warnings ranking_warnings;   /* met while the rows were ranked */
 	bool has_unfinished_run, has_time_without_budget, has_time_without_group;
 	const struct run *examples[WARNING_COUNT];
 	struct buffer scratch;
@@ -114,9 +151,38 @@ struct key {
 	enum field label;
 	bool is_per_run; /* no two runs share a row, however alike they are */
 	bool is_integer;
+	bool is_node;
+	bool is_price;
 	bool is_time;
-	enum period_unit unit;
+	unsigned unit; /* of time */
+	/* For --where: add a value as the cells spell it, or return false to leave it as it is. */
+	bool (*spell)(struct span value, struct buffer *out);
 };
+
+/* When a key's value is first known. */
+enum key_stage {
+	STAGE_STEP,
+	STAGE_PIECE,
+	STAGE_PRICE
+};
+
+static inline enum key_stage key_stage(const struct key *key)
+{
+	if (key->is_time)
+		return STAGE_STEP;
+	return key->is_price ? STAGE_PRICE : STAGE_PIECE;
+}
+
+static inline bool key_names_dates(const struct key *key)
+{
+	return key->is_time && key->unit <= PERIOD_YEAR;
+}
+
+/* The bit of what it splits capacity by, or 0. */
+static inline unsigned key_split(const struct key *key)
+{
+	return key->is_node ? BY_NODE : key->facet & CAPACITY_FACETS;
+}
 
 struct measure {
 	const char *name; /* for --show */
@@ -142,6 +208,7 @@ enum {
 	MEASURE_BUSY,
 	MEASURE_MEMORY,
 	MEASURE_ENERGY,
+	MEASURE_CHANGE, /* last, since --show has no name for it */
 	MEASURE_COUNT
 };
 
@@ -153,14 +220,31 @@ extern const struct measure measures[MEASURE_COUNT];
 size_t measure_columns(const struct measure *measure, const struct plan *plan,
 		       struct column columns[MOST_MEASURE_COLUMNS]);
 
-/* ledger.c: from the runs to rows that are in order and priced. */
+/* columns.c */
+void columns_lay_out(const struct plan *plan, struct report *report,
+		     size_t measure_widths[MEASURE_COUNT]);
+int columns_find_named(struct plan *plan, struct error *err);
+
+/* ledger.c: from the runs to rows, and on to rows that are in order and priced. */
+int ledger_count(struct ledger *ledger, struct error *err);
 int ledger_add_up(struct ledger *ledger, struct error *err);
+/* Fill at least one column of a row's cells. */
+int ledger_fill_cell(struct ledger *ledger, const struct row *row, size_t column,
+		     struct cell *cells, struct error *err);
 void ledger_release(struct ledger *ledger);
+
+/* Whether the filters and --where leave any of a run. */
+static inline bool ledger_takes_run(const struct ledger *ledger, const struct run *run)
+{
+	return ledger->is_run_counted ? ledger->is_run_counted[run - ledger->data->runs.runs.items]
+				      : ledger->selection.labels[run->labels];
+}
 
 /* plan.c */
 const struct key *key_at(size_t index);
 const struct key *key_named(const char *name);
 bool plan_has_key(const struct plan *plan, const char *name);
+bool plan_uses_key(const struct plan *plan, const char *name); /* in --by or --where */
 unsigned plan_measures(const struct plan *plan);
 unsigned plan_required_fields(const struct plan *plan);
 
@@ -177,16 +261,54 @@ static inline enum facet key_facet(const struct key *key)
 
 /* keys.c: the one pointer that a key's cells hold for a name. */
 const char *key_text(struct ledger *ledger, const struct key *key, const char *name);
+extern const struct key job_key;     /* only for --where */
+int weekday_named(struct span name); /* Monday is 0; -1 for any other name */
+struct span weekday_name(int weekday);
+
+/* where.c */
+bool where_passes(struct ledger *ledger, const struct piece *piece, enum key_stage stage);
+void where_describe(const struct plan *plan, struct buffer *out);
+void where_warn(struct ledger *ledger);
+void where_release(struct ledger *ledger);
+
+/* nodes.c: returns how many `shares` there are, which last until the next call. */
+int nodes_share(struct ledger *ledger, const struct run *run, const struct share *share,
+		const struct node_share **shares, struct error *err);
+bool nodes_has(struct ledger *ledger, const char *name);
+void nodes_release(struct ledger *ledger);
+
+/* outages.c */
+void outages_list(struct ledger *ledger);
+
+/* compare.c */
+int compare_add_up(struct ledger *ledger, struct error *err);
+void compare_add_rows(struct ledger *ledger);
+int compare_fill(struct ledger *ledger, const struct row *row, struct cell *cells,
+		 struct error *err);
+void compare_warn(struct ledger *ledger);
+void compare_release(struct ledger *ledger);
 
 /* steps.c and trend.c */
 void steps_make(struct ledger *ledger);
+/* The time that a row is about, and how much of a window --where leaves. */
+const struct windows *steps_of_row(struct ledger *ledger, const struct row *row);
+int64_t steps_counted_seconds(const struct ledger *ledger, struct window window);
+void steps_release(struct ledger *ledger);
 void trend_make(struct ledger *ledger);
 
 /* rows.c */
 uint32_t rows_find(struct ledger *ledger, const struct cell *keys, const struct step *step,
 		   const struct run *run);
 int rows_add_up(struct ledger *ledger, struct error *err);
-void rows_arrange(struct ledger *ledger);
+/* Put `pieces`, the ledger's or a copy, row by row, and point the rows to them. */
+void rows_group_pieces(struct ledger *ledger, struct piece *pieces);
+struct piece *rows_copy_pieces(const struct ledger *ledger);
+/* The rows were rearranged, and `places` has each old row's new one. */
+void rows_move_pieces(struct ledger *ledger, const uint32_t *places);
+
+/* order.c */
+int order_rows(struct ledger *ledger, struct error *err);
+int order_by_cells(const struct cell *a, const struct cell *b, size_t count);
 
 /* idle.c: rows that no run fills. */
 void idle_add_rows(struct ledger *ledger);
@@ -227,12 +349,15 @@ void warn_of_unmeasured(struct ledger *ledger);
 
 /* available.c */
 void available_resolve(struct ledger *ledger);
+void available_release(struct ledger *ledger);
 struct report_capacity available_in(struct ledger *ledger, struct window window);
 int available_in_row(struct ledger *ledger, const struct row *row, struct cell *cells,
 		     struct error *err);
 
 /* The warnings: warnings.c, and a file for each of the larger ones. */
-void ledger_warn(struct ledger *ledger);
+void warn_of_jobs(struct ledger *ledger);    /* whether the sources have them all */
+void warn_of_figures(struct ledger *ledger); /* once the rows are added up */
+void ledger_warn(struct ledger *ledger);     /* the same, and the names that match nothing */
 void warn_of_unmatched(struct ledger *ledger);
 void warn_about_run(struct ledger *ledger, const struct run *run, enum warning_code code,
 		    int64_t gpu_seconds, const char *why);

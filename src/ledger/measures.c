@@ -163,6 +163,13 @@ const struct measure measures[MEASURE_COUNT] = {
 		},
 		.optional = READING_FIELDS, .needs_pieces = true,
 	},
+	[MEASURE_CHANGE] = {
+		NULL, compare_fill,
+		.columns = {
+			{ "previous_gpu_seconds", "Before", "GPU time in the earlier period", UNIT_SECONDS },
+			{ "change_percent", "Change", "how much more GPU time was used than then", UNIT_CHANGE },
+		},
+	},
 };
 
 size_t measure_columns(const struct measure *measure, const struct plan *plan,

@@ -27,6 +27,11 @@ bool plan_has_key(const struct plan *plan, const char *name)
 	return false;
 }
 
+bool plan_uses_key(const struct plan *plan, const char *name)
+{
+	return plan_has_key(plan, name) || plan_values_of(plan, name);
+}
+
 bool plan_is_per_run(const struct plan *plan)
 {
 	for (size_t i = 0; i < plan->key_count; i++)
@@ -100,13 +105,31 @@ bool plan_needs_groups(const struct plan *plan)
 {
 	const char *budget_key = plan->tables.budget_key;
 
-	return plan_has_key(plan, "group") || (budget_key && strcmp(budget_key, "group") == 0);
+	return plan_uses_key(plan, "group") || (budget_key && strcmp(budget_key, "group") == 0);
 }
 
 bool plan_needs_rates(const struct plan *plan)
 {
-	return (plan->measures & BIT(MEASURE_COST)) || plan_has_key(plan, "rate") ||
+	return (plan->measures & BIT(MEASURE_COST)) || plan_uses_key(plan, "rate") ||
 	       plan->tables.budget_is_cost;
+}
+
+/* The earlier period would have none of its rows. */
+static int check_comparison(const struct plan *plan, struct error *err)
+{
+	for (size_t i = 0; plan->compares && i < plan->key_count + plan->condition_count; i++) {
+		const bool is_key = i < plan->key_count;
+		const struct key *key =
+			is_key ? plan->keys[i] : plan->conditions[i - plan->key_count].key;
+
+		if (key_names_dates(key) || key->is_per_run)
+			return error_usage(
+				err,
+				"--compare cannot go with %s %s, since two periods have no "
+				"%s in common; leave one out",
+				is_key ? "--by" : "--where", key->name, key->name);
+	}
+	return 0;
 }
 
 int plan_complete(struct plan *plan, struct error *err)
@@ -116,8 +139,9 @@ int plan_complete(struct plan *plan, struct error *err)
 	if (settle_currency(plan, err) < 0)
 		return -1;
 	drop_repeated_columns(plan);
-	if (plan_has_key(plan, "rate") && !tables->rates.path)
-		return error_usage(err, "--by rate needs prices; give --rates");
+	if (plan_uses_key(plan, "rate") && !tables->rates.path)
+		return error_usage(err, "%s rate needs prices; give --rates",
+				   plan_has_key(plan, "rate") ? "--by" : "--where");
 	if ((plan->measures & BIT(MEASURE_COST)) && !tables->rates.path)
 		return error_usage(err, "--show cost needs prices; give --rates");
 	if ((plan->measures & BIT(MEASURE_BUDGET)) && !tables->budgets.path)
@@ -142,9 +166,17 @@ int plan_complete(struct plan *plan, struct error *err)
 	}
 	if (plan->key_count == 0 && tables->groups.path)
 		plan->keys[plan->key_count++] = key_named("group");
-	if (plan->key_count == 0 && plan_measures(plan))
+	if (plan->key_count == 0 && (plan_measures(plan) || plan->condition_count ||
+				     plan->sort.name.ptr || plan->over.name.ptr))
 		plan->keys[plan->key_count++] = key_at(0);
-	return 0;
+	return check_comparison(plan, err) < 0 ? -1 : columns_find_named(plan, err);
+}
+
+void plan_release(struct plan *plan)
+{
+	for (size_t i = 0; i < plan->condition_count; i++)
+		intern_release(&plan->conditions[i].values);
+	tables_release(&plan->tables);
 }
 
 unsigned plan_measures(const struct plan *plan)
@@ -156,6 +188,8 @@ unsigned plan_measures(const struct plan *plan)
 		chosen |= BIT(MEASURE_COST);
 	if (tables->budgets.path)
 		chosen |= BIT(MEASURE_BUDGET);
+	if (plan->compares)
+		chosen |= BIT(MEASURE_CHANGE);
 	return chosen;
 }
 
@@ -165,9 +199,10 @@ bool plan_needs_accounts(const struct plan *plan)
 
 	if (rules_fields(&plan->tables.rates) & BIT(FIELD_ACCOUNT))
 		return true;
-	if (plan->tables.budgets.path)
-		return plan_has_key(plan, "account") || plan_has_key(plan, "group");
-	return plan_has_key(plan, "group") &&
+	if (plan->tables.budgets.path &&
+	    (plan_has_key(plan, "account") || plan_has_key(plan, "group")))
+		return true;
+	return plan_uses_key(plan, "group") &&
 	       (!groups->path || (rules_fields(groups) & BIT(FIELD_ACCOUNT)));
 }
 
@@ -180,16 +215,23 @@ bool plan_needs_types(const struct plan *plan)
 	return needs;
 }
 
+bool plan_needs_nodes(const struct plan *plan)
+{
+	return plan_uses_key(plan, "node");
+}
+
 unsigned plan_required_fields(const struct plan *plan)
 {
 	unsigned fields = rules_fields(&plan->tables.rates);
 
 	for (size_t i = 0; i < plan->key_count; i++)
 		fields |= plan->keys[i]->fields;
+	for (size_t i = 0; i < plan->condition_count; i++)
+		fields |= plan->conditions[i].key->fields;
 	for (size_t i = 0; i < MEASURE_COUNT; i++)
 		if (plan->measures & BIT(i))
 			fields |= measures[i].fields;
-	if (plan_has_key(plan, "group"))
+	if (plan_uses_key(plan, "group"))
 		fields |= plan->tables.groups.path ? rules_fields(&plan->tables.groups)
 						   : BIT(FIELD_ACCOUNT);
 	return fields;
@@ -213,7 +255,7 @@ unsigned plan_capacity_facets(const struct plan *plan)
 	unsigned facets = 0;
 
 	for (size_t i = 0; i < plan->key_count && (plan->measures & BIT(MEASURE_CAPACITY)); i++)
-		facets |= plan->keys[i]->facet & CAPACITY_FACETS;
+		facets |= key_split(plan->keys[i]);
 	return facets;
 }
 

@@ -1,4 +1,4 @@
-/* Adding pieces up into rows, and putting the rows in order. */
+/* Cutting runs into pieces, and adding those up into rows. */
 #include "ledger/ledger.h"
 
 /* Far above any real total, and low enough that one more piece cannot overflow it. */
@@ -23,11 +23,7 @@ uint32_t rows_find(struct ledger *ledger, const struct cell *keys, const struct 
 	if (is_new) {
 		for (size_t i = 0; i < ledger->key_width; i++)
 			*VECTOR_PUSH(&ledger->key_cells) = keys[i];
-		row->window = ledger->question->period.window;
-		for (size_t unit = 0; unit < ARRAY_LEN(step->within); unit++)
-			if (step->within[unit].label)
-				row->window =
-					window_overlap(row->window, step->within[unit].window);
+		row->window = step->dates;
 	}
 	return (uint32_t)(row - ledger->rows.items);
 }
@@ -69,7 +65,7 @@ static int check_total(int64_t gpu_seconds, struct error *err)
 
 struct summing {
 	struct ledger *ledger;
-	bool keeps_pieces, counts_fractions;
+	bool keeps_pieces, counts_fractions, splits_by_node;
 };
 
 static uint32_t row_by_keys(struct ledger *ledger, const struct piece *piece)
@@ -90,8 +86,17 @@ static int add_piece(const struct summing *summing, struct piece *piece, struct 
 
 	if (ledger->granting && !grants_take_piece(ledger, piece))
 		return 0;
+	if (ledger->is_run_counted && !where_passes(ledger, piece, STAGE_PIECE))
+		return 0;
 	if (ledger->plan->tables.rates.path && price_piece(ledger, piece, err) < 0)
 		return -1;
+	if (ledger->is_run_counted) {
+		if (!where_passes(ledger, piece, STAGE_PRICE))
+			return 0;
+		ledger->is_run_counted[piece->run - ledger->data->runs.runs.items] = true;
+	}
+	if (!piece->share->count[RESOURCE_GPU] && !summing->counts_fractions)
+		return 0;
 	piece->row = row_by_keys(ledger, piece);
 	count_piece(&ledger->rows.items[piece->row], piece);
 	count_piece(&ledger->total, piece);
@@ -101,23 +106,41 @@ static int add_piece(const struct summing *summing, struct piece *piece, struct 
 }
 
 /* Time outside the window, which only --no-correction leaves, joins the nearest step. */
-static int add_share(const struct summing *summing, const struct run *run,
-		     const struct share *share, struct window left, struct error *err)
+static int add_steps(const struct summing *summing, const struct piece *whole, struct error *err)
 {
 	const struct ledger *ledger = summing->ledger;
 	const struct step *last = &ledger->steps.items[ledger->steps.count - 1];
+	struct window left = whole->window;
 
 	for (const struct step *step = step_at(ledger, left.since); window_length(left); step++) {
-		struct piece piece = { run, share, step, .window = left };
+		struct piece piece = *whole;
 
+		piece.step = step;
+		piece.window = left;
 		if (step < last)
 			piece.window.until = LESSER(left.until, step->window.until);
-		if (selection_passes(&ledger->selection, run->labels, step->era) &&
+		if (step->is_counted &&
+		    selection_passes(&ledger->selection, piece.run->labels, step->era) &&
 		    add_piece(summing, &piece, err) < 0)
 			return -1;
 		left.since = piece.window.until;
 	}
 	return 0;
+}
+
+static int add_nodes(const struct summing *summing, struct piece whole, struct error *err)
+{
+	const struct node_share *shares = NULL;
+	int count = nodes_share(summing->ledger, whole.run, whole.share, &shares, err);
+
+	for (int i = 0; i < count; i++) {
+		whole.share = shares[i].share;
+		whole.node = shares[i].node;
+		if (add_steps(summing, &whole, err) < 0)
+			return -1;
+		whole.first_gpu += whole.share->count[RESOURCE_GPU];
+	}
+	return LESSER(count, 0);
 }
 
 static int add_run(const struct summing *summing, const struct run *run, struct window so_far,
@@ -126,22 +149,27 @@ static int add_run(const struct summing *summing, const struct run *run, struct 
 	struct ledger *ledger = summing->ledger;
 	const struct run_set *set = &ledger->data->runs;
 	const struct allocation *allocation = run_allocation(set, run);
-	struct window held = window_overlap(run_window(run), so_far);
+	const int64_t before = ledger->total.gpu_seconds;
+	struct piece whole = { run, .window = window_overlap(run_window(run), so_far) };
 
-	if (!allocation->share_count || !window_length(held) ||
+	if (!allocation->share_count || !window_length(whole.window) ||
 	    !ledger->selection.labels[run->labels])
 		return 0;
 	if (ledger->plan->is_unclipped)
-		held = run_window(run);
+		whole.window = run_window(run);
 	ledger->has_unfinished_run |= run_is_unfinished(run);
+	ledger->has_guessed_nodes = false;
 	for (uint32_t i = 0; i < allocation->share_count; i++) {
-		const struct share *share = &set->shares.items[allocation->first_share + i];
-
-		if (ledger->selection.gpu_types[share->type] &&
-		    (share->count[RESOURCE_GPU] || summing->counts_fractions) &&
-		    add_share(summing, run, share, held, err) < 0)
+		whole.share = &set->shares.items[allocation->first_share + i];
+		if (ledger->selection.gpu_types[whole.share->type] &&
+		    (summing->splits_by_node ? add_nodes(summing, whole, err)
+					     : add_steps(summing, &whole, err)) < 0)
 			return -1;
+		whole.first_gpu += whole.share->count[RESOURCE_GPU];
 	}
+	if (ledger->has_guessed_nodes && ledger_takes_run(ledger, run))
+		warn_about_run(ledger, run, WARNING_NODES_UNKNOWN,
+			       ledger->total.gpu_seconds - before, "");
 	return 0;
 }
 
@@ -206,8 +234,10 @@ int rows_add_up(struct ledger *ledger, struct error *err)
 	const struct plan *plan = ledger->plan;
 	const struct window so_far = question_so_far(ledger->question);
 	const unsigned chosen = plan_measures(plan);
-	struct summing summing = { ledger, plan->top > 0, chosen & BIT(MEASURE_SHARDS) };
-	bool labels_decide = !plan->is_unclipped && ledger->selection.eras.count == 1;
+	struct summing summing = { ledger, plan->wants_trend && plan->condition_count,
+				   chosen & BIT(MEASURE_SHARDS), plan_needs_nodes(plan) };
+	bool labels_decide =
+		!plan->is_unclipped && ledger->selection.eras.count == 1 && !plan->condition_count;
 
 	for (size_t i = 0; i < MEASURE_COUNT; i++)
 		summing.keeps_pieces |= (chosen & BIT(i)) && measures[i].needs_pieces;
@@ -217,93 +247,76 @@ int rows_add_up(struct ledger *ledger, struct error *err)
 	if (labels_decide && !summing.keeps_pieces)
 		return add_up_by_labels(ledger, err);
 
+	/* A run may be in several of the rows that are folded, and counts once in their sum. */
+	summing.keeps_pieces |= plan->top || plan->over.name.ptr;
+	if (plan->condition_count)
+		ledger->is_run_counted = memory_zeroed(ledger->data->runs.runs.count, sizeof(bool));
+
 	VECTOR_EACH(run, &ledger->data->runs.runs)
 		if (add_run(&summing, run, so_far, err) < 0)
 			return -1;
 	return 0;
 }
 
-/* qsort() passes no context, so each entry brings its own. */
-struct ranked {
-	const struct row *row;
-	size_t width;
-};
-
-static int by_cell(const struct cell *a, const struct cell *b)
+/* In place, since pieces take most of the memory. They keep their order within a row. */
+void rows_group_pieces(struct ledger *ledger, struct piece *pieces)
 {
-	if (a->kind != b->kind || a->kind == CELL_UNKNOWN)
-		return COMPARE(a->kind, b->kind);
-	return a->kind == CELL_INTEGER ? COMPARE(a->integer, b->integer) : strcmp(a->text, b->text);
-}
+	const size_t count = ledger->pieces.count;
+	uint32_t *next, *places, used = 0;
 
-static int by_size(const void *left, const void *right)
-{
-	const struct ranked *a = left, *b = right;
-	int order = COMPARE(b->row->gpu_seconds, a->row->gpu_seconds);
-
-	for (size_t i = 0; i < a->width && order == 0; i++)
-		order = by_cell(&a->row->keys[i], &b->row->keys[i]);
-	return order;
-}
-
-static int by_time_then_size(const void *left, const void *right)
-{
-	const struct ranked *a = left, *b = right;
-	int order = COMPARE(a->row->window.since, b->row->window.since);
-
-	return order ? order : by_size(a, b);
-}
-
-/* `places` gives each old row's new one. The pieces keep their order within a row. */
-static void group_pieces_by_row(struct ledger *ledger, const uint32_t *places)
-{
-	struct piece *grouped = memory_resize(NULL, ledger->pieces.count, sizeof(*grouped));
-	size_t *next = memory_zeroed(ledger->rows.count, sizeof(*next)), used = 0;
-	struct row *last = &ledger->rows.items[ledger->rows.count - 1];
-
-	VECTOR_EACH(piece, &ledger->pieces)
-		if (last->is_others && places[piece->row] == ledger->rows.count - 1)
-			count_piece(last, piece);
+	if (count == 0)
+		return;
+	if (count > UINT32_MAX)
+		memory_exhausted();
+	next = memory_zeroed(ledger->rows.count, sizeof(*next));
+	places = memory_resize(NULL, count, sizeof(*places));
 	for (size_t i = 0; i < ledger->rows.count; i++) {
-		ledger->rows.items[i].pieces = grouped + used;
+		ledger->rows.items[i].pieces = pieces + used;
 		next[i] = used;
-		used += ledger->rows.items[i].piece_count;
+		used += (uint32_t)ledger->rows.items[i].piece_count;
 	}
-	VECTOR_EACH(piece, &ledger->pieces)
-		grouped[next[places[piece->row]]++] = *piece;
-	ledger->grouped_pieces = grouped;
-	ledger->total.pieces = ledger->pieces.items;
+	for (size_t i = 0; i < count; i++)
+		places[i] = next[pieces[i].row]++;
+	for (uint32_t i = 0; i < count; i++) {
+		while (places[i] != i) {
+			const uint32_t place = places[i];
+			const struct piece displaced = pieces[place];
+
+			pieces[place] = pieces[i];
+			pieces[i] = displaced;
+			places[i] = places[place];
+			places[place] = place;
+		}
+	}
 	free(next);
+	free(places);
 }
 
-void rows_arrange(struct ledger *ledger)
+struct piece *rows_copy_pieces(const struct ledger *ledger)
 {
-	size_t count = ledger->rows.count, kept = count;
-	struct ranked *ranking = memory_zeroed(count, sizeof(*ranking));
-	struct row *arranged = memory_zeroed(count, sizeof(*arranged));
-	uint32_t *places = memory_zeroed(count, sizeof(*places));
+	struct piece *copy = memory_resize(NULL, ledger->pieces.count, sizeof(*copy));
 
-	for (size_t i = 0; i < count; i++) {
-		ledger->rows.items[i].keys = &ledger->key_cells.items[i * ledger->key_width];
-		ranking[i] = (struct ranked){ &ledger->rows.items[i], ledger->key_width };
-	}
-	if (ledger->plan->top && (size_t)ledger->plan->top < count) {
-		kept = (size_t)ledger->plan->top;
-		memory_sort(ranking, count, sizeof(*ranking), by_size);
-		arranged[kept] = (struct row){ .window = ledger->total.window, .is_others = true };
-	}
-	memory_sort(ranking, kept, sizeof(*ranking), by_time_then_size);
-	for (size_t i = 0; i < count; i++) {
-		places[ranking[i].row - ledger->rows.items] = (uint32_t)LESSER(i, kept);
-		if (i < kept)
-			arranged[i] = *ranking[i].row;
-	}
+	for (size_t i = 0; i < ledger->pieces.count; i++)
+		copy[i] = ledger->pieces.items[i];
+	return copy;
+}
 
-	MAP_RELEASE(&ledger->rows);
-	ledger->rows.items = arranged;
-	ledger->rows.count = ledger->rows.room = LESSER(kept + 1, count);
-	if (ledger->pieces.count)
-		group_pieces_by_row(ledger, places);
-	free(ranking);
-	free(places);
+void rows_move_pieces(struct ledger *ledger, const uint32_t *places)
+{
+	struct piece *pieces = ledger->pieces.items;
+	bool splits_a_run = false;
+
+	for (size_t i = 0; i < ledger->pieces.count; i++) {
+		struct row *row = &ledger->rows.items[places[pieces[i].row]];
+
+		pieces[i].row = places[pieces[i].row];
+		if (row->is_others)
+			count_piece(row, &pieces[i]);
+		splits_a_run |= i && pieces[i].run == pieces[i - 1].run &&
+				pieces[i].row != pieces[i - 1].row;
+	}
+	if (splits_a_run)
+		ledger->pieces_by_run = rows_copy_pieces(ledger);
+	ledger->total.pieces = splits_a_run ? ledger->pieces_by_run : pieces;
+	rows_group_pieces(ledger, pieces);
 }

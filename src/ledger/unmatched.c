@@ -161,7 +161,7 @@ static void warn_of_other_budgets(struct ledger *ledger, const struct rules *bud
 		if (key->is_time ? period_parse(name, &clock, &period, &unused) < 0 ||
 					   !period_is_one(key->unit, period.window, clock.zone) ||
 					   !span_is_any_case(span_of(period.label), name)
-				 : !ledger->plan->top)
+				 : !ledger->plan->top && !ledger->plan->over.name.ptr)
 			warn_about_rule(ledger, budgets, budget, SELECTOR_STATE, key->name, "");
 	}
 	free(is_used);

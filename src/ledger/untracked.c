@@ -117,7 +117,7 @@ static void warn_by_runs(struct ledger *ledger, bool events_told)
 	for (size_t i = 0; any && i < set->runs.count; i++) {
 		const struct run *run = &set->runs.items[i];
 
-		if (reasons[run->allocation] && ledger->selection.labels[run->labels] &&
+		if (reasons[run->allocation] && ledger_takes_run(ledger, run) &&
 		    windows_meet(run_window(run), question_so_far(ledger->question)))
 			warn_about_run(ledger, run, WARNING_GPUS_UNTRACKED, 0,
 				       reasons[run->allocation]);

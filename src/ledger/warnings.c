@@ -105,20 +105,35 @@ static void warn_of_runs(struct ledger *ledger)
 	if (!look_at_all && !ledger->has_unfinished_run)
 		return;
 	VECTOR_EACH(run, &set->runs)
-		if ((look_at_all || run_is_unfinished(run)) &&
-		    ledger->selection.labels[run->labels] && windows_meet(run_window(run), so_far))
+		if ((look_at_all || run_is_unfinished(run)) && ledger_takes_run(ledger, run) &&
+		    windows_meet(run_window(run), so_far))
 			warn_of_run(ledger, run,
 				    window_length(window_overlap(run_window(run), so_far)));
 }
 
-void ledger_warn(struct ledger *ledger)
+void warn_of_jobs(struct ledger *ledger)
 {
 	warn_of_sources(ledger);
 	warn_of_gaps(ledger);
+}
+
+void warn_of_figures(struct ledger *ledger)
+{
 	warn_of_capacity(ledger);
 	warn_of_runs(ledger);
 	warn_of_untracked(ledger);
 	warn_of_duplicates(ledger);
+}
+
+void ledger_warn(struct ledger *ledger)
+{
+	struct warning *warnings = ledger->report->warnings.of;
+
+	warn_of_figures(ledger);
 	warn_of_unmatched(ledger);
+	where_warn(ledger);
 	warn_of_unmeasured(ledger);
+	for (enum warning_code code = 0; code < WARNING_COUNT; code++)
+		if (!warnings[code].count)
+			warnings[code] = ledger->ranking_warnings.of[code];
 }

@@ -28,6 +28,21 @@ static const char *shorten(struct excerpt *excerpt, const char *text, size_t lim
 	return intern_string(&excerpt->shortened, id);
 }
 
+static void take_outages(struct excerpt *excerpt, const struct report *whole, size_t most)
+{
+	struct report *report = &excerpt->report;
+
+	memset(&report->outages, 0, sizeof(report->outages));
+	for (size_t i = 0; i < LESSER(most, whole->outages.count); i++) {
+		struct outage outage = whole->outages.items[i];
+
+		outage.node = shorten(excerpt, outage.node, LONGEST_NAME);
+		outage.reason = shorten(excerpt, outage.reason, LONGEST_PHRASE);
+		*VECTOR_PUSH(&report->outages) = outage;
+	}
+	report->outages_left_out = whole->outages.count - report->outages.count;
+}
+
 void excerpt_take(struct excerpt *excerpt, const struct report *whole, size_t rows)
 {
 	struct report *report = &excerpt->report;
@@ -38,6 +53,7 @@ void excerpt_take(struct excerpt *excerpt, const struct report *whole, size_t ro
 	if (whole->banner.days > 0)
 		report->banner.command = shorten(excerpt, whole->banner.command, LONGEST_PHRASE);
 
+	take_outages(excerpt, whole, rows);
 	report->row_count = LESSER(rows, whole->row_count);
 	cell_count = report->row_count * report->columns.count;
 	report->cells = memory_zeroed(cell_count, sizeof(*report->cells));
@@ -53,5 +69,6 @@ void excerpt_take(struct excerpt *excerpt, const struct report *whole, size_t ro
 void excerpt_release(struct excerpt *excerpt)
 {
 	free(excerpt->report.cells);
+	free(excerpt->report.outages.items);
 	intern_release(&excerpt->shortened);
 }

@@ -53,6 +53,10 @@ static bool can_answer(const struct resolver *resolver, const struct capacity_sn
 	    !filter_passes(filter, FACET_CLUSTER,
 			   intern_string(&resolver->capacity->names, snapshot->cluster)))
 		return false;
+	if (resolver->question.nodes &&
+	    !(snapshot->origin == CAPACITY_GIVEN ? snapshot->is_on_command_line
+						 : snapshot->facets & BY_NODE))
+		return false;
 	if (snapshot->origin != CAPACITY_GIVEN)
 		return !(filter_facets(filter) & SPLITTING_FACETS & ~snapshot->facets);
 	return has_scope(resolver, snapshot, ~0U) || has_scope(resolver, snapshot, CAPACITY_FACETS);
@@ -174,14 +178,16 @@ static bool span_applies(const struct resolver *resolver, const struct capacity_
 	const struct intern *names = &resolver->capacity->names;
 	const struct filter *filter = resolver->question.filter;
 	bool is_detail = capacity_span_is_detail(span);
-	bool has_partitions = filter->names[FACET_PARTITION].count > 0;
+	const struct intern *nodes = resolver->question.nodes;
+	bool is_narrowed = filter->names[FACET_PARTITION].count > 0 || nodes;
 
 	if (capacity_span_is_mark(span))
 		return mark_applies(resolver, span);
-	span->is_in_total = snapshot->origin == CAPACITY_GIVEN || is_detail == has_partitions;
+	span->is_in_total = snapshot->origin == CAPACITY_GIVEN || is_detail == is_narrowed;
 	if (snapshot->origin == CAPACITY_GIVEN)
 		return true;
-	return (is_detail ? resolver->uses_details : !has_partitions) &&
+	return (is_detail ? resolver->uses_details : !is_narrowed) &&
+	       (!nodes || intern_find(nodes, intern_span(names, span->node))) &&
 	       capacity_span_passes_partitions(names, span, filter) &&
 	       filter_passes(filter, FACET_GPU_TYPE, intern_string(names, span->type));
 }
@@ -268,7 +274,8 @@ void capacity_resolve(const struct capacity *capacity, struct capacity_question 
 {
 	struct resolver resolver = { capacity, question, .resolved = resolved };
 
-	resolver.uses_details = (question.facets | filter_facets(question.filter)) & DETAIL_FACETS;
+	resolver.uses_details = question.nodes ||
+				(question.facets | filter_facets(question.filter)) & DETAIL_FACETS;
 	*resolved = (struct resolved_capacity){ .names = &capacity->names,
 						.facets = CAPACITY_FACETS | BY_NODE };
 	find_offers(&resolver);

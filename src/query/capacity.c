@@ -263,7 +263,8 @@ static bool is_lacking(const struct query *query)
 	const struct question *question = query->question;
 	const struct dataset *data = query->data;
 	struct capacity_question asked = { &question->filter, question->period.window,
-					   query->capacity_facets, query->is_live };
+					   query->capacity_facets,
+					   .ignores_given = query->is_live };
 	bool has_slurm_rows = query->is_live, lacks;
 	struct resolved_capacity resolved;
 
@@ -289,7 +290,7 @@ void capacity_complete(struct query *query)
 
 	if (!is_lacking(query))
 		return;
-	asking.wants_nodes = query->reading.keep_all ||
+	asking.wants_nodes = query->reading.keep_all || (query->capacity_facets & BY_NODE) ||
 			     (!capacity_is_given(query) &&
 			      ((query->capacity_facets | filter_facets(filter)) & DETAIL_FACETS));
 	intern_add_all(&asking.clusters,

@@ -32,10 +32,23 @@ static int read_directly(struct query *query, const char *cluster, struct error 
 /* One call for each: in a call for several, slurmdbd only logs that one has failed. */
 static int read_clusters(struct query *query, cluster_reader *read, struct error *err)
 {
-	for (uint32_t id = query->clusters.count > 0; id <= query->clusters.count; id++)
-		if (read(query, intern_string(&query->clusters, id), err) < 0)
-			return -1;
-	return 0;
+	const struct question *whole = query->question;
+	struct question parts[] = { *whole, *whole };
+	const size_t count = window_length(query->skipped) ? 2 : 1;
+	int result = 0;
+
+	if (count == 2) {
+		parts[0].period.window.until = query->skipped.since;
+		parts[1].period.window.since = query->skipped.until;
+	}
+	for (size_t i = 0; i < count; i++) {
+		query->question = &parts[i];
+		for (uint32_t id = query->clusters.count > 0;
+		     id <= query->clusters.count && result == 0; id++)
+			result = read(query, intern_string(&query->clusters, id), err);
+	}
+	query->question = whole;
+	return result;
 }
 
 /* Without a cluster's name there is no telling whose entries a shared folder holds. */

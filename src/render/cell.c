@@ -50,8 +50,10 @@ void cell_add_readable(struct buffer *out, struct cell cell, enum column_unit un
 		cell = cell_real((double)cell.integer / (1 << 30));
 	if (unit == UNIT_JOULES && cell.kind == CELL_INTEGER)
 		cell = cell_real((double)cell.integer / (1000 * HOUR_S));
+	if (unit == UNIT_CHANGE && cell.kind == CELL_REAL && cell.real > 0)
+		buffer_add_byte(out, '+');
 	cell_add_plain(out, cell);
-	if (unit == UNIT_PERCENT)
+	if (unit == UNIT_PERCENT || unit == UNIT_CHANGE)
 		buffer_add_byte(out, '%');
 }
 
@@ -62,7 +64,7 @@ void cell_add_grouped(struct buffer *out, struct cell cell, enum column_unit uni
 	cell_add_readable(out, cell, unit);
 	if (unit == UNIT_KEY || unit == UNIT_DURATION || cell.kind == CELL_TEXT)
 		return;
-	start += buffer_string(out)[start] == '-';
+	start += strspn(buffer_string(out) + start, "+-");
 	at = start + strspn(buffer_string(out) + start, "0123456789");
 	while (at > start + 3) {
 		at -= 3;

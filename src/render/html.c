@@ -6,6 +6,7 @@
 #include "gpuacct/base/version.h"
 #include "gpuacct/render/summary.h"
 #include "render/chart.h"
+#include "render/outages.h"
 #include "render/table.h"
 
 enum {
@@ -78,6 +79,11 @@ static void add_figure(struct markup *markup, const struct report *report)
 	markup_add_element(markup, LOOK_ASIDE,
 			   has_percent ? "of the available GPU time was used"
 				       : "GPU-hours were used");
+	if (report->previous.is_asked) {
+		markup_open(markup, LOOK_ASIDE);
+		summary_add_change(markup->out, report);
+		markup_close(markup, LOOK_ASIDE);
+	}
 	if (has_percent)
 		chart_add_bar(markup, report->gpu_seconds, report->capacity.available_s, LOOK_IDLE);
 }
@@ -292,6 +298,7 @@ static void add_document(struct markup *markup, const struct report *report, siz
 	add_warnings(markup, &report->warnings);
 	chart_add_trend(markup, report);
 	add_table(markup, report, all_rows);
+	outages_add_html(markup, report);
 	add_footnote(markup, report);
 
 	markup_close(markup, LOOK_MARGIN);

@@ -51,6 +51,43 @@ static void put_total(struct json_writer *writer, const struct report *report)
 	json_close_object(writer);
 }
 
+static void put_previous(struct json_writer *writer, const struct report *report)
+{
+	const struct report_previous *previous = &report->previous;
+	const struct cell seconds = previous->gpu_seconds;
+
+	json_open_object(writer, "previous");
+	json_put_period(writer, &previous->period, report->zone);
+	put_capacity(writer, &previous->capacity);
+	json_open_object(writer, "total");
+	json_put_cell(writer, "gpu_seconds", seconds);
+	json_put_cell(writer, "gpu_hours",
+		      seconds.kind == CELL_UNKNOWN ? seconds : cell_hours(seconds.integer));
+	json_put_cell(writer, "runs", previous->runs);
+	json_put_cell(writer, "used_percent", previous->used_percent);
+	json_close_object(writer);
+	json_close_object(writer);
+}
+
+static void put_outages(struct json_writer *writer, const struct report *report)
+{
+	json_open_array(writer, "outages");
+	VECTOR_EACH(outage, &report->outages) {
+		json_open_object(writer, NULL);
+		json_put_text(writer, "cluster", *outage->cluster ? outage->cluster : NULL);
+		json_put_text(writer, "node", outage->node);
+		json_put_text(writer, "since",
+			      zone_format_with_offset(report->zone, outage->window.since).text);
+		json_put_text(writer, "until",
+			      zone_format_with_offset(report->zone, outage->window.until).text);
+		json_put_integer(writer, "gpu_seconds", outage->gpu_seconds);
+		json_put_bool(writer, "planned", outage->is_planned);
+		json_put_text(writer, "reason", *outage->reason ? outage->reason : NULL);
+		json_close_object(writer);
+	}
+	json_close_array(writer);
+}
+
 static void put_rows(struct json_writer *writer, const struct report *report)
 {
 	json_open_array(writer, "rows");
@@ -82,7 +119,11 @@ void render_json(const struct report *report, const struct render_options *optio
 	json_put_text(&writer, "currency", report->wording.currency);
 	put_capacity(&writer, &report->capacity);
 	put_total(&writer, report);
+	if (report->previous.is_asked)
+		put_previous(&writer, report);
 	put_rows(&writer, report);
+	if (report->lists_outages)
+		put_outages(&writer, report);
 	json_put_warnings(&writer, &report->warnings);
 	json_close_object(&writer);
 }

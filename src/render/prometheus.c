@@ -27,7 +27,7 @@ static bool declare(struct exposition *exposition, const char *prefix, const str
 	buffer_printf(&name, "gpuacct_%s", prefix);
 	buffer_add(&name, percent ? span_between(column->name, percent) : span_of(column->name));
 	exposition->scale = 1;
-	if (column->unit == UNIT_PERCENT) {
+	if (column->unit == UNIT_PERCENT || column->unit == UNIT_CHANGE) {
 		buffer_add_string(&name, "_ratio");
 		exposition->scale = 0.01;
 	} else if (column->unit == UNIT_HOURS) {
@@ -236,6 +236,14 @@ void render_prometheus(const struct report *report, const struct render_options 
 		   cell_integer(report->period.window.since));
 	add_figure(&exposition, "period_end_timestamp_seconds", "when the period ends",
 		   cell_integer(report->period.window.until));
+	if (report->previous.is_asked) {
+		add_figure(&exposition, "previous_period_start_timestamp_seconds",
+			   "when the earlier period begins",
+			   cell_integer(report->previous.period.window.since));
+		add_figure(&exposition, "previous_period_end_timestamp_seconds",
+			   "when the earlier period ends",
+			   cell_integer(report->previous.period.window.until));
+	}
 	add_overall(&exposition);
 	add_rows(&exposition);
 	add_warnings(&exposition);

@@ -41,6 +41,29 @@ void summary_add_title(struct buffer *out, const struct report *report)
 	}
 }
 
+void summary_add_change(struct buffer *out, const struct report *report)
+{
+	const struct report_previous *previous = &report->previous;
+	const struct period_clock clock = { report->zone, .now = report->now };
+	struct error unused;
+	struct period whole;
+
+	cell_add_readable(out, previous->change_percent, UNIT_CHANGE);
+	buffer_printf(out, " on %s", previous->period.label);
+	if (period_parse(previous->period.label, &clock, &whole, &unused) == 0 &&
+	    whole.window.until > previous->period.window.until)
+		buffer_printf(out, " up to %.16s",
+			      zone_format(report->zone, previous->period.window.until).text);
+	if (previous->gpu_seconds.kind == CELL_UNKNOWN) {
+		buffer_add_string(out, " (not known)");
+		return;
+	}
+	buffer_printf(out, " (%.2f GPU-hours", cell_hours(previous->gpu_seconds.integer).real);
+	if (previous->used_percent.kind != CELL_UNKNOWN)
+		buffer_printf(out, ", %.2f%% used", previous->used_percent.real);
+	buffer_add_byte(out, ')');
+}
+
 void summary_add_omission(struct buffer *out, size_t shown, size_t all)
 {
 	buffer_printf(out, "These are the first %zu of ", shown);

@@ -5,6 +5,7 @@
 #include "gpuacct/input/cells.h"
 #include "gpuacct/render/summary.h"
 #include "render/cell.h"
+#include "render/outages.h"
 #include "render/table.h"
 
 enum {
@@ -160,11 +161,18 @@ void render_text(const struct report *report, const struct render_options *optio
 		add_rows(report, options, out);
 		add_footing(report, out);
 	}
+	if (report->previous.is_asked) {
+		buffer_add_string(out,
+				  report->banner.days ? "\nChange: " : "Change:                 ");
+		summary_add_change(out, report);
+		buffer_add_byte(out, '\n');
+	}
 	if (report->busy.is_shown && !options->no_header) {
 		buffer_add_byte(out, '\n');
 		summary_add_busy(out, report);
 		buffer_add_byte(out, '\n');
 	}
+	outages_add_text(report, out);
 	if (report->wording.note)
 		add_note(report->wording.note, out);
 }

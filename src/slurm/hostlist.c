@@ -1,4 +1,4 @@
-#include "slurm/hostlist.h"
+#include "gpuacct/slurm/hostlist.h"
 
 #include "gpuacct/base/buffer.h"
 

@@ -6,8 +6,8 @@
 
 #include <strings.h>
 
+#include "gpuacct/slurm/hostlist.h"
 #include "gpuacct/slurm/resources.h"
-#include "slurm/hostlist.h"
 
 #define NOT_LISTED INT64_MIN
 

@@ -1,7 +1,7 @@
 #include "slurm/sinfo_tally.h"
 
+#include "gpuacct/slurm/hostlist.h"
 #include "gpuacct/slurm/resources.h"
-#include "slurm/hostlist.h"
 
 int tally_read_gres(struct sinfo_tally *tally, struct span gres, struct node *node, int64_t *gpus,
 		    struct error *err)

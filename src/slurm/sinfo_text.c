@@ -1,8 +1,8 @@
 #include "slurm/sinfo_text.h"
 
 #include "gpuacct/input/cells.h"
+#include "gpuacct/slurm/hostlist.h"
 #include "gpuacct/slurm/sinfo.h"
-#include "slurm/hostlist.h"
 #include "slurm/sinfo_names.h"
 #include "slurm/sinfo_widths.h"
 

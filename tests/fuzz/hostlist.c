@@ -1,7 +1,7 @@
 /* Host lists: every name is plain, and the limit on their number holds. */
 #include "fuzz/fuzz.h"
 
-#include "slurm/hostlist.h"
+#include "gpuacct/slurm/hostlist.h"
 
 static void fuzz(struct span input)
 {

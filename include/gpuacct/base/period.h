@@ -74,6 +74,15 @@ int period_recent(int64_t days, int64_t at_s, const struct period_clock *clock,
 /* The day, week, month, quarter or year that holds an instant. */
 struct period period_around(enum period_unit unit, int64_t instant, const struct zone *zone);
 
+/* The same, but quarters and years follow the clock's fiscal year. */
+struct period period_around_fiscal(enum period_unit unit, int64_t instant,
+				   const struct period_clock *clock);
+
+/* The period just before, of the same kind and length. If `period` is only the start of what its
+ * label names, as this-month is, the result reaches as far into its own. */
+int period_before(const struct period *period, const struct period_clock *clock,
+		  struct period *before, struct error *err);
+
 bool period_is_one(enum period_unit unit, struct window window, const struct zone *zone);
 
 /* A choice_list of last-month and its kin. */

@@ -42,6 +42,9 @@ int64_t zone_day(const struct zone *zone, int64_t instant);
 /* The instant at which the hour on the clocks began. */
 int64_t zone_hour_start(const struct zone *zone, int64_t instant);
 
+/* When that hour ends, or sooner the clocks change. */
+int64_t zone_hour_end(const struct zone *zone, int64_t instant);
+
 /* How many instants show a wall time: 0, 1, or 2 with the earlier first. */
 int zone_instants(const struct zone *zone, int64_t wall, int64_t instants[2]);
 

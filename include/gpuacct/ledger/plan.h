@@ -5,7 +5,20 @@
 #include "gpuacct/model/dataset.h"
 #include "gpuacct/model/tables.h"
 
-#define MOST_KEYS 16
+#define MOST_KEYS 24
+
+/* From --where: only these values of a key count. */
+struct condition {
+	const struct key *key;
+	struct intern values;
+};
+
+/* From --sort or --over. plan_complete() fills in all but the name, which is NULL for none. */
+struct named_column {
+	struct span name;
+	size_t index;
+	bool is_in_hours; /* the name has _hours for the column's _seconds */
+};
 
 /* How to add up. All zero is the list of users. */
 struct plan {
@@ -15,6 +28,13 @@ struct plan {
 	int64_t top;	   /* 0 for all rows */
 	bool is_unclipped; /* count whole every run that touches the window */
 	bool wants_trend;
+	int year_starts; /* as in a period_clock */
+	struct condition conditions[MOST_KEYS];
+	size_t condition_count;
+	struct named_column sort, over;
+	double threshold; /* rows with less than this in `over` are folded */
+	bool compares;
+	struct period earlier; /* to compare with */
 	struct tables tables;
 	struct wording wording;
 };
@@ -23,6 +43,18 @@ struct plan {
 const char *key_name_at(size_t index);
 const char *measure_name_at(size_t index);
 void plan_add_key(struct plan *plan, size_t index);
+
+/* Take the KEY=LIST of --where, or the COLUMN=NUMBER of --over, which must outlast the plan. */
+int plan_add_condition(struct plan *plan, const char *text, struct error *err);
+int plan_set_threshold(struct plan *plan, const char *text, struct error *err);
+
+/* Move to `names` the conditions that mean the same as a filter. */
+void plan_move_filters(struct plan *plan, struct intern names[FACET_COUNT]);
+
+/* What --where lists for a key, or NULL. */
+const struct intern *plan_values_of(const struct plan *plan, const char *key);
+
+void plan_release(struct plan *plan);
 
 /* Whether the question has a use for a table, and so for the configured one. */
 bool plan_needs_budgets(const struct plan *plan);
@@ -38,6 +70,7 @@ unsigned plan_fields(const struct plan *plan);
 unsigned plan_capacity_facets(const struct plan *plan);
 bool plan_needs_accounts(const struct plan *plan);
 bool plan_needs_types(const struct plan *plan);
+bool plan_needs_nodes(const struct plan *plan);
 
 /* The time that a report on this period needs runs of: it reaches back to its grants' first day. */
 struct window plan_grants_reach(const struct plan *plan, struct window period);

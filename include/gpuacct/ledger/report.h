@@ -29,6 +29,7 @@ enum column_unit {
 	UNIT_DURATION, /* seconds on a clock */
 	UNIT_HOURS,
 	UNIT_PERCENT,
+	UNIT_CHANGE, /* a percentage that people read with its sign */
 	UNIT_COUNT,
 	UNIT_MONEY,
 	UNIT_DATE,   /* a local day, as text: 2025-03-31 */
@@ -86,6 +87,23 @@ struct budget_trend {
 	VECTOR(struct budget_point) points;
 };
 
+/* What --compare adds. The cells are unknown if the sources lack some of that period's jobs. */
+struct report_previous {
+	bool is_asked;
+	struct period period;
+	struct report_capacity capacity;
+	struct cell gpu_seconds, runs, used_percent;
+	struct cell change_percent; /* of the GPU time used; unknown too if there was none then */
+};
+
+/* A stretch of the period in which one node was down for one reason. Texts may be empty. */
+struct outage {
+	const char *cluster, *node, *reason;
+	struct window window;
+	int64_t gpu_seconds;
+	bool is_planned;
+};
+
 /* What `gpuacct recent` adds. */
 struct banner {
 	int64_t days; /* 0 in any other report */
@@ -110,6 +128,14 @@ struct report {
 	int64_t gpu_seconds, runs;
 	struct report_busy busy;
 	struct cell used_percent; /* unknown without capacity, or with none at all */
+
+	struct report_previous previous;
+	bool has_none_over; /* --over was given, and no row reaches it */
+
+	/* For --by node --show capacity. The unplanned come first, and of those the largest. */
+	bool lists_outages;
+	VECTOR(struct outage) outages;
+	size_t outages_left_out; /* of an excerpt */
 
 	/* False for the old script's list of users: no key, measure or price was asked for. */
 	bool is_table;

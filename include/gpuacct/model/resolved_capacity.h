@@ -8,6 +8,7 @@ struct capacity_question {
 	struct window window;
 	unsigned facets; /* what the answer will be split by */
 	bool ignores_given;
+	const struct intern *nodes; /* NULL for all */
 };
 
 /* The spans that pass a question's filter, from one snapshot at each moment. */

@@ -14,6 +14,7 @@ struct query {
 	struct read_options reading; /* `keep_all` means that a dump will be written */
 
 	bool all_clusters;
+	struct window skipped; /* in the middle of the period: none of its jobs is needed */
 
 	const char *cache, *archive; /* folders, or NULL */
 	bool refresh;

@@ -12,6 +12,9 @@ void summary_add_figure(struct buffer *out, const struct report *report);
 /* "GPU usage, 2025-03: 54.99% (partition h100)" */
 void summary_add_title(struct buffer *out, const struct report *report);
 
+/* For --compare: "+12.50% on 2025-02 (10168.43 GPU-hours, 49.10%)". */
+void summary_add_change(struct buffer *out, const struct report *report);
+
 /* "These are the first 100 of 10,000 rows. ..." */
 void summary_add_omission(struct buffer *out, size_t shown, size_t all);
 

@@ -1,8 +1,8 @@
 #include "support/unit.h"
 
 #include "gpuacct/base/duration.h"
+#include "gpuacct/slurm/hostlist.h"
 #include "gpuacct/slurm/resources.h"
-#include "slurm/hostlist.h"
 
 /* `want` is NULL for text that must be refused. */
 struct sample {

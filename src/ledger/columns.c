@@ -1,0 +1,156 @@
+/* A report's columns, and finding the one that --sort or --over names. */
+#include "gpuacct/base/choice.h"
+#include "ledger/ledger.h"
+
+static const struct column standard_columns[STANDARD_COLUMN_COUNT] = {
+	[COLUMN_GPU_SECONDS] = { "gpu_seconds", NULL, "GPUs held, times how long", UNIT_SECONDS },
+	[COLUMN_GPU_HOURS] = { "gpu_hours", "GPU-hours", "GPUs held, times how long", UNIT_HOURS },
+	[COLUMN_SHARE_PERCENT] = { "share_percent", "Share", "the share of all GPU time used",
+				   UNIT_PERCENT },
+	[COLUMN_RUNS] = { "runs", "Runs", "runs with GPU time", UNIT_COUNT },
+};
+
+static void add_columns(struct report *report, const struct column *columns, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		*VECTOR_PUSH(&report->columns) = columns[i];
+}
+
+void columns_lay_out(const struct plan *plan, struct report *report,
+		     size_t measure_widths[MEASURE_COUNT])
+{
+	struct column columns[MOST_MEASURE_COLUMNS];
+
+	for (size_t i = 0; i < plan->key_count; i++) {
+		const struct key *key = plan->keys[i];
+
+		add_columns(report, key->columns ? key->columns : &key->column, key_width(key));
+	}
+	report->key_count = report->columns.count;
+	add_columns(report, standard_columns, STANDARD_COLUMN_COUNT);
+	for (size_t i = 0; i < MEASURE_COUNT; i++) {
+		measure_widths[i] = plan_measures(plan) & BIT(i)
+					    ? measure_columns(&measures[i], plan, columns)
+					    : 0;
+		add_columns(report, columns, measure_widths[i]);
+	}
+}
+
+/* How far a word is from a column's name, which may have _hours for _seconds. */
+static size_t distance_to(struct span word, const char *name, bool *is_in_hours)
+{
+	struct span stem = span_of(name);
+	size_t distance = choice_distance(word, name), in_hours = SIZE_MAX;
+	struct buffer other = { 0 };
+
+	if (span_skip_end(&stem, "_seconds")) {
+		buffer_printf(&other, "%.*s_hours", SPAN_SHOWN(stem));
+		in_hours = choice_distance(word, buffer_string(&other));
+		buffer_release(&other);
+	}
+	*is_in_hours = in_hours < distance;
+	return LESSER(in_hours, distance);
+}
+
+/* If some key or measure has the column, say how to ask for that. */
+static int explain_absence(struct span word, struct error *err)
+{
+	bool unused;
+
+	for (size_t i = 0; key_at(i); i++)
+		if (choice_distance(word, key_at(i)->name) == 0)
+			return error_usage(err, "there is no column %.*s without --by %s",
+					   SPAN_SHOWN(word), key_at(i)->name);
+	for (const struct measure *measure = measures; measure < measures + MEASURE_COUNT;
+	     measure++)
+		for (size_t i = 0; i < ARRAY_LEN(measure->columns) && measure->columns[i].name; i++)
+			if (distance_to(word, measure->columns[i].name, &unused) == 0 &&
+			    !(measure->adapt && i > 0))
+				return error_usage(err, "there is no column %.*s without --%s%s",
+						   SPAN_SHOWN(word),
+						   measure->name ? "show " : "compare",
+						   measure->name ? measure->name : "");
+	return 0;
+}
+
+static int find_column(const struct report *report, struct named_column *named, struct error *err)
+{
+	struct buffer names = { 0 }, guess = { 0 };
+	size_t least = SIZE_MAX;
+
+	for (size_t i = 0; i < report->columns.count; i++) {
+		const char *name = report->columns.items[i].name;
+		bool is_in_hours;
+		size_t distance = distance_to(named->name, name, &is_in_hours);
+
+		if (distance < least) {
+			*named = (struct named_column){ named->name, i, is_in_hours };
+			least = distance;
+		}
+		buffer_join(&names, ", ", name);
+	}
+	if (least > 0 && least < SIZE_MAX)
+		buffer_printf(&guess, "did you mean %s? C",
+			      report->columns.items[named->index].name);
+	if (least > 0 && explain_absence(named->name, err) == 0)
+		error_usage(err, "unknown column \"%.*s\"; %shoose from %s",
+			    SPAN_SHOWN(named->name), guess.len ? buffer_string(&guess) : "c",
+			    buffer_string(&names));
+	buffer_release(&names);
+	buffer_release(&guess);
+	return least > 0 ? -1 : 0;
+}
+
+static int find_threshold_column(const struct report *report, struct named_column *over,
+				 struct error *err)
+{
+	const struct column *column;
+
+	if (find_column(report, over, err) < 0)
+		return -1;
+	column = &report->columns.items[over->index];
+	if (column->unit == UNIT_KEY || column->unit == UNIT_DATE)
+		return error_usage(err, "%s is no figure; %s", column->name,
+				   column->unit == UNIT_KEY ? "--where picks the values of a key"
+							    : "give a column of numbers");
+	return 0;
+}
+
+int columns_find_named(struct plan *plan, struct error *err)
+{
+	size_t widths[MEASURE_COUNT];
+	struct report report = { 0 };
+	int result = 0;
+
+	columns_lay_out(plan, &report, widths);
+	if (plan->sort.name.ptr && find_column(&report, &plan->sort, err) < 0)
+		result = error_prefix(err, "--sort");
+	else if (plan->over.name.ptr && find_threshold_column(&report, &plan->over, err) < 0)
+		result = error_prefix(err, "--over");
+	free(report.columns.items);
+	return result;
+}
+
+int plan_set_threshold(struct plan *plan, const char *text, struct error *err)
+{
+	struct span number = span_of(text), name;
+	struct decimal unused;
+	const char *start;
+
+	if (plan->over.name.ptr)
+		return error_usage(err, "there can be only one threshold");
+	span_split(&number, '=', &name);
+	if (number.ptr) {
+		number = span_trim(number);
+		start = number.ptr;
+		span_skip_end(&number, "%");
+		if (!span_skip(&number, "-"))
+			span_skip(&number, "+");
+		if (decimal_parse(number, &unused)) {
+			plan->over.name = span_trim(name);
+			plan->threshold = strtod(start, NULL);
+			return 0;
+		}
+	}
+	return error_usage(err, "\"%.80s\" is not COLUMN=NUMBER, such as used_percent=90", text);
+}
