@@ -83,7 +83,7 @@ static int find_column(const struct report *report, struct named_column *named, 
 		bool is_in_hours;
 		size_t distance = distance_to(named->name, name, &is_in_hours);
 
-		if (distance < least) {
+		if (distance < least || (distance == least && named->is_in_hours)) {
 			*named = (struct named_column){ named->name, i, is_in_hours };
 			least = distance;
 		}

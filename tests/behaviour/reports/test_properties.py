@@ -185,3 +185,117 @@ class Properties(Case):
                     self.assertEqual(sum(row["gpu_seconds"] for row in each["rows"]), seconds_held(runs))
                     self.assertEqual(each["total"]["gpu_seconds"], seconds_held(runs))
                     self.assertEqual(sum(row["cost"] for row in each["rows"]), each["total"]["cost"])
+
+
+# A zone, an instant at which something turns, and the zone's offsets in hours before and after it.
+TURNS = [
+    ("Europe/Madrid", 1743296400, 1, 2),  # 02:00 is skipped
+    ("Europe/Madrid", 1761440400, 2, 1),  # 02:00 comes twice
+    ("Europe/Madrid", 1735686000, 1, 1),  # a new year
+    ("Europe/Madrid", 1753999200, 2, 2),  # August, and so a fiscal quarter
+    ("America/Santiago", 1757217600, -4, -3),  # Sunday has no midnight
+    ("America/Santiago", 1743908400, -3, -4),  # Saturday has 23:00 twice
+    ("Australia/Lord_Howe", 1743865200, 11, 10.5),  # back by half an hour
+    ("Pacific/Chatham", 1758981600, 12.75, 13.75),  # forward in the middle of an hour
+]
+NODES = {"n1": 4, "n2": 4, "n3": 8, "n4": 2}
+HOST_LISTS = {"n1": ["n1"], "n3": ["n3"], "n[1-2]": ["n1", "n2"], "n[2-3],n4": ["n2", "n3", "n4"]}
+TIME_KEYS = "day week month quarter year hour weekday".split()
+
+
+def local_keys(turn, year_starts, second):
+    _, instant, before, after = turn
+    wall = datetime.datetime(1970, 1, 1) + datetime.timedelta(seconds=second, hours=before if second < instant else after)
+    keys = dict(day=wall.strftime("%Y-%m-%d"), week="%d-W%02d" % wall.isocalendar()[:2], month=wall.strftime("%Y-%m"),
+                quarter="%d-Q%d" % (wall.year, (wall.month + 2) // 3), year=str(wall.year), hour=wall.strftime("%H"),
+                weekday="Mon Tue Wed Thu Fri Sat Sun".split()[wall.weekday()])
+    for name, months in [("quarter", 3), ("year", 12)] * (year_starts > 1):
+        first = wall.year * 12 + wall.month - 1 - (wall.month - year_starts) % months
+        keys[name] = "..".join("%d-%02d" % (month // 12, month % 12 + 1) for month in (first, first + months - 1))
+    return keys
+
+
+def dealt(gpus, nodes):
+    """Whole GPUs, by the largest remainders."""
+    exact = {node: Fraction(gpus * NODES[node], sum(NODES[each] for each in nodes)) for node in nodes}
+    odd = sorted(nodes, key=lambda node: -(exact[node] % 1))[:gpus - sum(map(math.floor, exact.values()))]
+    return {node: math.floor(exact[node]) + (node in odd) for node in nodes}
+
+
+class Questions(Case):
+    """The keys of time, name and node, with --where, --sort, --over and --top."""
+
+    def make_history(self, rng, turn, year_starts):
+        """Returns each second's time keys, and an item for each second in which a run held GPUs of a type on a node."""
+        shift = turn[1] - MIDNIGHT
+        times = {second: local_keys(turn, year_starts, second) for second in range(SINCE + shift, UNTIL + shift)}
+        text, held = "NodeList|" + HEADER, []
+        for run in random_runs(rng, 12):
+            run = run._replace(**{name: getattr(run, name) + shift for name in "submit eligible start begin end".split()})
+            name, hosts = "name-" + run.job[-1], rng.choice(sorted(HOST_LISTS))
+            text += hosts + "|" + row_of(run).replace("|name|", "|%s|" % name)
+            for kind, count in run.gpus.items():
+                for node, gpus in dealt(count, HOST_LISTS[hosts]).items():
+                    keys = dict(user=run.labels["user"], state=run.state, name=name, node=node, job=run.job.split("_")[0],
+                                size=sum(run.gpus.values()), **{"gpu-type": kind})
+                    held += [dict(keys, run=(run.job, run.begin), second=second, gpus=gpus, **times[second])
+                             for second in times if gpus and run.begin <= second < run.end]
+        self.write("jobs", text)
+        return times, held
+
+    @staticmethod
+    def figures(held):
+        at_once = collections.Counter()
+        for item in held:
+            at_once[item["second"]] += item["gpus"]
+        return dict(gpu_seconds=sum(at_once.values()), runs=len({item["run"] for item in held}),
+                    peak_gpus=max(at_once.values(), default=0),
+                    failed_gpu_seconds=sum(item["gpus"] for item in held if item["state"] in FAILURES))
+
+    @staticmethod
+    def available(times, wanted):
+        seconds = sum(all(keys[name] in wanted[name] for name in keys if name in wanted) for keys in times.values())
+        return seconds * sum(NODES[node] for node in wanted.get("node", NODES))
+
+    def test_against_every_second(self):
+        every_key = TIME_KEYS + "name node user state size".split()
+        self.write("nodes", "NODELIST|GRES\n" + "".join("%s|gpu:%d\n" % node for node in NODES.items()))
+        for seed in range(96):
+            rng = random.Random(seed)
+            turn, year_starts = TURNS[seed % len(TURNS)], rng.choice([1, 1, 2, 8])
+            keys = [every_key[seed // len(TURNS)]]
+            keys += rng.sample([name for name in every_key if name not in keys], rng.randrange(3))
+            times, held = self.make_history(rng, turn, year_starts)
+            where = {name: {rng.choice(held)[name] for _ in range(2)}
+                     for name in rng.sample(every_key + ["job"], rng.choice([0, 1, 1, 2]))}
+            held = [item for item in held if all(item[name] in where[name] for name in where)]
+            arguments = ["-r", "jobs", "--sinfo", "nodes", "--tz", turn[0], "--year-starts", year_starts,
+                         "--since", "@%d" % min(times), "--until", "@%d" % (max(times) + 1),
+                         "--by", ",".join(keys), "--show", "capacity,peak,failed"]
+            arguments += ["--where=%s=%s" % (name, ",".join(map(str, where[name]))) for name in where]
+            with self.subTest(seed=seed, arguments=arguments):
+                report = self.report(*arguments)
+                self.check_rows(report, keys, held)
+                self.assertEqual(report["capacity"]["available_gpu_seconds"], self.available(times, where))
+                for row in report["rows"]:
+                    self.assertEqual(row["available_gpu_seconds"],
+                                     self.available(times, {**where, **{name: {row[name]} for name in keys}}))
+
+                column = rng.choice(["gpu_seconds", "runs", "peak_gpus", "failed_gpu_seconds"])
+                values = sorted((row[column] for row in report["rows"]), reverse=True)
+                least, top = rng.choice(values or [0]), rng.randrange(1, 5)
+                folded = self.report(*arguments, "--sort", column, "--over", "%s=%d" % (column, least), "--top", top)
+                self.check_rows(folded, keys, held)
+                self.assertEqual([row[column] for row in folded["rows"] if row[keys[0]] != "(others)"],
+                                 [value for value in values if value >= least][:top])
+
+    def check_rows(self, report, keys, held):
+        rows = {tuple(row[name] for name in keys): row for row in report["rows"]}
+        self.assertEqual(len(rows), len(report["rows"]))
+        groups = {values: [] for values in rows}
+        for item in held:
+            values = tuple(item[name] for name in keys)
+            groups[values if values in rows else ("(others)",) * len(keys)].append(item)
+        for row, items in [(rows[values], groups[values]) for values in rows] + [(report["total"], held)]:
+            expected = self.figures(items)
+            self.assertEqual({column: row[column] for column in expected}, expected)
