@@ -98,16 +98,21 @@ int atomic_file_write(struct atomic_file *file, struct span bytes, struct error 
 	return io_write_all(file->fd, bytes) < 0 ? fail(file, err) : 0;
 }
 
-int atomic_file_sync(struct atomic_file *file, struct error *err)
+int atomic_file_close(struct atomic_file *file, struct error *err)
 {
 	int fd = file->fd;
 
-	if (!file->name || fd < 0)
-		return 0;
-	if (file->temporary && fsync(fd) < 0)
-		return fail(file, err);
 	file->fd = -1;
 	return close(fd) < 0 ? fail(file, err) : 0;
+}
+
+int atomic_file_sync(struct atomic_file *file, struct error *err)
+{
+	if (!file->name || file->fd < 0)
+		return 0;
+	if (file->temporary && fsync(file->fd) < 0)
+		return fail(file, err);
+	return atomic_file_close(file, err);
 }
 
 static void forget_temporary(struct atomic_file *file)
@@ -129,16 +134,24 @@ static void sync_folder(const char *path)
 	free(folder);
 }
 
-int atomic_file_commit(struct atomic_file *file, struct error *err)
+int atomic_file_rename(struct atomic_file *file, struct error *err)
 {
-	if (atomic_file_sync(file, err) < 0)
-		return -1;
 	if (!file->temporary)
 		return 0;
 	if (rename(file->temporary, file->target) < 0)
 		return fail(file, err);
-	sync_folder(file->target);
 	forget_temporary(file);
+	return 0;
+}
+
+int atomic_file_commit(struct atomic_file *file, struct error *err)
+{
+	bool is_renamed = file->temporary != NULL;
+
+	if (atomic_file_sync(file, err) < 0 || atomic_file_rename(file, err) < 0)
+		return -1;
+	if (is_renamed)
+		sync_folder(file->target);
 	return 0;
 }
 

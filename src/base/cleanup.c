@@ -15,6 +15,7 @@ enum {
 static const int fatal_signals[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM };
 static _Atomic(pid_t) groups[SLOT_COUNT];
 static _Atomic(const char *) files[SLOT_COUNT];
+static void (*_Atomic last_words)(void);
 
 void cleanup_kill_group(pid_t leader)
 {
@@ -35,9 +36,18 @@ void cleanup_now(void)
 	}
 }
 
+void cleanup_set_last_words(void (*say)(void))
+{
+	last_words = say;
+}
+
 static void clean_up_and_die(int number)
 {
+	void (*say)(void) = atomic_exchange(&last_words, NULL);
+
 	cleanup_now();
+	if (say)
+		say();
 	signal(number, SIG_DFL);
 	raise(number);
 }

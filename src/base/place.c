@@ -69,7 +69,8 @@ static bool is_one_file(const char *a, const char *b)
 
 bool place_is_within(const char *inner, const char *outer)
 {
-	char *file = inner ? place_of(inner, 0) : NULL, *folder = outer ? place_of(outer, 0) : NULL;
+	char *folder = inner && outer ? place_of(outer, 0) : NULL;
+	char *file = folder ? place_of(inner, 0) : NULL;
 	struct span rest = span_of(file ? file : "");
 	bool is = file && folder &&
 		  (is_one_file(file, folder) ||

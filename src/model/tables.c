@@ -180,4 +180,5 @@ void tables_release(struct tables *tables)
 	rules_release(&tables->groups);
 	rules_release(&tables->budgets);
 	rules_release(&tables->capacity);
+	rules_release(&tables->contacts);
 }

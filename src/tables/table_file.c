@@ -91,6 +91,14 @@ static const struct table_column capacity_columns[] = {
 	GPU_TYPE_SELECTOR,	    { "gpus", USE_GPUS, NULL }, { 0 },
 };
 
+static const struct table_column contact_columns[] = {
+	SELECTOR("user"),
+	SELECTOR("account"),
+	SELECTOR("group"),
+	{ "email", USE_NAME, NULL },
+	{ 0 },
+};
+
 #define COLUMN_LIST(columns)                                                                       \
 	static const char *columns##_at(size_t index)                                              \
 	{                                                                                          \
@@ -101,6 +109,7 @@ COLUMN_LIST(rate_columns)
 COLUMN_LIST(budget_columns)
 COLUMN_LIST(group_columns)
 COLUMN_LIST(capacity_columns)
+COLUMN_LIST(contact_columns)
 
 static const struct table_form {
 	const struct table_column *columns;
@@ -116,6 +125,8 @@ static const struct table_form {
 			   offsetof(struct tables, groups) },
 	[TABLE_CAPACITY] = { capacity_columns, capacity_columns_at, "gpus",
 			     offsetof(struct tables, capacity) },
+	[TABLE_CONTACTS] = { contact_columns, contact_columns_at, "email",
+			     offsetof(struct tables, contacts) },
 };
 
 struct table_reader {
@@ -155,6 +166,23 @@ static int check_budget_columns(const struct table_reader *reader, struct tables
 	return 0;
 }
 
+static int check_contact_columns(const struct table_reader *reader, struct tables *tables,
+				 struct error *err)
+{
+	size_t keys = 0;
+
+	for (size_t i = 0; i < reader->sheet.width; i++) {
+		if (reader->columns[i] && reader->columns[i]->use == USE_SELECTOR) {
+			tables->contact_key = reader->columns[i]->key;
+			keys++;
+		}
+	}
+	if (keys != 1)
+		return error_set(err, "contacts need two columns: the key of --each, and email; "
+				      "any other is passed over if its name begins with #");
+	return 0;
+}
+
 static int read_header(struct table_reader *reader, struct tables *tables, struct error *err)
 {
 	const struct table_form *form = &forms[reader->kind];
@@ -182,6 +210,8 @@ static int read_header(struct table_reader *reader, struct tables *tables, struc
 	}
 	if (!has_value)
 		return error_set(err, "there is no column %s; add one", form->value);
+	if (reader->kind == TABLE_CONTACTS)
+		return check_contact_columns(reader, tables, err);
 	return reader->kind == TABLE_BUDGETS ? check_budget_columns(reader, tables, err) : 0;
 }
 
@@ -446,7 +476,7 @@ static void unify_groups(struct rules *groups)
 int table_text_read(struct span text, const char *path, enum table_kind kind, struct tables *tables,
 		    struct error *err)
 {
-	static const char *const row_names[] = { "rate", "budget", "group", "count" };
+	static const char *const row_names[] = { "rate", "budget", "group", "count", "contact" };
 	struct table_reader reader = { kind,
 				       .rules = (void *)((char *)tables + forms[kind].offset) };
 
@@ -460,7 +490,7 @@ int table_text_read(struct span text, const char *path, enum table_kind kind, st
 	reader.rules->currency = reader.style.currency;
 	if (kind == TABLE_GROUPS)
 		unify_groups(reader.rules);
-	return rules_index(reader.rules, err);
+	return kind == TABLE_CONTACTS ? 0 : rules_index(reader.rules, err);
 }
 
 int table_file_read(const char *path, enum table_kind kind, struct tables *tables,

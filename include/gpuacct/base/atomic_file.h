@@ -28,5 +28,9 @@ int atomic_file_sync(struct atomic_file *file, struct error *err);
 /* Syncs first, unless that is done. */
 int atomic_file_commit(struct atomic_file *file, struct error *err);
 
+/* The same two steps with no sync, for a caller that sees to that itself. */
+int atomic_file_close(struct atomic_file *file, struct error *err);
+int atomic_file_rename(struct atomic_file *file, struct error *err);
+
 /* Removes what was not committed. Call it after atomic_file_open(), even a failed one. */
 void atomic_file_release(struct atomic_file *file);

@@ -22,7 +22,8 @@ struct rule {
 	bool from_is_wall, until_is_wall; /* until tables_set_zone() */
 	struct decimal number;		  /* a rate, a factor, or an allowance */
 	int64_t gpus;
-	uint32_t name; /* as it was typed: a group, a partition, or whom an allowance is for */
+	uint32_t name; /* as it was typed: a group, a partition, addresses, or whom an allowance is
+			  for */
 	size_t line;
 };
 
@@ -44,6 +45,8 @@ struct rules {
 
 struct tables {
 	struct rules rates, groups, budgets, capacity;
+	struct rules contacts; /* not indexed, since a name may have several rows */
+	const char *contact_key;
 	const char *budget_key; /* as --by spells it */
 	bool budget_is_cost;
 	bool has_grants; /* the budgets have the columns for dates */

@@ -1,4 +1,4 @@
-/* Reading the four tables of gpuacct-tables(5). */
+/* Reading the tables of gpuacct-tables(5). */
 #pragma once
 
 #include "gpuacct/model/tables.h"
@@ -8,6 +8,7 @@ enum table_kind {
 	TABLE_BUDGETS,
 	TABLE_GROUPS,
 	TABLE_CAPACITY,
+	TABLE_CONTACTS,
 	TABLE_KIND_COUNT
 };
 
