@@ -156,6 +156,10 @@ void warnings_describe(const struct warnings *warnings, enum warning_code code, 
 	const struct warning_kind *kind = &warning_kinds[code];
 	const struct warning *warning = &warnings->of[code];
 
+	if (!*warning->example) {
+		buffer_printf(out, "%s; %s", kind->cause, kind->remedy);
+		return;
+	}
 	buffer_printf(out, "%s (", kind->cause);
 	if (kind->counted)
 		buffer_printf(out, "%" PRId64 " %s%s ", warning->count, kind->counted,

@@ -72,6 +72,13 @@ void console_notice(const char *format, ...)
 	buffer_release(&note);
 }
 
+void console_say_raw(struct span lines)
+{
+	if (progress_is_shown)
+		io_write_all(STDERR_FILENO, span_of("\r\033[K"));
+	io_write_all(STDERR_FILENO, lines);
+}
+
 void console_progress(const char *line)
 {
 	struct buffer shown = { 0 };

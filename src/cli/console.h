@@ -25,6 +25,9 @@ void console_warn(const struct warnings *warnings, unsigned codes);
 /* Print "gpuacct: NOTE" as it happens, unless -l asks for errors only. */
 void console_notice(const char *format, ...) PRINTF_LIKE(1, 2);
 
+/* Write whole, printable lines to standard error. Safe in a signal handler. */
+void console_say_raw(struct span lines);
+
 /* Show a line that the next one replaces, if standard error is a terminal. "" clears it. */
 void console_progress(const char *line);
 

@@ -27,7 +27,7 @@ int deliver_bytes(const struct report_request *request, struct span result, stru
 	return has_failed ? -1 : 0;
 }
 
-static struct render_options options_for_output(const struct settings *settings)
+struct render_options deliver_options(const struct settings *settings)
 {
 	const char *locale = io_variable("LC_ALL"), *terminal = io_variable("TERM");
 	struct render_options options = { .no_header = settings->no_header,
@@ -63,7 +63,7 @@ int deliver_report(const struct report_request *request)
 {
 	const struct settings *settings = request->settings;
 	const struct report *report = &request->report;
-	const struct render_options options = options_for_output(settings);
+	const struct render_options options = deliver_options(settings);
 	bool fails_strict =
 		settings->strict && (warnings_met(&report->warnings) & ~settings->allowed);
 	bool has_mail = settings->mail.recipients.count && !fails_strict;

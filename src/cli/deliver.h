@@ -10,5 +10,8 @@
 int deliver_bytes(const struct report_request *request, struct span result, struct span shown,
 		  struct error *err);
 
+/* How to render for where the output goes. */
+struct render_options deliver_options(const struct settings *settings);
+
 /* Render the report, warn, write and mail. Returns the exit status. */
 int deliver_report(const struct report_request *request);

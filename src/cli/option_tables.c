@@ -65,6 +65,15 @@ static int take_column(void *name, const char *value, struct error *err)
 	return take_text(&value, value, err);
 }
 
+static int take_each(void *plan, const char *name, struct error *err)
+{
+	int chosen = choice_find(each_key_at, "key for statements", span_of(name), err);
+
+	if (chosen >= 0)
+		plan_set_each(plan, (size_t)chosen);
+	return LESSER(chosen, 0);
+}
+
 static int take_measures(void *bits, const char *list, struct error *err)
 {
 	return take_choices(list, measure_name_at, "measure", add_bit, bits, err);
@@ -261,6 +270,8 @@ static const struct option_row foreign_rows[] = {
 
 static const struct option_row breakdown_rows[] = {
 	{ "by", 0, "LIST", "keys", take_keys, .at = SETTING(plan), .choices = key_name_at },
+	{ "each", 0, "KEY", "one report, with {} for its name, for each", take_each,
+	  .at = SETTING(plan), .choices = each_key_at, .is_new = true },
 	{ "show", 0, "LIST", "more measures", take_measures, .at = SETTING(plan.measures),
 	  .choices = measure_name_at },
 	{ "top", 0, "N", "the N largest rows, and the rest as one", take_count,
@@ -306,6 +317,8 @@ static const struct option_row output_rows[] = {
 static const struct option_row mail_rows[] = {
 	{ "email", 'e', "LIST", "mail the report to these addresses", take_recipients,
 	  .at = SETTING(mail) },
+	{ "contacts", 0, "FILE", "mail each report of --each to its addresses in a table",
+	  take_text, .at = SETTING(tables[TABLE_CONTACTS]), .is_new = true },
 	{ "subject", 's', "TEXT", "the subject (the period and the percentage)", take_subject,
 	  .at = SETTING(mail.subject) },
 	{ "from", 0, "ADDRESS", "the sender, which may be 'Name <address>'", take_sender,

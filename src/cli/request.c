@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "cli/overwrite.h"
+#include "cli/statements.h"
 #include "gpuacct/model/merge.h"
 
 int request_take_operands(struct report_request *request, char **operands, size_t count,
@@ -142,7 +143,7 @@ static int read_tables(struct settings *settings, struct error *err)
 			return -1;
 	if (read_configured_tables(settings, err) < 0)
 		return -1;
-	if (plan_complete(&settings->plan, err) < 0)
+	if (plan_complete(&settings->plan, err) < 0 || statements_check(settings, err) < 0)
 		return -1;
 	if (settings->format && settings->format->keeps_series && plan_is_per_run(&settings->plan))
 		return error_usage(

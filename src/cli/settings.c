@@ -41,6 +41,11 @@ static int pick_format(struct settings *settings, const char *path, struct error
 	return 0;
 }
 
+bool settings_have_mail(const struct settings *settings)
+{
+	return settings->mail.recipients.count || settings->tables[TABLE_CONTACTS];
+}
+
 bool settings_give_capacity(const struct settings *settings)
 {
 	return settings->gpus || settings->sinfo || settings->tables[TABLE_CAPACITY];
@@ -55,8 +60,7 @@ int settings_complete(struct settings *settings, struct error *err)
 	if (!settings->format &&
 	    pick_format(settings, settings->output ? settings->output : "", err) < 0)
 		return -1;
-	settings->plan.wants_trend =
-		settings->format->needs_trend || settings->mail.recipients.count;
+	settings->plan.wants_trend = settings->format->needs_trend || settings_have_mail(settings);
 	settings->plan.year_starts = settings->year_starts;
 	settings->plan.compares |= settings->compare_with != NULL;
 	settings->mail.timeout_s = settings->timeout_s;
@@ -78,7 +82,7 @@ int settings_complete(struct settings *settings, struct error *err)
 		return error_usage(err,
 				   "a dump has the jobs of all nodes, but with --where node, -g "
 				   "counts the GPUs of some; leave out one of the three");
-	if (settings->dry_run && settings->mail.recipients.count == 0)
+	if (settings->dry_run && !settings_have_mail(settings))
 		return error_usage(err, "--dry-run shows a mail; give -e too");
 	if (settings->paths.count == 0 && (settings->columns || settings->delimiter ||
 					   settings->dump_zone || settings->skip_bad_rows))

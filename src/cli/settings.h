@@ -73,5 +73,6 @@ int settings_complete(struct settings *settings, struct error *err);
 /* The part of that which turns `names` into the filter. */
 void settings_make_filter(struct settings *settings);
 
+bool settings_have_mail(const struct settings *settings);
 bool settings_give_capacity(const struct settings *settings);
 void settings_release(struct settings *settings);

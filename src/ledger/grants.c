@@ -94,6 +94,9 @@ int grants_add_up(struct ledger *ledger, struct error *err)
 		return 0;
 
 	use->plan = (struct plan){ { plan->keys[0] }, 1, .tables = plan->tables };
+	use->plan.statement = plan->statement;
+	if (plan->statement)
+		use->plan.conditions[use->plan.condition_count++] = *plan->statement;
 	if (!plan->tables.budget_is_cost)
 		use->plan.tables.rates = (struct rules){ 0 };
 	use->ledger = (struct ledger){ .data = ledger->data,

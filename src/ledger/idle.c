@@ -47,6 +47,8 @@ static void add_idle_capacity(struct ledger *ledger, const struct span_group *gr
 
 static bool is_asked_about(const struct ledger *ledger, const struct key *key, const char *name)
 {
+	if (ledger->plan->statement)
+		return intern_has(&ledger->plan->statement->values, name);
 	return !key->facet ||
 	       filter_takes_in(&ledger->question->filter, key_facet(key), name,
 			       (struct account_place){ &ledger->data->accounts, "",

@@ -98,8 +98,12 @@ int ledger_count(struct ledger *ledger, struct error *err)
 
 	if (check_sources(ledger, err) < 0)
 		return -1;
-	filter_describe(&ledger->question->filter, UINT32_MAX, &ledger->scratch);
-	where_describe(ledger->plan, &ledger->scratch);
+	if (ledger->plan->statement) {
+		statement_describe(ledger, &ledger->scratch);
+	} else {
+		filter_describe(&ledger->question->filter, UINT32_MAX, &ledger->scratch);
+		where_describe(ledger->plan, &ledger->scratch);
+	}
 	ledger->report->scope = intern_keep(texts, buffer_span(&ledger->scratch));
 
 	ledger->sources = dataset_sources_for(ledger->data, ledger->question);
@@ -183,6 +187,8 @@ int build_report(const struct dataset *data, const struct question *question,
 				   .now = question->now,
 				   .wording = plan->wording,
 				   .is_table = plan->key_count > 0 };
+	if (plan->each && !plan->statement)
+		statements_plan_whole(&keyed);
 	if (keyed.key_count == 0)
 		plan_add_key(&keyed, 0);
 	result = fill_ledger(&ledger, err);

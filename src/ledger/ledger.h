@@ -306,8 +306,14 @@ struct piece *rows_copy_pieces(const struct ledger *ledger);
 /* The rows were rearranged, and `places` has each old row's new one. */
 void rows_move_pieces(struct ledger *ledger, const uint32_t *places);
 
+/* statement_plan.c */
+int statements_complete_plan(struct plan *plan, struct error *err);
+void statements_plan_whole(struct plan *plan);
+void statement_describe(const struct ledger *ledger, struct buffer *out);
+
 /* order.c */
 int order_rows(struct ledger *ledger, struct error *err);
+bool order_is_over(const struct plan *plan, struct cell cell);
 int order_by_cells(const struct cell *a, const struct cell *b, size_t count);
 
 /* idle.c: rows that no run fills. */

@@ -107,7 +107,7 @@ static double value_of(struct cell cell)
 }
 
 /* A percentage that is exactly the threshold may have been rounded to just below it. */
-static bool is_over(const struct plan *plan, struct cell cell)
+bool order_is_over(const struct plan *plan, struct cell cell)
 {
 	double least = plan->threshold * (plan->over.is_in_hours ? (double)HOUR_S : 1);
 
@@ -150,7 +150,7 @@ static int rank_rows(struct ledger *ledger, const struct ranking *ranking, struc
 						  cells, err);
 		if (sorts_measure)
 			entry.value = sorted_value(cells[plan->sort.index]);
-		if (plan->over.name.ptr && !is_over(plan, cells[plan->over.index]))
+		if (plan->over.name.ptr && !order_is_over(plan, cells[plan->over.index]))
 			ranked[--last] = entry;
 		else
 			ranked[(*passed)++] = entry;

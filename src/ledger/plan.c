@@ -29,7 +29,8 @@ bool plan_has_key(const struct plan *plan, const char *name)
 
 bool plan_uses_key(const struct plan *plan, const char *name)
 {
-	return plan_has_key(plan, name) || plan_values_of(plan, name);
+	return plan_has_key(plan, name) || plan_values_of(plan, name) ||
+	       (plan->each && strcmp(plan->each->name, name) == 0);
 }
 
 bool plan_is_per_run(const struct plan *plan)
@@ -139,6 +140,8 @@ int plan_complete(struct plan *plan, struct error *err)
 	if (settle_currency(plan, err) < 0)
 		return -1;
 	drop_repeated_columns(plan);
+	if (plan->each && statements_complete_plan(plan, err) < 0)
+		return -1;
 	if (plan_uses_key(plan, "rate") && !tables->rates.path)
 		return error_usage(err, "%s rate needs prices; give --rates",
 				   plan_has_key(plan, "rate") ? "--by" : "--where");
@@ -176,6 +179,7 @@ void plan_release(struct plan *plan)
 {
 	for (size_t i = 0; i < plan->condition_count; i++)
 		intern_release(&plan->conditions[i].values);
+	intern_release(&plan->each_values);
 	tables_release(&plan->tables);
 }
 
@@ -222,7 +226,7 @@ bool plan_needs_nodes(const struct plan *plan)
 
 unsigned plan_required_fields(const struct plan *plan)
 {
-	unsigned fields = rules_fields(&plan->tables.rates);
+	unsigned fields = rules_fields(&plan->tables.rates) | (plan->each ? plan->each->fields : 0);
 
 	for (size_t i = 0; i < plan->key_count; i++)
 		fields |= plan->keys[i]->fields;

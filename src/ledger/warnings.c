@@ -121,7 +121,9 @@ void warn_of_figures(struct ledger *ledger)
 {
 	warn_of_capacity(ledger);
 	warn_of_runs(ledger);
-	warn_of_untracked(ledger);
+	/* A statement has too few of the runs to tell, and takes this from the whole report. */
+	if (!ledger->plan->statement)
+		warn_of_untracked(ledger);
 	warn_of_duplicates(ledger);
 }
 
@@ -130,8 +132,10 @@ void ledger_warn(struct ledger *ledger)
 	struct warning *warnings = ledger->report->warnings.of;
 
 	warn_of_figures(ledger);
-	warn_of_unmatched(ledger);
-	where_warn(ledger);
+	if (!ledger->plan->statement) {
+		warn_of_unmatched(ledger);
+		where_warn(ledger);
+	}
 	warn_of_unmeasured(ledger);
 	for (enum warning_code code = 0; code < WARNING_COUNT; code++)
 		if (!warnings[code].count)

@@ -69,6 +69,10 @@ void plan_move_filters(struct plan *plan, struct intern names[FACET_COUNT])
 		struct condition condition = plan->conditions[i];
 
 		plan->conditions[i] = (struct condition){ 0 };
+		if (condition.key == plan->each) {
+			plan->each_values = condition.values;
+			continue;
+		}
 		if (!condition.key->facet) {
 			plan->conditions[kept++] = condition;
 			continue;

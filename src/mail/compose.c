@@ -1,7 +1,9 @@
 /* The message: text and HTML as alternatives, and every row in an attached CSV file. */
 #include <errno.h>
 #include <inttypes.h>
+#include <pthread.h>
 #include <pwd.h>
+#include <stdio.h>
 #include <sys/random.h>
 #include <time.h>
 #include <unistd.h>
@@ -25,31 +27,32 @@ enum {
 
 static const struct render_options plain_options = { 0 };
 
-static void add_own_address(struct buffer *out)
+static char own_address[512];
+
+/* Once, since statements are composed side by side, and the user database may be remote. */
+static void find_own_address(void)
 {
 	const struct passwd *user = getpwuid(geteuid());
 	char host[256] = "";
 	struct error ignored;
 
 	gethostname(host, sizeof(host) - 1);
-	buffer_printf(out, "%s@%s", user ? user->pw_name : "gpuacct", host);
-	if (mail_check_sender(buffer_string(out), &ignored) < 0) {
-		buffer_reset(out);
-		buffer_add_string(out, "gpuacct@localhost");
-	}
+	snprintf(own_address, sizeof(own_address), "%s@%s", user ? user->pw_name : "gpuacct", host);
+	if (mail_check_address(span_of(own_address), &ignored) < 0)
+		snprintf(own_address, sizeof(own_address), "gpuacct@localhost");
 }
 
 static int add_sender_and_id(const char *from, struct buffer *out, struct error *err)
 {
-	struct buffer own = { 0 };
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	struct span domain, local;
 	uint64_t unique[2];
 
 	if (getrandom(unique, sizeof(unique), 0) < 0)
 		return error_set(err, "no random bytes for a Message-ID: %s", strerror(errno));
 	if (!from) {
-		add_own_address(&own);
-		from = buffer_string(&own);
+		pthread_once(&once, find_own_address);
+		from = own_address;
 	}
 	mime_add_mailbox_header(out, "From", mailbox_of(from));
 	domain = mailbox_of(from).address;
@@ -58,7 +61,7 @@ static int add_sender_and_id(const char *from, struct buffer *out, struct error 
 		domain = span_of("localhost");
 	buffer_printf(out, "Message-ID: <%016" PRIx64 "%016" PRIx64 "@%.*s>\n", unique[0],
 		      unique[1], (int)domain.len, domain.ptr);
-	buffer_release(&own);
+
 	return 0;
 }
 

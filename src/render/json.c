@@ -105,13 +105,18 @@ static void put_rows(struct json_writer *writer, const struct report *report)
 void render_json(const struct report *report, const struct render_options *options,
 		 struct buffer *out)
 {
-	struct json_writer writer = { .out = out };
+	struct json_writer writer = { .out = out, .is_one_line = options->is_one_line };
 
-	(void)options;
 	json_open_object(&writer, NULL);
 	json_put_integer(&writer, "schema", SCHEMA);
 	json_put_period(&writer, &report->period, report->zone);
 	json_put_text(&writer, "scope", *report->scope ? report->scope : NULL);
+	if (report->statement.key) {
+		json_open_object(&writer, "statement");
+		json_put_text(&writer, "key", report->statement.key);
+		json_put_text(&writer, "name", report->statement.name);
+		json_close_object(&writer);
+	}
 	if (report->wording.title)
 		json_put_text(&writer, "title", report->wording.title);
 	if (report->wording.note)

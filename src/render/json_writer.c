@@ -70,7 +70,7 @@ static void open_with(struct json_writer *writer, const char *key, char bracket)
 	buffer_add_byte(writer->out, bracket);
 	writer->has_member = false;
 	writer->depth++;
-	if (writer->depth == 1 || (writer->depth == 2 && bracket == '['))
+	if (!writer->is_one_line && (writer->depth == 1 || (writer->depth == 2 && bracket == '[')))
 		writer->lined_depth = writer->depth;
 }
 

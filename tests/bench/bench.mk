@@ -2,9 +2,14 @@
 
 DUCKDB ?= duckdb
 PANDAS_PYTHON ?= /usr/bin/python3
+BENCH_STATEMENTS = $(PYTHON) tests/bench/statements.py $(PROGRAM) $(BUILD)/bench
 
-.PHONY: bench
+.PHONY: bench bench-statements
 
 bench: $(PROGRAM)
 	$(PYTHON) tests/bench/files.py $(PROGRAM) $(BUILD)/bench --duckdb $(DUCKDB) \
 		--pandas-python $(PANDAS_PYTHON) $(if $(OLD_SCRIPT),--old-script $(OLD_SCRIPT))
+	$(BENCH_STATEMENTS)
+
+bench-statements: $(PROGRAM)
+	$(BENCH_STATEMENTS)

@@ -1,7 +1,8 @@
-"""generate.py ROWS old|wide FILE: a large cluster's February 2025, the same every time.
+"""generate.py ROWS old|wide|crowded FILE: a large cluster's February 2025, the same every time.
 
 "old" has the old script's seven columns, with local times in UTC. "wide" has what gpuacct asks
-sacct for. Prints the GPU-seconds that fall in the month, by plain arithmetic.
+sacct for, and "crowded" is the same with 2,000 users.
+Prints the GPU-seconds that fall in the month, by plain arithmetic.
 """
 import random
 import sys
@@ -9,7 +10,7 @@ import time
 from typing import Dict, Iterator, List, NamedTuple
 
 SINCE, UNTIL = 1738368000, 1740787200
-USERS, ACCOUNTS, CPU_ONLY = 400, 40, 0.4
+USERS, CROWD, ACCOUNTS, CPU_ONLY = 400, 2000, 40, 0.4
 TYPES = ["a100", "a100", "h100", "h100", "v100", "l40s"]
 NAMES = ["train", "eval", "interactive", "run.sh", "finetune", "sweep", "md-run", "preprocess"]
 STATES = ["COMPLETED"] * 15 + ["FAILED", "FAILED", "TIMEOUT", "CANCELLED by 0", "OUT_OF_MEMORY"]
@@ -33,12 +34,12 @@ class Job(NamedTuple):
     tres: str
 
 
-def jobs(count: int) -> Iterator[Job]:
+def jobs(count: int, users: int = USERS) -> Iterator[Job]:
     """A few users submit most jobs, and one submission in twenty is an array."""
     chance = random.Random(1)
     made = 0
     while made < count:
-        user = int(USERS * chance.random() ** 2)
+        user = int(users * chance.random() ** 2)
         gpus = 0 if chance.random() < CPU_ONLY else chance.choice([1, 1, 1, 1, 2, 2, 4, 8])
         kind = chance.choice(TYPES) if gpus else "cpu"
         cpus = chance.choice([2, 4, 8, 16]) * max(gpus, 1)
@@ -85,8 +86,8 @@ def write(count: int, form: str, path: str) -> int:
     row = old_row if form == "old" else wide_row
     total = 0
     with open(path, "w") as out:
-        out.write(HEADERS[form] + "\n")
-        for job in jobs(count):
+        out.write(HEADERS["old" if form == "old" else "wide"] + "\n")
+        for job in jobs(count, CROWD if form == "crowded" else USERS):
             out.write(row(job))
             total += job.gpus * max(min(job.end, UNTIL) - max(job.start, SINCE), 0)
     return total

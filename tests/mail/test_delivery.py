@@ -1,5 +1,6 @@
 """The whole way: gpuacct with no environment, then msmtp, then an SMTP server on loopback."""
 import asyncio
+import re
 import shlex
 import shutil
 import subprocess
@@ -7,8 +8,9 @@ import threading
 
 from aiosmtpd.smtp import SMTP
 
-from harness import DATA, PROGRAM, Case
+from harness import DATA, PROGRAM
 from messages import Mail
+from replayed import ReplayedCase, sreport_by_user
 from small_dumps import FEBRUARY, ODD_NAMES, odd_names
 
 MARCH = ("2025-03", "--tz", "Europe/Madrid", "-g", "28", "-r", DATA / "lab" / "epoch-2025-03.txt")
@@ -48,7 +50,7 @@ class Inbox:
         return "250 OK"
 
 
-class Delivery(Case):
+class Delivery(ReplayedCase):
     def setUp(self):
         super().setUp()
         msmtp = shutil.which("msmtp")
@@ -61,7 +63,8 @@ class Delivery(Case):
             % (shlex.quote(msmtp), self.inbox.port))
 
     def send(self, *arguments):
-        command = ["env", "-i", "GPUACCT_CONFIG=/dev/null", PROGRAM, *arguments, "--from", "hpc@example.org",
+        command = ["env", "-i", "GPUACCT_SLURM_BIN=%s" % self.bin,
+                   "GPUACCT_CONFIG=/dev/null", PROGRAM, *arguments, "--from", "hpc@example.org",
                    "--sendmail", self.sendmail]
         return subprocess.run(command, cwd=self.dir, capture_output=True, text=True, timeout=300)
 
@@ -95,3 +98,34 @@ class Delivery(Case):
         self.assertIn("550 no such mailbox", result.stderr)
         self.assertIn("Percentage of total:    54.99%", result.stdout)
         self.assertEqual(self.inbox.envelopes, [])
+
+    def test_a_month_gives_each_account_one_mail_of_its_own(self):
+        members = {}
+        for line in (DATA / "lab" / "sreport-by-user-2025-03.txt").read_text().splitlines():
+            cells = line.split("|")
+            if len(cells) == 6 and cells[2] and cells[5].isdigit():
+                members.setdefault(cells[1].strip(), {})[cells[2]] = int(cells[5])
+        self.write("pis.csv", "account,email\n" + "".join("%s,%s@example.org\n" % (a, a) for a in members))
+        question = "2025-03", "--tz", "Europe/Madrid", "--by", "user"
+        whole = self.report(*question)["total"]["gpu_seconds"]
+        one_query = len(self.calls("sacct"))
+
+        result = self.send(*question, "--each", "account", "--contacts", "pis.csv")
+        self.assertEqual((result.returncode, result.stdout, result.stderr), (0, "", ""))
+        self.assertEqual(len(self.calls("sacct")), one_query)
+        self.assertEqual(sorted(envelope.rcpt_tos for envelope in self.inbox.envelopes),
+                         [[account + "@example.org"] for account in sorted(members)])
+        names, total = set(members) | set(sreport_by_user("2025-03")), 0
+        for envelope in self.inbox.envelopes:
+            account, mail = envelope.rcpt_tos[0].split("@")[0], Mail(envelope.content)
+            words = re.findall(r"\w+(?:\.\w+)*", " ".join([mail.headers["Subject"], mail.text, mail.page.source, mail.csv]))
+            self.assertEqual(names & set(words), {account, *members[account]})
+            self.assertEqual({row["user"]: int(row["gpu_seconds"]) for row in mail.rows}, members[account])
+            total += sum(int(row["gpu_seconds"]) for row in mail.rows)
+        self.assertEqual((total, whole), (41182111, 41182111))
+
+    def test_a_refused_statement_holds_up_no_other(self):
+        self.write("pis.csv", "account,email\nphysics,nobody@example.org\n,pi@example.org\n")
+        result = self.send(*MARCH, "--each", "account", "--contacts", "pis.csv")
+        self.assertEqual((result.returncode, len(self.inbox.envelopes)), (1, 3))
+        self.assertRegex(result.stderr, "(?s)550 no such mailbox.*--where account=physics\n")

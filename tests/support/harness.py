@@ -47,7 +47,7 @@ class Case(unittest.TestCase):
     def start(self, *arguments, env=None, program=PROGRAM, **options):
         """Like subprocess.Popen. A value of None in `env` unsets that variable."""
         arguments = [a if isinstance(a, bytes) else str(a) for a in arguments]
-        if {"-e", "--email"} & set(arguments) and not {"--sendmail", "--dry-run"} & set(arguments):
+        if {"-e", "--email", "--contacts"} & set(arguments) and not {"--sendmail", "--dry-run"} & set(arguments):
             arguments += ["--sendmail", str(self.bin / "sendmail")]
         merged = {k: str(v) for k, v in {**self.env, **(env or {})}.items() if v is not None}
         streams = dict(stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE)

@@ -40,7 +40,8 @@ extern const struct warning_kind warning_kinds[WARNING_COUNT];
 struct warning {
 	int64_t count;	     /* 0 if it was not met */
 	int64_t gpu_seconds; /* at stake, where that is known; else 0 */
-	char example[400];   /* the first one met; any bytes */
+	char example[400];   /* the first one met; any bytes. If empty, the count is not told either
+			      */
 };
 
 /* All zero is none. It owns no memory, so it may be copied. */

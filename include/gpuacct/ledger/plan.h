@@ -36,6 +36,10 @@ struct plan {
 	bool compares;
 	struct period earlier; /* to compare with */
 	struct tables tables;
+	const struct key *each;	   /* of --each, or NULL */
+	struct intern each_values; /* what --where lists for that key: they pick statements */
+	const struct condition
+		*statement; /* in the plan of one statement, its condition on that key */
 	struct wording wording;
 };
 
@@ -43,6 +47,11 @@ struct plan {
 const char *key_name_at(size_t index);
 const char *measure_name_at(size_t index);
 void plan_add_key(struct plan *plan, size_t index);
+
+/* The same for --each. The name is NULL without it. */
+const char *each_key_at(size_t index);
+void plan_set_each(struct plan *plan, size_t index);
+const char *plan_each_name(const struct plan *plan);
 
 /* Take the KEY=LIST of --where, or the COLUMN=NUMBER of --over, which must outlast the plan. */
 int plan_add_condition(struct plan *plan, const char *text, struct error *err);

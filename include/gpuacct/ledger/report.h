@@ -116,12 +116,18 @@ struct wording {
 	const char *currency; /* a sign or a code; in a report, only if it is priced */
 };
 
+/* Whose it is, in a report of --each; else NULL. */
+struct report_statement {
+	const char *key, *name;
+};
+
 struct report {
 	struct period period;
 	const struct zone *zone;
 	int64_t now;
 	const char *scope; /* the filters in words, such as "partition h100"; "" if none */
 	struct banner banner;
+	struct report_statement statement;
 	struct wording wording;
 
 	struct report_capacity capacity;

@@ -15,6 +15,7 @@ void series_labels_release(struct series_labels *labels);
 
 struct render_options {
 	bool no_header;
+	bool is_one_line;		    /* of JSON */
 	const struct series_labels *labels; /* may be NULL */
 	bool is_terminal;		    /* bars are welcome */
 	bool has_colour;

@@ -14,7 +14,8 @@ struct json_writer {
 	struct buffer *out;
 	size_t depth;
 	size_t lined_depth; /* up to here, each member has its own line */
-	bool has_member;    /* the innermost object or array is not empty */
+	bool is_one_line;
+	bool has_member; /* the innermost object or array is not empty */
 };
 
 void json_open_object(struct json_writer *writer, const char *key);

@@ -86,10 +86,11 @@ class Manual(ReplayedCase):
     def test_the_tables_in_the_manual_are_read(self):
         tables = re.findall(r"^\.Ss (--\w+)\n.*?^\.Bd.*?\n(.*?)^\.Ed",
                             (MAN / "gpuacct-tables.5").read_text(), re.S | re.M)
-        self.assertEqual(len(tables), 4)
+        self.assertEqual(len(tables), 5)
         for option, text in tables:
             self.write("table", text)
-            self.gpuacct("2025-03", option, "table", "--strict", *["--by", "group"] * (option == "--groups"))
+            self.gpuacct("2025-03", option, "table", "--strict", *["--by", "group"] * (option == "--groups"),
+                         *["--each", "account", "--dry-run"] * (option == "--contacts"))
 
     def test_the_examples_run(self):
         dashboard = Dashboard(self)

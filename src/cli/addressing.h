@@ -1,0 +1,27 @@
+/* Where a statement goes: its file and its recipients, whatever bytes its name has. */
+#pragma once
+
+#include "gpuacct/base/error.h"
+#include "gpuacct/model/tables.h"
+
+#define NAME_MARK "{}"
+
+/* Add `pattern` with `name` for each {}. */
+void addressing_add_text(struct buffer *out, const char *pattern, const char *name);
+
+/* The same for a path. The name is percent-encoded where it could lead elsewhere, or be a flag. */
+void addressing_add_path(struct buffer *out, const char *pattern, const char *name);
+
+/* All zero is no table. */
+struct contacts {
+	const struct rules *table;
+	struct intern *addresses; /* by number in the table's names; 0 is for a blank name */
+};
+
+/* A cell that is no list of addresses is an error. Release it, even on failure. */
+int contacts_index(struct contacts *contacts, const struct rules *table, struct error *err);
+void contacts_release(struct contacts *contacts);
+
+/* Add those of the table and of -e. False if either has none for this name. */
+bool addressing_add_recipients(struct intern *recipients, const struct contacts *contacts,
+			       const struct intern *patterns, const char *name);

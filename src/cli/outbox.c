@@ -1,0 +1,158 @@
+#include "cli/outbox.h"
+
+#include <stdatomic.h>
+
+#include "cli/console.h"
+#include "gpuacct/base/cleanup.h"
+#include "gpuacct/dump/dump.h"
+
+enum letter_state {
+	LETTER_UNSENT,
+	LETTER_IN_DOUBT, /* sendmail has it, and has not answered yet */
+	LETTER_SENT,
+};
+
+/* A signal handler reads this, so all its text and room are made beforehand. */
+static struct {
+	const struct outbox *outbox;
+	struct buffer *names; /* as --where takes them, inside single quotes */
+	atomic_int *states;
+	bool needs_quotes;
+	struct buffer text;
+} progress;
+
+static void progress_start(const struct outbox *outbox)
+{
+	static const char plain[] =
+		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789@%+=:./_-";
+	size_t room = 1000;
+
+	progress.outbox = outbox;
+	progress.names = memory_zeroed(outbox->letters.count, sizeof(*progress.names));
+	progress.states = memory_zeroed(outbox->letters.count, sizeof(*progress.states));
+	for (size_t i = 0; i < outbox->letters.count; i++) {
+		struct buffer *encoded = &progress.names[i];
+		struct span name = span_of(outbox->letters.items[i].name);
+
+		dump_encode(encoded, name, span_trim(name).len < name.len ? ",' " : ",'");
+		progress.needs_quotes |= strspn(buffer_string(encoded), plain) < encoded->len;
+		room += 2 * (encoded->len + 2);
+	}
+	buffer_reserve(&progress.text, room);
+}
+
+static void progress_release(void)
+{
+	for (size_t i = 0; i < progress.outbox->letters.count; i++)
+		buffer_release(&progress.names[i]);
+	free(progress.names);
+	free(progress.states);
+	buffer_release(&progress.text);
+}
+
+static size_t count_in(unsigned states)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < progress.outbox->letters.count; i++)
+		count += (states & BIT(progress.states[i])) != 0;
+	return count;
+}
+
+static void add(const char *text)
+{
+	buffer_add_string(&progress.text, text);
+}
+
+static void add_names(unsigned states, const char *before, const char *separator)
+{
+	for (size_t i = 0; i < progress.outbox->letters.count; i++) {
+		if (!(states & BIT(progress.states[i])))
+			continue;
+		add(before);
+		add(progress.names[i].data);
+		before = separator;
+	}
+}
+
+static void add_tally(void)
+{
+	buffer_add_number(&progress.text, count_in(BIT(LETTER_SENT)), 1);
+	add(" of ");
+	buffer_add_number(&progress.text, progress.outbox->letters.count, 1);
+	add(" statements were sent");
+}
+
+static void add_remedy(void)
+{
+	const char *quote = progress.needs_quotes ? "'" : "";
+
+	if (count_in(BIT(LETTER_SENT)) == progress.outbox->letters.count)
+		return;
+	add("; to send just the rest, repeat the command");
+	add(progress.outbox->replaces_where ? ", in place of its own list, with --where "
+					    : " with --where ");
+	add(quote);
+	add(progress.outbox->key);
+	add_names(~BIT(LETTER_SENT), "=", ",");
+	add(quote);
+}
+
+static void say_interrupted(void)
+{
+	add("gpuacct: interrupted: ");
+	add_tally();
+	add_names(BIT(LETTER_SENT), ": ", ", ");
+	add_names(BIT(LETTER_IN_DOUBT),
+		  "; sendmail was stopped, but may already have sent: ", ", ");
+	add_remedy();
+	add("\n");
+	console_say_raw(buffer_span(&progress.text));
+}
+
+static void say_incomplete(void)
+{
+	add("gpuacct: ");
+	add_tally();
+	add_remedy();
+	add("\n");
+	console_say_raw(buffer_span(&progress.text));
+}
+
+int outbox_send(const struct outbox *outbox, const struct mail_options *options)
+{
+	struct mail_options own = *options;
+	struct buffer line = { 0 };
+	struct intern causes = { 0 };
+	struct error err;
+	bool has_failed;
+
+	progress_start(outbox);
+	cleanup_set_last_words(say_interrupted);
+	for (size_t i = 0; i < outbox->letters.count; i++) {
+		const struct letter *letter = &outbox->letters.items[i];
+
+		buffer_reset(&line);
+		buffer_printf(&line, "sending statement %zu of %zu", i + 1, outbox->letters.count);
+		console_progress(buffer_string(&line));
+		own.recipients = letter->recipients;
+		progress.states[i] = LETTER_IN_DOUBT;
+		has_failed = mail_send(buffer_span(&letter->message), &own, &err) < 0;
+		progress.states[i] = has_failed ? LETTER_UNSENT : LETTER_SENT;
+		/* A relay that is down would say the same for each. */
+		if (has_failed && !intern_has(&causes, err.text)) {
+			intern_add_string(&causes, err.text);
+			error_prefix(&err, "%s %.80s", outbox->key, letter->name);
+			console_fail(&err);
+		}
+	}
+	console_progress("");
+	cleanup_set_last_words(NULL);
+	has_failed = causes.count > 0;
+	if (has_failed)
+		say_incomplete();
+	progress_release();
+	buffer_release(&line);
+	intern_release(&causes);
+	return has_failed ? STATUS_FAILED : STATUS_DONE;
+}

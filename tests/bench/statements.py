@@ -1,0 +1,62 @@
+"""Time 2,000 statements against one report by the same keys, in each form that they leave in."""
+import email
+import json
+import re
+import sys
+from pathlib import Path
+from typing import Callable, Dict, List, Optional, Tuple
+
+import generate
+from files import MILLION, Entry, generated, measure, our_total
+
+KEYS = "gpu-type,rate"
+MOST_TIMES = 3
+Total = Optional[Callable[[str], float]]
+
+
+def total_of_all(totals: List[float]) -> float:
+    if len(totals) != generate.CROWD:
+        sys.exit("there are %d statements, not %d" % (len(totals), generate.CROWD))
+    return sum(totals)
+
+
+def json_lines_total(output: str) -> float:
+    return total_of_all([json.loads(line)["total"]["gpu_seconds"] for line in output.splitlines()])
+
+
+def mail_total(message: str) -> float:
+    *_, attachment = email.message_from_string(message).walk()
+    return our_total(attachment.get_payload(decode=True).decode())
+
+
+def mbox_total(output: str) -> float:
+    return total_of_all([mail_total(text) for text in re.split(r"^From .*\n", output, flags=re.M)[1:]])
+
+
+def main(gpuacct: str, folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    dump = generated(folder, MILLION, "crowded")
+    rates, files = folder / "rates.csv", folder / "statements"
+    rates.write_text("gpu_type,rate\nh100,2.50\na100,1.20\n,0.40\n")
+    question = [gpuacct, "2025", "2", "-g", "100000", "-r", dump.path, "--rates", str(rates)]
+    forms: Dict[str, Tuple[List[str], Total, Total]] = {
+        "JSON": (["-f", "json"], lambda text: json.loads(text)["total"]["gpu_seconds"], json_lines_total),
+        "mail, with --dry-run": (["-e", "{}@example.org", "--dry-run"], mail_total, mbox_total),
+        "CSV files": (["-o", str(files / "csv" / "{}.csv")], lambda _: our_total((files / "csv" / "{}.csv").read_text()),
+                      lambda _: total_of_all([our_total(path.read_text()) for path in files.glob("csv/user*")])),
+        "HTML files": (["-o", str(files / "html" / "{}.html")], None, None),
+    }
+    print("\n2,000 statements by %s, from 1M rows\n" % KEYS)
+    print("| Form | One report: wall, ms | CPU, ms | Statements: wall, ms | CPU, ms | Peak, MB "
+          "| Wall over one report's, at most %d | |\n|---|--:|--:|--:|--:|--:|--:|---|" % MOST_TIMES)
+    for form, (more, total, sum_of_all) in forms.items():
+        one = measure(Entry(form, question + more + ["--by", "user," + KEYS], total), dump, folder)
+        each = measure(Entry(form, question + more + ["--each", "user", "--by", KEYS], sum_of_all), dump, folder)
+        times = each.wall_s / one.wall_s
+        print("| %s | %.0f | %.0f | %.0f | %.0f | %.0f | %.1f | %s |" % (
+            form, one.wall_s * 1000, one.cpu_s * 1000, each.wall_s * 1000, each.cpu_s * 1000, each.peak_mb,
+            times, "met" if times <= MOST_TIMES else "MISSED"), flush=True)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1], Path(sys.argv[2]))
