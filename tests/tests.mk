@@ -9,7 +9,7 @@ UNIT_SOURCES = $(sort $(wildcard tests/unit/*/*.c))
 UNITS = $(UNIT_SOURCES:%.c=$(BUILD)/%)
 SANITIZER_FLAGS = -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all
 
-.PHONY: test test-unit test-behaviour test-sanitizers test-slurm
+.PHONY: test test-unit test-behaviour test-sanitizers test-slurm test-releases
 .PHONY: lint lint-format lint-tidy lint-types lint-shell lint-man lint-layers lint-headers format
 
 $(UNITS): %: %.o $(LIBRARY)
@@ -31,6 +31,15 @@ test-sanitizers:
 
 test-slurm: $(PROGRAM)
 	$(PYTHON) tests/support/run.py tests/slurm $(ONLY)
+
+# Debian's suites with Slurm 20.11, 24.11 and 26.05. This machine's own Slurm is tested too.
+SUITES = bullseye trixie forky
+
+test-releases: test-slurm
+	for suite in $(SUITES); do \
+		tests/lab/in-suite $$suite -- make -s -j"$$(nproc)" test-slurm BUILD=$(BUILD)/$$suite \
+			CFLAGS=-O1 ONLY='$(ONLY)' || exit; \
+	done
 
 C_FILES = $(SOURCES) $(sort $(shell find tests -name '*.c'))
 HEADERS = $(sort $(shell find include src tests -name '*.h'))

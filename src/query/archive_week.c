@@ -168,6 +168,48 @@ static int add_capture(struct archiver *archiver, const struct period *week, str
 	return result;
 }
 
+/* Slurm may have purged what a damaged entry held, and its sums too. */
+static void mark_as_lost(struct store *store, const struct period *week, struct source *source)
+{
+	if (source->purged_until || (!source->has_jobs && !store->is_borne_out))
+		warnings_add(&source->warnings, WARNING_COVERAGE_GAP, 1,
+			     "the archive's %s/%s was damaged, and Slurm no longer has its jobs",
+			     store->cluster, week->label);
+}
+
+/* --replace is for its period alone, which may begin or end within the week. */
+static void drop_period(struct dataset *entry, struct window week, struct window period)
+{
+	const struct window sides[] = { { week.since, period.since },
+					{ period.until, week.until } };
+	struct account_tree accounts = { 0 };
+	struct capacity capacity = { 0 };
+	size_t kept = 0;
+
+	if (window_holds(period, week)) {
+		dataset_release(entry);
+		return;
+	}
+	VECTOR_EACH(run, &entry->runs.runs)
+		if (run->end <= period.since || GREATER(run->start, run->submit) >= period.until)
+			entry->runs.runs.items[kept++] = *run;
+	entry->runs.runs.count = kept;
+	for (size_t i = 0; i < ARRAY_LEN(sides); i++) {
+		capacity_add_all(&capacity, &entry->capacity, sides[i]);
+		account_tree_add_all(&accounts, &entry->accounts, NULL, sides[i]);
+	}
+	capacity_release(&entry->capacity);
+	account_tree_release(&entry->accounts);
+	entry->capacity = capacity;
+	entry->accounts = accounts;
+	VECTOR_EACH(source, &entry->sources) {
+		if (window_length(sides[0]))
+			source->captured = LESSER(source->captured, period.since);
+		else
+			source->purged_until = GREATER(source->purged_until, period.until);
+	}
+}
+
 static void tell_of_capacity(struct archiver *archiver)
 {
 	struct error failure = archiver->store.capacity.failure;
@@ -198,10 +240,13 @@ int archive_week_update(struct archiver *archiver, const struct period *week, st
 		store->query->notice(err->text);
 	}
 	if (archiver->update.replaces)
-		dataset_release(&entry);
-	if (result > 0 && (result = add_capture(archiver, week, &entry, err)) == 0)
+		drop_period(&entry, week->window, store->fetch.whole);
+	if (result > 0 && (result = add_capture(archiver, week, &entry, err)) == 0) {
+		if (state == ENTRY_DAMAGED)
+			mark_as_lost(store, week, entry.sources.items);
 		result = store_save(store, week, &entry,
 				    state == ENTRY_DAMAGED || archiver->update.replaces, err);
+	}
 	tell_of_capacity(archiver);
 	dataset_release(&entry);
 	return result < 0 ? error_prefix(err, "week %s", week->label) : 0;

@@ -129,7 +129,7 @@ void purged_jobs_ask_ahead(struct query *query, const struct intern *clusters, s
 		sreport_ask_cluster_ahead(&query->slurm, &sreport);
 }
 
-void purged_jobs_check(struct query *query, const struct dataset *data, struct source *source)
+bool purged_jobs_check(struct query *query, const struct dataset *data, struct source *source)
 {
 	struct window hours = sreport_hours(source_seen(source));
 	enum evidence evidence = NO_EVIDENCE;
@@ -142,4 +142,5 @@ void purged_jobs_check(struct query *query, const struct dataset *data, struct s
 		 accounting_purged_until(&query->slurm, "PurgeUsageAfter") > hours.since)
 		source->purged_until = purged_by_setting(query, data, source);
 	source->purge_is_known = true;
+	return evidence == NONE_MISSING;
 }

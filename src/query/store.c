@@ -109,7 +109,7 @@ struct source *store_fetch(struct store *store, const struct period *week, struc
 	store->has_capacity = true;
 	capacity_add_all(&entry->capacity, &store->capacity, week->window);
 	source->tracks_gpus |= store->tracks_gpus;
-	purged_jobs_check(query, entry, source);
+	store->is_borne_out = purged_jobs_check(query, entry, source);
 	return source;
 }
 

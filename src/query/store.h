@@ -18,6 +18,7 @@ struct store {
 	struct fetch fetch;
 	struct capacity capacity; /* from the first of them on */
 	bool has_capacity, tracks_gpus;
+	bool is_borne_out; /* sreport has no more for the last of them than sacct gave */
 };
 
 enum entry_state {

@@ -1,6 +1,7 @@
 #include "gpuacct/slurm/accounting.h"
 
 #include <time.h>
+#include <unistd.h>
 
 #define SHOW_CONFIG "sacctmgr show config"
 /* The jobs of a deleted account still belong to its parent. */
@@ -173,7 +174,6 @@ struct tree_reading {
 	struct account_tree *tree;
 	struct window window;
 	int64_t taken;
-	bool has_root;
 };
 
 static int take_parent(void *context, const struct reply *row, struct error *err)
@@ -188,22 +188,32 @@ static int take_parent(void *context, const struct reply *row, struct error *err
 	if (parent.len)
 		account_tree_add(reading->tree, reply_cell(row, "Cluster"), account, parent,
 				 reading->window, reading->taken);
-	reading->has_root |= span_is(account, "root");
 	return 0;
+}
+
+/* Under PrivateData=users, Slurm shows only the caller's own branch of the tree, in silence. */
+static int check_users_are_shown(struct slurm *slurm, struct error *err)
+{
+	const struct name_list list = { "sacctmgr -P show user Names=root format=User", "User",
+					.prefix = "" };
+	struct intern users = { 0 };
+	int result = ask_names(slurm, list, &users, err);
+
+	if (result == 0 && !intern_has(&users, "root"))
+		result =
+			error_set(err, "PrivateData=users in slurmdbd.conf hides the account tree");
+	intern_release(&users);
+	return result;
 }
 
 int accounting_tree(struct slurm *slurm, struct window window, int64_t taken,
 		    struct account_tree *tree, struct error *err)
 {
-	struct tree_reading reading = { tree, window, taken, false };
-	int result =
-		slurm_ask_table(slurm, words_of(SHOW_TREE), "Account", take_parent, &reading, err);
+	struct tree_reading reading = { tree, window, taken };
 
-	/* Slurm would show no account, or only those that the caller coordinates, in silence. */
-	if (result == 0 && !reading.has_root)
-		result =
-			error_set(err, "PrivateData=users in slurmdbd.conf hides the account tree");
-	if (result < 0)
-		account_tree_release(tree);
-	return result;
+	if ((geteuid() == 0 || check_users_are_shown(slurm, err) == 0) &&
+	    slurm_ask_table(slurm, words_of(SHOW_TREE), "Account", take_parent, &reading, err) == 0)
+		return 0;
+	account_tree_release(tree);
+	return -1;
 }

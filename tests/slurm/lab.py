@@ -16,6 +16,10 @@ from harness import PROGRAM, ROOT, Case
 LABS = ROOT / "tests" / "lab"
 PATIENCE_S = 180
 HOUR, DAY = 3600, 86400
+BY_STATE = " -s R,PD "
+
+# Slurm's release as a number: 2205 for 22.05.8.
+RELEASE = int("".join(subprocess.check_output(["slurmd", "-V"], text=True).split()[1].split(".")[:2]))
 
 # Keeps the lab up until its input closes, so that a lab cannot outlive the tests.
 KEEPER = 'echo "$SLURM_LAB_DIR"; exec cat'
@@ -39,6 +43,7 @@ class Lab:
         for history in histories:
             command += ["--history", LABS / history]
         self.zone = zone
+        self.controller = None
         self.process = subprocess.Popen(command + ["--", "sh", "-c", KEEPER], text=True,
                                         stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         atexit.register(self.close)
@@ -54,6 +59,9 @@ class Lab:
         (self.bin / "gpuacct").chmod(0o755)
 
     def close(self):
+        if self.controller and self.controller.returncode is None:
+            self.controller.terminate()
+            self.controller.wait()
         if self.process.returncode is None:
             self.process.communicate()
 
@@ -110,7 +118,26 @@ class Lab:
         return used
 
     def sql(self, statement):
-        self.run("mariadb", "--defaults-file=%s/etc/my.cnf" % self.dir, "-e", statement)
+        return self.run("mariadb", "--defaults-file=%s/etc/my.cnf" % self.dir, "-NBe", statement).stdout
+
+    def restart_controller(self, edit):
+        """Once in a lab's life, with slurm.conf as `edit` makes it. New nodes need that."""
+        self.stop("slurmctld")
+        conf = self.dir / "etc" / "slurm.conf"
+        conf.write_text(edit(conf.read_text()))
+        self.controller = self.start(shutil.which("slurmctld"), "-D", stdout=subprocess.DEVNULL,
+                                     stderr=subprocess.DEVNULL)
+        until("the controller", lambda: self.run("sinfo", status=None).returncode == 0)
+
+    def purge_jobs(self, year, month):
+        """Have slurmdbd drop the jobs from before a month. Up to 22.05 it goes by their Submit."""
+        now = [int(word) for word in self.run("date", "+%Y %m").stdout.split()]
+        self.run("sacctmgr", "-i", "archive", "dump", "Directory=%s" % self.work,
+                 "PurgeJobAfter=%dmonths" % ((now[0] - year) * 12 + now[1] - month))
+
+    def finish_jobs(self):
+        until("the jobs to end", lambda: not self.run("squeue", "-h").stdout and
+              not self.sql("SELECT id_job FROM lab_job_table WHERE time_end = 0 AND time_start"))
 
     @contextlib.contextmanager
     def configured(self, name, *lines):
@@ -172,6 +199,12 @@ class LabCase(Case):
         super().setUp()
         self.dir.chmod(0o777)
 
+    def own_lab(self, history, *options, zone="UTC"):
+        """A lab for this test alone. The history is a text with spaces for tabs, or empty."""
+        histories = [self.write("history.tsv", history.replace(" ", "\t"))] if history else []
+        self.lab = Lab(*histories, zone=zone, options=options)
+        self.addCleanup(self.lab.close)
+
 
 def held_by_user(history, since, until):
     """GPU-seconds by plain arithmetic on a history file."""
@@ -190,5 +223,5 @@ def found(checks):
 
 
 def sacct_calls(result):
-    """How often a run with -l DEBUG called sacct."""
-    return result.stderr.count("/sacct ")
+    """For how many slices of time a run with -l DEBUG called sacct."""
+    return result.stderr.count(BY_STATE)

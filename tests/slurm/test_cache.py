@@ -3,7 +3,7 @@ import json
 import shutil
 
 from harness import codes, seconds_by
-from lab import DAY, HOUR, Lab, LabCase, edges, sacct_calls
+from lab import BY_STATE, DAY, HOUR, Lab, LabCase, edges, sacct_calls
 
 # The clock is fixed, since an unfinished run is listed with the time when it was seen.
 DETAIL = ("--by", "run,account,partition,qos,gpu-type", "--show", "capacity,wait", "-f", "json",
@@ -66,7 +66,7 @@ class Slices(LabCase):
             report = self.lab.report("2025-02", "-g", 28, env={
                 "PATH": "%s:%s:/usr/bin:/bin" % (self.bin, self.lab.bin)})
             self.assertEqual(report["total"]["gpu_seconds"], FEBRUARY_USED)
-            self.assertEqual(log.read_text().split(), ["asked", "answered"] * 4)
+            self.assertEqual(log.read_text().split(), ["asked", "answered"] * 5)
 
 
 class Cache(LabCase):
@@ -108,7 +108,7 @@ class Cache(LabCase):
         for calls in range(1, FEBRUARY_WEEKS + 1):
             shutil.rmtree(self.cache, ignore_errors=True)
             with self.lab.start(*self.command) as run:
-                seen = (line for line in run.stderr if "/sacct " in line)
+                seen = (line for line in run.stderr if BY_STATE in line)
                 for _ in range(calls):
                     next(seen)
                 run.kill()

@@ -47,6 +47,11 @@ class Configuration(LabCase):
                 report = self.lab.report("2025-02", "--by", "group", user=user)
                 self.assertEqual(report["total"]["gpu_seconds"], 37303482)
 
+    def test_other_private_data_raises_no_false_alarm(self):
+        for setting, status in ("users", "skipped"), ("reservations", "passed"):
+            with self.subTest(setting), self.lab.configured("slurmdbd.conf", "PrivateData=" + setting):
+                self.assertEqual(self.lab.checks("2025-02", user="alice")["sreport"]["status"], status)
+
     def test_private_usage_skips_sreport(self):
         with self.lab.configured("slurmdbd.conf", "PrivateData=usage"):
             check = self.lab.checks("2025-02", user="alice")["sreport"]
@@ -143,7 +148,10 @@ class PartlyTracked(LabCase):
     def test_only_one_type(self):
         lab = self.tracking("gres/gpu:a100")
         self.assertEqual(lab.report("2025-06-06")["total"]["gpu_seconds"], 5 * HOUR)
-        self.assertEqual(found(lab.checks("2025-06-06", status=3)), ["tracked-tres"])
+        self.assertEqual(found(lab.checks("2025-06-06", status=3)),
+                         ["capacity-today", "gpus-untracked", "tracked-tres"])
+        for narrow in ["--gpu-type", "a100"], ["-p", "gpu"]:
+            self.assertEqual(codes(lab.report("2025-06-06", *narrow)), [])
 
 
 class Untracked(LabCase):

@@ -1,6 +1,6 @@
 """Reports from real Slurm, against the histories and sreport."""
 from harness import codes, seconds_by
-from lab import DAY, HOUR, LabCase, edges, held_by_user, upkeep
+from lab import DAY, HOUR, RELEASE, LabCase, edges, held_by_user, upkeep
 
 MONTHS = ["2025-01", "2025-02", "2025-03", "2025-04"]
 FEBRUARY, MARCH, APRIL = 1738364400, 1740783600, 1743458400  # in Madrid
@@ -136,19 +136,27 @@ class Edges(LabCase):
 class DownTime(LabCase):
     open_lab = staticmethod(upkeep)
 
-    def down(self, day):
-        """Check that we and sreport agree; return its Down and Planned Down."""
-        (reported, down, planned), = self.lab.sreport(
-            "Utilization", "2025-06-%02d" % day, "2025-06-%02d" % (day + 1),
-            "Reported,Down,PlannedDown")
-        self.assertEqual(figures(self.lab.report("2025-06-%02d" % day))[1:3],
-                         (int(reported), int(down)))
-        return int(down), int(planned)
+    def figures(self, day):
+        """Available, down and planned down GPU-hours: ours, and then sreport's."""
+        capacity = self.lab.report("2025-06-%02d" % day, "--strict")["capacity"]
+        theirs, = self.lab.sreport("Utilization", "2025-06-%02d" % day, "2025-06-%02d" % (day + 1),
+                                   "Reported,Down,PlannedDown")
+        return ([capacity[kind + "_gpu_seconds"] / HOUR for kind in ("available", "down", "planned_down")],
+                [int(seconds) / HOUR for seconds in theirs])
 
     def test_down_drained_and_failing_nodes_are_down(self):
-        self.assertEqual(self.down(2), ((4 * (1 + 2) + 8 * (4 + 8)) * HOUR, 0))
+        down, dead_and_off = 4 * (1 + 2) + 8 * 4, 8 * 8
+        ours, theirs = self.figures(2)
+        self.assertEqual(ours, [12 * 24, down + dead_and_off, 0])
+        # From 24.11, sreport books a dead node that is also switched off as Planned Down.
+        self.assertEqual(theirs, [12 * 24, down, dead_and_off] if RELEASE >= 2411 else ours)
 
-    def test_maintenance_future_and_sleeping_nodes_are_not(self):
-        down, planned = self.down(3)
-        self.assertEqual(down, 0)
-        self.assertGreater(planned, 0)
+    def test_maintenance_is_available_and_absent_nodes_are_not(self):
+        maintenance, absent = 4 * 1, 4 * 2 + 8 * (4 + 8)
+        ours, theirs = self.figures(3)
+        self.assertEqual(ours, [12 * 24 - absent, 0, maintenance])
+        self.assertEqual((theirs[0], theirs[1] + theirs[2]), (12 * 24, maintenance + absent))
+        # In 20.11, sreport books planned events as Down.
+        self.assertEqual(theirs[1] > 0, RELEASE == 2011)
+        self.assertIn("%d GPU-seconds more in sreport's capacity" % (absent * HOUR),
+                      self.lab.checks("2025-06-03")["sreport"]["message"])

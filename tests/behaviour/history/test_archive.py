@@ -10,6 +10,7 @@ from replayed import ReplayedCase, figures, sreport_by_user
 FEBRUARY = (37303482, 57772800, 0, 317)
 MARCH = (41182111, 74894400, 691200, 346)
 START, HOUR, DAY = 1741600000, 3600, 86400  # of answer_jobs(), in week 11
+UTC = "--tz", "UTC"
 NO_SLURM = {"GPUACCT_SLURM_BIN": "/nonexistent"}
 
 
@@ -56,7 +57,7 @@ class Keeping(ArchiveCase):
             self.assertEqual((result.stderr, (self.answers / "calls").read_text()), ("", ""))
 
     def test_slurm_is_asked_only_for_what_the_archive_lacks(self):
-        self.archive("2025-W09..2025-W12")
+        self.archive("2025-W09..2025-W12", *UTC)
         self.slices()
         self.assertEqual(figures(self.report("2025-03", "--archive", "weeks", "--strict")), MARCH)
         self.assertEqual(self.slices(), [(1742774400, 1743458400)])
@@ -102,10 +103,26 @@ class AskingAgain(ArchiveCase):
         self.archive("2025-03")
         old = self.entry().read_bytes()
         self.answer_jobs({})
-        self.archive("2025-W11", "--replace")
+        self.archive("2025-W11", "--replace", *UTC)
         self.assertEqual(self.march(), {"ann": HOUR})
         self.assertEqual([path.read_bytes() for path in self.entry().parent.glob(".2025*")], [old])
         self.refused("archive", "weeks", "--replace", status=2, saying="period")
+
+    def test_replace_leaves_the_rest_of_the_week(self):
+        def on(day):
+            return {"User": "day-%d" % day, "JobID": day + 1,
+                    **{field: START + day * DAY for field in ("Submit", "Eligible", "Start")},
+                    "End": START + day * DAY + HOUR}
+
+        self.answer_jobs(on(0), on(2), on(4))
+        self.archive("2025-03")
+        self.answer_jobs()
+        self.answer("event", "Cluster|NodeName|TimeStart|TimeEnd|StateRaw|TRES|Cluster Nodes\n"
+                             "lab||1700000000|Unknown|0|gres/gpu=4|gpu01\n")
+        self.archive("2025-03-12", "--replace")
+        self.assertEqual(self.march(), {"day-0": HOUR, "day-4": HOUR})
+        self.assertEqual([self.alone("2025-03-%d" % day, "--strict")["capacity"]["gpus"] for day in (11, 12, 13)],
+                         [28, 4, 28])
 
     def test_a_running_job_that_slurm_no_longer_shows(self):
         self.answer("squeue", "")
@@ -116,7 +133,7 @@ class AskingAgain(ArchiveCase):
             self.answer_jobs(*answer)
             self.archive("2025-03")
             self.assertEqual(self.march(), {"ann": seconds})
-            week = self.report("2025-W12", "-r", self.entry(12))
+            week = self.report("2025-W12", "-r", self.entry(12), *UTC)
             self.assertEqual((bool(week["rows"]), codes(week)), (not answer, []))
 
     def test_a_pending_job_that_is_gone_is_dropped(self):
@@ -175,8 +192,10 @@ class Faults(ArchiveCase):
     def test_a_full_disk(self):
         self.archive("2025-W09..2025-W11")
         before = self.stored()
+        for command in "sacct", "sacctmgr", "sinfo", "squeue":
+            self.stand_in(command, "ulimit -f unlimited; exec " + self.replay(command))
         self.refused("archive", "weeks", "2025-03", "--refresh", saying=["2025-W09", "too large"],
-                     preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2500, 2500)))
+                     preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2500, resource.RLIM_INFINITY)))
         self.assertEqual(self.stored(), before)
         self.mends()
 
@@ -237,4 +256,4 @@ class Faults(ArchiveCase):
     def test_only_archive_writes_there(self):
         self.archive("2025-W11")
         for option in "-w", "-o":
-            self.refused("2025-W11", "--archive", "weeks", option, self.entry(), status=2, saying="writes in")
+            self.refused("2025-W11", "--archive", "weeks", option, "weeks/lab/new.txt", status=2, saying="writes in")
