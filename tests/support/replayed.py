@@ -30,7 +30,7 @@ class ReplayedCase(Case):
         """Each job is a dictionary of what differs from one GPU for an hour on 2025-03-10."""
         usual = dict(zip(SACCT_FIELDS, "ann 1 job lab physics gpu normal COMPLETED 1-00:00:00 "
                          "1741600000 1741600000 1741600000 1741603600 gres/gpu=1".split()))
-        fields = SACCT_FIELDS[:2] + ["AdminComment"] + SACCT_FIELDS[2:]
+        fields = SACCT_FIELDS[:2] + sorted({f for job in jobs for f in job} - set(SACCT_FIELDS)) + SACCT_FIELDS[2:]
         rows = [fields] + [[str({**usual, **job}.get(f, "")) for f in fields] for job in jobs]
         self.answer("sacct", "".join("\x1f".join(row) + "\n" for row in rows))
 
