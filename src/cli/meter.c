@@ -26,7 +26,6 @@ static struct probe *open_probe(const struct settings *settings, int64_t interva
 	struct gpu_options options = settings->gpus_metered;
 
 	options.interval_ns = interval_ns;
-	options.full_interval_ns = 5 * SECOND_NS;
 	options.keeps_samples = settings->metering.samples != NULL;
 	options.notice = metering_output_notice;
 	return gpu_probe_open(&options, err);

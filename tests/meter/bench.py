@@ -17,8 +17,7 @@ from typing import Iterator, List, Tuple
 MOST_CPU_PERCENT = 1.0
 MOST_GROWTH_KIB = 64
 MOST_DELAY_S = 2.0
-SECONDS = 30
-RECORD_SECONDS = 60
+SECONDS = 60
 SAMPLES = 1000000
 
 
@@ -43,7 +42,8 @@ def cpu_percent(program: str, gpus: int, options: List[str]) -> float:
 
 
 def resident_kib(pid: int) -> int:
-    return int(re.findall(r"VmRSS:\s*(\d+)", Path("/proc/%d/status" % pid).read_text())[0])
+    """Without the program and its libraries, whose pages come and go."""
+    return int(re.findall(r"RssAnon:\s*(\d+)", Path("/proc/%d/status" % pid).read_text())[0])
 
 
 def look_at(meter: "subprocess.Popen[bytes]") -> Tuple[int, int]:
@@ -105,9 +105,9 @@ def record_cpu_percent(program: str, what: str, settings: str) -> float:
 
     with recorder(program, "real_costs=1\n" + settings) as pid:
         before = used(pid)
-        time.sleep(RECORD_SECONDS)
-        percent = 100 * (used(pid) - before) / RECORD_SECONDS
-    print("record, 8 GPUs, %d s, %s: %.2f%% of a core" % (RECORD_SECONDS, what, percent))
+        time.sleep(SECONDS)
+        percent = 100 * (used(pid) - before) / SECONDS
+    print("record, 8 GPUs, %d s, %s: %.2f%% of a core" % (SECONDS, what, percent))
     return percent if percent else sys.exit("bench-meter: the recorder did not run")
 
 
@@ -141,7 +141,7 @@ def main(program: str, stand_in: str) -> int:
         os.environ.update(LD_LIBRARY_PATH=os.path.abspath(stand_in), NVML_STAND_IN=folder + "/gpus")
         os.chdir(folder)
         percent = max(cpu_percent(program, 1, []),
-                      cpu_percent(program, 8, "--interval 10 -w dump".split()),
+                      cpu_percent(program, 8, "--interval 5 -w dump".split()),
                       record_cpu_percent(program, "from the buffer", ""),
                       record_cpu_percent(program, "with no buffer", "nvmlDeviceGetSamples=3\n"))
         # These ask for more calls than the limit allows, and are only shown.

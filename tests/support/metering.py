@@ -151,6 +151,15 @@ class MeterCase(WrapperCase):
         return self.report("meter", "--duration", "0.01", *arguments, **options)
 
 
+def lock_holder(path, job=0):
+    """The pid of a job's recorder, or of any job's, or None."""
+    with open(path, "a") as file:
+        asked = struct.pack(FLOCK, fcntl.F_WRLCK, 0, job, 1 if job else 0, 0)
+        lock = fcntl.fcntl(file, fcntl.F_GETLK, asked)
+    kind, _, _, _, pid = struct.unpack(FLOCK, lock)
+    return pid if kind != fcntl.F_UNLCK and pid > 1 else None
+
+
 class RecordCase(MeterCase):
     """slurmd's part is played here. The node has what `gpus` says, and every job runs."""
 
@@ -186,11 +195,7 @@ class RecordCase(MeterCase):
         return result
 
     def recorder(self, job=7):
-        """Its pid, or None."""
-        with open(self.dir / "gpuacct-record.lab.gpu01", "a") as file:
-            lock = fcntl.fcntl(file, fcntl.F_GETLK, struct.pack(FLOCK, fcntl.F_WRLCK, 0, job, 1, 0))
-        kind, _, _, _, pid = struct.unpack(FLOCK, lock)
-        return None if kind == fcntl.F_UNLCK else pid
+        return lock_holder(self.dir / "gpuacct-record.lab.gpu01", job)
 
     def await_end(self, job=7):
         wait_until(lambda: not self.recorder(job), "the recorder to end")

@@ -8,6 +8,9 @@
 /* The driver answers in milliseconds, or after a fault perhaps never. */
 #define PATIENCE_NS (10 * SECOND_NS)
 
+/* It divides a quarter of an hour, so that a full sample follows each cut of the readings. */
+#define FULL_INTERVAL_NS (30 * SECOND_NS)
+
 /* Between reading a device and counting it. */
 struct watch {
 	struct gpu_reading reading;
@@ -16,9 +19,9 @@ struct watch {
 	int64_t counted_ns; /* when the energy counter was last asked */
 
 	struct busy_gauge gauge;
-	bool is_full;		/* the reading ends `work` */
-	struct gpu_work work;	/* since the last full reading */
-	struct integral joules; /* up to then */
+	bool is_full;			/* the reading ends `work` */
+	struct gpu_work work;		/* since the last full reading */
+	struct integral busy_s, joules; /* up to then */
 };
 
 struct gpu_probe {
@@ -110,8 +113,8 @@ static bool read_all(struct probe *probe, bool is_full)
 		watch->fault =
 			read_device(self, &self->devices.items[i], skips_counter, &watch->reading);
 		watch->is_full = is_full || watch->fault != watch->last_fault;
-		if (watch->is_full)
-			watch->work.busy_s = busy_gauge_take(&watch->gauge);
+		watch->work.busy_s =
+			watch->is_full ? busy_gauge_take(&watch->gauge) : watch->gauge.busy;
 		has_answer |= watch->fault == NVML_OK;
 		self->has_energy |= !isnan(fmax(watch->reading.counter_mj, watch->reading.watts));
 	}
@@ -138,7 +141,7 @@ static int explain_fault(const struct device *device, nvml_result fault, struct 
 }
 
 /* MIG slices have no sensors of their own, so they leave no readings. */
-static void count_work(struct watch *watch, struct device_totals *totals, int64_t at_ns,
+static void count_work(struct watch *watch, const struct device_totals *totals, int64_t at_ns,
 		       struct meter_totals *meter)
 {
 	struct gpu_work *work = &watch->work;
@@ -154,7 +157,7 @@ static void count_work(struct watch *watch, struct device_totals *totals, int64_
 	seconds = seconds_of(work->until_ns - work->since_ns);
 	work->busy_s = integral_over(work->busy_s, fmin(work->busy_s.seconds, seconds));
 
-	integral_add(&totals->busy_s, work->busy_s.sum, work->busy_s.seconds);
+	integral_add(&watch->busy_s, work->busy_s.sum, work->busy_s.seconds);
 	if (device_slices(totals->device) == 0)
 		reading_log_add(&meter->readings, totals->device->index, *work);
 	watch->joules = joules;
@@ -181,6 +184,8 @@ static void count_device(struct gpu_probe *self, size_t number, struct sample_in
 		fmax(watch->work.peak_memory_bytes, watch->reading.memory_bytes);
 	if (watch->is_full)
 		count_work(watch, totals, interval.to_ns, meter);
+	totals->busy_s = watch->busy_s;
+	integral_add(&totals->busy_s, watch->work.busy_s.sum, watch->work.busy_s.seconds);
 	if (fault) {
 		explain_fault(totals->device, fault, &why);
 		meter_miss_gpus(meter, &watch->gap, interval, why.text);
@@ -339,7 +344,7 @@ struct probe *gpu_probe_open(const struct gpu_options *options, struct error *er
 
 	self->probe = (struct probe){ .kind = &gpu_kind,
 				      .patience_ns = PATIENCE_NS,
-				      .full_interval_ns = options->full_interval_ns };
+				      .full_interval_ns = FULL_INTERVAL_NS };
 	self->keeps_samples = options->keeps_samples;
 	probe_set_place(&self->probe, NULL);
 	if (nvml_open(&self->nvml, err) < 0) {

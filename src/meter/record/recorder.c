@@ -13,9 +13,8 @@
 #include "gpuacct/slurm/controller.h"
 #include "meter/record/writer.h"
 
-/* Both divide a quarter of an hour, so that a full sample falls on each cut. */
+/* It divides a quarter of an hour, so that a sample falls on each cut. */
 #define INTERVAL_NS (5 * SECOND_NS)
-#define FULL_INTERVAL_NS (MINUTE_S * SECOND_NS)
 
 /* For the last sample. It leaves time to write what there is, before the epilog's KILL. */
 #define PATIENCE_NS SECOND_NS
@@ -102,7 +101,7 @@ static int take_first_sample(struct recorder *self, struct error *err)
 	const struct gpu_options options = { .job_gpus = plan->job.gpus,
 					     .devices = plan->devices,
 					     .interval_ns = INTERVAL_NS,
-					     .full_interval_ns = FULL_INTERVAL_NS,
+
 					     .notice = plan->notice };
 	struct probe *probe = gpu_probe_open(&options, err);
 

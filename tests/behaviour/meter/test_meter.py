@@ -145,8 +145,8 @@ class BusyTime(MeterCase):
         self.busy_seconds(0.1, 100)
         calls, seconds = (self.dir / "calls").read_text().split(), self.summary["seconds"]
         self.assertGreater(calls.count(POWER), 900)
-        for call in COUNTER, BUFFER:
-            self.assertAlmostEqual(calls.count(call), seconds / 5, delta=5)
+        self.assertAlmostEqual(calls.count(COUNTER), seconds / 30, delta=5)
+        self.assertAlmostEqual(calls.count(BUFFER), seconds / 6, delta=6)
 
 
 class Choice(MeterCase):
@@ -246,7 +246,7 @@ class Faults(MeterCase):
         meter = self.run_skipping(1)
         for joules in 9040, 5, 7:
             self.set_gpus(joules=joules)
-            self.skip(10)
+            self.skip(31)
         summary = meter.finish()
         self.assertEqual(summary["energy_joules"], 42)
         self.assertAlmostEqual(summary["gpu_seconds"], summary["seconds"], places=4)

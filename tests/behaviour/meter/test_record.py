@@ -199,12 +199,12 @@ class DriverFaults(Timed):
         self.epilog()
         self.assertEqual(self.readings(), [])
 
-    def test_a_driver_that_hangs_later_loses_only_the_last_minute(self):
+    def test_a_driver_that_hangs_later_loses_only_half_a_minute(self):
         self.prolog()
         self.skip(400)
         self.set_gpus(hang=1)
         self.epilog()
-        self.assert_seconds(self.total("measured_seconds"), 400, short_by=60)
+        self.assert_seconds(self.total("measured_seconds"), 400, short_by=30)
         self.assertIn("hung", self.logged())
 
     def test_a_driver_that_hangs_at_the_end(self):

@@ -8,7 +8,7 @@ struct gpu_options {
 	 */
 	const char *job_gpus;
 	const char *devices, *snapshots; /* --device and --snapshots, or NULL */
-	int64_t interval_ns, full_interval_ns;
+	int64_t interval_ns;
 	bool keeps_samples; /* which alone show a moment's utilisation and temperature */
 	notice_printer *notice;
 };
