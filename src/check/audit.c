@@ -11,7 +11,7 @@ static int audit_cluster_tres(struct query *query, const char *cluster, struct a
 {
 
 	struct buffer config = { 0 };
-	struct span tracked, kinds;
+	struct span tracked, kinds, flags;
 	int result = controller_config(&query->slurm, cluster, &config, &audit->tres.failure);
 
 	tracked = config_value(buffer_span(&config), "AccountingStorageTRES");
@@ -27,6 +27,10 @@ static int audit_cluster_tres(struct query *query, const char *cluster, struct a
 		snprintf(audit->tres.tracked, sizeof(audit->tres.tracked), "%.*s", (int)tracked.len,
 			 tracked.ptr);
 	}
+	flags = config_value(buffer_span(&config), "PrologFlags");
+	if (flags.ptr && !config_lists(flags, "Alloc"))
+		intern_add(&audit->records.without_alloc,
+			   config_value(buffer_span(&config), "ClusterName"));
 	buffer_release(&config);
 	return result;
 }
@@ -147,6 +151,7 @@ void audit_make(struct audit *audit, struct query *query)
 {
 	*audit = (struct audit){ .damaged_entries =
 					 query->archive ? &query->damaged_entries : NULL };
+	audit->records.are_read = query->busy.from && !strstr(query->busy.from, "://");
 	audit_tres(query, audit);
 	if (accounting_config(&query->slurm, &audit->purge.failure) == 0)
 		audit_purge(query, audit);
@@ -155,5 +160,6 @@ void audit_make(struct audit *audit, struct query *query)
 
 void audit_release(struct audit *audit)
 {
+	intern_release(&audit->records.without_alloc);
 	sreport_release(&audit->sreport.answer);
 }

@@ -2,7 +2,8 @@
 
 const char *check_code_at(size_t index)
 {
-	static const char *const codes[] = { "tracked-tres", "purge-age", "sreport", "archive" };
+	static const char *const codes[] = { "tracked-tres", "purge-age", "sreport", "archive",
+					     "records" };
 
 	if (index < WARNING_COUNT)
 		return warning_code_at(index);
@@ -11,7 +12,7 @@ const char *check_code_at(size_t index)
 
 /* What there was to look at. A check that could not have failed is skipped, not passed. */
 struct evidence {
-	bool is_live, has_capacity, has_filter, has_no_period;
+	bool is_live, has_capacity, has_filter, has_no_period, asks_busy;
 	bool has_kind[SOURCE_KIND_COUNT];
 	bool has_unjudged_run, knows_privacy, knows_purge, has_raw_ids, has_archive;
 };
@@ -24,6 +25,7 @@ static struct evidence gather(const struct dataset *data, const struct question 
 		.has_archive = audit && audit->damaged_entries,
 		.has_capacity = report->capacity.source != NULL,
 		.has_filter = filter_facets(&question->filter) != 0,
+		.asks_busy = report->busy.is_shown,
 		.has_no_period = question->has_no_period,
 	};
 
@@ -72,6 +74,8 @@ static const char *why_skipped(enum warning_code code, const struct evidence *ev
 	case WARNING_FILTER_UNMATCHED:
 	case WARNING_FILTER_IGNORED:
 		return evidence->has_filter ? NULL : "there is no filter";
+	case WARNING_BUSY_UNKNOWN:
+		return evidence->asks_busy ? NULL : "no source of busy time was read";
 	case WARNING_UNCLIPPED:
 		return "only `gpuacct recent --no-correction` counts outside its period";
 	case WARNING_SAMPLE_GAP:
@@ -170,6 +174,9 @@ void checklist_make(struct checklist *list, const struct dataset *data,
 		return;
 	check_archive(&list->checks[CHECK_ARCHIVE], audit->damaged_entries);
 	check_configuration(list, question, audit);
+	if (!skip(&list->checks[CHECK_RECORDS],
+		  audit->records.are_read ? NULL : "--busy-from names no folder of records"))
+		check_records(&list->checks[CHECK_RECORDS], data, question, audit);
 	if (!skip(&list->checks[CHECK_SREPORT], audit->sreport.failure.text))
 		reconcile(&list->checks[CHECK_SREPORT], data, question, audit);
 }

@@ -66,6 +66,8 @@ static int run_check(struct settings *settings, char **operands, size_t count)
 	struct error err;
 	int status;
 
+	if (settings->busy.from && !settings->paths.count)
+		plan_show_busy(&settings->plan);
 	if (request_take_operands(&request, operands, count, &err) < 0 ||
 	    check_extension(settings, &err) < 0 || request_run(&request, &err) < 0)
 		status = console_fail(&err);
@@ -82,9 +84,10 @@ const struct command check_command = {
 	.examples = " gpuacct check last-month           also reconciles each user with sreport\n"
 		    " gpuacct check 2025-02 -r old.txt   checks a saved file\n",
 	.groups = (const struct option_group *const[]){ &check_options, &filter_options,
-							&source_options, &foreign_options,
-							&time_options, &period_options,
-							&config_options, &general_options, NULL },
+							&source_options, &busy_options,
+							&foreign_options, &time_options,
+							&period_options, &config_options,
+							&general_options, NULL },
 	.operand_choices = period_name_at,
 	.run = run_check,
 };

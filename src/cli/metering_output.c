@@ -97,9 +97,9 @@ static int prepare_dump(struct metering_output *output, struct error *err)
 	bool has_slash = output->settings.dump[strlen(output->settings.dump) - 1] == '/';
 	struct stat status;
 
-	if (measurement_begin(&output->measurement, output->sampler->probe, err) < 0)
+	if (measurement_begin(&output->measurement, output->sampler->probe, &output->sampler->meter,
+			      err) < 0)
 		return -1;
-	output->sampler->meter.keeps_runs = true;
 	buffer_add_string(&output->dump_path, output->settings.dump);
 	if (has_slash || (stat(output->settings.dump, &status) == 0 && S_ISDIR(status.st_mode)))
 		buffer_printf(&output->dump_path, "%s%s.txt", has_slash ? "" : "/",

@@ -276,3 +276,8 @@ void plan_add_names(const struct plan *plan, struct filter *names)
 					names, facet,
 					intern_span(&selecting[i]->names, rule->selectors[facet]));
 }
+
+void plan_show_busy(struct plan *plan)
+{
+	plan->measures |= BIT(MEASURE_BUSY);
+}

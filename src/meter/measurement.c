@@ -10,12 +10,21 @@
 #include "gpuacct/dump/dump.h"
 #include "gpuacct/model/merge.h"
 
-int measurement_begin(struct measurement *measurement, const struct probe *probe, struct error *err)
+static void keep_reading(void *measurement, const struct reading *reading)
+{
+	*VECTOR_PUSH(&((struct measurement *)measurement)->readings.readings) = *reading;
+}
+
+int measurement_begin(struct measurement *measurement, const struct probe *probe,
+		      struct meter_totals *meter, struct error *err)
 {
 	const struct passwd *user = getpwuid(getuid());
 	uint64_t unique;
 
 	*measurement = (struct measurement){ .probe = probe };
+	meter->keeps_runs = true;
+	meter->readings = (struct reading_log){ probe->place, probe->place, .keep = keep_reading,
+						.context = measurement };
 	if (user)
 		snprintf(measurement->user, sizeof(measurement->user), "%s", user->pw_name);
 	else
@@ -46,7 +55,19 @@ static void label_runs(const struct measurement *measurement, struct run_set *se
 	}
 }
 
-int measurement_write(const struct measurement *measurement, struct meter_totals *meter,
+static void take_readings(struct measurement *measurement, struct reading_log *log,
+			  struct run_set *set)
+{
+	struct reading_set *own = &measurement->readings;
+
+	reading_log_close(log);
+	intern_add_all(&own->names, &log->names);
+	VECTOR_EACH(reading, &own->readings)
+		reading->job_name = intern_add_string(&own->names, measurement->id);
+	reading_set_move(&set->readings, own);
+}
+
+int measurement_write(struct measurement *measurement, struct meter_totals *meter,
 		      struct atomic_file *file, struct error *err)
 {
 	struct window window = { meter_epoch(meter, 0), meter_epoch(meter, meter->elapsed_ns) };
@@ -57,6 +78,7 @@ int measurement_write(const struct measurement *measurement, struct meter_totals
 
 	meter->runs = (struct run_set){ 0 };
 	label_runs(measurement, &data.runs);
+	take_readings(measurement, &meter->readings, &data.runs);
 	/* No period is empty, and none should reach past now. */
 	window.since = LESSER(window.since, window.until - 1);
 	source->window = window;
@@ -75,5 +97,6 @@ int measurement_write(const struct measurement *measurement, struct meter_totals
 
 void measurement_release(struct measurement *measurement)
 {
+	reading_set_release(&measurement->readings);
 	zone_release(&measurement->zone);
 }

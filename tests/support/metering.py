@@ -138,9 +138,9 @@ class MeterCase(WrapperCase):
             wait_until(lambda: str(self.skipped) in (self.dir / "skips.done").read_text().split(),
                        "time to pass")
 
-    def run_skipping(self, interval):
+    def run_skipping(self, interval, *arguments):
         self.control_clock()
-        meter = Running(self, ("meter", "--interval", interval), first_samples=0)
+        meter = Running(self, ("meter", "--interval", interval, *arguments), first_samples=0)
         self.skip(0)
         return meter
 

@@ -27,6 +27,11 @@ struct audit {
 		int64_t absent_s;     /* in its capacity, though the nodes were not there */
 		bool hides_reservations;
 	} sreport;
+
+	struct {
+		bool are_read;
+		struct intern without_alloc; /* clusters whose PrologFlags lack it */
+	} records;
 	const struct intern *damaged_entries; /* NULL if no archive was read */
 };
 

@@ -11,6 +11,7 @@ enum {
 	CHECK_PURGE_AGE,
 	CHECK_SREPORT,
 	CHECK_ARCHIVE,
+	CHECK_RECORDS,
 	CHECK_COUNT
 };
 
@@ -47,6 +48,10 @@ void checklist_make(struct checklist *list, const struct dataset *data,
 /* Set each user's seconds against sreport's. */
 void reconcile(struct check *check, const struct dataset *data, const struct question *question,
 	       const struct audit *audit);
+
+/* Find the finished runs of which "gpuacct record" missed some GPU altogether. */
+void check_records(struct check *check, const struct dataset *data, const struct question *question,
+		   const struct audit *audit);
 
 /* How many checks have a verdict, not counting findings that were allowed. */
 size_t checklist_count(const struct checklist *list, enum verdict verdict);

@@ -46,6 +46,9 @@ struct plan {
 /* The choice_lists of --by and --show, and what they choose. */
 const char *key_name_at(size_t index);
 const char *measure_name_at(size_t index);
+
+/* As --show busy does. */
+void plan_show_busy(struct plan *plan);
 void plan_add_key(struct plan *plan, size_t index);
 
 /* The same for --each. The name is NULL without it. */

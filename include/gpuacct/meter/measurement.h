@@ -9,15 +9,19 @@ struct measurement {
 	char id[32]; /* meter-0123456789abcdef: the job id, which no other measurement has */
 	char user[256];
 	struct zone zone;
-	const char *name, *state; /* the caller sets these before writing */
+	struct reading_set readings; /* with no names yet */
+	const char *name, *state;    /* the caller sets these before writing */
 };
 
-/* Find out all that could fail later. Call measurement_release() even if it fails. */
+/*
+ * Have the meter keep what a dump needs, and find out all that could fail later.
+ * Call measurement_release() even if it fails.
+ */
 int measurement_begin(struct measurement *measurement, const struct probe *probe,
-		      struct error *err);
+		      struct meter_totals *meter, struct error *err);
 
-/* Takes the meter's runs. The caller commits the file. */
-int measurement_write(const struct measurement *measurement, struct meter_totals *meter,
+/* Takes the meter's runs and readings. The caller commits the file. */
+int measurement_write(struct measurement *measurement, struct meter_totals *meter,
 		      struct atomic_file *file, struct error *err);
 
 void measurement_release(struct measurement *measurement);

@@ -140,6 +140,22 @@ class BusyTime(MeterCase):
             self.busy_seconds(5, 4000)
             self.assertAlmostEqual(self.summary["mean_utilisation_percent"], 25, delta=4)
 
+    def test_a_dump_has_its_own_readings(self):
+        self.set_gpus(gpus=2, busy=0, watts=50, mib=700)
+        self.set_gpus(1, busy=80, watts=350, mib=10)
+        self.env["CLOCK_STARTS"] = 1740787200 - 1000  # before 2025-03-01
+        meter = self.run_skipping(7, "-w", "dump")
+        self.skip(3000)
+        meter.finish()
+        report = self.report("-r", "dump", "--by", "day", "--show", "busy,memory,energy")
+        self.assertEqual([row["day"] for row in report["rows"]], ["2025-02-28", "2025-03-01"])
+        for row in report["rows"]:
+            seconds = row["gpu_seconds"] / 2
+            self.assertAlmostEqual(row["busy_gpu_seconds"], 0.8 * seconds, delta=2)
+            self.assertAlmostEqual(row["energy_joules"], 400 * seconds, delta=2 * 400)
+            self.assertEqual([row[key] for key in ("unmeasured_gpu_seconds", "never_busy_gpu_seconds",
+                                                   "peak_memory_bytes")], [0, seconds, 700 * MIB])
+
     def test_the_costly_calls_are_seldom_made(self):
         self.set_gpus(calls=self.dir / "calls")
         self.busy_seconds(0.1, 100)

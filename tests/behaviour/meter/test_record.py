@@ -11,6 +11,7 @@ import time
 from harness import BUILD, DATA, PROGRAM, ROOT
 from metering import (BUFFER, COUNTER, H100_BUSY_S, H100_JOULES, LOST, NOT_FOUND, UNSUPPORTED,
                       RecordCase, wait_until)
+from replayed import ReplayedCase
 
 MIB = 1 << 20
 HOUR, DAY = 3600, 86400
@@ -364,3 +365,25 @@ class ComparisonWithLoad(RecordCase):
     def test_it_passes_only_where_they_agree(self):
         self.assertIn("4 passed, 0 failed", self.compare(0, status=0))
         self.assertIn("DIFFERS record: busy", self.compare(1, status=1))
+
+
+class Check(ReplayedCase):
+    def check(self, flags, *arguments):
+        self.stand_in("scontrol", "printf '%%s\\n' 'ClusterName = lab' 'PrologFlags = %s' "
+                                  "'AccountingStorageTRES = gres/gpu'" % flags)
+        checks = self.report("check", "2025-03-10", *arguments, status=None)["checks"]
+        return next(check for check in checks if check["code"] == "records")
+
+    def test_it_names_the_runs_that_lack_records(self):
+        self.answer_jobs({"JobID": 1}, {"JobID": 2, "AllocTRES": "gres/gpu=4", "User": "bob"},
+                         {"JobID": 3, "End": 1741600005}, {"JobID": 4, "AllocTRES": "cpu=1"})
+        self.write("records/2025-03-10/lab.n.csv", "".join(
+            "lab,n:%d,%d,60,0,0,0,0,%d,%d\n" % (gpu, job, since, since + 60)
+            for job, gpu in ((1, 0), (2, 1)) for since in (1741600100, 1741600160)))
+        for flags, remedy in ("(null)", "add PrologFlags=Alloc"), ("Alloc,Contain", "syslog"):
+            check = self.check(flags, "--busy-from", "records")
+            self.assertEqual([check[key] for key in ("status", "examples", "gpu_seconds")],
+                             ["found", ["job 2 has records for 1 of 4 GPUs"], 3 * HOUR])
+            self.assertIn(remedy, check["remedy"])
+        self.assertEqual(self.check("(null)", "--busy-from", "records", "-u", "ann")["status"], "passed")
+        self.assertEqual(self.check("(null)")["status"], "skipped")
