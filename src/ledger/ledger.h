@@ -307,7 +307,7 @@ struct piece *rows_copy_pieces(const struct ledger *ledger);
 void rows_move_pieces(struct ledger *ledger, const uint32_t *places);
 
 /* statement_plan.c */
-int statements_complete_plan(struct plan *plan, struct error *err);
+
 void statements_plan_whole(struct plan *plan);
 void statement_describe(const struct ledger *ledger, struct buffer *out);
 

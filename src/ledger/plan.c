@@ -133,6 +133,24 @@ static int check_comparison(const struct plan *plan, struct error *err)
 	return 0;
 }
 
+static int complete_each(struct plan *plan, struct error *err)
+{
+	const struct tables *tables = &plan->tables;
+
+	if (tables->budgets.path && strcmp(tables->budget_key, plan->each->name) != 0)
+		return error_usage(err,
+				   "%s has a budget for each %s, which others spend too; with "
+				   "--each %s, give budgets by %s",
+				   tables->budgets.path, tables->budget_key, plan->each->name,
+				   plan->each->name);
+	if (tables->budgets.path && plan->each == key_named(budget_account_key.name))
+		plan->each = &budget_account_key;
+	if (plan->key_count == 0 && !tables->budgets.path &&
+	    (!tables->groups.path || plan->each == key_named("group")))
+		plan->keys[plan->key_count++] = key_named("user");
+	return 0;
+}
+
 int plan_complete(struct plan *plan, struct error *err)
 {
 	const struct tables *tables = &plan->tables;
@@ -140,7 +158,7 @@ int plan_complete(struct plan *plan, struct error *err)
 	if (settle_currency(plan, err) < 0)
 		return -1;
 	drop_repeated_columns(plan);
-	if (plan->each && statements_complete_plan(plan, err) < 0)
+	if (plan->each && complete_each(plan, err) < 0)
 		return -1;
 	if (plan_uses_key(plan, "rate") && !tables->rates.path)
 		return error_usage(err, "%s rate needs prices; give --rates",

@@ -16,24 +16,6 @@ const char *plan_each_name(const struct plan *plan)
 	return plan->each ? plan->each->name : NULL;
 }
 
-int statements_complete_plan(struct plan *plan, struct error *err)
-{
-	const struct tables *tables = &plan->tables;
-
-	if (tables->budgets.path && strcmp(tables->budget_key, plan->each->name) != 0)
-		return error_usage(err,
-				   "%s has a budget for each %s, which others spend too; with "
-				   "--each %s, give budgets by %s",
-				   tables->budgets.path, tables->budget_key, plan->each->name,
-				   plan->each->name);
-	if (tables->budgets.path && plan->each == key_named(budget_account_key.name))
-		plan->each = &budget_account_key;
-	if (plan->key_count == 0 && !tables->budgets.path &&
-	    (!tables->groups.path || plan->each == key_named("group")))
-		plan->keys[plan->key_count++] = key_named("user");
-	return 0;
-}
-
 void statements_plan_whole(struct plan *plan)
 {
 	plan->keys[0] = plan->each;

@@ -39,7 +39,7 @@ void mime_add_base64(struct buffer *out, struct span bytes)
 }
 
 /* `rest` is what is left of a line, from the byte in question. */
-static bool needs_quoting(struct span rest, size_t column)
+static inline bool needs_quoting(struct span rest, size_t column)
 {
 	unsigned char byte = (unsigned char)*rest.ptr;
 
@@ -51,19 +51,28 @@ static bool needs_quoting(struct span rest, size_t column)
 
 static void add_quoted_line(struct buffer *out, struct span rest)
 {
+	/* Three bytes for each at worst, and a soft break for every 25 of those. */
+	char *at = buffer_reserve(out, 4 * rest.len);
+
 	for (size_t column = 0; rest.len; rest.ptr++, rest.len--) {
+		unsigned char byte = (unsigned char)*rest.ptr;
+
 		if (column + (needs_quoting(rest, column) ? 3 : 1) >= LINE_LIMIT) {
-			buffer_add_string(out, "=\n");
+			*at++ = '=';
+			*at++ = '\n';
 			column = 0;
 		}
 		if (needs_quoting(rest, column)) {
-			buffer_printf(out, "=%02X", (unsigned char)*rest.ptr);
+			*at++ = '=';
+			*at++ = "0123456789ABCDEF"[byte >> 4];
+			*at++ = "0123456789ABCDEF"[byte & 0xf];
 			column += 3;
 		} else {
-			buffer_add_byte(out, *rest.ptr);
+			*at++ = (char)byte;
 			column++;
 		}
 	}
+	buffer_set_length(out, (size_t)(at - out->data));
 }
 
 void mime_add_quoted_printable(struct buffer *out, struct span text)

@@ -29,6 +29,7 @@ class Entry(NamedTuple):
     total: Optional[Callable[[str], float]]  # the GPU-seconds in its output
     runs: int = 10
     tolerance: float = 0
+    prepare: str = "true"  # a command to run before each timing
 
 
 class Timing(NamedTuple):
@@ -67,7 +68,8 @@ def measure(entry: Entry, dump: Dump, folder: Path) -> Timing:
     if abs(total - dump.gpu_seconds) > entry.tolerance * dump.gpu_seconds:
         sys.exit("%s gives %d GPU-seconds, not %d" % (entry.name, total, dump.gpu_seconds))
     subprocess.run(["hyperfine", "--shell=none", "--style=none", "--runs", str(entry.runs),
-                    "--export-json", str(times), " ".join(map(shlex.quote, entry.command))],
+                    "--prepare", entry.prepare, "--export-json", str(times),
+                    " ".join(map(shlex.quote, entry.command))],
                    env=env, stderr=subprocess.DEVNULL, check=True)
     result = json.loads(times.read_text())["results"][0]
     return Timing(result["median"], result["user"] + result["system"],

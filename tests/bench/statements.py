@@ -2,6 +2,7 @@
 import email
 import json
 import re
+import shlex
 import sys
 from pathlib import Path
 from typing import Callable, Dict, List, Optional, Tuple
@@ -38,6 +39,7 @@ def main(gpuacct: str, folder: Path) -> None:
     dump = generated(folder, MILLION, "crowded")
     rates, files = folder / "rates.csv", folder / "statements"
     rates.write_text("gpu_type,rate\nh100,2.50\na100,1.20\n,0.40\n")
+    empty = "rm -rf " + shlex.quote(str(files))
     question = [gpuacct, "2025", "2", "-g", "100000", "-r", dump.path, "--rates", str(rates)]
     forms: Dict[str, Tuple[List[str], Total, Total]] = {
         "JSON": (["-f", "json"], lambda text: json.loads(text)["total"]["gpu_seconds"], json_lines_total),
@@ -50,8 +52,9 @@ def main(gpuacct: str, folder: Path) -> None:
     print("| Form | One report: wall, ms | CPU, ms | Statements: wall, ms | CPU, ms | Peak, MB "
           "| Wall over one report's, at most %d | |\n|---|--:|--:|--:|--:|--:|--:|---|" % MOST_TIMES)
     for form, (more, total, sum_of_all) in forms.items():
-        one = measure(Entry(form, question + more + ["--by", "user," + KEYS], total), dump, folder)
-        each = measure(Entry(form, question + more + ["--each", "user", "--by", KEYS], sum_of_all), dump, folder)
+        one, each = (measure(Entry(form, question + more + keys, check, 5, prepare=empty), dump, folder)
+                     for keys, check in [(["--by", "user," + KEYS], total),
+                                         (["--each", "user", "--by", KEYS], sum_of_all)])
         times = each.wall_s / one.wall_s
         print("| %s | %.0f | %.0f | %.0f | %.0f | %.0f | %.1f | %s |" % (
             form, one.wall_s * 1000, one.cpu_s * 1000, each.wall_s * 1000, each.cpu_s * 1000, each.peak_mb,
