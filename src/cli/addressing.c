@@ -58,6 +58,14 @@ int contacts_index(struct contacts *contacts, const struct rules *table, struct 
 
 		for (size_t i = 0; i < SELECTOR_COUNT; i++)
 			name |= rule->selectors[i];
+		/* Merged cells are saved as blanks, and these rows would get the statements of
+		 * strangers. */
+		if (!name && contacts->addresses->count)
+			return error_set(
+				err,
+				"%s:%zu: this is the second row with no name; fill the names in, "
+				"or put the addresses for everyone else in one row",
+				table->path, rule->line);
 		if (add_listed(&contacts->addresses[name], intern_string(&table->names, rule->name),
 			       err) < 0) {
 			err->is_usage = false;

@@ -21,6 +21,7 @@
 
 enum {
 	MOST_ROWS = 100,
+	LONGEST_ATTACHED_NAME = 32,
 	/* Gmail clips at about 100 KB. This is for the encoded HTML, before CRs are added. */
 	HTML_LIMIT = 95000,
 };
@@ -167,11 +168,20 @@ static void add_html(struct report excerpt, size_t all_rows, struct buffer *out)
 
 static void add_attachment(const struct report *report, struct buffer *out)
 {
+	const char *name = report->statement.name;
 	struct buffer csv = { 0 };
 
 	buffer_add_string(out, "Content-Type: text/csv; charset=utf-8\n"
 			       "Content-Transfer-Encoding: base64\n"
 			       "Content-Disposition: attachment;\n filename=\"gpu-usage-");
+	/* Whoever gets several statements can save them side by side. */
+	for (size_t i = 0; name && name[i] && i < LONGEST_ATTACHED_NAME; i++)
+		buffer_add_byte(out,
+				is_letter(name[i]) || is_digit(name[i]) || strchr(".-", name[i])
+					? name[i]
+					: (char)'_');
+	if (name)
+		buffer_add_byte(out, '-');
 	/* Windows allows no colon in a file's name. */
 	for (const char *at = report->period.label; *at; at++)
 		if (*at != ':')

@@ -9,6 +9,7 @@ import signal
 
 from harness import DATA, codes, seconds_by
 from messages import Mail
+from readings import T0, record, sacct, split, write_records
 from replayed import ReplayedCase, sreport_by_user
 
 TREE = "root| science|root physics|science biology|science art|root"
@@ -123,6 +124,15 @@ class Figures(StatementCase):
         self.write("contacts.csv", "account,email\nart,a@example.org\n")
         self.assertEqual(list(self.mails(*EACH, "--over", "gpu_hours=17", "--contacts", "contacts.csv")), ["a@example.org"])
 
+    def test_only_those_whose_gpus_were_idle_are_told(self):
+        self.write("jobs", sacct({}, {"JobID": 2}, {"JobID": 3, "User": "bob"}, {"JobID": 4, "User": "cy"}))
+        write_records(self.dir / "records", *(record(number, T0, T0 + HOUR, busy, "gpu01:%d" % number)
+                                              for number, busy in [(1, 0.5), (2, 0.25), (3, 0.5)]))
+        reports = self.statements("2025-02", "-g", 8, "-r", "jobs", "--busy-from", "records", "--each", "user",
+                                  "--by", "run", "--show", "busy", "--over", "idle_gpu_hours=1")
+        self.assertEqual({name: sorted(map(split, report["rows"])) for name, report in reports.items()},
+                         {"ann": [(900, 2700, 0), (1800, 1800, 0)]})
+
     def test_budgets_and_grants_are_each_ones_own(self):
         self.answer_jobs(*JOBS, job(1, "pat", "physics", 100, -10), job(2, "bea", "biology", 50, -10))
         self.write("budgets.csv", "account,gpu_hours,from,to\nscience,200,2025-01-01,2025-12-31\n"
@@ -231,6 +241,7 @@ class Sending(StatementCase):
                           "--title", "GPUs of {}", "--note", "From here on\nFrom now")["art-pi@example.org, finance@example.org"]
         self.assertEqual(mail.headers["Subject"], "art: bill of art")
         self.assertIn("GPUs of art", mail.page.text)
+        self.assertEqual(mail.filename, "gpu-usage-art-2025-03.csv")
 
     def test_success_is_silent(self):
         result = self.send(*EACH, "--contacts", "contacts.csv")
@@ -249,6 +260,10 @@ class Sending(StatementCase):
             self.write("contacts.csv", CONTACTS + "music," + cell + "\n")
             self.refused(*EACH, "--contacts", "contacts.csv", "--sendmail", self.sendmail, saying="contacts.csv:6")
         self.assertEqual(self.sent(), [])
+
+    def test_names_that_a_spreadsheet_merged_are_refused(self):
+        self.write("contacts.csv", "account,email\nart,a@example.org\n,a2@example.org\n,a3@example.org\n")
+        self.refused(*EACH, "--contacts", "contacts.csv", saying=["contacts.csv:4", "no name"])
 
     def test_a_missing_address_stops_them_all(self):
         self.write("contacts.csv", "account,email\nart,a@example.org\nbiology,b@example.org\n")
