@@ -1,17 +1,88 @@
 #include "gpuacct/busy/busy_source.h"
 
+#include "busy/prometheus.h"
+#include "busy/server.h"
 #include "gpuacct/busy/records.h"
 #include "gpuacct/model/run_readings.h"
 
-int busy_source_read(const struct busy_options *options, struct window window, struct run_set *set,
-		     struct warnings *warnings, struct error *err)
+static int read_server(struct busy_source *source, struct window window, struct run_set *set,
+		       struct error *err)
 {
-	size_t before = set->readings.readings.count;
+	struct promql promql = { .get = server_get };
+	int result;
 
-	if (records_read(options->from, window, &set->readings, warnings, err) < 0) {
-		set->readings.readings.count = before;
-		return error_prefix(err, "--busy-from");
+	if (!source->server && !(source->server = server_open(&source->options, err)))
+		return -1;
+	promql.context = source->server;
+	result = prometheus_read(source, &promql, window, set, err);
+	promql_release(&promql);
+	return result < 0 ? error_prefix(err, "Prometheus at %s", source->server->shown) : 0;
+}
+
+static int read_folder(struct busy_source *source, struct window window, struct run_set *set,
+		       struct error *err)
+{
+	const char *folder = source->options.from;
+
+	if (records_read(folder, window, &set->readings, &source->warnings, err) == 0)
+		return 0;
+	if (strchr(folder, ':'))
+		error_advise(err, "a server's address begins with http:// or https://");
+	return error_prefix(err, "--busy-from");
+}
+
+int busy_source_read(struct busy_source *source, struct window window, struct run_set *set,
+		     struct error *err)
+{
+	struct reading_set known = set->readings;
+	int result;
+
+	VECTOR_EACH(run, &set->runs) {
+		if (!busy_source_wants(source, set, run, window))
+			continue;
+		source->has_runs = true;
+		source->has_run_without_id |= !run_raw_job(set, run);
 	}
+	set->readings = (struct reading_set){ 0 };
+	result = strstr(source->options.from, "://") ? read_server(source, window, set, err)
+						     : read_folder(source, window, set, err);
+	if (result < 0)
+		reading_set_release(&set->readings);
 	run_readings_prune(set);
-	return 0;
+	source->has_readings |= set->readings.readings.count > 0;
+	if (known.readings.count) {
+		reading_set_move(&set->readings, &known);
+		reading_set_tidy(&set->readings);
+	}
+	reading_set_release(&known);
+	return result;
+}
+
+bool busy_source_is_amiss(const struct busy_source *source, struct error *note)
+{
+	if (source->has_run_without_id)
+		error_set(note, "some runs were saved without JobIDRaw, so --busy-from cannot find "
+				"them; ask Slurm, or save them again with -w");
+	else if (source->has_readings || !source->has_runs)
+		return false;
+	else if (*source->other_cluster)
+		error_set(note,
+			  "Prometheus at %s has these jobs under cluster=\"%s\"; the label must be "
+			  "Slurm's name for their cluster",
+			  source->server->shown, source->other_cluster);
+	else if (source->server)
+		error_set(note,
+			  "Prometheus at %s has no sample of these jobs; check its retention, and "
+			  "that the exporter labels jobs",
+			  source->server->shown);
+	else
+		error_set(note, "%s has no record of these jobs; see gpuacct-record(8)",
+			  source->options.from);
+	return true;
+}
+
+void busy_source_release(struct busy_source *source)
+{
+	server_close(source->server);
+	source->server = NULL;
 }

@@ -87,9 +87,9 @@ const struct command archive_command = {
 	.examples = " gpuacct archive weeks                     bring it up to date, each night\n"
 		    " gpuacct archive weeks 2025-03 --refresh   after correcting Slurm's records\n"
 		    " gpuacct 2025-03 --archive weeks           report from it\n",
-	.groups = (const struct option_group *const[]){ &archive_options, &time_options,
-							&period_options, &config_options,
-							&general_options, NULL },
+	.groups = (const struct option_group *const[]){ &archive_options, &busy_options,
+							&time_options, &period_options,
+							&config_options, &general_options, NULL },
 	.manual = "gpuacct-archive(1)",
 	.run = run_archive,
 };

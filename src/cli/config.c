@@ -10,6 +10,7 @@
 #include "gpuacct/base/io.h"
 #include "gpuacct/base/log.h"
 #include "gpuacct/input/sheet.h"
+#include "gpuacct/input/url.h"
 
 #define SYSTEM_CONFIG "/etc/gpuacct.conf"
 
@@ -262,9 +263,12 @@ const char *config_peek(const struct config *config, const char *name)
 static void log_line(const struct config *config, const char *name, const char *why_not)
 {
 	const struct config_line *line = MAP_FIND(&config->lines, span_of(name));
+	struct buffer value = { 0 };
 
-	log_debug("%s = %s, from %s:%zu%s%s", name, line->value, line->file, line->number,
+	url_add_without_login(&value, line->value);
+	log_debug("%s = %s, from %s:%zu%s%s", name, buffer_string(&value), line->file, line->number,
 		  why_not ? ", is not used: " : "", why_not ? why_not : "");
+	buffer_release(&value);
 }
 
 const char *config_use(const struct config *config, const char *name)

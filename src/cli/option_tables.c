@@ -255,6 +255,10 @@ static const struct option_row source_rows[] = {
 static const struct option_row busy_rows[] = {
 	{ "busy-from", 0, "SOURCE", "Prometheus's URL, or the folder of gpuacct record", take_text,
 	  .at = SETTING(busy.from), .is_new = true },
+	{ "token-file", 0, "FILE", "a bearer token for Prometheus", take_text,
+	  .at = SETTING(busy.token_file), .is_new = true },
+	{ "ca-file", 0, "FILE", "the certificate authority to trust for it", take_text,
+	  .at = SETTING(busy.ca_file), .is_new = true },
 };
 
 static const struct option_row foreign_rows[] = {

@@ -8,6 +8,7 @@
 #include "cli/options.h"
 #include "cli/statements.h"
 #include "gpuacct/base/iso_time.h"
+#include "gpuacct/input/url.h"
 
 static int take_time_of_day(void *seconds, const char *value, struct error *err)
 {
@@ -75,13 +76,16 @@ static void add_argument(struct buffer *line, const char *argument)
 static int deliver_with_banner(struct report_request *request)
 {
 	const struct settings *settings = request->settings;
-	struct buffer command = { 0 };
+	struct buffer command = { 0 }, shown = { 0 };
 	struct utsname system;
 	int status;
 
 	buffer_add_string(&command, "gpuacct");
-	for (char *const *argument = settings->arguments + 1; *argument; argument++)
-		add_argument(&command, *argument);
+	for (char *const *argument = settings->arguments + 1; *argument; argument++) {
+		buffer_reset(&shown);
+		url_add_without_login(&shown, *argument);
+		add_argument(&command, buffer_string(&shown));
+	}
 	request->report.banner =
 		(struct banner){ settings->recent_days,
 				 uname(&system) == 0 ? system.nodename : "localhost",
@@ -89,6 +93,7 @@ static int deliver_with_banner(struct report_request *request)
 	status = settings->plan.each ? statements_deliver(request) : deliver_report(request);
 	request->report.banner = (struct banner){ 0 };
 	buffer_release(&command);
+	buffer_release(&shown);
 	return status;
 }
 

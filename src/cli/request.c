@@ -185,7 +185,7 @@ static void set_up_query(struct report_request *request)
 		.archive = settings->archive,
 		.taken = time(NULL),
 		.refresh = settings->refresh,
-		.busy = settings->busy,
+		.busy = { settings->busy, .filter = &request->question.filter },
 		.progress = console_progress,
 		.notice = say_notice,
 		.gpus = settings->gpus,
@@ -197,7 +197,7 @@ static void set_up_query(struct report_request *request)
 		.needs_types =
 			plan_needs_types(plan) || settings->filter.names[FACET_GPU_TYPE].count,
 	};
-	request->query.busy.timeout_s = settings->timeout_s;
+	request->query.busy.options.timeout_s = settings->timeout_s;
 	plan_add_names(plan, &request->query.names);
 }
 

@@ -20,6 +20,7 @@ struct http {
 	LIBCURL_CALLS(MEMBER)
 	void *handle;
 	struct curl_slist *headers;
+	const char *if_not_http, *if_no_server;
 	char reason[HTTP_CURL_ERROR_SIZE];
 };
 
@@ -77,6 +78,8 @@ struct http *http_open(const struct http_options *options, struct error *err)
 		free(http);
 		return NULL;
 	}
+	http->if_not_http = options->if_not_http;
+	http->if_no_server = options->if_no_server;
 	SET(http, NOSIGNAL, 1L);
 	SET(http, ERRORBUFFER, http->reason);
 	SET(http, WRITEFUNCTION, take_body);
@@ -92,15 +95,13 @@ struct http *http_open(const struct http_options *options, struct error *err)
 
 static int explain(const struct http *http, unsigned result, struct error *err)
 {
-	static const struct {
+	const struct {
 		unsigned result;
 		const char *remedy;
 	} known[] = {
-		{ HTTP_CURLE_UNSUPPORTED_PROTOCOL, "name the dashboard's port, often 8265" },
+		{ HTTP_CURLE_UNSUPPORTED_PROTOCOL, http->if_not_http },
 		{ HTTP_CURLE_COULDNT_RESOLVE_HOST, "check the address" },
-		{ HTTP_CURLE_COULDNT_CONNECT,
-		  "check the address; the dashboard needs ray[default], "
-		  "and --dashboard-host to serve other hosts" },
+		{ HTTP_CURLE_COULDNT_CONNECT, http->if_no_server },
 		{ HTTP_CURLE_OPERATION_TIMEDOUT, "if it is only slow, raise --timeout" },
 		{ HTTP_CURLE_SSL_CONNECT_ERROR, "check whether it serves HTTPS" },
 		{ HTTP_CURLE_PEER_FAILED_VERIFICATION, "name its authority with --ca-file" },

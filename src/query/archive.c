@@ -84,6 +84,7 @@ static int update_cluster(struct archiver *archiver, struct error *err)
 	if (!archiver->update.has_period && whole->since < 0)
 		result = -1;
 	store_sweep(store);
+	archive_readings_begin(&archiver->readings, store);
 	for (int64_t since = whole->since; result == 0 && since < whole->until;) {
 		struct period week = store_week(store, since);
 
@@ -97,7 +98,11 @@ static int update_cluster(struct archiver *archiver, struct error *err)
 		}
 	}
 	buffer_release(&mark);
-	return result;
+	archiver->failures += archiver->readings.has_failed;
+	if (result < 0)
+		return -1;
+	return archive_readings_end(&archiver->readings, store,
+				    !archiver->update.has_period && !archiver->failures, err);
 }
 
 /* The lock goes with the process, so no crash leaves one behind. Returns its descriptor, or -1. */
@@ -154,6 +159,19 @@ static int find_clusters(struct query *query, struct error *err)
 	return result;
 }
 
+static void tell_of_readings(const struct query *query, bool has_failed)
+{
+	const struct warning *skipped = &query->busy.warnings.of[WARNING_ROWS_SKIPPED];
+	struct error note;
+
+	if (skipped->count) {
+		error_set(&note, "%s, and is left out", skipped->example);
+		query->notice(note.text);
+	}
+	if (!has_failed && busy_source_is_amiss(&query->busy, &note))
+		query->notice(note.text);
+}
+
 int archive_update(struct query *query, struct archive_update update, struct error *err)
 {
 	struct account_tree accounts = { 0 };
@@ -169,6 +187,7 @@ int archive_update(struct query *query, struct archive_update update, struct err
 			    (struct window){ 0, LESSER(query->question->now, query->taken) },
 			    query->taken, &accounts, err) < 0)
 		result = error_advise(err, "an archive needs all of it, so nothing was stored");
+	query->busy.has_several_clusters = query->clusters.count > 1;
 	for (uint32_t id = 1; result == 0 && id <= query->clusters.count; id++) {
 		struct archiver archiver = { update, .accounts = &accounts };
 		struct window whole = question_so_far(query->question);
@@ -184,6 +203,7 @@ int archive_update(struct query *query, struct archive_update update, struct err
 		archiver_release(&archiver);
 	}
 	query->progress("");
+	tell_of_readings(query, failures > 0);
 	account_tree_release(&accounts);
 	io_close(&lock);
 	if (failures)

@@ -228,6 +228,7 @@ int archive_week_update(struct archiver *archiver, const struct period *week, st
 	struct dataset entry = { 0 };
 	enum entry_state state = store_load(store, week, true, &entry, err);
 	int result = state == ENTRY_WHOLE ? is_stale(archiver, week, &entry, err) : 1;
+	bool has_changed;
 
 	if (state == ENTRY_CLOSED) {
 		error_advise(err, "it is left as it is");
@@ -241,12 +242,17 @@ int archive_week_update(struct archiver *archiver, const struct period *week, st
 	}
 	if (archiver->update.replaces)
 		drop_period(&entry, week->window, store->fetch.whole);
-	if (result > 0 && (result = add_capture(archiver, week, &entry, err)) == 0) {
-		if (state == ENTRY_DAMAGED)
-			mark_as_lost(store, week, entry.sources.items);
+	has_changed = result > 0;
+	if (result > 0)
+		result = add_capture(archiver, week, &entry, err);
+	if (result == 0 && state == ENTRY_DAMAGED)
+		mark_as_lost(store, week, entry.sources.items);
+	if (result == 0)
+		has_changed |= archive_readings_add(&archiver->readings, store, week, &entry,
+						    has_changed || archiver->update.has_period);
+	if (result == 0 && has_changed)
 		result = store_save(store, week, &entry,
 				    state == ENTRY_DAMAGED || archiver->update.replaces, err);
-	}
 	tell_of_capacity(archiver);
 	dataset_release(&entry);
 	return result < 0 ? error_prefix(err, "week %s", week->label) : 0;

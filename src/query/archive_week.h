@@ -2,7 +2,7 @@
 #pragma once
 
 #include "gpuacct/query/archive.h"
-#include "query/store.h"
+#include "query/archive_readings.h"
 
 /* For one cluster. Set the first two and open the store; the rest starts as zero. */
 struct archiver {
@@ -10,6 +10,7 @@ struct archiver {
 	const struct account_tree *accounts; /* today's */
 	struct store store;
 
+	struct readings_progress readings;
 	size_t failures; /* that were said, and did not stop the rest */
 	bool knows_unfinished, has_told_of_capacity;
 	struct intern unfinished; /* the rows that Slurm has no End for now */

@@ -144,17 +144,26 @@ void query_complete(struct query *query)
 int query_readings(struct query *query, struct error *err)
 {
 	struct dataset *data = query->data;
+	bool has_own = data->runs.readings.readings.count > 0;
+	struct error note;
 
-	if (!query->busy.from ||
+	if (!query->busy.options.from ||
 	    !(query->reading.keep_all || (query->reading.fields & BIT(FIELD_ADMIN_COMMENT))))
 		return 0;
-	return busy_source_read(&query->busy, question_so_far(query->question), &data->runs,
-				&data->warnings, err);
+	if (busy_source_read(&query->busy, question_so_far(query->question), &data->runs, err) < 0)
+		return -1;
+	data->warnings = query->busy.warnings;
+	/* It is no news that the source has forgotten what a dump has kept. */
+	query->busy.has_readings |= has_own;
+	if (query->notice && busy_source_is_amiss(&query->busy, &note))
+		query->notice(note.text);
+	return 0;
 }
 
 void query_release(struct query *query)
 {
 	slurm_release(&query->slurm);
+	busy_source_release(&query->busy);
 	filter_release(&query->names);
 	intern_release(&query->clusters);
 	intern_release(&query->deleted_clusters);

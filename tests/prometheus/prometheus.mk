@@ -1,14 +1,15 @@
-# -f prometheus, as promtool sees it.
+# -f prometheus as promtool sees it, and --busy-from against a real server.
+# PROMETHEUS=PROGRAM tries another release of the server.
 
-PROMTOOL_DIR = $(abspath $(BUILD))/promtool
+PROMETHEUS_DIR = $(abspath $(BUILD))/prometheus
 
 .PHONY: deps-prometheus test-prometheus
 
-# Debian 12 has promtool only in the server's package, and installing that would start the
-# server. So the one program is unpacked into the build folder.
+# Installing Debian's package would start the server, so its programs are unpacked into the build
+# folder.
 deps-prometheus:
-	@command -v promtool >/dev/null || test -x $(PROMTOOL_DIR)/promtool || \
-		tests/prometheus/unpack-promtool $(PROMTOOL_DIR)
+	@{ command -v promtool && command -v prometheus; } >/dev/null || \
+		test -x $(PROMETHEUS_DIR)/prometheus || tests/prometheus/unpack $(PROMETHEUS_DIR)
 
 test-prometheus: $(PROGRAM) | $(filter deps-prometheus,$(MAKECMDGOALS))
-	PATH="$$PATH:$(PROMTOOL_DIR)" $(PYTHON) tests/support/run.py tests/prometheus $(ONLY)
+	PATH="$$PATH:$(PROMETHEUS_DIR)" $(PYTHON) tests/support/run.py tests/prometheus $(ONLY)

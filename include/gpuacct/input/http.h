@@ -10,6 +10,7 @@ struct http_options {
 	const char *token;   /* a bearer token, or NULL */
 	const char *ca_file; /* or a folder, or NULL for the system's authorities */
 	bool avoids_proxy;
+	const char *if_not_http, *if_no_server; /* what to do then */
 };
 
 struct http;

@@ -18,7 +18,7 @@ struct query {
 
 	const char *cache, *archive; /* folders, or NULL */
 	bool refresh;
-	struct busy_options busy;
+	struct busy_source busy;
 	void (*progress)(const char *line); /* may be NULL */
 	void (*notice)(const char *note);   /* for trouble that changes no figure; may be NULL */
 

@@ -1,12 +1,12 @@
 /* Where a Ray dashboard is, and the token for it: from an option, else where Ray looks. */
 #pragma once
 
-#include "gpuacct/base/buffer.h"
-#include "gpuacct/base/error.h"
+#include "gpuacct/input/token.h"
+#include "gpuacct/input/url.h"
 
 struct ray_address {
-	char url[1024];	  /* with no / at its end */
-	char shown[1024]; /* the same, less any password */
+	char url[URL_ROOM];   /* with no / at its end */
+	char shown[URL_ROOM]; /* the same, less any password */
 	char host[256];
 	bool is_loopback;
 	bool is_guess; /* what was named is one of Ray's other ports */
@@ -19,12 +19,6 @@ int ray_address_find(struct ray_address *address, const char *option, struct err
 int ray_address_parse(struct ray_address *address, struct span text, bool is_ray_variable,
 		      struct error *err);
 
-struct ray_token {
-	struct buffer text;   /* empty if there is none */
-	struct buffer origin; /* a file or a variable, for messages */
-};
-
-/* `file` is --token-file, or NULL. Call ray_token_release() even if it fails. */
-int ray_token_find(struct ray_token *token, const char *file, const struct ray_address *address,
+/* `file` is --token-file, or NULL. Call token_release() even if it fails. */
+int ray_token_find(struct token *token, const char *file, const struct ray_address *address,
 		   struct error *err);
-void ray_token_release(struct ray_token *token);

@@ -14,7 +14,7 @@
 struct ray_probe {
 	struct probe probe;
 	struct ray_address address;
-	struct ray_token token;
+	struct token token;
 	struct http *http;
 	int64_t timeout_ms;
 	struct buffer url, body;
@@ -25,7 +25,7 @@ struct ray_probe {
 
 static int explain_status(const struct ray_probe *self, int status, struct error *err)
 {
-	const struct ray_token *token = &self->token;
+	const struct token *token = &self->token;
 	struct buffer message = { 0 };
 
 	if ((status == 401 || status == 403) && token->text.len)
@@ -151,7 +151,7 @@ static int close_probe(struct probe *probe)
 	struct ray_probe *self = (struct ray_probe *)probe;
 
 	http_close(self->http);
-	ray_token_release(&self->token);
+	token_release(&self->token);
 	ray_nodes_release(&self->readings[0].nodes);
 	ray_nodes_release(&self->readings[1].nodes);
 	buffer_release(&self->url);
@@ -186,7 +186,12 @@ static const char *find_ca_file(const char *option)
 
 static int prepare(struct ray_probe *self, const struct ray_options *options, struct error *err)
 {
-	struct http_options http = { .ca_file = find_ca_file(options->ca_file) };
+	struct http_options http = {
+		.ca_file = find_ca_file(options->ca_file),
+		.if_not_http = "name the dashboard's port, often 8265",
+		.if_no_server = "check the address; the dashboard needs ray[default], "
+				"and --dashboard-host to serve other hosts",
+	};
 	struct ray_address *address = &self->address;
 
 	if (ray_address_find(address, options->address, err) < 0 ||

@@ -1,0 +1,9 @@
+/* Readings from Prometheus: one for each GPU of a run and each hour. */
+#pragma once
+
+#include "busy/promql.h"
+#include "gpuacct/busy/busy_source.h"
+
+/* Add to set->readings, in no order, for the source's clusters. Sets its `other_cluster`. */
+int prometheus_read(struct busy_source *source, struct promql *promql, struct window window,
+		    struct run_set *set, struct error *err);
