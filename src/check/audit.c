@@ -151,7 +151,8 @@ void audit_make(struct audit *audit, struct query *query)
 {
 	*audit = (struct audit){ .damaged_entries =
 					 query->archive ? &query->damaged_entries : NULL };
-	audit->records.are_read = query->busy.from && !strstr(query->busy.from, "://");
+	audit->records.are_read =
+		query->busy.options.from && !strstr(query->busy.options.from, "://");
 	audit_tres(query, audit);
 	if (accounting_config(&query->slurm, &audit->purge.failure) == 0)
 		audit_purge(query, audit);

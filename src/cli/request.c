@@ -338,7 +338,7 @@ int request_run(struct report_request *request, struct error *err)
 	if (settings_give_capacity(settings))
 		dataset_place_given_capacity(&request->data, &request->question.filter);
 	query_complete(&request->query);
-	if (query_readings(&request->query, err) < 0 ||
+	if (query_readings(&request->query, question_so_far(&request->question), err) < 0 ||
 	    overwrite_check_runs(settings, &request->data, &request->question, err) < 0)
 		return -1;
 	return build_report(&request->data, &request->question, &settings->plan, &request->report,

@@ -141,7 +141,7 @@ void query_complete(struct query *query)
 	name_local_cluster(query);
 }
 
-int query_readings(struct query *query, struct error *err)
+int query_readings(struct query *query, struct window window, struct error *err)
 {
 	struct dataset *data = query->data;
 	bool has_own = data->runs.readings.readings.count > 0;
@@ -150,7 +150,7 @@ int query_readings(struct query *query, struct error *err)
 	if (!query->busy.options.from ||
 	    !(query->reading.keep_all || (query->reading.fields & BIT(FIELD_ADMIN_COMMENT))))
 		return 0;
-	if (busy_source_read(&query->busy, question_so_far(query->question), &data->runs, err) < 0)
+	if (busy_source_read(&query->busy, window, &data->runs, err) < 0)
 		return -1;
 	data->warnings = query->busy.warnings;
 	/* It is no news that the source has forgotten what a dump has kept. */

@@ -157,6 +157,22 @@ static void read_record(struct chunk_reader *reader, struct span *rest)
 	*rest = after;
 }
 
+/* The short cut for a dump's readings, which may far outnumber its rows. */
+static const char *read_readings(struct chunk_reader *reader, const char *at, const char *end)
+{
+	const bool is_wanted = reader->rows.plan.fields & BIT(FIELD_ADMIN_COMMENT);
+	struct span rest = span_between(at, end), line;
+
+	while (span_starts(rest, DUMP_READING_NOTE) && span_split(&rest, '\n', &line)) {
+		if (is_wanted &&
+		    dump_reading_read(line, &reader->rows.set->readings, &reader->result.error) < 0)
+			break;
+		reader->result.lines++;
+		at = rest.ptr;
+	}
+	return at;
+}
+
 void chunk_read(struct chunk_reader *reader, struct span text)
 {
 	const char *end = text.ptr + text.len, *plain_end = text.ptr;
@@ -172,6 +188,8 @@ void chunk_read(struct chunk_reader *reader, struct span text)
 	while (text.len && reader->result.end == CHUNK_READ) {
 		if (text.ptr < plain_end)
 			text = span_between(read_plain_lines(reader, text.ptr, plain_end), end);
+		if (text.ptr < plain_end && reader->splitter.header->is_ours)
+			text = span_between(read_readings(reader, text.ptr, plain_end), end);
 		if (text.len)
 			read_record(reader, &text);
 	}

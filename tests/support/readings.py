@@ -12,6 +12,7 @@ ALL = ("--show", "busy,memory,energy")
 def sacct(*runs):
     """Saved sacct text. A run is a dict of the columns that differ from the usual ones."""
     usual = {"User": "ann", "JobID": 1, "JobIDRaw": None, "Cluster": "lab", "AdminComment": "",
+             "NodeList": "gpu01",
              "State": "COMPLETED", "Submit": None, "Start": T0, "End": T0 + HOUR, "AllocTRES": "gres/gpu=1"}
     rows = [{**usual, "JobIDRaw": run.get("JobID", 1), "Submit": run.get("Start", T0), **run} for run in runs]
     return "".join("|".join(map(str, row)) + "\n" for row in [usual] + [row.values() for row in rows])

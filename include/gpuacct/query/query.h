@@ -57,6 +57,6 @@ int query_jobs(struct query *query, struct error *err);
 void query_complete(struct query *query);
 
 /* With the runs merged, add the readings of --busy-from, if the question or a dump needs them. */
-int query_readings(struct query *query, struct error *err);
+int query_readings(struct query *query, struct window window, struct error *err);
 
 void query_release(struct query *query);

@@ -1,8 +1,10 @@
 """Busy time, memory and energy, from jobstats and from records."""
 import json
 import random
+import re
+import shlex
 
-from harness import DATA, Case, codes
+from harness import DATA, ROOT, Case, codes
 from readings import ALL, DAY, GIB, HOUR, T0, jobstats, packed, record, sacct, split, write_records
 from replayed import ReplayedCase
 
@@ -171,6 +173,26 @@ class Jobstats(ReplayedCase):
             self.assertEqual(split(self.report("2025-02", *source, *ALL)["total"]), (900, 2700, HOUR))
 
 
+class Manual(ReplayedCase):
+    def example(self, words):
+        line = re.search(r"gpuacct (last-week .*%s.*)" % words, (ROOT / "man" / "gpuacct-busy.7").read_text()).group(1)
+        return self.gpuacct(*shlex.split(line), "--now", "@%d" % (T0 + 8 * DAY))
+
+    def test_each_user_is_mailed_their_idle_runs(self):
+        # Idle GPU-hours: ann 24 + 2.4, bob 12, and for cyd nothing is known.
+        runs = [("ann", 7001, jobstats([0], DAY)), ("ann", 7002, jobstats([90], DAY)),
+                ("bob", 7003, jobstats([50], DAY)), ("cyd", 7004, "JS1:None")]
+        self.answer_jobs(*({"User": user, "JobID": job, "AdminComment": comment, "Submit": T0, "Eligible": T0,
+                            "Start": T0, "End": T0 + DAY} for user, job, comment in runs))
+        self.stand_in("sendmail", 'echo "$@" >>recipients; cat >>mail')
+        self.example("--each")
+        self.assertEqual((self.dir / "recipients").read_text(), "-i -- ann@example.org\n")
+        mail = (self.dir / "mail").read_text()
+        self.assertEqual(set(re.findall(r"\b700\d\b", mail)), {"7001", "7002"})
+        self.assertIn("26.40", mail)
+        self.assertEqual(re.findall(r"\b700\d\b", self.example("--sort").stdout), ["7001", "7003", "7002", "7004"])
+
+
 class Properties(BusyCase):
     SUMS = ("busy_gpu_seconds", "idle_gpu_seconds", "unmeasured_gpu_seconds", "energy_joules", "energy_gpu_seconds")
 
@@ -182,6 +204,7 @@ class Properties(BusyCase):
                 end = start + rng.choice([rng.randrange(1, 2000), rng.randrange(1, DAY)])
                 a, b = rng.randrange(1, 3), rng.choice([0, 0, 1])
                 runs.append({"JobID": job, "User": rng.choice("abc"), "Start": start, "End": end,
+                             "NodeList": rng.choice(["gpu01", "gpu[01-02]"]),
                              "AllocTRES": "gres/gpu:a=%d,gres/gpu:b=%d,gres/gpu=%d" % (a, b, a + b),
                              "AdminComment": jobstats([rng.choice([0, 33.3, 100]) for _ in range(rng.randrange(3))],
                                                       rng.randrange(DAY))})
@@ -209,7 +232,7 @@ class Properties(BusyCase):
                 whole = self.sums([self.ask("-w", "dump")["total"]])
                 self.assertGreater(min(whole), 0)
                 for _ in range(6):
-                    keys = rng.sample(["user", "gpu-type", "day", "week", "size", "run", "state"], rng.randrange(1, 4))
+                    keys = rng.sample(["user", "gpu-type", "day", "week", "size", "run", "state", "node", "hour"], rng.randrange(1, 4))
                     self.assertEqual(self.sums(self.ask("--by", ",".join(keys), *rng.choice([[], ["--top", "2"]]))["rows"]),
                                      whole, keys)
                 edges = [T0] + sorted(rng.sample(range(T0 + 1, T0 + 4 * DAY), 5)) + [T0 + 7 * DAY]
