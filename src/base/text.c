@@ -125,3 +125,29 @@ size_t text_width(struct span text)
 	}
 	return width;
 }
+
+struct span text_start(struct span text, size_t width)
+{
+	size_t at = 0;
+
+	while (at < text.len) {
+		uint32_t character;
+		size_t len = text_decode((struct span){ text.ptr + at, text.len - at }, &character);
+		size_t needed = len && character_width(character) > 1 ? 2 : 1;
+
+		if (needed > width)
+			break;
+		width -= needed;
+		at += GREATER(len, 1);
+	}
+	return (struct span){ text.ptr, at };
+}
+
+void text_add_start(struct buffer *out, struct span text, size_t width)
+{
+	struct span start = text_start(text, width);
+
+	text_add_printable(out, start);
+	if (start.len < text.len)
+		buffer_add_string(out, "...");
+}

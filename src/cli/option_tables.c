@@ -323,7 +323,7 @@ static const struct option_row mail_rows[] = {
 	  .at = SETTING(mail) },
 	{ "contacts", 0, "FILE", "mail each report of --each to its addresses in a table",
 	  take_text, .at = SETTING(tables[TABLE_CONTACTS]), .is_new = true },
-	{ "subject", 's', "TEXT", "the subject (the period and the percentage)", take_subject,
+	{ "subject", 's', "TEXT", "the subject (the chief figure and the period)", take_subject,
 	  .at = SETTING(mail.subject) },
 	{ "from", 0, "ADDRESS", "the sender, which may be 'Name <address>'", take_sender,
 	  .at = SETTING(mail.from) },

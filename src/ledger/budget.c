@@ -5,8 +5,6 @@
 
 #include "ledger/ledger.h"
 
-#define TREND_STEPS 120
-
 enum {
 	CELL_BUDGET,
 	CELL_LEFT,
@@ -212,32 +210,50 @@ static double spending_of(const struct balance *balance, const struct piece *pie
 	return gpu_hours * strtod(balance->priced_by->prices.items[piece->price - 1].text, NULL);
 }
 
+static double spent_in(const struct balance *balance, struct window window)
+{
+	double spent = 0;
+
+	for (size_t i = 0; i < balance->use->piece_count; i++) {
+		const struct piece *piece = &balance->use->pieces[i];
+		int64_t seconds = window_length(window_overlap(piece->window, window));
+
+		if (seconds)
+			spent += spending_of(balance, piece) * (double)seconds;
+	}
+	return spent;
+}
+
 void budget_make_trend(struct ledger *ledger)
 {
 	struct budget_trend *trend = &ledger->report->budget_trend;
 	struct balance balance;
-	double left;
+	double scale, left;
 
 	if (!ledger->plan->tables.budgets.path || ledger->rows.count != 1 ||
-	    !find_balance(ledger, ledger->rows.items, &balance))
+	    !find_balance(ledger, ledger->rows.items, &balance) || !window_length(balance.counted))
 		return;
-	trend->window = balance.window;
-	trend->unit = balance.is_money ? UNIT_MONEY : UNIT_HOURS;
-	left = (double)balance.allowed / (balance.is_money ? 100 : (double)HOUR_S);
-	for (int64_t step = 0; step <= (window_length(balance.counted) ? TREND_STEPS : 0); step++)
-		*VECTOR_PUSH(&trend->points) = (struct budget_point){
-			balance.window.since + window_length(balance.counted) * step / TREND_STEPS,
-			left
-		};
-	for (size_t i = 0; i < balance.use->piece_count; i++) {
-		const struct piece *piece = &balance.use->pieces[i];
-		double spending = spending_of(&balance, piece);
+	trend->is_money = balance.is_money;
+	trend->unit = trend_unit_for(balance.window);
+	scale = balance.is_money ? 100 : (double)HOUR_S;
+	left = (double)balance.allowed / scale;
+	for (struct window rest = balance.window; window_length(rest);) {
+		struct budget_step step = { .is_forecast = rest.since >= balance.counted.until };
+		struct window so_far;
 
-		VECTOR_EACH(point, &trend->points) {
-			struct window so_far = { balance.window.since, point->instant };
-
-			point->left -= spending *
-				       (double)window_length(window_overlap(piece->window, so_far));
-		}
+		/* A step ends where counting did, so that each is either fact or forecast. */
+		step.window = window_overlap(
+			period_around(trend->unit, rest.since, ledger->question->zone).window,
+			step.is_forecast ? rest : balance.counted);
+		so_far = (struct window){ balance.window.since, step.window.until };
+		left -= step.is_forecast ? 0 : spent_in(&balance, step.window);
+		step.left = left;
+		if (so_far.until >= balance.counted.until)
+			step.left = ((double)balance.allowed -
+				     (double)balance.spent * (double)window_length(so_far) /
+					     (double)window_length(balance.counted)) /
+				    scale;
+		*VECTOR_PUSH(&trend->steps) = step;
+		rest.since = step.window.until;
 	}
 }

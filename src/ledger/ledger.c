@@ -139,6 +139,7 @@ static int fill_ledger(struct ledger *ledger, struct error *err)
 	if (ledger->plan->wants_trend) {
 		trend_make(ledger);
 		budget_make_trend(ledger);
+		scope_explain(ledger);
 	}
 	outages_list(ledger);
 	ledger_warn(ledger);
@@ -203,7 +204,7 @@ void report_release(struct report *report)
 	free(report->totals);
 	free(report->trend.items);
 	free(report->outages.items);
-	free(report->budget_trend.points.items);
+	free(report->budget_trend.steps.items);
 	intern_release(&report->texts);
 	*report = (struct report){ 0 };
 }

@@ -288,6 +288,9 @@ int compare_fill(struct ledger *ledger, const struct row *row, struct cell *cell
 void compare_warn(struct ledger *ledger);
 void compare_release(struct ledger *ledger);
 
+/* scope.c */
+void scope_explain(struct ledger *ledger);
+
 /* steps.c and trend.c */
 void steps_make(struct ledger *ledger);
 /* The time that a row is about, and how much of a window --where leaves. */
@@ -295,6 +298,7 @@ const struct windows *steps_of_row(struct ledger *ledger, const struct row *row)
 int64_t steps_counted_seconds(const struct ledger *ledger, struct window window);
 void steps_release(struct ledger *ledger);
 void trend_make(struct ledger *ledger);
+enum period_unit trend_unit_for(struct window window);
 
 /* rows.c */
 uint32_t rows_find(struct ledger *ledger, const struct cell *keys, const struct step *step,

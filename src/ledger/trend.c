@@ -2,7 +2,7 @@
 #include "ledger/ledger.h"
 
 /* About as many points as fit across a phone. */
-static enum period_unit unit_to_suit(struct window window)
+enum period_unit trend_unit_for(struct window window)
 {
 	int64_t days = window_length(window) / DAY_S;
 
@@ -52,19 +52,41 @@ static void add_runs(struct ledger *ledger)
 	}
 }
 
+static void count_week_hours(struct ledger *ledger)
+{
+	struct report *report = ledger->report;
+
+	for (struct window left = question_so_far(ledger->question); window_length(left);) {
+		int64_t wall = zone_wall(report->zone, left.since), day = floor_divide(wall, DAY_S);
+		int64_t of_day = wall - day * DAY_S;
+		struct window hour = { left.since, left.since + HOUR_S - of_day % HOUR_S };
+
+		report->week_seconds[calendar_weekday(day)][of_day / HOUR_S] +=
+			steps_counted_seconds(ledger, window_overlap(hour, left));
+		left.since = hour.until;
+	}
+}
+
 void trend_make(struct ledger *ledger)
 {
 	struct report *report = ledger->report;
 	struct window left = ledger->question->period.window;
 
-	report->trend_unit = unit_to_suit(left);
+	if (plan_has_key(ledger->plan, "weekday") && plan_has_key(ledger->plan, "hour"))
+		count_week_hours(ledger);
+	report->trend_unit = trend_unit_for(left);
 	while (window_length(left)) {
 		struct trend_step *step = VECTOR_PUSH(&report->trend);
+		struct report_capacity capacity;
 
 		*step = (struct trend_step){ .period = period_around(report->trend_unit, left.since,
 								     report->zone) };
 		step->period.window = window_overlap(step->period.window, left);
-		step->available_s = available_in(ledger, step->period.window).available_s;
+		step->counted_s = steps_counted_seconds(ledger, step->period.window);
+		capacity = available_in(ledger, step->period.window);
+		step->available_s = capacity.available_s;
+		step->down_s = capacity.down_s;
+		step->planned_down_s = capacity.planned_down_s;
 		left.since = step->period.window.until;
 	}
 	busy_add_to_trend(ledger);

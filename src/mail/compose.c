@@ -13,14 +13,12 @@
 #include "gpuacct/render/format.h"
 #include "gpuacct/render/html.h"
 #include "gpuacct/render/summary.h"
-#include "mail/excerpt.h"
 #include "mail/mime.h"
 
 #define OUTER "=_gpuacct_parts"
 #define INNER "=_gpuacct_bodies"
 
 enum {
-	MOST_ROWS = 100,
 	LONGEST_ATTACHED_NAME = 32,
 	/* Gmail clips at about 100 KB. This is for the encoded HTML, before CRs are added. */
 	HTML_LIMIT = 95000,
@@ -107,7 +105,7 @@ static void add_subject(const struct report *report, const char *subject, struct
 	int warning_count = __builtin_popcount(warnings_met(&report->warnings));
 	struct buffer usual = { 0 };
 
-	summary_add_title(&usual, report);
+	summary_add_subject(&usual, report);
 	if (warning_count)
 		buffer_printf(&usual, ", with %d warning%s", warning_count,
 			      text_plural(warning_count));
@@ -125,44 +123,39 @@ static void add_body(const char *type, struct span text, struct buffer *out)
 	mime_add_quoted_printable(out, text);
 }
 
-static void add_text(const struct report *excerpt, size_t all_rows, struct buffer *out)
+static void add_text(const struct report *report, struct buffer *out)
 {
-	bool shows_rows = excerpt->is_table || !excerpt->banner.days;
 	struct buffer text = { 0 };
 
-	render_text(excerpt, &plain_options, &text);
-	if (shows_rows && excerpt->row_count < all_rows) {
-		buffer_add_byte(&text, '\n');
-		summary_add_omission(&text, excerpt->row_count, all_rows);
-		buffer_add_byte(&text, '\n');
-	}
+	render_text(report, &(struct render_options){ .is_mail = true, .is_utf8 = true }, &text);
 	for (enum warning_code code = 0; code < WARNING_COUNT; code++) {
-		if (!excerpt->warnings.of[code].count)
+		if (!report->warnings.of[code].count)
 			continue;
 		buffer_printf(&text, "\nWarning: %s: ", warning_code_at(code));
-		warnings_describe(&excerpt->warnings, code, &text);
+		warnings_describe(&report->warnings, code, &text);
 		buffer_add_byte(&text, '\n');
 	}
 	add_body("text/plain", buffer_span(&text), out);
 	buffer_release(&text);
 }
 
-/* How many rows fit depends on their names and columns, so try fewer until they do. */
-static void add_html(struct report excerpt, size_t all_rows, struct buffer *out)
+static bool escapes_clipping(struct span html)
+{
+	struct buffer encoded = { 0 };
+	bool fits;
+
+	add_body("text/html", html, &encoded);
+	fits = encoded.len <= HTML_LIMIT;
+	buffer_release(&encoded);
+	return fits;
+}
+
+static void add_html(const struct report *report, struct buffer *out)
 {
 	struct buffer html = { 0 };
-	size_t start = out->len;
 
-	for (;;) {
-		html_add_mail(&excerpt, all_rows, &html);
-		add_body("text/html", buffer_span(&html), out);
-		if (out->len - start <= HTML_LIMIT || excerpt.row_count <= 1)
-			break;
-		excerpt.row_count = excerpt.row_count > 10 ? (excerpt.row_count - 1) / 10 * 10
-							   : excerpt.row_count - 1;
-		buffer_set_length(out, start);
-		buffer_reset(&html);
-	}
+	html_add_mail(report, escapes_clipping, &html);
+	add_body("text/html", buffer_span(&html), out);
 	buffer_release(&html);
 }
 
@@ -195,15 +188,12 @@ static void add_attachment(const struct report *report, struct buffer *out)
 int mail_compose(const struct report *report, const struct mail_options *options,
 		 struct buffer *out, struct error *err)
 {
-	struct excerpt excerpt;
-
 	if (add_sender_and_id(options->from, out, err) < 0)
 		return -1;
-	excerpt_take(&excerpt, report, MOST_ROWS);
 	add_addresses("To", &options->recipients, out);
 	if (options->reply_to)
 		add_reply_to(options->reply_to, out);
-	add_subject(&excerpt.report, options->subject, out);
+	add_subject(report, options->subject, out);
 	add_date(report->zone, out);
 	/* Auto-Submitted holds off vacation replies. */
 	buffer_add_string(out, "Auto-Submitted: auto-generated\n"
@@ -211,12 +201,11 @@ int mail_compose(const struct report *report, const struct mail_options *options
 			       "Content-Type: multipart/mixed; boundary=\"" OUTER "\"\n"
 			       "\n--" OUTER "\n"
 			       "Content-Type: multipart/alternative; boundary=\"" INNER "\"\n");
-	add_text(&excerpt.report, report->row_count, out);
-	add_html(excerpt.report, report->row_count, out);
+	add_text(report, out);
+	add_html(report, out);
 	buffer_add_string(out, "\n--" INNER "--\n\n--" OUTER "\n");
 	add_attachment(report, out);
 	buffer_add_string(out, "\n--" OUTER "--\n");
-	excerpt_release(&excerpt);
 	return 0;
 }
 

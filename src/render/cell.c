@@ -73,3 +73,23 @@ void cell_add_grouped(struct buffer *out, struct cell cell, enum column_unit uni
 		out->data[at] = ',';
 	}
 }
+
+void cell_add_money(struct buffer *out, struct cell cell, const char *currency)
+{
+	struct span unit = span_of(currency ? currency : ""), digits;
+	bool is_sign = text_width(unit) <= 1 || unit.ptr[unit.len - 1] == '$';
+	struct buffer number = { 0 };
+
+	cell_add_grouped(&number, cell, UNIT_MONEY);
+	digits = buffer_span(&number);
+	if (span_skip(&digits, "-"))
+		buffer_add_byte(out, '-');
+	if (is_sign)
+		text_add_printable(out, unit);
+	buffer_add(out, digits);
+	if (!is_sign) {
+		buffer_add_byte(out, ' ');
+		text_add_printable(out, unit);
+	}
+	buffer_release(&number);
+}

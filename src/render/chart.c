@@ -1,176 +1,212 @@
 #include "render/chart.h"
 
-#include "render/table.h"
+#include "render/columns.h"
+#include "render/dates.h"
 
 enum {
 	BAR_HEIGHT_PX = 10,
-	TREND_HEIGHT_PX = 130,
+	PLOT_HEIGHT_PX = 144, /* any number of marks up to MOST_MARKS divides it */
+	MOST_MARKS = 4,
+	SCALE_WIDTH_PX = 30,
+	/* As many dates as fit across a phone: such as "17 Mar", and such as "Mar". */
+	MOST_DATES = 6,
+	MOST_MONTHS = 12,
 };
 
-static const char *const unit_names[] = {
-	[PERIOD_DAY] = "day",	      [PERIOD_WEEK] = "week", [PERIOD_MONTH] = "month",
-	[PERIOD_QUARTER] = "quarter", [PERIOD_YEAR] = "year",
+/* The marks stand at 0, `interval`, and so on up to `count` times that. */
+struct scale {
+	double interval;
+	size_t count;
 };
 
-/* Mean numbers of GPUs, so that a short month or part of a day does not look like a dip. */
-struct bar_levels {
-	double used, available;
-};
-
-void chart_add_bar(struct markup *markup, int64_t part, int64_t whole, enum look rest)
+/* Round where each layer ends, so that rounding does not add up. */
+static void divide(const struct layers *layers, double whole, size_t steps,
+		   size_t sizes[PAINT_COUNT])
 {
-	size_t percent = table_bar_length(part, whole, 100);
+	double sum = 0;
+	size_t reached = 0;
 
+	for (enum paint paint = 0; paint < PAINT_COUNT; paint++) {
+		sum += layers->of[paint];
+		sizes[paint] = bar_length(sum, whole, steps) - reached;
+		reached += sizes[paint];
+	}
+	sizes[PAINT_NONE] += steps - reached;
+}
+
+void chart_add_bar(struct markup *markup, const struct layers *layers, double whole)
+{
+	size_t percents[PAINT_COUNT];
+
+	divide(layers, whole, 100, percents);
 	markup_open(markup, LOOK_GRID);
 	markup_add(markup, "<tr>");
-	markup_add_block(markup, LOOK_USED, percent, BAR_HEIGHT_PX);
-	markup_add_block(markup, rest, 100 - percent, BAR_HEIGHT_PX);
+	for (enum paint paint = 0; paint < PAINT_COUNT; paint++)
+		if (percents[paint])
+			markup_add_block(markup, paint, percents[paint], BAR_HEIGHT_PX);
 	markup_add(markup, "</tr>");
 	markup_close(markup, LOOK_GRID);
 }
 
-static struct bar_levels level_of(const struct report *report, const struct trend_step *step)
+void chart_add_legend(struct markup *markup, const struct layers *layers, meanings meaning)
 {
-	int64_t length = window_length(window_overlap(step->period.window, report->period.window));
-	double seconds = (double)GREATER(length, 1);
-
-	return (struct bar_levels){ (double)step->used_s / seconds,
-				    (double)step->available_s / seconds };
+	markup_open(markup, LOOK_LEGEND);
+	for (enum paint paint = 0; paint < PAINT_COUNT; paint++) {
+		if (layers->of[paint] <= 0)
+			continue;
+		markup_open(markup, LOOK_KEY);
+		markup_add_swatch(markup, paint);
+		buffer_printf(markup->out, " %s &nbsp;", meaning[paint]);
+		markup_close(markup, LOOK_KEY);
+		markup_add(markup, " ");
+	}
+	markup_close(markup, LOOK_LEGEND);
+	markup_add(markup, "\n");
 }
 
-static size_t height_px(double gpus, double top)
+/* The finest scale in steps of 1, 2 or 5 that reaches `top`. */
+static struct scale scale_for(double top)
 {
-	return (size_t)(gpus / top * TREND_HEIGHT_PX + 0.5);
+	static const double factors[] = { 2, 2.5, 2 };
+	struct scale scale = { 0.001, 1 };
+
+	/* A sum of parts may pass a round top by a rounding error. */
+	top *= 1 - 1e-9;
+	for (size_t i = 0; scale.interval * MOST_MARKS < top; i++)
+		scale.interval *= factors[i % ARRAY_LEN(factors)];
+	while (scale.interval * (double)scale.count < top)
+		scale.count++;
+	return scale;
 }
 
-static void add_layer(struct markup *markup, enum look look, size_t from_px, size_t to_px)
+static void add_mark(struct markup *markup, struct scale scale, size_t mark)
 {
-	if (to_px <= from_px)
-		return;
+	static const char *const suffixes[] = { "", "k", "M", "bn", "tn" };
+	double value = scale.interval * (double)mark;
+	size_t power = 0;
+
+	for (; value >= 1000 && power + 1 < ARRAY_LEN(suffixes); power++)
+		value /= 1000;
 	markup_add(markup, "<tr>");
-	markup_add_block(markup, look, 100, to_px - from_px);
+	markup_begin(markup, LOOK_SCALE, "", "border-bottom:1px solid #8b95a1");
+	buffer_printf(markup->out, " height=\"%zu\">%g%s",
+		      mark == scale.count ? 20 : PLOT_HEIGHT_PX / scale.count - 1, value,
+		      suffixes[power]);
+	markup_close(markup, LOOK_SCALE);
 	markup_add(markup, "</tr>");
 }
 
-static int decimals_of(double gpus)
+static void add_scale(struct markup *markup, struct scale scale)
 {
-	return gpus == (double)(int64_t)gpus ? 0 : 1;
-}
-
-static void add_level_in_words(struct buffer *out, struct bar_levels level)
-{
-	if (level.available > 0)
-		buffer_printf(out, "%.1f of %.*f GPUs", level.used, decimals_of(level.available),
-			      level.available);
-	else
-		buffer_printf(out, "%.1f GPUs", level.used);
-}
-
-static void add_step(struct markup *markup, const struct report *report,
-		     const struct trend_step *step, double top)
-{
-	struct bar_levels level = level_of(report, step);
-	size_t used = height_px(level.used, top);
-	size_t available = report->capacity.source ? height_px(level.available, top) : used;
-	struct buffer words = { 0 };
-
-	add_level_in_words(&words, level);
-	markup_open_with(markup, LOOK_STEP, "title=\"%s: %s\"", step->period.label,
-			 buffer_string(&words));
+	markup_begin(markup, LOOK_SCALE, "", "padding-right:4px");
+	buffer_printf(markup->out, " width=\"%d\">", SCALE_WIDTH_PX);
 	markup_open(markup, LOOK_GRID);
-	add_layer(markup, LOOK_EXCESS, available, used);
-	add_layer(markup, LOOK_IDLE, used, available);
-	add_layer(markup, LOOK_USED, 0, LESSER(used, available));
+	for (size_t mark = scale.count + 1; mark-- > 0;)
+		add_mark(markup, scale, mark);
+	markup_close(markup, LOOK_GRID);
+	markup_close(markup, LOOK_SCALE);
+	markup_add(markup, "\n");
+}
+
+static void add_step(struct markup *markup, const struct chart_step *step, struct scale scale)
+{
+	size_t heights[PAINT_COUNT];
+
+	divide(&step->layers, scale.interval * (double)scale.count, PLOT_HEIGHT_PX, heights);
+	markup_begin(markup, LOOK_STEP, "", "");
+	markup_add(markup, " title=\"");
+	markup_add_text(markup, step->title);
+	markup_add(markup, "\">");
+	markup_open(markup, LOOK_GRID);
+	for (enum paint paint = PAINT_NONE; paint-- > 0;) {
+		if (heights[paint] == 0)
+			continue;
+		markup_add(markup, "<tr>");
+		markup_add_block(markup, paint, 0, heights[paint]);
+		markup_add(markup, "</tr>");
+	}
 	markup_close(markup, LOOK_GRID);
 	markup_close(markup, LOOK_STEP);
 	markup_add(markup, "\n");
-	buffer_release(&words);
 }
 
-/* A line with `left` at one end. What comes before close_axis() stands at the other. */
-static void open_axis(struct markup *markup, const char *left)
+/* Every how many steps a date stands. Days go by weeks, and months by parts of a year. */
+static size_t date_stride(const struct chart *chart)
 {
-	markup_open(markup, LOOK_GRID);
-	markup_add(markup, "<tr>");
-	markup_add_element(markup, LOOK_AXIS, left);
-	markup_open_with(markup, LOOK_AXIS, "align=\"right\" width=\"70%%\"");
+	size_t count = chart->steps.count, stride = (count + MOST_DATES - 1) / MOST_DATES;
+
+	if (chart->unit == PERIOD_DAY)
+		return count <= 7 ? 1 : count <= 14 ? 2 : 7;
+	if (chart->unit == PERIOD_MONTH)
+		return count <= MOST_MONTHS ? 1 : count <= 2 * MOST_MONTHS ? 3 : 6;
+	return stride;
 }
 
-static void close_axis(struct markup *markup)
+static void add_date(struct markup *markup, const struct chart *chart, int64_t instant,
+		     int *year_shown)
 {
-	markup_close(markup, LOOK_AXIS);
+	static const unsigned parts[PERIOD_YEAR + 1] = {
+		[PERIOD_DAY] = DATE_DAY | DATE_MONTH,
+		[PERIOD_WEEK] = DATE_DAY | DATE_MONTH,
+		[PERIOD_MONTH] = DATE_MONTH,
+		[PERIOD_YEAR] = DATE_YEAR,
+	};
+	int year = calendar_date(zone_day(chart->zone, instant)).year;
+
+	date_add(markup->out, chart->zone, instant, parts[chart->unit] | DATE_BRIEF);
+	if (chart->unit == PERIOD_MONTH && year != *year_shown)
+		buffer_printf(markup->out, "<br>%d", year);
+	*year_shown = year;
+}
+
+/* A date stands at the left edge of its bar, unless too few bars follow to give it room. */
+static void add_dates(struct markup *markup, const struct chart *chart)
+{
+	size_t stride = date_stride(chart);
+	int year_shown = 0;
+
+	markup_add(markup, "<tr><td></td>");
+	for (size_t i = 0; i < chart->steps.count; i += stride) {
+		size_t span = LESSER(stride, chart->steps.count - i);
+		bool has_room = span == stride || span * 10 >= chart->steps.count;
+		enum look look = has_room ? LOOK_TICK : LOOK_AXIS;
+
+		markup_open_with(markup, look, "colspan=\"%zu\"", span);
+		if (has_room)
+			add_date(markup, chart, chart->steps.items[i].window.since, &year_shown);
+		markup_close(markup, look);
+	}
 	markup_add(markup, "</tr>");
-	markup_close(markup, LOOK_GRID);
-	markup_add(markup, "\n");
 }
 
-static void add_key(struct markup *markup, enum look look, const char *meaning)
+void chart_finish(struct markup *markup, struct chart *chart)
 {
-	markup_add(markup, " &nbsp;");
-	markup_add_element(markup, look, "■");
-	buffer_printf(markup->out, "&nbsp;%s", meaning);
-}
-
-static void add_scale_and_keys(struct markup *markup, const struct report *report, double top)
-{
-	struct buffer scale = { 0 };
-	bool has_excess = false;
-
-	VECTOR_EACH(step, &report->trend)
-		has_excess |= step->used_s > step->available_s;
-	buffer_printf(&scale, "%.*f GPU%s", decimals_of(top), top, top == 1 ? "" : "s");
-	open_axis(markup, buffer_string(&scale));
-	add_key(markup, LOOK_USED_KEY, "in use");
-	if (report->capacity.source)
-		add_key(markup, LOOK_IDLE_KEY, "unused");
-	if (report->capacity.source && has_excess)
-		add_key(markup, LOOK_EXCESS_KEY, "over capacity");
-	close_axis(markup);
-	buffer_release(&scale);
-}
-
-static void add_caption(struct markup *markup, const struct report *report)
-{
-	const struct trend_step *busiest = report->trend.items;
-	const char *unit = unit_names[report->trend_unit];
-
-	VECTOR_EACH(step, &report->trend)
-		if (level_of(report, step).used > level_of(report, busiest).used)
-			busiest = step;
-
-	markup_open(markup, LOOK_SECTION);
-	buffer_printf(markup->out, "GPUs in use, by %s", unit);
-	markup_close(markup, LOOK_SECTION);
-	if (busiest->used_s == 0)
-		return;
-	markup_open(markup, LOOK_ASIDE);
-	buffer_printf(markup->out, "The busiest %s was %s, with ", unit, busiest->period.label);
-	add_level_in_words(markup->out, level_of(report, busiest));
-	markup_add(markup, " in use on average.");
-	markup_close(markup, LOOK_ASIDE);
-}
-
-void chart_add_trend(struct markup *markup, const struct report *report)
-{
+	struct layers all = { 0 };
+	struct scale scale;
 	double top = 0;
 
-	VECTOR_EACH(step, &report->trend) {
-		struct bar_levels level = level_of(report, step);
+	VECTOR_EACH(step, &chart->steps) {
+		double height = 0;
 
-		top = GREATER(top, GREATER(level.used, level.available));
+		for (enum paint paint = 0; paint < PAINT_COUNT; paint++) {
+			height += step->layers.of[paint];
+			all.of[paint] += step->layers.of[paint];
+		}
+		top = GREATER(top, height);
 	}
-	if (report->trend.count < 2 || top <= 0)
-		return;
+	scale = scale_for(top);
 
-	add_caption(markup, report);
-	add_scale_and_keys(markup, report, top);
 	markup_open(markup, LOOK_GRID);
-	markup_add(markup, "<tr>\n");
-	VECTOR_EACH(step, &report->trend)
-		add_step(markup, report, step, top);
-	markup_add(markup, "</tr>");
+	markup_add(markup, "<tr>");
+	add_scale(markup, scale);
+	VECTOR_EACH(step, &chart->steps) {
+		add_step(markup, step, scale);
+		free(step->title);
+	}
+	markup_add(markup, "</tr>\n");
+	add_dates(markup, chart);
 	markup_close(markup, LOOK_GRID);
-	open_axis(markup, report->trend.items[0].period.label);
-	markup_add_text(markup, report->trend.items[report->trend.count - 1].period.label);
-	close_axis(markup);
+	if (chart->meanings)
+		chart_add_legend(markup, &all, chart->meanings);
+	free(chart->steps.items);
 }

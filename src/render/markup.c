@@ -1,20 +1,18 @@
 #include "render/markup.h"
 
 #include "gpuacct/base/text.h"
-#include "render/cell.h"
 
-#define USED "#2b72cc"
-#define DARK_USED "#5197ec"
-#define IDLE "#d5deea"
-#define DARK_IDLE "#36414f"
 #define AMBER "#d98a0b"
 
 #define FONT "font-family:'Segoe UI',Helvetica,Arial,sans-serif;"
 #define MUTED "color:#5b6572;"
 #define DARK_MUTED "color:#a0aab6"
-#define ROW "padding:7px 6px;border-bottom:1px solid #e3e7ec;"
+#define ROW "border-bottom:1px solid #e3e7ec"
 #define DARK_ROW "border-color:#2c333c"
-#define BLOCK "padding:0;font-size:0;line-height:0;"
+#define BOX "padding:9px 12px;font-size:14px;word-wrap:break-word;border-left:4px solid "
+#define SMALL MUTED "font-size:11px;line-height:13px;white-space:nowrap;"
+#define BLOCK "font-size:0;line-height:0;"
+#define SWATCH "font-size:17px;line-height:1;"
 #define LAYOUT " role=\"presentation\" width=\"100%\" cellpadding=\"0\" cellspacing=\"0\""
 
 static const struct {
@@ -31,51 +29,78 @@ static const struct {
 			  FONT "font-size:15px;line-height:1.4;padding:28px 16px;color:#1b2430",
 			  "color:#e7ebf0" },
 	[LOOK_GRID] = { "grid", "table", LAYOUT, "table-layout:fixed", NULL },
-	[LOOK_TITLE] = { "title", "h1", "", "margin:0;font-size:20px", NULL },
+	[LOOK_TITLE] = { "title", "h1", "", "margin:0;font-size:20px;word-wrap:break-word", NULL },
 	[LOOK_FIGURE] = { "figure", "p", "",
-			  "margin:18px 0 0;font-size:50px;line-height:1.1;font-weight:bold;"
-			  "color:#1f62b8",
+			  "margin:18px 0 2px;font-size:44px;line-height:1.1;font-weight:bold;"
+			  "word-wrap:break-word;color:#1f62b8",
 			  "color:#6aa9f4" },
+	[LOOK_CHANGE] = { "change", "b", "",
+			  MUTED "display:inline-block;font-size:16px;line-height:1.4", DARK_MUTED },
 	[LOOK_SECTION] = { "section", "h2", "", "margin:30px 0 4px;font-size:16px", NULL },
 	[LOOK_ASIDE] = { "aside", "p", "", MUTED "margin:0 0 12px;word-wrap:break-word",
 			 DARK_MUTED },
-	[LOOK_NOTE] = { "note", "p", "",
-			MUTED "margin:20px 0 0;font-size:13px;word-wrap:break-word", DARK_MUTED },
-	[LOOK_FACT] = { "fact", "td", " valign=\"top\"", "padding:16px 8px 0 0;font-size:13px",
+	[LOOK_FOOTNOTE] = { "footnote", "p", "",
+			    MUTED "margin:20px 0 0;font-size:13px;word-wrap:break-word",
+			    DARK_MUTED },
+	[LOOK_FACTS] = { "facts", "table", LAYOUT, "table-layout:fixed", NULL },
+	[LOOK_FACT] = { "fact", "td", " valign=\"top\"", "padding:16px 6px 0 0;font-size:13px",
 			NULL },
-	[LOOK_FACT_VALUE] = { "value", "b", "", "font-size:16px", NULL },
-	[LOOK_WARNING] = { "warning", "td", "",
-			   "padding:9px 12px;font-size:14px;word-wrap:break-word;"
-			   "border-left:4px solid " AMBER ";background:#fdf4e1",
+	[LOOK_FACT_VALUE] = { "value", "b", "", "font-size:16px;word-wrap:break-word", NULL },
+	[LOOK_NOTE] = { "note", "td", "", BOX "#8b95a1;background:#f1f4f8", "background:#20262e" },
+	[LOOK_WARNING] = { "warning", "td", "", BOX AMBER ";background:#fdf4e1",
 			   "background:#332912" },
-	[LOOK_USED] = { "used", "td", "", BLOCK "background:" USED, "background:" DARK_USED },
-	[LOOK_IDLE] = { "idle", "td", "", BLOCK "background:" IDLE, "background:" DARK_IDLE },
-	[LOOK_EXCESS] = { "excess", "td", "", BLOCK "background:" AMBER, NULL },
-	[LOOK_BLANK] = { "blank", "td", "", BLOCK, NULL },
-	[LOOK_USED_KEY] = { "used-key", "b", "", "color:" USED, "color:" DARK_USED },
-	[LOOK_IDLE_KEY] = { "idle-key", "b", "", "color:" IDLE, "color:" DARK_IDLE },
-	[LOOK_EXCESS_KEY] = { "excess-key", "b", "", "color:" AMBER, NULL },
-	[LOOK_STEP] = { "step", "td", " valign=\"bottom\"", "padding:0 1px", NULL },
-	[LOOK_AXIS] = { "axis", "td", "", MUTED "padding:3px 0;font-size:12px", DARK_MUTED },
+	[LOOK_GAUGE_NAME] = { "gauge", "td", " width=\"84\"", "padding:3px 0;font-size:13px",
+			      NULL },
+	[LOOK_LEGEND] = { "legend", "p", "", MUTED "margin:8px 0 0;font-size:12px", DARK_MUTED },
+	[LOOK_KEY] = { "key", "b", "", "font-weight:normal;white-space:nowrap", NULL },
+	[LOOK_SCALE] = { "scale", "td", " valign=\"bottom\"", SMALL, DARK_MUTED },
+	[LOOK_STEP] = { "step", "td", " valign=\"bottom\"",
+			"padding:0 1px;border-bottom:1px solid #8b95a1", NULL },
+	[LOOK_TICK] = { "tick", "td", " valign=\"top\"",
+			SMALL "padding:4px 0 0 2px;border-left:1px solid #8b95a1", DARK_MUTED },
+	[LOOK_AXIS] = { "axis", "td", "", SMALL, DARK_MUTED },
+	[LOOK_WEEK] = { "week", "table",
+			" role=\"presentation\" width=\"100%\" cellpadding=\"0\" cellspacing=\"2\"",
+			"table-layout:fixed", NULL },
 	[LOOK_SCROLLER] = { "scroller", "div", "", "overflow-x:auto", NULL },
-	[LOOK_TABLE] = { "rows", "table", " width=\"100%\" cellspacing=\"0\"",
+	[LOOK_TABLE] = { "rows", "table", " width=\"100%\" cellpadding=\"6\" cellspacing=\"0\"",
 			 "font-size:14px;font-variant-numeric:tabular-nums", NULL },
 	[LOOK_HEADING] = { "heading", "th", " scope=\"col\" valign=\"bottom\"",
-			   MUTED "padding:6px;font-size:12px;border-bottom:1px solid #8b95a1",
-			   DARK_MUTED },
-	[LOOK_NAME] = { "name", "td", "", ROW "white-space:nowrap", DARK_ROW },
-	[LOOK_LONG_NAME] = { "long", "td", "", ROW "min-width:110px;word-break:break-all",
+			   MUTED "font-size:12px;border-bottom:1px solid #8b95a1", DARK_MUTED },
+	[LOOK_NAME] = { "name", "td", " nowrap", ROW, DARK_ROW },
+	[LOOK_LONG_NAME] = { "long", "td", "", ROW ";min-width:90px;word-break:break-word",
 			     DARK_ROW },
-	[LOOK_NUMBER] = { "number", "td", " align=\"right\"", ROW "white-space:nowrap", DARK_ROW },
-	[LOOK_BAR] = { "bar", "td", " width=\"28%\"", ROW, DARK_ROW },
-	[LOOK_SPARE_BAR] = { "spare", "td", " width=\"20%\"", ROW, DARK_ROW },
-	[LOOK_TOTAL] = { "total", "td", "", "padding:8px 6px;font-weight:bold;white-space:nowrap",
-			 NULL },
+	[LOOK_NUMBER] = { "number", "td", " align=\"right\" nowrap", ROW, DARK_ROW },
+	[LOOK_BAR] = { "bar", "td", "", ROW, DARK_ROW },
+	[LOOK_SUBTOTAL] = { "subtotal", "tr", "", "background:#f1f4f8", "background:#20262e" },
+
+};
+
+static const struct {
+	const char *name, *colour, *dark_colour;
+} paints[PAINT_COUNT] = {
+	[PAINT_USED] = { "used", "#2b72cc", "#5197ec" },
+	[PAINT_IDLE] = { "idle", "#9cc4f2", "#2f5a8c" },
+	[PAINT_UNMEASURED] = { "unmeasured", "#7d8b9d", "#8793a2" },
+	[PAINT_EXCESS] = { "excess", AMBER, AMBER },
+	[PAINT_UNUSED] = { "unused", "#e1e6ed", "#2b333d" },
+	[PAINT_PLANNED_DOWN] = { "planned", "#a98ad9", "#9d7fd0" },
+	[PAINT_DOWN] = { "down", "#d6453d", "#e8665c" },
+	[PAINT_TIME] = { "time", "#7d8b9d", "#8793a2" },
+	[PAINT_PALEST] = { "shade0", "#e3edfa", "#1d2a3b" },
+	{ "shade1", "#b9d4f5", "#223f63" },
+	{ "shade2", "#88b5ec", "#2a5a94" },
+	{ "shade3", "#5392dd", "#3b7bc9" },
+	{ "shade4", "#2b6cc0", "#62a1ee" },
+	{ "shade5", "#174580", "#a5cbfa" },
+	[PAINT_NONE] = { "blank", "transparent", "transparent" },
 };
 
 /* Refinements for a browser. A mail reads well without them. */
 static const char page_rules[] =
 	"*{-webkit-print-color-adjust:exact;print-color-adjust:exact}\n"
+	".facts tbody{display:grid;grid-template-columns:repeat(auto-fill,minmax(112px,1fr))}"
+	".facts tr{display:contents}\n"
 	"@media print{.scroller{overflow:visible}.wide .rows,.wide .heading{font-size:9px}"
 	".margin{padding:0}.rows>*>*>td{padding:4px 6px}"
 	".section{break-after:avoid}.rows tr,.grid{break-inside:avoid}}\n";
@@ -83,34 +108,43 @@ static const char page_rules[] =
 /* Outlook passes no font on to a table within a table. */
 static const char mail_rules[] = "td,th{" FONT "}\n";
 
-void markup_add_style_sheet(struct markup *markup)
+void markup_add_rules(struct markup *markup)
 {
-	markup_add(markup, "<style>\n");
+	struct buffer *out = markup->out;
+
 	for (enum look look = 0; look < LOOK_COUNT && !markup->is_mail; look++)
-		buffer_printf(markup->out, ".%s{%s}\n", looks[look].name, looks[look].style);
+		buffer_printf(out, ".%s{%s}\n", looks[look].name, looks[look].style);
+	for (enum paint paint = 0; paint < PAINT_COUNT && !markup->is_mail; paint++)
+		buffer_printf(out, ".%s{" BLOCK "background:%s}.%s-key{" SWATCH "color:%s}\n",
+			      paints[paint].name, paints[paint].colour, paints[paint].name,
+			      paints[paint].colour);
 	markup_add(markup, markup->is_mail ? mail_rules : page_rules);
 
-	markup_add(markup, "@media screen and (max-width:540px){.spare .grid{display:none}"
-			   ".spare{padding:0!important}}\n");
 	markup_add(markup, "@media screen and (prefers-color-scheme:dark){\n");
 	for (enum look look = 0; look < LOOK_COUNT; look++)
 		if (looks[look].dark_style)
-			buffer_printf(markup->out, ".%s{%s!important}\n", looks[look].name,
+			buffer_printf(out, ".%s{%s!important}\n", looks[look].name,
 				      looks[look].dark_style);
-	markup_add(markup, "}\n</style>\n");
+	for (enum paint paint = 0; paint < PAINT_NONE; paint++)
+		buffer_printf(out, ".%s{background:%s!important}.%s-key{color:%s!important}\n",
+			      paints[paint].name, paints[paint].dark_colour, paints[paint].name,
+			      paints[paint].dark_colour);
+	markup_add(markup, "}\n");
 }
 
-static void begin_tag(struct markup *markup, enum look look)
+void markup_begin(struct markup *markup, enum look look, const char *class, const char *style)
 {
-	buffer_printf(markup->out, "<%s class=\"%s\"%s", looks[look].tag, looks[look].name,
-		      looks[look].attributes);
-	if (markup->is_mail)
-		buffer_printf(markup->out, " style=\"%s\"", looks[look].style);
+	buffer_printf(markup->out, "<%s class=\"%s%s%s\"%s", looks[look].tag, looks[look].name,
+		      *class ? " " : "", class, looks[look].attributes);
+	if (markup->is_mail || *style)
+		buffer_printf(markup->out, " style=\"%s%s%s\"",
+			      markup->is_mail ? looks[look].style : "",
+			      markup->is_mail && *style ? ";" : "", style);
 }
 
 void markup_open(struct markup *markup, enum look look)
 {
-	begin_tag(markup, look);
+	markup_begin(markup, look, "", "");
 	markup_add(markup, ">");
 }
 
@@ -118,7 +152,7 @@ void markup_open_with(struct markup *markup, enum look look, const char *attribu
 {
 	va_list values;
 
-	begin_tag(markup, look);
+	markup_begin(markup, look, "", "");
 	markup_add(markup, " ");
 	va_start(values, attributes);
 	buffer_vprintf(markup->out, attributes, values);
@@ -151,27 +185,46 @@ void markup_add_text(struct markup *markup, const char *text)
 	}
 }
 
-void markup_add_cell(struct markup *markup, struct cell cell, enum column_unit unit)
+void markup_add_words(struct markup *markup)
 {
-	if (cell.kind == CELL_TEXT)
-		markup_add_text(markup, cell.text);
-	else
-		cell_add_grouped(markup->out, cell, unit);
+	markup_add_text(markup, buffer_string(&markup->text));
+	buffer_reset(&markup->text);
+}
+
+void markup_add_worded(struct markup *markup, enum look look)
+{
+	markup_open(markup, look);
+	markup_add_words(markup);
+	markup_close(markup, look);
 }
 
 void markup_add_element(struct markup *markup, enum look look, const char *text)
 {
-	markup_open(markup, look);
-	markup_add_text(markup, text);
-	markup_close(markup, look);
+	buffer_add_string(&markup->text, text);
+	markup_add_worded(markup, look);
 }
 
-void markup_add_block(struct markup *markup, enum look look, size_t percent, size_t height_px)
+void markup_add_block(struct markup *markup, enum paint paint, size_t percent, size_t height_px)
 {
-	if (percent == 0 || height_px == 0)
-		return;
-	markup_open_with(markup, look, "width=\"%zu%%\" height=\"%zu\"", percent, height_px);
+	buffer_printf(markup->out, "<td class=\"%s\"", paints[paint].name);
+	if (markup->is_mail)
+		buffer_printf(markup->out, " style=\"" BLOCK "background:%s\"",
+			      paints[paint].colour);
+	if (percent)
+		buffer_printf(markup->out, " width=\"%zu%%\"", percent);
+	if (markup->text.len) {
+		markup_add(markup, " title=\"");
+		markup_add_words(markup);
+		markup_add(markup, "\"");
+	}
 	/* Outlook paints no empty cell. */
-	markup_add(markup, "&nbsp;");
-	markup_close(markup, look);
+	buffer_printf(markup->out, " height=\"%zu\">&nbsp;</td>", height_px);
+}
+
+void markup_add_swatch(struct markup *markup, enum paint paint)
+{
+	buffer_printf(markup->out, "<b class=\"%s-key\"", paints[paint].name);
+	if (markup->is_mail)
+		buffer_printf(markup->out, " style=\"" SWATCH "color:%s\"", paints[paint].colour);
+	markup_add(markup, ">■</b>");
 }

@@ -2,6 +2,8 @@
 
 #include "gpuacct/base/text.h"
 #include "render/cell.h"
+#include "render/dates.h"
+#include "render/table.h"
 
 enum {
 	NODE,
@@ -11,6 +13,8 @@ enum {
 	REASON,
 	FIELD_COUNT
 };
+
+#define MOST_IN_A_MAIL 20
 
 static const char *const headings[FIELD_COUNT] = { "Node", "From", "Until", "GPU-hours", "Reason" };
 
@@ -24,9 +28,18 @@ static bool has_several_clusters(const struct report *report)
 
 struct listing {
 	const struct report *report;
-	bool names_clusters;
+	bool is_mail, names_clusters;
+	size_t count; /* of those to show */
 	struct buffer text;
 };
+
+static struct listing listing_of(const struct report *report, bool is_mail)
+{
+	size_t count = report->outages.count;
+
+	return (struct listing){ report, is_mail, has_several_clusters(report),
+				 .count = is_mail ? LESSER(count, MOST_IN_A_MAIL) : count };
+}
 
 /* Printable, and good until the next call. With no outage, the heading. */
 static struct span field_of(struct listing *listing, const struct outage *outage, size_t field)
@@ -51,6 +64,8 @@ static struct span field_of(struct listing *listing, const struct outage *outage
 				   field == FROM ? outage->window.since : outage->window.until);
 		buffer_printf(text, "%.10s %.5s", time.text, time.text + sizeof("YYYY-MM-DD"));
 	}
+	if (listing->is_mail)
+		table_cut(text, 0, field == REASON ? MAIL_LONGEST_PHRASE : MAIL_LONGEST_NAME, true);
 	return buffer_span(text);
 }
 
@@ -60,18 +75,18 @@ static const struct outage *outage_at(const struct report *report, size_t line)
 	return line ? &report->outages.items[line - 1] : NULL;
 }
 
-static void add_remark(const struct report *report, struct buffer *out)
+static bool has_remark(const struct listing *listing)
 {
-	if (report->outages_left_out)
-		buffer_printf(out, "%zu more are left out; -o lists them all.",
-			      report->outages_left_out);
-	else
-		buffer_add_string(out, "No node was down.");
+	return listing->count == 0 || listing->count < listing->report->outages.count;
 }
 
-static bool has_remark(const struct report *report)
+static void add_remark(const struct listing *listing, struct buffer *out)
 {
-	return report->outages_left_out || report->outages.count == 0;
+	if (listing->count)
+		buffer_printf(out, "%zu more are left out; -o lists them all.",
+			      listing->report->outages.count - listing->count);
+	else
+		buffer_add_string(out, "No node was down.");
 }
 
 static void add_line(struct listing *listing, const struct outage *outage, const size_t *widths,
@@ -85,13 +100,13 @@ static void add_line(struct listing *listing, const struct outage *outage, const
 		buffer_add(out, text);
 		buffer_repeat(out, " ", field == HOURS ? 0 : padding);
 	}
-	buffer_add_byte(out, '\n');
 }
 
-void outages_add_text(const struct report *report, struct buffer *out)
+void outages_add_text(const struct report *report, const struct render_options *options,
+		      struct buffer *out)
 {
-	struct listing listing = { report, .names_clusters = has_several_clusters(report) };
-	const size_t lines = report->outages.count ? report->outages.count + 1 : 0;
+	struct listing listing = listing_of(report, options->is_mail);
+	const size_t lines = listing.count ? listing.count + 1 : 0;
 	size_t widths[FIELD_COUNT] = { 0 };
 
 	if (!report->lists_outages)
@@ -103,55 +118,53 @@ void outages_add_text(const struct report *report, struct buffer *out)
 		widths[i % FIELD_COUNT] = GREATER(widths[i % FIELD_COUNT], width);
 	}
 	buffer_add_string(out, "\nOutages:\n");
-	for (size_t line = 0; line < lines; line++)
+	for (size_t line = 0; line < lines; line++) {
+		size_t start = out->len;
+
 		add_line(&listing, outage_at(report, line), widths, out);
-	if (has_remark(report)) {
+		if (options->is_terminal)
+			table_cut(out, start, table_terminal_width(options), options->is_utf8);
+		buffer_add_byte(out, '\n');
+	}
+	if (has_remark(&listing)) {
 		buffer_add_string(out, "  ");
-		add_remark(report, out);
+		add_remark(&listing, out);
 		buffer_add_byte(out, '\n');
 	}
 	buffer_release(&listing.text);
 }
 
-static void add_row(struct listing *listing, const struct outage *outage, struct markup *markup)
+/* A sentence, which fits any screen. */
+static void add_sentence(struct listing *listing, const struct outage *outage,
+			 struct markup *markup)
 {
-	static const enum look looks[FIELD_COUNT] = { LOOK_NAME, LOOK_NAME, LOOK_NAME, LOOK_NUMBER,
-						      LOOK_LONG_NAME };
+	struct buffer *text = &markup->text;
 
-	markup_add(markup, "<tr>");
-	for (size_t field = 0; field < FIELD_COUNT; field++) {
-		enum look look = outage ? looks[field] : LOOK_HEADING;
-
-		if (outage)
-			markup_open(markup, look);
-		else
-			markup_open_with(markup, look, "align=\"%s\"",
-					 field == HOURS ? "right" : "left");
-		markup_add_text(markup, field_of(listing, outage, field).ptr);
-		markup_close(markup, look);
-	}
-	markup_add(markup, "</tr>\n");
+	markup_open(markup, LOOK_ASIDE);
+	markup_add_swatch(markup, outage->is_planned ? PAINT_PLANNED_DOWN : PAINT_DOWN);
+	markup_add(markup, " <b>");
+	markup_add_text(markup, field_of(listing, outage, NODE).ptr);
+	markup_add(markup, "</b>, ");
+	date_add_window(text, listing->report->zone, outage->window, DATE_BRIEF);
+	buffer_add_string(text, ": ");
+	cell_add_grouped(text, cell_hours(outage->gpu_seconds), UNIT_HOURS);
+	buffer_printf(text, " GPU-hours. Reason: %s", field_of(listing, outage, REASON).ptr);
+	markup_add_words(markup);
+	markup_close(markup, LOOK_ASIDE);
 }
 
 void outages_add_html(struct markup *markup, const struct report *report)
 {
-	struct listing listing = { report, .names_clusters = has_several_clusters(report) };
+	struct listing listing = listing_of(report, markup->is_mail);
 
 	if (!report->lists_outages)
 		return;
 	markup_add_element(markup, LOOK_SECTION, "Outages");
-	if (report->outages.count) {
-		markup_open(markup, LOOK_SCROLLER);
-		markup_open(markup, LOOK_TABLE);
-		for (size_t line = 0; line <= report->outages.count; line++)
-			add_row(&listing, outage_at(report, line), markup);
-		markup_close(markup, LOOK_TABLE);
-		markup_close(markup, LOOK_SCROLLER);
-	}
-	if (has_remark(report)) {
-		markup_open(markup, LOOK_ASIDE);
-		add_remark(report, markup->out);
-		markup_close(markup, LOOK_ASIDE);
+	for (size_t i = 0; i < listing.count; i++)
+		add_sentence(&listing, &report->outages.items[i], markup);
+	if (has_remark(&listing)) {
+		add_remark(&listing, &markup->text);
+		markup_add_worded(markup, LOOK_ASIDE);
 	}
 	buffer_release(&listing.text);
 }

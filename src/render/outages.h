@@ -1,7 +1,8 @@
 /* A report's outages for people. Neither adds anything to a report that does not list them. */
 #pragma once
 
+#include "gpuacct/render/format.h"
 #include "render/markup.h"
 
-void outages_add_text(const struct report *report, struct buffer *out);
+renderer outages_add_text;
 void outages_add_html(struct markup *markup, const struct report *report);

@@ -4,8 +4,9 @@
 
 #include "gpuacct/base/text.h"
 #include "render/cell.h"
+#include "render/lead.h"
 
-void summary_add_period(struct buffer *out, const struct report *report)
+static void add_period_label(struct buffer *out, const struct report *report)
 {
 	int64_t days = report->banner.days;
 
@@ -26,19 +27,54 @@ void summary_add_figure(struct buffer *out, const struct report *report)
 			      report->used_percent.real);
 }
 
-void summary_add_title(struct buffer *out, const struct report *report)
+static void add_meaning(struct buffer *out, const struct report *report)
 {
+	static const char *const meanings[] = {
+		[LEAD_USE] = "of GPU time used",
+		[LEAD_HOURS] = "GPU-hours",
+		[LEAD_COST] = "for GPU use",
+		[LEAD_BUDGET] = "of the GPU budget spent",
+	};
+	struct cell elapsed = lead_budget_cell(report, "budget_elapsed_percent");
+	struct buffer change = { 0 };
+
+	buffer_printf(out, " %s", meanings[lead_of(report)]);
+	if (lead_of(report) == LEAD_BUDGET && elapsed.kind != CELL_UNKNOWN)
+		buffer_printf(out, " in %.2f%% of its time", elapsed.real);
+	if (lead_add_change(&change, report, "up", "down"))
+		buffer_printf(out, ", %s", buffer_string(&change));
+	buffer_release(&change);
+}
+
+void summary_add_answer(struct buffer *out, const struct report *report)
+{
+	if (report->wording.title) {
+		text_add_printable(out, span_of(report->wording.title));
+		buffer_add_string(out, ": ");
+	}
+	lead_add_figure(out, report);
+	add_meaning(out, report);
+	buffer_add_string(out, ", ");
+	lead_add_period(out, report);
+	if (!*report->scope && !report->clusters)
+		return;
+	buffer_add_string(out, " (");
+	lead_add_scope(out, report);
+	buffer_add_byte(out, ')');
+}
+
+void summary_add_subject(struct buffer *out, const struct report *report)
+{
+	if (*report->scope) {
+		summary_add_answer(out, report);
+		return;
+	}
 	text_add_printable(out,
 			   span_of(report->wording.title ? report->wording.title : "GPU usage"));
 	buffer_add_string(out, ", ");
-	summary_add_period(out, report);
+	add_period_label(out, report);
 	buffer_add_string(out, ": ");
 	summary_add_figure(out, report);
-	if (*report->scope) {
-		buffer_add_string(out, " (");
-		text_add_printable(out, span_of(report->scope));
-		buffer_add_byte(out, ')');
-	}
 }
 
 void summary_add_change(struct buffer *out, const struct report *report)

@@ -1,20 +1,16 @@
-/* A report's rows as a table for people. */
+/* A report's rows as aligned text. */
 #pragma once
 
 #include "gpuacct/render/format.h"
 
-/* Aligned text, indented by two, with headings and totals unless options->no_header. */
+/* Indented by two, with headings and totals unless options->no_header. */
 renderer table_add_aligned;
 
-/* The heading, which says so if seconds are shown as hours. */
-void table_add_heading(struct buffer *out, const struct column *column);
+/* How many of the rows to show. */
+size_t table_rows_shown(const struct report *report, const struct render_options *options);
 
-/* Whether a column holds names, which stand on the left. Numbers stand on the right. */
-bool table_column_is_text(const struct report *report, size_t column);
+/* The columns of the terminal. */
+size_t table_terminal_width(const struct render_options *options);
 
-/* The GPU-seconds of one row, and the most of any row: what the bars show. */
-int64_t table_row_seconds(const struct report *report, size_t row);
-int64_t table_most_seconds(const struct report *report);
-
-/* `part` of `whole` as 0 to `steps`. Anything above nothing is at least one step. */
-size_t table_bar_length(int64_t part, int64_t whole, size_t steps);
+/* Cut what `text` has after its first `start` bytes to a width, with a mark of that. */
+void table_cut(struct buffer *text, size_t start, size_t width, bool is_utf8);

@@ -9,7 +9,9 @@
 #include "render/table.h"
 
 enum {
-	USER_WIDTH = 20
+	USER_WIDTH = 20,
+	FIGURES_WIDTH =
+		sizeof("  : 1234567.89 (100.00%) GPU-hours") - 1, /* the rest of a user's line */
 };
 
 static void add_line(struct buffer *out, const char *label, struct cell cell, enum column_unit unit)
@@ -41,12 +43,13 @@ static struct cell days_in_period(const struct report *report)
 	return wall_s % DAY_S ? cell_real((double)wall_s / DAY_S) : cell_integer(wall_s / DAY_S);
 }
 
-static void add_heading(const struct report *report, struct buffer *out)
+static void add_heading(const struct report *report, const struct render_options *options,
+			struct buffer *out)
 {
 	bool is_month = period_is_one(PERIOD_MONTH, report->period.window, report->zone);
 
 	buffer_printf(out, "GPU Usage Report for %s\n", report->period.label);
-	if (report->is_table && *report->scope)
+	if (report->is_table && *report->scope && !options->is_mail)
 		add_line(out, "  Scope: ", cell_text(report->scope), UNIT_KEY);
 	add_line(out, "  Total GPUs in node: ", if_capacity_known(report, report->capacity.gpus),
 		 UNIT_COUNT);
@@ -68,24 +71,31 @@ static void add_footing(const struct report *report, struct buffer *out)
 }
 
 /* The old script pads by characters, not by bytes or by columns. */
-static void add_padded_name(struct buffer *out, struct cell name)
+static void add_padded_name(struct buffer *out, struct cell name,
+			    const struct render_options *options)
 {
-	size_t at = out->len, characters = 0;
+	size_t at = out->len, characters = 0, room = table_terminal_width(options);
 
 	cell_add_readable(out, name, UNIT_KEY);
+	if (options->is_terminal)
+		table_cut(out, at, GREATER(room, USER_WIDTH + FIGURES_WIDTH) - FIGURES_WIDTH,
+			  options->is_utf8);
+	else if (options->is_mail)
+		table_cut(out, at, MAIL_LONGEST_NAME, options->is_utf8);
 	for (; at < out->len; at++)
 		characters += (out->data[at] & 0xc0) != 0x80;
 	buffer_repeat(out, " ", USER_WIDTH - LESSER(characters, USER_WIDTH));
 }
 
-static void add_users(const struct report *report, struct buffer *out)
+static void add_users(const struct report *report, const struct render_options *options,
+		      struct buffer *out)
 {
-	for (size_t row = 0; row < report->row_count; row++) {
+	for (size_t row = 0; row < table_rows_shown(report, options); row++) {
 		const struct cell *cells = report_row(report, row);
 		const struct cell *measures = cells + report->key_count;
 
 		buffer_add_string(out, "  ");
-		add_padded_name(out, cells[0]);
+		add_padded_name(out, cells[0], options);
 		buffer_printf(out, ": %10.2f (", measures[COLUMN_GPU_HOURS].real);
 		cell_add_readable(out, measures[COLUMN_SHARE_PERCENT], UNIT_PERCENT);
 		buffer_add_string(out, ") GPU-hours\n");
@@ -108,7 +118,8 @@ static void add_verdict(const struct report *report, struct buffer *out)
 	buffer_release(&line);
 }
 
-static void add_banner(const struct report *report, struct buffer *out)
+static void add_banner(const struct report *report, const struct render_options *options,
+		       struct buffer *out)
 {
 	struct window window = report->period.window;
 
@@ -116,8 +127,10 @@ static void add_banner(const struct report *report, struct buffer *out)
 	buffer_printf(out, "  End: %s\n", zone_format(report->zone, window.until).text);
 	add_line(out, " GPUs: ", if_capacity_known(report, report->capacity.gpus), UNIT_COUNT);
 	text_add_printable(out, span_of(report->banner.host));
-	add_line(out, ": ", cell_text(report->banner.command), UNIT_KEY);
-	buffer_add_byte(out, '\n');
+	buffer_add_string(out, ": ");
+	text_add_start(out, span_of(report->banner.command),
+		       options->is_mail ? MAIL_LONGEST_PHRASE : SIZE_MAX);
+	buffer_add_string(out, "\n\n");
 	add_verdict(report, out);
 }
 
@@ -127,7 +140,12 @@ static void add_rows(const struct report *report, const struct render_options *o
 	if (report->is_table)
 		table_add_aligned(report, options, out);
 	else
-		add_users(report, out);
+		add_users(report, options, out);
+	if (table_rows_shown(report, options) < report->row_count) {
+		buffer_add_byte(out, '\n');
+		summary_add_omission(out, table_rows_shown(report, options), report->row_count);
+		buffer_add_byte(out, '\n');
+	}
 }
 
 static void add_note(const char *note, struct buffer *out)
@@ -144,35 +162,44 @@ static void add_note(const char *note, struct buffer *out)
 void render_text(const struct report *report, const struct render_options *options,
 		 struct buffer *out)
 {
+	/* The frame is about the capacity, of which a person's share says little. */
+	const bool is_personal = options->is_mail && report->leaves_out_jobs;
+
 	if (options->no_header) {
 		add_rows(report, options, out);
 		return;
 	}
-	if (report->wording.title)
+	if (options->is_mail && *report->scope) {
+		summary_add_answer(out, report);
+		buffer_add_string(out, "\n\n");
+	} else if (report->wording.title) {
 		add_line(out, "", cell_text(report->wording.title), UNIT_KEY);
-	if (report->banner.days > 0) {
-		add_banner(report, out);
+	}
+	if (is_personal) {
+		add_rows(report, options, out);
+	} else if (report->banner.days > 0) {
+		add_banner(report, options, out);
 		if (report->is_table) {
 			buffer_add_byte(out, '\n');
 			add_rows(report, options, out);
 		}
 	} else {
-		add_heading(report, out);
+		add_heading(report, options, out);
 		add_rows(report, options, out);
 		add_footing(report, out);
 	}
-	if (report->previous.is_asked) {
+	if (report->previous.is_asked && !is_personal) {
 		buffer_add_string(out,
 				  report->banner.days ? "\nChange: " : "Change:                 ");
 		summary_add_change(out, report);
 		buffer_add_byte(out, '\n');
 	}
-	if (report->busy.is_shown && !options->no_header) {
+	if (report->busy.is_shown) {
 		buffer_add_byte(out, '\n');
 		summary_add_busy(out, report);
 		buffer_add_byte(out, '\n');
 	}
-	outages_add_text(report, out);
+	outages_add_text(report, options, out);
 	if (report->wording.note)
 		add_note(report->wording.note, out);
 }

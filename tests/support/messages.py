@@ -1,4 +1,5 @@
 """Reading our mail and our pages back with Python's own parsers."""
+import collections
 import csv
 import email
 import email.policy
@@ -7,36 +8,53 @@ import io
 
 
 class Page(html.parser.HTMLParser):
-    """.text is what a reader sees, and .rows has the text of each row of the report's table."""
+    """.text is what a reader sees. Of the report's table, .headings has the headings and .rows the
+    text of each row, less its blanks. .bars has the height of each colour under each title."""
 
     def __init__(self, source):
         super().__init__()
         self.source = source
         self.tags, self.attributes = set(), set()
-        self.text, self.rows, self.open = "", [], []
+        self.text, self.headings, self.rows, self.bars, self.open = "", [], [], {}, []
+        self.texts = collections.defaultdict(list)  # by the first class of their element
         self.feed(source)
         self.close()
         if self.open:
             raise AssertionError("left open: %s" % self.open)
 
     def handle_starttag(self, tag, attrs):
+        attrs = dict(attrs)
+        look = attrs.get("class", "").split(" ")[0]
         self.tags.add(tag)
-        self.attributes.update(name for name, _ in attrs)
-        if tag == "tr" and self.open[-1:] == [("table", "rows")]:
+        self.attributes.update(attrs)
+        if tag == "tr" and self.open[-1][1] == "rows":
             self.rows.append([])
         if tag not in ("meta", "br"):
-            self.open.append((tag, dict(attrs).get("class")))
+            self.open.append((tag, look, attrs.get("title")))
+        for _, _, title in self.open:
+            if title:
+                layers = self.bars.setdefault(title, {})
+                layers.update({look: int(attrs["height"])} if "height" in attrs else {})
 
     def handle_endtag(self, tag):
         if self.open.pop()[0] != tag:
             raise AssertionError("</%s> closes another element" % tag)
 
     def handle_data(self, data):
-        if ("head", None) in self.open or not self.open:
+        if not self.open or ("head", "", None) in self.open:
             return
         self.text += data + "\n"
-        if self.open[-1][1] in ("name", "long", "number", "total"):
+        look = self.open[-1][1]
+        self.texts[look].append(data.strip())
+        if look == "heading":
+            self.headings.append(data)
+        if look in ("name", "long", "number"):
             self.rows[-1].append(data)
+
+    def bar(self, start):
+        """The one title that starts so, and its colours."""
+        (found,) = (bar for bar in self.bars.items() if bar[0].startswith(start))
+        return found
 
 
 class Mail:

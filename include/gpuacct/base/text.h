@@ -21,6 +21,12 @@ void text_add_printable(struct buffer *out, struct span text);
 /* The terminal columns that printable text takes, in any locale. */
 size_t text_width(struct span text);
 
+/* As much of `text` as `width` columns hold, if every character takes at least one. */
+struct span text_start(struct span text, size_t width);
+
+/* Add that much as text_add_printable() does, and "..." if there is more. */
+void text_add_start(struct buffer *out, struct span text, size_t width);
+
 /* "" or "s". */
 static inline const char *text_plural(int64_t count)
 {

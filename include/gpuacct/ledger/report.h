@@ -62,9 +62,10 @@ struct report_capacity {
 /* Usage against capacity in one step of the period. */
 struct trend_step {
 	struct period period;
+	int64_t counted_s; /* its length, less the times that --where leaves out */
 	int64_t used_s;
-	int64_t available_s;	    /* 0 if capacity is not known */
-	int64_t busy_s, measured_s; /* parts of `used_s`; 0 without --show busy */
+	int64_t available_s, down_s, planned_down_s; /* 0 if capacity is not known */
+	int64_t busy_s, measured_s;		     /* parts of `used_s`; 0 without --show busy */
 };
 
 /* Held time is busy, idle (the rest of what was measured), or unmeasured. */
@@ -73,18 +74,18 @@ struct report_busy {
 	int64_t busy_s, measured_s;
 };
 
-/* What was left of a budget at an instant, in GPU-hours or in money. Below 0 if overspent. */
-struct budget_point {
-	int64_t instant;
+/* What was left of a budget at the end of a step, in GPU-hours or money. Below 0 if overspent. */
+struct budget_step {
+	struct window window;
 	double left;
+	bool is_forecast; /* the step is still to come, and goes by the mean rate so far */
 };
 
 /* For the chart of a report whose one row has a budget. That row has the exact figures. */
 struct budget_trend {
-	struct window window;  /* the grant's, or else the period */
-	enum column_unit unit; /* UNIT_HOURS or UNIT_MONEY */
-	/* In even steps, from the whole budget at window.since up to where use was counted. */
-	VECTOR(struct budget_point) points;
+	bool is_money;
+	enum period_unit unit;
+	VECTOR(struct budget_step) steps; /* all of the grant's time, or else of the period */
 };
 
 /* What --compare adds. The cells are unknown if the sources lack some of that period's jobs. */
@@ -126,6 +127,9 @@ struct report {
 	const struct zone *zone;
 	int64_t now;
 	const char *scope; /* the filters in words, such as "partition h100"; "" if none */
+	const char *
+		clusters; /* "lab", or "annex, lab"; NULL if the scope has them, or none is known */
+	bool leaves_out_jobs; /* the filters leave out jobs that shared the capacity */
 	struct banner banner;
 	struct report_statement statement;
 	struct wording wording;
@@ -141,12 +145,12 @@ struct report {
 	/* For --by node --show capacity. The unplanned come first, and of those the largest. */
 	bool lists_outages;
 	VECTOR(struct outage) outages;
-	size_t outages_left_out; /* of an excerpt */
 
 	/* False for the old script's list of users: no key, measure or price was asked for. */
 	bool is_table;
 	VECTOR(struct column) columns;
-	size_t key_count; /* the first columns */
+	size_t key_count;      /* the first columns */
+	const char *sorted_by; /* the name of the column of --sort or else --over, or NULL */
 	size_t row_count;
 	struct cell *cells;  /* row by row */
 	struct cell *totals; /* one row: each measure over the whole; unknown for keys */
@@ -154,7 +158,9 @@ struct report {
 	/* Filled only on request: the whole period, in days, weeks, months or years. */
 	enum period_unit trend_unit;
 	VECTOR(struct trend_step) trend;
-	struct budget_trend budget_trend; /* has no points in any other report */
+	int64_t week_seconds[7][24]; /* by weekday and hour, if those are keys: the time counted so
+					far */
+	struct budget_trend budget_trend; /* has no steps in any other report */
 
 	struct warnings warnings;
 	struct intern texts; /* holds the text that the dataset does not */

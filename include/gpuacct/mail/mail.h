@@ -5,7 +5,7 @@
 
 struct mail_options {
 	struct intern recipients;
-	const char *subject;  /* NULL: the period and the percentage */
+	const char *subject;  /* NULL: the chief figure and the period */
 	const char *from;     /* ADDRESS or NAME <ADDRESS>. NULL: the user at this host */
 	const char *reply_to; /* the same, or a list of addresses. NULL: none */
 	const char *sendmail; /* NULL: the system's */

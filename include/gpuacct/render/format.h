@@ -13,11 +13,19 @@ struct series_labels {
 int series_labels_add(struct series_labels *labels, const char *text, struct error *err);
 void series_labels_release(struct series_labels *labels);
 
+/* What the body of a mail takes. The lengths are in characters. */
+enum {
+	MAIL_MOST_ROWS = 100,
+	MAIL_LONGEST_NAME = 60,
+	MAIL_LONGEST_PHRASE = 200,
+};
+
 struct render_options {
 	bool no_header;
 	bool is_one_line;		    /* of JSON */
 	const struct series_labels *labels; /* may be NULL */
-	bool is_terminal;		    /* bars are welcome */
+	bool is_mail;			    /* its body, which has the first rows only */
+	bool is_terminal;		    /* bars are welcome, and rows must not wrap */
 	bool has_colour;
 	bool is_utf8; /* the terminal can show more than ASCII */
 	size_t width; /* of the terminal; 0 if not known */

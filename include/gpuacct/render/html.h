@@ -3,5 +3,5 @@
 
 #include "gpuacct/ledger/report.h"
 
-/* `excerpt` has the first rows of a report that has `all_rows`. */
-void html_add_mail(const struct report *excerpt, size_t all_rows, struct buffer *out);
+/* Fill `out`, with as many of the first rows as leave a document that `fits`. */
+void html_add_mail(const struct report *report, bool (*fits)(struct span html), struct buffer *out);

@@ -3,14 +3,14 @@
 
 #include "gpuacct/ledger/report.h"
 
-/* "2025-03", or for `recent`, "14 days to 2025-03-17". */
-void summary_add_period(struct buffer *out, const struct report *report);
-
 /* "54.99%", or for `recent`, "55%". With no percentage, "11439.48 GPU-hours". */
 void summary_add_figure(struct buffer *out, const struct report *report);
 
-/* "GPU usage, 2025-03: 54.99% (partition h100)" */
-void summary_add_title(struct buffer *out, const struct report *report);
+/* "€1,204.50 for GPU use, March 2025 (account physics on cluster lab)" */
+void summary_add_answer(struct buffer *out, const struct report *report);
+
+/* That, but with no filter, "GPU usage, 2025-03: 54.99%", which mail rules may look for. */
+void summary_add_subject(struct buffer *out, const struct report *report);
 
 /* For --compare: "+12.50% on 2025-02 (10168.43 GPU-hours, 49.10%)". */
 void summary_add_change(struct buffer *out, const struct report *report);

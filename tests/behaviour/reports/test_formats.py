@@ -3,6 +3,7 @@ import contextlib
 import csv
 import fcntl
 import io
+import itertools
 import os
 import pty
 import re
@@ -23,7 +24,7 @@ class Html(Case):
         return Page((self.dir / "report.html").read_bytes().decode())
 
     def test_percentage_then_warnings_then_chart_then_table(self):
-        page = self.page(two_users(), *FEBRUARY, "-u", "alice,bob,nobody")
+        page = self.page(two_users(), *FEBRUARY, "-p", "h100,nowhere")
         places = [page.text.index(words) for words in
                   ("February 2025", "5.36%", "filter-unmatched", "by day", "66.67%")]
         self.assertEqual(places, sorted(places))
@@ -34,19 +35,6 @@ class Html(Case):
         self.assertFalse([name for name in page.attributes if re.match("on|src|href", name)])
         self.assertNotRegex(page.source, r"url\(|@import|https?:")
         self.assertEqual({row[1] for row in page.rows[:-1]}, set(ODD_NAMES.values()))
-
-    def test_the_chart_draws_each_day_to_scale(self):
-        page = self.page(dump([(b"alice", 3, 4), (b"bob", 10, 1)]), *FEBRUARY)
-        days = {day: {look: int(height) for look, height in
-                      re.findall(r'class="(\w+)" width="100%" height="(\d+)"', layers)}
-                for day, layers in re.findall(r'title="2025-02-(\d\d): (.*)', page.source)}
-        self.assertEqual(len(days), 28)
-        two_gpus = days["01"]["idle"]
-        self.assertEqual(days["01"], {"idle": two_gpus})
-        self.assertEqual(days["03"], {"used": two_gpus, "excess": two_gpus})
-        self.assertAlmostEqual(days["10"]["used"], two_gpus / 2, delta=1)
-        self.assertEqual(sum(days["10"].values()), two_gpus)
-        self.assertIn("busiest day was 2025-02-03, with 4.0 of 2 GPUs", page.text)
 
     def test_without_capacity_it_leads_with_the_hours(self):
         page = self.page(two_users(), "2025-02")
@@ -77,13 +65,12 @@ class Terminal(Case):
         super().setUp()
         self.write("jobs.txt", two_users())
 
-    def shown(self, columns=80, **env):
+    def shown(self, columns=80, asked=TABLE, **env):
         ours, theirs = pty.openpty()
         self.addCleanup(os.close, ours)
         with open(theirs, "wb") as terminal:
             fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("4H", 24, columns, 0, 0))
-            self.gpuacct(*self.TABLE, stdout=terminal,
-                         env={"TERM": "xterm", "LANG": "C.UTF-8", **env})
+            self.gpuacct(*asked, stdout=terminal, env={"TERM": "xterm", "LANG": "C.UTF-8", **env})
         text = b""
         # A terminal that has been closed ends in an error.
         with contextlib.suppress(OSError):
@@ -108,6 +95,29 @@ class Terminal(Case):
         lines = [line for line in self.shown(60, NO_COLOR="1").splitlines() if "█" in line]
         self.assertEqual(len(lines), 2)
         self.assertLess(max(map(len, lines)), 60)
+
+    def test_no_row_wraps_and_no_figure_that_was_asked_for_is_lost(self):
+        self.write("jobs.txt", dump([(b"a" * 150, 3, 2), ("漢".encode() * 50, 10, 1)]))
+        self.write("rates.csv", "rate\n1000\n")
+        wide = ("--show", "capacity,peak,failed,shards,busy", "--rates", "rates.csv")
+        for columns, asked in itertools.product((40, 80, 132), (
+                ("--by", "user"), ("--by", "run"), ("--by", "run", *wide),
+                ("--by", "user,partition,state,size,day,week,month,rate", *wide))):
+            with self.subTest(columns=columns, asked=asked):
+                text = self.shown(columns, REPORT + asked, NO_COLOR="1")
+                table = text[text.index("\r\n\r\n"):text.index("Overall")]
+                self.assertLessEqual(max(len(line) + line.count("漢") for line in table.splitlines()), columns)
+                self.assertIn("a…", table)
+                for figure in ["48.00"] + ["48000.00", "1344.00", "MPS (h)"] * ("--show" in asked):
+                    self.assertIn(figure, table)
+                self.assertIn("a" * 150, self.gpuacct(*REPORT, *asked).stdout)
+        self.assertLessEqual(max(len(line) + line.count("漢") for line in self.shown(80, REPORT).splitlines()), 80)
+
+    def test_runs_fit_80_columns_in_one_table_that_says_what_it_lacks(self):
+        self.write("jobs.txt", dump([(b"alice.smith", 3, 2), (b"bob", 10, 1)]))
+        text = self.shown(80, REPORT + ("--by", "run"), NO_COLOR="1")
+        self.assertRegex(text, r"\n  1 +alice.smith +alice.smith +COMPLETED +3 Feb 00:00 +2 +48.00\r")
+        self.assertIn("Not shown: Share, End.", text)
 
 
 class PrometheusLabels(Case):

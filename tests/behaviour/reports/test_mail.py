@@ -35,9 +35,9 @@ class Sending(MailCase):
         self.assertEqual(mail.headers["Subject"], "GPU usage, 2025-02: 5.36%")
         self.assertEqual(mail.headers["Auto-Submitted"], "auto-generated")
         self.assertIn("  alice               :      48.00 (66.67%) GPU-hours\n", mail.text)
-        self.assertEqual(mail.page.rows, [["alice", "48.00", "66.67%", "1"],
-                                          ["bob", "24.00", "33.33%", "1"],
-                                          ["Total", "72.00", "100.00%", "2"]])
+        self.assertEqual(mail.page.rows, [["alice", "48.00", "66.67%"],
+                                          ["bob", "24.00", "33.33%"],
+                                          ["Total", "72.00", "100.00%"]])
         self.assertEqual(mail.filename, "gpu-usage-2025-02.csv")
         self.assertEqual(mail.csv, "user,gpu_seconds,gpu_hours,share_percent,runs\n"
                                    "alice,172800,48.00,66.67,1\nbob,86400,24.00,33.33,1\n")
@@ -101,7 +101,7 @@ class Sending(MailCase):
                      "--now", "2025-02-14T09:00", "-e", "pi@example.org")
         mail = self.sent()
         self.assertEqual(mail.headers["Subject"],
-                         "GPU usage, 7 days to 2025-02-14: 7% (partition h100)")
+                         "7% of GPU time used, 7 days to 14 February 2025 (partition h100)")
         self.assertIn("\nGPU usage = 7% (previous 7 days)\n", mail.text)
         self.assertIn("\n7%\n", mail.page.text)
         self.assertEqual([row["user"] for row in mail.rows], ["bob"])
@@ -153,7 +153,7 @@ class Content(MailCase):
                 self.assertGreaterEqual(shown, 20)
                 self.assertIn("first %d of 10,000 rows" % shown, mail.page.text)
                 self.assertIn("first 100 of 10,000 rows", mail.text)
-                self.assertEqual(mail.page.rows[-1], ["Total", "240,000.00", "100.00%", "10,000"])
+                self.assertEqual(mail.page.rows[-1], ["Total", "240,000.00", "100.00%"])
                 self.assertEqual(len(mail.rows), 10000)
                 self.assertEqual(mail.rows[-1]["user"], "09999" + name.decode())
 

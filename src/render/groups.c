@@ -1,0 +1,89 @@
+#include "render/groups.h"
+
+#include "render/columns.h"
+
+/* A run can be in several rows, and rows can share their capacity. */
+static bool adds_up(const struct column *column)
+{
+	return (column->unit == UNIT_SECONDS || column->unit == UNIT_MONEY ||
+		column->unit == UNIT_JOULES) &&
+	       !column_is_among(column, "available_gpu_seconds down_gpu_seconds");
+}
+
+static struct group *group_of(struct groups *groups, const struct report *report, struct cell key)
+{
+	struct buffer name = { 0 };
+	struct group *group;
+
+	if (key.kind == CELL_INTEGER)
+		buffer_add_number(&name, (uint64_t)key.integer, 1);
+	else
+		buffer_printf(&name, "=%s", key.kind == CELL_UNKNOWN ? "" : key.text);
+	group = MAP_ADD(&groups->all, buffer_span(&name), NULL);
+	buffer_release(&name);
+	if (group->sums)
+		return group;
+	group->sums = memory_zeroed(report->columns.count, sizeof(*group->sums));
+	if (key.kind == CELL_TEXT || key.kind == CELL_NUMERAL)
+		key.text = MAP_KEY(&groups->all, group).ptr + 1;
+	group->sums[0] = key;
+	return group;
+}
+
+/* A sum with an unknown part is unknown. */
+static void add_row(struct groups *groups, const struct report *report, size_t row)
+{
+	const struct cell *cells = report_row(report, row);
+	struct group *group = group_of(groups, report, cells[0]);
+
+	for (size_t i = report->key_count; i < report->columns.count; i++) {
+		if (!adds_up(&report->columns.items[i]))
+			continue;
+		if (group->rows.count == 0 || cells[i].kind == CELL_UNKNOWN)
+			group->sums[i] = cells[i];
+		else
+			group->sums[i].integer += cells[i].integer;
+	}
+	group->gpu_seconds += row_seconds(report, cells);
+	*VECTOR_PUSH(&group->rows) = row;
+}
+
+static int by_size(const void *left, const void *right)
+{
+	const struct group *a = left, *b = right;
+	int order = COMPARE(b->gpu_seconds, a->gpu_seconds);
+
+	return order ? order : COMPARE(a->rows.items[0], b->rows.items[0]);
+}
+
+void groups_make(struct groups *groups, const struct report *report)
+{
+	const struct column *first = report->columns.items;
+
+	if (report->key_count < 2 || report->row_count == 0 || column_is_among(first, "job") ||
+	    row_is_others(report, report_row(report, report->row_count - 1)))
+		return;
+	for (size_t row = 0; row < report->row_count; row++)
+		add_row(groups, report, row);
+	VECTOR_EACH(group, &groups->all) {
+		struct cell *standard = group->sums + report->key_count;
+
+		standard[COLUMN_GPU_HOURS] = cell_hours(group->gpu_seconds);
+		standard[COLUMN_SHARE_PERCENT] =
+			cell_percent(group->gpu_seconds, report->gpu_seconds);
+	}
+	if (!report->sorted_by &&
+	    !column_is_among(first, "hour weekday day week month quarter year"))
+		VECTOR_SORT(&groups->all, by_size);
+	if (groups->all.count == report->row_count)
+		groups_release(groups);
+}
+
+void groups_release(struct groups *groups)
+{
+	VECTOR_EACH(group, &groups->all) {
+		free(group->sums);
+		free(group->rows.items);
+	}
+	MAP_RELEASE(&groups->all);
+}

@@ -1,0 +1,269 @@
+#include "render/html_lead.h"
+
+#include "gpuacct/base/text.h"
+#include "render/cell.h"
+#include "render/chart.h"
+#include "render/columns.h"
+#include "render/dates.h"
+#include "render/lead.h"
+
+enum {
+	FACTS_IN_A_ROW = 3
+};
+
+struct facts {
+	struct markup *markup;
+	const struct report *report;
+	size_t count;
+};
+
+static void add_title(struct markup *markup, const struct report *report)
+{
+	struct buffer *text = &markup->text, scope = { 0 };
+
+	if (report->wording.title) {
+		markup_add_element(markup, LOOK_TITLE, report->wording.title);
+		lead_add_period(text, report);
+	} else {
+		buffer_add_string(text, "GPU usage, ");
+		lead_add_period(text, report);
+		markup_add_worded(markup, LOOK_TITLE);
+	}
+	lead_add_scope(&scope, report);
+	if (scope.len && !text->len && scope.data[0] >= 'a' && scope.data[0] <= 'z')
+		scope.data[0] -= 'a' - 'A';
+	if (scope.len)
+		buffer_join(text, " · ", buffer_string(&scope));
+	if (text->len)
+		markup_add_worded(markup, LOOK_ASIDE);
+	buffer_release(&scope);
+}
+
+static void add_hours(struct buffer *out, int64_t gpu_seconds)
+{
+	cell_add_grouped(out, cell_hours(gpu_seconds), UNIT_HOURS);
+	buffer_add_string(out, " GPU-hours");
+}
+
+static void add_earlier(struct buffer *out, const struct report *report)
+{
+	const struct report_previous *previous = &report->previous;
+
+	if (previous->gpu_seconds.kind == CELL_UNKNOWN)
+		return;
+	buffer_add_string(out, lead_of(report) == LEAD_COST ? ". There were " : ", against ");
+	if (lead_of(report) == LEAD_USE && previous->used_percent.kind != CELL_UNKNOWN)
+		buffer_printf(out, "%.*f%%", report->banner.days > 0 ? 0 : 2,
+			      previous->used_percent.real);
+	else
+		add_hours(out, previous->gpu_seconds.integer);
+	buffer_add_string(out, " in ");
+	date_add_window(out, report->zone, previous->period.window, 0);
+}
+
+static void add_budget_meaning(struct buffer *out, const struct report *report)
+{
+	struct cell elapsed = lead_budget_cell(report, "budget_elapsed_percent");
+
+	buffer_add_string(out, "of the budget is spent");
+	if (elapsed.kind != CELL_UNKNOWN)
+		buffer_printf(out, ", and %.2f%% of its time has passed", elapsed.real);
+	if (report->previous.gpu_seconds.kind == CELL_UNKNOWN)
+		return;
+	buffer_add_string(out, ". This period took ");
+	add_hours(out, report->gpu_seconds);
+}
+
+static void add_meaning(struct buffer *out, const struct report *report)
+{
+	switch (lead_of(report)) {
+	case LEAD_USE:
+		buffer_add_string(out, "of the available GPU time was used");
+		break;
+	case LEAD_HOURS:
+		buffer_add_string(out, "GPU-hours were used");
+		break;
+	case LEAD_COST:
+		buffer_add_string(out, "is the cost of the GPU time used");
+		break;
+	case LEAD_BUDGET:
+		add_budget_meaning(out, report);
+		break;
+	}
+	add_earlier(out, report);
+}
+
+static void add_headline(struct markup *markup, const struct report *report)
+{
+	markup_open(markup, LOOK_FIGURE);
+	lead_add_figure(&markup->text, report);
+	markup_add_words(markup);
+	if (lead_add_change(&markup->text, report, "▲", "▼")) {
+		markup_add(markup, " ");
+		markup_add_worded(markup, LOOK_CHANGE);
+	}
+	markup_close(markup, LOOK_FIGURE);
+	add_meaning(&markup->text, report);
+	markup_add_worded(markup, LOOK_ASIDE);
+}
+
+static void add_gauge(struct markup *markup, const char *name, enum paint paint,
+		      struct cell percent, double whole)
+{
+	struct layers layers = { .of[PAINT_DOWN] = GREATER(percent.real - 100, 0) };
+
+	if (percent.kind == CELL_UNKNOWN)
+		return;
+	layers.of[paint] = LESSER(percent.real, 100);
+	layers.of[PAINT_UNUSED] = GREATER(100 - percent.real, 0);
+	markup_add(markup, "<tr>");
+	markup_add_element(markup, LOOK_GAUGE_NAME, name);
+	markup_add(markup, "<td>");
+	chart_add_bar(markup, &layers, whole);
+	markup_add(markup, "</td></tr>");
+}
+
+static void add_gauges(struct markup *markup, const struct report *report)
+{
+	const struct use use = { report->gpu_seconds, report->busy.busy_s, report->busy.measured_s,
+				 report->capacity };
+	struct cell spent = lead_budget_cell(report, "budget_used_percent");
+
+	if (lead_of(report) == LEAD_USE) {
+		struct layers layers = chart_layers_of_use(report, &use);
+
+		chart_add_bar(markup, &layers,
+			      (double)GREATER(use.held_s, use.capacity.available_s));
+	} else if (lead_of(report) == LEAD_BUDGET) {
+		markup_open(markup, LOOK_GRID);
+		add_gauge(markup, "Spent", PAINT_USED, spent, GREATER(spent.real, 100));
+		add_gauge(markup, "Time passed", PAINT_TIME,
+			  lead_budget_cell(report, "budget_elapsed_percent"),
+			  GREATER(spent.real, 100));
+		markup_close(markup, LOOK_GRID);
+	}
+}
+
+/* Its value is in markup->text. */
+static void add_worded_fact(struct facts *facts, const char *label)
+{
+	struct markup *markup = facts->markup;
+
+	if (facts->count > 0 && facts->count % FACTS_IN_A_ROW == 0)
+		markup_add(markup, "</tr>\n<tr>");
+	facts->count++;
+	markup_open(markup, LOOK_FACT);
+	markup_add_worded(markup, LOOK_FACT_VALUE);
+	buffer_printf(markup->out, "<br>%s", label);
+	markup_close(markup, LOOK_FACT);
+}
+
+static void add_fact(struct facts *facts, const char *label, struct cell value,
+		     enum column_unit unit)
+{
+	if (value.kind == CELL_UNKNOWN)
+		return;
+	if (value.kind == CELL_MONEY)
+		cell_add_money(&facts->markup->text, value, facts->report->wording.currency);
+	else
+		cell_add_grouped(&facts->markup->text, value, unit);
+	add_worded_fact(facts, label);
+}
+
+static void add_hours_fact(struct facts *facts, const char *label, int64_t gpu_seconds)
+{
+	if (gpu_seconds > 0)
+		add_fact(facts, label, cell_hours(gpu_seconds), UNIT_HOURS);
+}
+
+static void add_date_fact(struct facts *facts, const char *label, const char *name)
+{
+	const struct report *report = facts->report;
+	struct cell day = lead_budget_cell(report, name);
+
+	if (day.kind == CELL_TEXT &&
+	    column_add_date(&facts->markup->text, report, column_named(report, name), day))
+		add_worded_fact(facts, label);
+}
+
+static void add_budget_facts(struct facts *facts)
+{
+	const struct report *report = facts->report;
+	struct cell left = lead_budget_cell(report, "budget_remaining");
+	const bool is_money = left.kind == CELL_MONEY;
+	const bool is_overspent = is_money ? left.integer < 0 : left.real < 0;
+
+	if (is_overspent)
+		left = is_money ? (struct cell){ CELL_MONEY, .integer = -left.integer }
+				: cell_real(-left.real);
+	add_fact(facts,
+		 is_overspent ? (is_money ? "Overspent" : "GPU-hours over")
+			      : (is_money ? "Left" : "GPU-hours left"),
+		 left, UNIT_HOURS);
+	add_fact(facts, "Spent", lead_budget_cell(report, "budget_spent"), UNIT_HOURS);
+	add_fact(facts, "Budget", lead_budget_cell(report, "budget"), UNIT_HOURS);
+	add_date_fact(facts, "First day", "budget_from");
+	add_date_fact(facts, "Last day", "budget_to");
+	/* The date is an estimate, which is no use once it has happened. */
+	if (!is_overspent)
+		add_date_fact(facts, "Due to run out", "budget_runs_out");
+}
+
+static void add_capacity_facts(struct facts *facts)
+{
+	const struct report_capacity *capacity = &facts->report->capacity;
+
+	add_fact(facts, "GPU-hours used", cell_hours(facts->report->gpu_seconds), UNIT_HOURS);
+	add_hours_fact(facts, "Available", capacity->available_s);
+	add_hours_fact(facts, "Of those, down", capacity->down_s);
+	add_hours_fact(facts, "Planned down", capacity->planned_down_s);
+	add_fact(facts, capacity->gpus.kind == CELL_REAL ? "GPUs on average" : "GPUs",
+		 capacity->gpus, UNIT_COUNT);
+	add_fact(facts, "Cost", column_cell(facts->report, facts->report->totals, "cost"),
+		 UNIT_MONEY);
+}
+
+static void add_own_facts(struct facts *facts)
+{
+	const struct report *report = facts->report;
+	int64_t counted_s = 0;
+
+	VECTOR_EACH(step, &report->trend)
+		counted_s += step->counted_s;
+	if (lead_of(report) == LEAD_COST)
+		add_fact(facts, "GPU-hours", cell_hours(report->gpu_seconds), UNIT_HOURS);
+	if (counted_s && report->period.window.until <= report->now)
+		add_fact(facts, "GPUs on average",
+			 cell_real((double)report->gpu_seconds / (double)counted_s), UNIT_COUNT);
+}
+
+static void add_facts(struct markup *markup, const struct report *report)
+{
+	const struct report_busy *busy = &report->busy;
+	struct facts facts = { markup, .report = report };
+
+	markup_open(markup, LOOK_FACTS);
+	markup_add(markup, "<tr>");
+	if (lead_of(report) == LEAD_BUDGET)
+		add_budget_facts(&facts);
+	else if (lead_of(report) == LEAD_USE)
+		add_capacity_facts(&facts);
+	else
+		add_own_facts(&facts);
+	if (lead_of(report) != LEAD_BUDGET)
+		add_fact(&facts, "Job runs", cell_integer(report->runs), UNIT_COUNT);
+	add_fact(&facts, "Busy, where measured", cell_percent(busy->busy_s, busy->measured_s),
+		 UNIT_PERCENT);
+	add_hours_fact(&facts, "GPU-hours held but idle", busy->measured_s - busy->busy_s);
+	markup_add(markup, "</tr>");
+	markup_close(markup, LOOK_FACTS);
+	markup_add(markup, "\n");
+}
+
+void html_add_lead(struct markup *markup, const struct report *report)
+{
+	add_title(markup, report);
+	add_headline(markup, report);
+	add_gauges(markup, report);
+	add_facts(markup, report);
+}

@@ -1,0 +1,423 @@
+#include "render/html_table.h"
+
+#include "gpuacct/base/text.h"
+#include "gpuacct/render/format.h"
+#include "gpuacct/render/summary.h"
+#include "render/cell.h"
+#include "render/chart.h"
+#include "render/columns.h"
+#include "render/lead.h"
+
+enum {
+	LONGEST_UNBROKEN_NAME = 20,
+	CHARACTER_PX = 8,
+	PADDING_PX = 12,
+	INDENT_PX = 12,
+	SHORTEST_BAR_PX = 100,
+	/* What the margins take of a screen, and what they leave of a phone and of the two sheets.
+	 */
+	MARGINS_PX = 32,
+	PHONE_PX = 375 - MARGINS_PX,
+	SHEET_PX = 720 - MARGINS_PX,
+	WIDE_SHEET_PX = 1160 - MARGINS_PX,
+	/* Rows past these may be wider than the guess, and then scroll. */
+	ROWS_MEASURED = 2000,
+};
+
+enum line {
+	LINE_ROW,
+	LINE_SUBTOTAL,
+	LINE_TOTAL,
+};
+
+static void add_cell_text(struct buffer *out, const struct report *report, size_t column,
+			  struct cell cell)
+{
+	if (column_add_date(out, report, column, cell))
+		return;
+	if (cell.kind == CELL_MONEY || cell.kind == CELL_NUMERAL)
+		cell_add_money(out, cell, report->wording.currency);
+	else
+		cell_add_grouped(out, cell, report->columns.items[column].unit);
+}
+
+/* The first of these that the table has, unless the rows were sorted by another. */
+static size_t find_figure(const struct report *report, const bool *is_left_out)
+{
+	static const char *const names[] = { "budget_used_percent", "cost", "used_percent",
+					     "busy_percent" };
+	size_t sorted = report->sorted_by ? column_named(report, report->sorted_by) : 0;
+
+	if (sorted >= report->key_count && !is_left_out[sorted])
+		return sorted;
+	for (size_t i = 0; i < ARRAY_LEN(names); i++) {
+		size_t column = column_named(report, names[i]);
+
+		if (column != NO_COLUMN && !is_left_out[column])
+			return column;
+	}
+	return report->key_count + COLUMN_GPU_HOURS;
+}
+
+static void choose_lanes(struct html_table *table)
+{
+	const struct report *report = table->report;
+	bool *is_left_out = columns_saying_nothing(report);
+	const bool leads_with_budget = lead_of(report) == LEAD_BUDGET;
+
+	for (size_t i = 0; i < report->columns.count; i++)
+		is_left_out[i] |=
+			!report->columns.items[i].heading || (i == 0 && table->groups.all.count) ||
+			(leads_with_budget && strstr(report->columns.items[i].name, "budget"));
+	/* Under groups, the second key's lane holds the first's names too. */
+	is_left_out[1] &= table->groups.all.count == 0;
+	table->figure = find_figure(report, is_left_out);
+	for (size_t i = 0; i < report->columns.count; i++) {
+		bool is_first = table->lanes.count == 0,
+		     is_text = is_first || column_is_text(report, i);
+		bool is_name = is_first || (is_text && column_names_row(report, i));
+
+		if (is_left_out[i])
+			continue;
+		*VECTOR_PUSH(&table->lanes) =
+			(struct html_lane){ i, .is_text = is_text,
+					    .role = is_name		 ? ROLE_NAME
+						    : i == table->figure ? ROLE_FIGURE
+									 : ROLE_DETAIL };
+		table->key_lanes += i < report->key_count;
+	}
+	free(is_left_out);
+}
+
+static void widen(struct html_lane *lane, struct buffer *text, size_t extra_px)
+{
+	size_t characters = LESSER(text_width(buffer_span(text)), LONGEST_UNBROKEN_NAME + 5);
+
+	lane->width_px = GREATER(lane->width_px, characters * CHARACTER_PX + PADDING_PX + extra_px);
+	buffer_reset(text);
+}
+
+/* A heading may break between its words. */
+static void measure_heading(struct html_lane *lane, const char *heading, struct buffer *text)
+{
+	struct span rest = span_of(heading), word;
+
+	while (span_split(&rest, ' ', &word)) {
+		buffer_add(text, word);
+		widen(lane, text, 0);
+	}
+}
+
+static void measure(struct html_table *table)
+{
+	const struct report *report = table->report;
+	struct buffer text = { 0 };
+
+	for (size_t row = 0; row < LESSER(report->row_count, ROWS_MEASURED); row++) {
+		const struct cell *cells = report_row(report, row);
+
+		VECTOR_EACH(lane, &table->lanes) {
+			add_cell_text(&text, report, lane->column, cells[lane->column]);
+			widen(lane, &text, lane == table->lanes.items ? INDENT_PX : 0);
+		}
+		add_cell_text(&text, report, 0, cells[0]);
+		widen(table->lanes.items, &text, 0);
+	}
+	if (table->groups.all.count)
+		buffer_printf(&text, "%s / ", report->columns.items[0].heading);
+	buffer_add_string(&text, report->columns.items[table->lanes.items->column].heading);
+	widen(table->lanes.items, &text, 0);
+	VECTOR_EACH(lane, &table->lanes) {
+		measure_heading(lane, report->columns.items[lane->column].heading, &text);
+		add_cell_text(&text, report, lane->column, report->totals[lane->column]);
+		widen(lane, &text, 0);
+		table->width_px += lane->width_px;
+	}
+	buffer_release(&text);
+}
+
+/* A mail can only hide its details, so it keeps the rate and the hours if a phone has room. */
+static void keep_what_fits(struct html_table *table)
+{
+	size_t taken_px = 0;
+
+	VECTOR_EACH(lane, &table->lanes)
+		taken_px += lane->role == ROLE_DETAIL ? 0 : lane->width_px;
+	VECTOR_EACH(lane, &table->lanes) {
+		if (lane->role != ROLE_DETAIL || taken_px + lane->width_px > PHONE_PX ||
+		    !column_is_among(&table->report->columns.items[lane->column],
+				     "size rate gpu_hours"))
+			continue;
+		lane->role = ROLE_FIGURE;
+		taken_px += lane->width_px;
+	}
+}
+
+static bool bars_are_gauges(const struct html_table *table)
+{
+	return column_is_among(&table->report->columns.items[table->figure],
+			       "budget_used_percent used_percent");
+}
+
+/* A bar shows a percentage that is the figure, else the cost, else the time held. */
+static double bar_value(const struct html_table *table, const struct cell *cells)
+{
+	struct cell figure = cells[table->figure];
+
+	if (bars_are_gauges(table))
+		return figure.kind == CELL_REAL ? figure.real : 0;
+	return (double)(figure.kind == CELL_MONEY ? figure.integer
+						  : row_seconds(table->report, cells));
+}
+
+/* The grid says all that these do. */
+static bool is_drawn_whole(const struct report *report)
+{
+	for (size_t i = report->key_count + STANDARD_COLUMN_COUNT; i < report->columns.count; i++)
+		if (!column_is_among(&report->columns.items[i],
+				     "available_gpu_seconds down_gpu_seconds used_percent"))
+			return false;
+	return chart_is_of_week(report);
+}
+
+void html_table_lay_out(struct html_table *table, const struct report *report, bool is_mail)
+{
+	*table = (struct html_table){ .report = report };
+	if (report->row_count == 0 || is_drawn_whole(report))
+		return;
+	groups_make(&table->groups, report);
+	choose_lanes(table);
+	measure(table);
+	if (is_mail)
+		keep_what_fits(table);
+	for (size_t row = 0; row < report->row_count; row++)
+		table->longest_bar =
+			GREATER(table->longest_bar, bar_value(table, report_row(report, row)));
+}
+
+void html_table_release(struct html_table *table)
+{
+	groups_release(&table->groups);
+	free(table->lanes.items);
+}
+
+bool html_table_is_wide(const struct html_table *table)
+{
+	return table->width_px > SHEET_PX;
+}
+
+/* What the figures leave of the sheet, up to a third. 0 for no bars. */
+static size_t bar_percent(const struct html_table *table)
+{
+	size_t sheet_px = html_table_is_wide(table) ? WIDE_SHEET_PX : SHEET_PX;
+
+	if (table->width_px + SHORTEST_BAR_PX > sheet_px ||
+	    (table->report->row_count == 1 && !bars_are_gauges(table)))
+		return 0;
+	return LESSER((sheet_px - table->width_px) * 100 / sheet_px, 33);
+}
+
+/* Each row becomes a line of its names and its figure, and smaller lines of labelled details. */
+static void add_stacking_rules(struct markup *markup, const struct html_table *table)
+{
+	static const char rules[] =
+		".rows,.rows>*{display:block}"
+		".rows>*>tr{display:flex;flex-wrap:wrap;align-items:baseline;gap:0 10px;"
+		"padding:6px;border-bottom:1px solid #8b95a140}"
+		".rows>*>tr:after{content:\"\";order:2;width:100%}"
+		".rows>*>tr>*{padding:0!important;border:0;min-width:0;max-width:65%;white-space:"
+		"normal;"
+		"overflow-wrap:anywhere}"
+		".rows>*>.member{padding-left:18px}.rows .main{order:1;margin-left:auto}"
+		".rows "
+		".detail{order:3;max-width:100%;font-size:12px;font-weight:normal!important;"
+		"opacity:.75}"
+		".rows th.detail,.rows td:empty{display:none}\n";
+	size_t place = 1;
+
+	markup_add(markup, rules);
+	VECTOR_EACH(lane, &table->lanes) {
+		place += lane == table->lanes.items + table->key_lanes && bar_percent(table);
+		if (lane->role == ROLE_DETAIL) {
+			buffer_printf(markup->out, ".detail:nth-child(%zu):before{content:\"",
+				      place);
+			column_add_heading(markup->out,
+					   &table->report->columns.items[lane->column]);
+			markup_add(markup, " \"}\n");
+		}
+		place++;
+	}
+}
+
+void html_table_add_rules(struct markup *markup, const struct html_table *table)
+{
+	size_t needed_px = LESSER(table->width_px, WIDE_SHEET_PX) + MARGINS_PX;
+
+	if (table->lanes.count == 0)
+		return;
+	buffer_printf(
+		markup->out,
+		"@media screen and (max-width:%zupx){.bar,.over-bars{display:none!important}}\n",
+		needed_px + SHORTEST_BAR_PX);
+	buffer_printf(markup->out, "@media screen and (max-width:%zupx){\n",
+		      markup->is_mail ? LESSER(needed_px, 540) : needed_px);
+	if (markup->is_mail)
+		markup_add(markup, ".detail{display:none!important}");
+	else
+		add_stacking_rules(markup, table);
+	markup_add(markup, "}\n");
+}
+
+static const char *class_of(const struct html_lane *lane)
+{
+	return lane->role == ROLE_NAME ? "" : lane->role == ROLE_FIGURE ? "main" : "detail";
+}
+
+static void add_headings(struct markup *markup, const struct html_table *table)
+{
+	const struct column *columns = table->report->columns.items;
+
+	markup_add(markup, "<thead><tr>");
+	VECTOR_EACH(lane, &table->lanes) {
+		if (lane == table->lanes.items + table->key_lanes && bar_percent(table)) {
+			markup_begin(markup, LOOK_HEADING, "over-bars", "");
+			buffer_printf(markup->out, " width=\"%zu%%\">", bar_percent(table));
+			markup_close(markup, LOOK_HEADING);
+		}
+		markup_begin(markup, LOOK_HEADING, class_of(lane), "");
+		buffer_printf(markup->out, " align=\"%s\"%s>", lane->is_text ? "left" : "right",
+			      !lane->is_text && strchr(columns[lane->column].heading, ' ')
+				      ? ""
+				      : " nowrap");
+		if (lane == table->lanes.items && table->groups.all.count)
+			buffer_printf(markup->out, "%s / ", columns[0].heading);
+		column_add_heading(markup->out, &columns[lane->column]);
+		markup_close(markup, LOOK_HEADING);
+	}
+	markup_add(markup, "</tr></thead>\n");
+}
+
+static void add_bar(struct markup *markup, const struct html_table *table, const struct cell *cells)
+{
+	const struct report *report = table->report;
+	struct cell busy = column_cell(report, cells, "busy_gpu_seconds");
+	double value = bar_value(table, cells), whole = table->longest_bar;
+	struct layers layers = { .of[PAINT_USED] = value };
+
+	if (bars_are_gauges(table)) {
+		whole = GREATER(value, 100);
+		layers.of[PAINT_USED] = LESSER(value, 100);
+		layers.of[PAINT_EXCESS] = whole - 100;
+		layers.of[PAINT_UNUSED] =
+			cells[table->figure].kind == CELL_REAL ? whole - value : 0;
+	} else if (report->busy.measured_s && cells[table->figure].kind != CELL_MONEY) {
+		struct cell idle = column_cell(report, cells, "idle_gpu_seconds");
+
+		layers.of[PAINT_USED] = (double)busy.integer;
+		layers.of[PAINT_IDLE] = (double)idle.integer;
+		layers.of[PAINT_UNMEASURED] = value - (double)(busy.integer + idle.integer);
+	}
+	chart_add_bar(markup, &layers, whole);
+}
+
+/* Leaves the cell's text in markup->text. */
+static void word_cell(struct markup *markup, const struct html_table *table,
+		      const struct html_lane *lane, const struct cell *cells, enum line line)
+{
+	bool is_first = lane == table->lanes.items;
+	size_t column = is_first && line == LINE_SUBTOTAL ? 0 : lane->column;
+	struct cell cell = cells[column];
+
+	if (is_first && line == LINE_TOTAL)
+		buffer_add_string(&markup->text, "Total");
+	else if (cell.kind == CELL_TEXT && markup->is_mail && strlen(cell.text) > MAIL_LONGEST_NAME)
+		text_add_start(&markup->text, span_of(cell.text), MAIL_LONGEST_NAME);
+	else if (cell.kind != CELL_UNKNOWN || line == LINE_ROW)
+		add_cell_text(&markup->text, table->report, column, cell);
+}
+
+/* A date or a short name must not break at its hyphens, and a long one must break somewhere. */
+static enum look look_of(const struct html_lane *lane, const struct buffer *text)
+{
+	if (!lane->is_text)
+		return LOOK_NUMBER;
+	return text->len > LONGEST_UNBROKEN_NAME ? LOOK_LONG_NAME : LOOK_NAME;
+}
+
+static void add_line(struct markup *markup, const struct html_table *table,
+		     const struct cell *cells, enum line line)
+{
+	const bool is_member = line == LINE_ROW && table->groups.all.count;
+	const char *weight = line == LINE_ROW ? "" : "font-weight:bold";
+
+	if (line != LINE_SUBTOTAL)
+		markup_add(markup,
+			   is_member && !markup->is_mail ? "<tr class=\"member\">" : "<tr>");
+	else
+		markup_open(markup, LOOK_SUBTOTAL);
+	VECTOR_EACH(lane, &table->lanes) {
+		enum look look;
+
+		if (lane == table->lanes.items + table->key_lanes && bar_percent(table)) {
+			markup_open(markup, LOOK_BAR);
+			if (line == LINE_ROW)
+				add_bar(markup, table, cells);
+			markup_close(markup, LOOK_BAR);
+		}
+		word_cell(markup, table, lane, cells, line);
+		look = look_of(lane, &markup->text);
+		markup_begin(markup, look, class_of(lane),
+			     is_member && lane == table->lanes.items ? "padding-left:18px"
+								     : weight);
+		markup_add(markup, ">");
+		markup_add_words(markup);
+		markup_close(markup, look);
+	}
+	markup_add(markup, "</tr>\n");
+}
+
+static void add_rows(struct markup *markup, const struct html_table *table, size_t count)
+{
+	for (size_t row = 0; row < count && table->groups.all.count == 0; row++)
+		add_line(markup, table, report_row(table->report, row), LINE_ROW);
+	VECTOR_EACH(group, &table->groups.all) {
+		if (count > 0)
+			add_line(markup, table, group->sums, LINE_SUBTOTAL);
+		for (size_t i = 0; i < group->rows.count && count > 0; i++, count--)
+			add_line(markup, table, report_row(table->report, group->rows.items[i]),
+				 LINE_ROW);
+	}
+}
+
+void html_table_add(struct markup *markup, const struct html_table *table, size_t most_rows)
+{
+	const struct report *report = table->report;
+	const char *figure = report->columns.items[table->figure].name;
+
+	if (table->lanes.count == 0)
+		return;
+	if (lead_of(report) == LEAD_BUDGET) {
+		buffer_add_string(&markup->text, "Use in ");
+		lead_add_period(&markup->text, report);
+	} else {
+		buffer_add_string(&markup->text, strstr(figure, "budget") ? "Budgets"
+						 : strcmp(figure, "cost") == 0
+							 ? "Charges"
+							 : "Where the time went");
+	}
+	markup_add_worded(markup, LOOK_SECTION);
+	if (most_rows < report->row_count) {
+		summary_add_omission(&markup->text, most_rows, report->row_count);
+		markup_add_worded(markup, LOOK_ASIDE);
+	}
+	markup_open(markup, LOOK_SCROLLER);
+	markup_open(markup, LOOK_TABLE);
+	add_headings(markup, table);
+	add_rows(markup, table, LESSER(most_rows, report->row_count));
+	/* Not in a <tfoot>, which would be printed under every page as if it were that page's sum.
+	 */
+	if (report->row_count > 1)
+		add_line(markup, table, report->totals, LINE_TOTAL);
+	markup_close(markup, LOOK_TABLE);
+	markup_close(markup, LOOK_SCROLLER);
+}

@@ -1,0 +1,32 @@
+/* The answer that a page, a mail or a subject leads with. All that is added is printable. */
+#pragma once
+
+#include "gpuacct/ledger/report.h"
+
+enum lead {
+	LEAD_USE, /* how full the GPUs were */
+	LEAD_HOURS,
+	LEAD_COST,
+	LEAD_BUDGET, /* how much of the one row's budget is spent */
+};
+
+enum lead lead_of(const struct report *report);
+
+/* Whether to set the use against capacity. If it is only some people's, the rest was not unused. */
+bool lead_has_capacity(const struct report *report);
+
+/* A cell of the row that has the budget. */
+struct cell lead_budget_cell(const struct report *report, const char *name);
+
+/* "54.99%", "11,439.48" or "€1,204.50". */
+void lead_add_figure(struct buffer *out, const struct report *report);
+
+/* Add "`up` 3.1 points" or "`down` 12.5% in hours". False if there is nothing to compare. */
+bool lead_add_change(struct buffer *out, const struct report *report, const char *up,
+		     const char *down);
+
+/* "March 2025", or for `recent`, "14 days to 17 March 2025". */
+void lead_add_period(struct buffer *out, const struct report *report);
+
+/* "account physics on cluster lab". Nothing if there is no filter, and the cluster has no name. */
+void lead_add_scope(struct buffer *out, const struct report *report);
