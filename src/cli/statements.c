@@ -256,30 +256,41 @@ static int write_files(const struct statement_run *run, struct error *err)
 	return result;
 }
 
-/* And the dump. */
-static int write_standard_output(const struct statement_run *run, bool has_mail, struct error *err)
+static int print_all(const struct statement_run *run, bool has_mail, struct error *err)
+{
+	const struct settings *settings = run->settings;
+	const bool has_gaps = settings->format->render == render_text && !settings->no_header;
+	struct buffer shown = { 0 };
+	int result = 0;
+
+	if (has_mail ? !settings->dry_run : settings->output != NULL)
+		return 0;
+	VECTOR_EACH(statement, &run->statements) {
+		const bool is_first = shown.len == 0;
+
+		if (!statement->is_kept || result < 0)
+			continue;
+		buffer_reset(&shown);
+		if (has_mail) {
+			mail_add_to_mbox(&shown, buffer_span(&statement->letter.message));
+		} else {
+			buffer_add_string(&shown, has_gaps && !is_first ? "\n" : "");
+			buffer_add(&shown, buffer_span(&statement->rendered));
+		}
+		result = console_print(buffer_span(&shown), err);
+	}
+	buffer_release(&shown);
+	return result;
+}
+
+static int write_dump(const struct statement_run *run, struct error *err)
 {
 	struct settings settings = *run->settings;
 	struct report_request request = *run->request;
-	struct buffer shown = { 0 };
-	int result;
 
-	VECTOR_EACH(statement, &run->statements) {
-		if (!statement->is_kept || !(has_mail ? settings.dry_run : !settings.output))
-			continue;
-		if (has_mail) {
-			mail_add_to_mbox(&shown, buffer_span(&statement->letter.message));
-			continue;
-		}
-		if (shown.len && settings.format->render == render_text && !settings.no_header)
-			buffer_add_byte(&shown, '\n');
-		buffer_add(&shown, buffer_span(&statement->rendered));
-	}
 	settings.output = NULL;
 	request.settings = &settings;
-	result = deliver_bytes(&request, span_of(""), buffer_span(&shown), err);
-	buffer_release(&shown);
-	return result;
+	return deliver_bytes(&request, span_of(""), span_of(""), err);
 }
 
 static int send_all(const struct statement_run *run)
@@ -307,7 +318,8 @@ static int deliver_all(struct statement_run *run)
 		return console_fail(&err);
 	fails_strict = settings->strict && (warnings_met(&run->warnings) & ~settings->allowed);
 	has_mail = settings_have_mail(settings) && !fails_strict;
-	if (write_files(run, &err) < 0 || write_standard_output(run, has_mail, &err) < 0)
+	if (write_files(run, &err) < 0 || write_dump(run, &err) < 0 ||
+	    print_all(run, has_mail, &err) < 0)
 		return console_fail(&err);
 	console_warn(&run->warnings, ~settings->allowed);
 	if (fails_strict && settings_have_mail(settings))

@@ -1,5 +1,7 @@
 #include "mail/mime.h"
 
+#include <endian.h>
+
 #include "gpuacct/base/text.h"
 
 /* From RFC 2045 and RFC 2047. */
@@ -38,6 +40,31 @@ void mime_add_base64(struct buffer *out, struct span bytes)
 	}
 }
 
+static inline bool is_literal(char byte)
+{
+	return byte >= ' ' && byte <= '~' && byte != '=';
+}
+
+/* Eight bytes at a time: a byte's high bit is set below a space, above a tilde, or for "=". */
+static size_t count_literal(const char *text, size_t most)
+{
+	const uint64_t ones = UINT64_MAX / 0xff;
+	size_t len = 0;
+
+	for (uint64_t word, stops; len + sizeof(word) <= most; len += sizeof(word)) {
+		memcpy(&word, text + len, sizeof(word));
+		word = le64toh(word);
+		stops = ((word - ones * ' ') | (word + ones) | word |
+			 ((word ^ ones * '=') - ones)) &
+			ones << 7;
+		if (stops)
+			return len + (size_t)__builtin_ctzll(stops) / 8;
+	}
+	while (len < most && is_literal(text[len]))
+		len++;
+	return len;
+}
+
 /* `rest` is what is left of a line, from the byte in question. */
 static inline bool needs_quoting(struct span rest, size_t column)
 {
@@ -46,7 +73,7 @@ static inline bool needs_quoting(struct span rest, size_t column)
 	/* On the way, a lone dot may end the message, "From " gain a ">", and a last space go. */
 	if (column == 0 && (byte == '.' || span_starts(rest, "From ")))
 		return true;
-	return byte < ' ' || byte > '~' || byte == '=' || (byte == ' ' && rest.len == 1);
+	return !is_literal(*rest.ptr) || (byte == ' ' && rest.len == 1);
 }
 
 static void add_quoted_line(struct buffer *out, struct span rest)
@@ -55,7 +82,18 @@ static void add_quoted_line(struct buffer *out, struct span rest)
 	char *at = buffer_reserve(out, 4 * rest.len);
 
 	for (size_t column = 0; rest.len; rest.ptr++, rest.len--) {
-		unsigned char byte = (unsigned char)*rest.ptr;
+		unsigned char byte;
+
+		/* Away from both ends of a line, only a byte itself decides. */
+		size_t len = column > 0 ? count_literal(rest.ptr, LESSER(LINE_LIMIT - 1 - column,
+									 rest.len - 1))
+					: 0;
+
+		memcpy(at, rest.ptr, len);
+		at += len;
+		column += len;
+		rest = (struct span){ rest.ptr + len, rest.len - len };
+		byte = (unsigned char)*rest.ptr;
 
 		if (column + (needs_quoting(rest, column) ? 3 : 1) >= LINE_LIMIT) {
 			*at++ = '=';

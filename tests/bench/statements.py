@@ -10,7 +10,7 @@ from typing import Callable, Dict, List, Optional, Tuple
 import generate
 from files import MILLION, Entry, generated, measure, our_total
 
-KEYS = "gpu-type,rate"
+RUNS = 5
 MOST_TIMES = 3
 Total = Optional[Callable[[str], float]]
 
@@ -40,21 +40,26 @@ def main(gpuacct: str, folder: Path) -> None:
     rates, files = folder / "rates.csv", folder / "statements"
     rates.write_text("gpu_type,rate\nh100,2.50\na100,1.20\n,0.40\n")
     empty = "rm -rf " + shlex.quote(str(files))
-    question = [gpuacct, "2025", "2", "-g", "100000", "-r", dump.path, "--rates", str(rates)]
+    question = [gpuacct, "2025", "2", "-g", "100000", "-r", dump.path]
+    bill, plain = ["--by", "gpu-type,rate", "--rates", str(rates)], ["--by", "partition"]
+    mail = ["-e", "{}@example.org", "--dry-run"]
     forms: Dict[str, Tuple[List[str], Total, Total]] = {
-        "JSON": (["-f", "json"], lambda text: json.loads(text)["total"]["gpu_seconds"], json_lines_total),
-        "mail, with --dry-run": (["-e", "{}@example.org", "--dry-run"], mail_total, mbox_total),
-        "CSV files": (["-o", str(files / "csv" / "{}.csv")], lambda _: our_total((files / "csv" / "{}.csv").read_text()),
-                      lambda _: total_of_all([our_total(path.read_text()) for path in files.glob("csv/user*")])),
-        "HTML files": (["-o", str(files / "html" / "{}.html")], None, None),
+        "Bills in JSON": (bill + ["-f", "json"], lambda text: json.loads(text)["total"]["gpu_seconds"],
+                          json_lines_total),
+        "Bills by mail": (bill + mail, mail_total, mbox_total),
+        "Bills as CSV files": (
+            bill + ["-o", str(files / "{}.csv")], lambda _: our_total((files / "{}.csv").read_text()),
+            lambda _: total_of_all([our_total(path.read_text()) for path in files.glob("user*.csv")])),
+        "Bills as pages": (bill + ["-o", str(files / "{}.html")], None, None),
+        "By partition, by mail": (plain + mail, mail_total, mbox_total),
     }
-    print("\n2,000 statements by %s, from 1M rows\n" % KEYS)
+    print("\n2,000 statements from 1M rows\n")
     print("| Form | One report: wall, ms | CPU, ms | Statements: wall, ms | CPU, ms | Peak, MB "
           "| Wall over one report's, at most %d | |\n|---|--:|--:|--:|--:|--:|--:|---|" % MOST_TIMES)
     for form, (more, total, sum_of_all) in forms.items():
-        one, each = (measure(Entry(form, question + more + keys, check, 5, prepare=empty), dump, folder)
-                     for keys, check in [(["--by", "user," + KEYS], total),
-                                         (["--each", "user", "--by", KEYS], sum_of_all)])
+        one, each = (measure(Entry(form, question + keys + more, check, RUNS, prepare=empty), dump, folder)
+                     for keys, check in [(["--by", "user"], total),
+                                         (["--each", "user"], sum_of_all)])
         times = each.wall_s / one.wall_s
         print("| %s | %.0f | %.0f | %.0f | %.0f | %.0f | %.1f | %s |" % (
             form, one.wall_s * 1000, one.cpu_s * 1000, each.wall_s * 1000, each.cpu_s * 1000, each.peak_mb,

@@ -219,6 +219,10 @@ class Files(StatementCase):
         self.write("art.csv", "rate\n1\n")
         self.refused(*EACH, "-o", "{}.csv", "--rates", "art.csv", status=2, saying="art.csv is read")
 
+    def test_the_dump_is_of_all(self):
+        self.gpuacct(*EACH, "-o", "{}.csv", "-w", "dump")
+        self.assertEqual(self.report("-r", "dump")["total"]["gpu_hours"], 57)
+
     def test_text_names_each_one(self):
         self.assertEqual(re.findall(r"Scope: (.*)", self.gpuacct(*EACH).stdout),
                          ["account art", "account biology", "account physics", "account science"])

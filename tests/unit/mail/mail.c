@@ -46,6 +46,27 @@ static void encodings_follow_the_rfcs(void **state)
 	}
 }
 
+static void each_byte_is_quoted_or_not_wherever_it_stands(void **state)
+{
+	struct buffer out = { 0 }, want = { 0 };
+
+	(void)state;
+	for (int place = 1; place < 19; place++) {
+		for (int byte = 1; byte < 256; byte += 1 + (byte + 1 == '\n')) {
+			char text[] = TEN TEN;
+			bool is_plain = byte >= 32 && byte <= 126 && byte != '=';
+
+			text[place] = (char)byte;
+			mime_add_quoted_printable(&out, span_of(text));
+			buffer_printf(&want, is_plain ? "%.*s%c%s" : "%.*s=%02X%s", place, text,
+				      byte, text + place + 1);
+			assert_string_equal(buffer_string(&out), buffer_string(&want));
+			buffer_release(&out);
+			buffer_release(&want);
+		}
+	}
+}
+
 static void addresses_are_checked(void **state)
 {
 	static const struct {
@@ -125,6 +146,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(encodings_follow_the_rfcs),
+		cmocka_unit_test(each_byte_is_quoted_or_not_wherever_it_stands),
 		cmocka_unit_test(addresses_are_checked),
 		cmocka_unit_test(any_report_makes_short_lines_of_ascii),
 	};
