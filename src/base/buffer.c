@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "gpuacct/base/digits.h"
 #include "gpuacct/base/memory.h"
 
 char *buffer_reserve(struct buffer *buffer, size_t extra)
@@ -39,19 +40,13 @@ void buffer_add_byte(struct buffer *buffer, char byte)
 	buffer_set_length(buffer, buffer->len + 1);
 }
 
-/* printf() would take most of the time of writing a dump. */
 void buffer_add_number(struct buffer *buffer, uint64_t number, size_t least_digits)
 {
-	size_t digits = 1;
-	char *end;
+	char text[LONGEST_DIGITS];
+	struct span digits = span_between(text, digits_put(text, number));
 
-	for (uint64_t rest = number; rest >= 10; rest /= 10)
-		digits++;
-	digits = GREATER(digits, least_digits);
-	end = buffer_reserve(buffer, digits) + digits;
-	buffer_set_length(buffer, buffer->len + digits);
-	for (; digits > 0; digits--, number /= 10)
-		*--end = (char)('0' + number % 10);
+	buffer_repeat(buffer, "0", least_digits - LESSER(least_digits, digits.len));
+	buffer_add(buffer, digits);
 }
 
 void buffer_repeat(struct buffer *buffer, const char *text, size_t times)

@@ -1,8 +1,7 @@
 #include "gpuacct/base/duration.h"
 
-#include <inttypes.h>
-
 #include "gpuacct/base/calendar.h"
+#include "gpuacct/base/digits.h"
 
 bool duration_parse(struct span text, int64_t *seconds)
 {
@@ -30,12 +29,20 @@ bool duration_parse(struct span text, int64_t *seconds)
 	return minutes < 60 && rest < 60;
 }
 
+char *duration_put(char *at, int64_t seconds)
+{
+	if (seconds >= DAY_S) {
+		at = digits_put(at, (uint64_t)(seconds / DAY_S));
+		*at++ = '-';
+	}
+	return digits_put_clock(at, (uint32_t)(seconds % DAY_S));
+}
+
 void duration_format(int64_t seconds, struct buffer *out)
 {
-	if (seconds >= DAY_S)
-		buffer_printf(out, "%" PRId64 "-", seconds / DAY_S);
-	buffer_printf(out, "%02d:%02d:%02d", (int)(seconds % DAY_S / HOUR_S),
-		      (int)(seconds % HOUR_S / MINUTE_S), (int)(seconds % MINUTE_S));
+	char text[LONGEST_DURATION];
+
+	buffer_add(out, span_between(text, duration_put(text, seconds)));
 }
 
 bool duration_parse_seconds(struct span text, int64_t *ns)

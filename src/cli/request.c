@@ -7,6 +7,7 @@
 #include "cli/overwrite.h"
 #include "cli/statements.h"
 #include "gpuacct/model/merge.h"
+#include "gpuacct/query/dump_list.h"
 
 int request_take_operands(struct report_request *request, char **operands, size_t count,
 			  struct error *err)
@@ -236,38 +237,6 @@ static int take_period_from_files(struct report_request *request, struct error *
 	return error_advise(err, "that is what the files hold, so give a period");
 }
 
-static int read_files(struct report_request *request, struct error *err)
-{
-	const struct settings *settings = request->settings;
-	const struct defaults *defaults = &request->data.defaults;
-	struct read_options *reading = &request->query.reading;
-	struct filter *filter = &request->question.filter;
-
-	if (settings->dump_zone &&
-	    zone_load(&request->dump_zone, settings->dump_zone, request->question.now, err) < 0) {
-		error_prefix(err, "--dump-tz");
-		return error_as_usage(err);
-	}
-	if (settings->dump_zone || settings->zone)
-		reading->zone = settings->dump_zone ? &request->dump_zone : &request->zone;
-	if (read_paths(settings->paths.items, settings->paths.count, reading, &request->data, err) <
-	    0)
-		return -1;
-
-	if (overwrite_check_dump(settings, &request->data, err) < 0)
-		return -1;
-	if (!settings->zone && defaults->zone.name[0] &&
-	    set_times(request, defaults->zone.name, err) < 0)
-		return -1;
-	for (enum facet facet = 0; facet < FACET_COUNT; facet++)
-		if (!filter->names[facet].count &&
-		    !(facet == FACET_CLUSTER && settings->all_clusters))
-			intern_add_all(&filter->names[facet], &defaults->filter.names[facet]);
-	if (merge_dataset(&request->data, request->question.now, err) < 0)
-		return -1;
-	return period_is_given(request) ? 0 : take_period_from_files(request, err);
-}
-
 int request_prepare(struct report_request *request, struct error *err)
 {
 	if (set_times(request, request->settings->zone, err) < 0 ||
@@ -302,7 +271,7 @@ static int find_earlier(struct report_request *request, struct error *err)
 			  : 0;
 }
 
-static struct query *widen_query(struct report_request *request)
+static void widen_query(struct report_request *request)
 {
 	struct window *window = &request->fetched.period.window;
 
@@ -317,7 +286,77 @@ static struct query *widen_query(struct report_request *request)
 					   GREATER(window->until, earlier.until) };
 	}
 	request->query.question = &request->fetched;
-	return &request->query;
+}
+
+/* Once the zone and the period are settled: the time that the query must reach over. */
+static int find_reach(struct report_request *request, struct error *err)
+{
+	if (tables_set_zone(&request->settings->plan.tables, &request->zone, err) < 0 ||
+	    find_earlier(request, err) < 0)
+		return -1;
+	widen_query(request);
+	return 0;
+}
+
+static int take_dumps_defaults(struct report_request *request, struct error *err)
+{
+	const struct settings *settings = request->settings;
+	const struct defaults *defaults = &request->data.defaults;
+	struct filter *filter = &request->question.filter;
+
+	for (enum facet facet = 0; facet < FACET_COUNT; facet++)
+		if (!filter->names[facet].count &&
+		    !(facet == FACET_CLUSTER && settings->all_clusters))
+			intern_add_all(&filter->names[facet], &defaults->filter.names[facet]);
+	return !settings->zone && defaults->zone.name[0]
+		       ? set_times(request, defaults->zone.name, err)
+		       : 0;
+}
+
+static int read_needed_dumps(struct report_request *request, struct dump_list *dumps,
+			     struct error *err)
+{
+	if (take_dumps_defaults(request, err) < 0 || find_reach(request, err) < 0 ||
+	    dump_list_read(dumps, &request->query, err) < 0)
+		return -1;
+	return merge_dataset(&request->data, request->question.now, err);
+}
+
+static int read_every_file(struct report_request *request, struct error *err)
+{
+	const struct settings *settings = request->settings;
+
+	if (read_paths(settings->paths.items, settings->paths.count, &request->query.reading,
+		       &request->data, err) < 0 ||
+	    overwrite_check_dump(settings, &request->data, err) < 0 ||
+	    take_dumps_defaults(request, err) < 0 ||
+	    merge_dataset(&request->data, request->question.now, err) < 0 ||
+	    (!period_is_given(request) && take_period_from_files(request, err) < 0))
+		return -1;
+	return find_reach(request, err);
+}
+
+static int read_files(struct report_request *request, struct error *err)
+{
+	const struct settings *settings = request->settings;
+	struct dump_list dumps = { 0 };
+	int result;
+
+	if (settings->dump_zone &&
+	    zone_load(&request->dump_zone, settings->dump_zone, request->question.now, err) < 0) {
+		error_prefix(err, "--dump-tz");
+		return error_as_usage(err);
+	}
+	if (settings->dump_zone || settings->zone)
+		request->query.reading.zone =
+			settings->dump_zone ? &request->dump_zone : &request->zone;
+	if (period_is_given(request) && !settings->dump &&
+	    dump_list_open(&dumps, settings->paths.items, settings->paths.count, &request->data))
+		result = read_needed_dumps(request, &dumps, err);
+	else
+		result = read_every_file(request, err);
+	dump_list_release(&dumps);
+	return result;
 }
 
 int request_run(struct report_request *request, struct error *err)
@@ -328,9 +367,8 @@ int request_run(struct report_request *request, struct error *err)
 	if (settings_complete(request->settings, err) < 0 ||
 	    overwrite_check(request->settings, err) < 0 || request_prepare(request, err) < 0)
 		return -1;
-	if ((!is_live && read_files(request, err) < 0) ||
-	    tables_set_zone(&settings->plan.tables, &request->zone, err) < 0 ||
-	    find_earlier(request, err) < 0 || query_given_capacity(widen_query(request), err) < 0)
+	if ((is_live ? find_reach(request, err) : read_files(request, err)) < 0 ||
+	    query_given_capacity(&request->query, err) < 0)
 		return -1;
 	if (is_live && (query_jobs(&request->query, err) < 0 ||
 			merge_dataset(&request->data, request->question.now, err) < 0))

@@ -7,9 +7,7 @@
 #include <unistd.h>
 
 #include "gpuacct/base/io.h"
-#include "gpuacct/input/cells.h"
 #include "gpuacct/input/compress.h"
-#include "gpuacct/input/input.h"
 
 enum {
 	SUM_LEN = 16
@@ -69,19 +67,4 @@ bool dump_is_unaltered(const char *path)
 
 	return compress_has_comment(path, GZIP_COMMENT) ||
 	       (read_sums(path, stated, found) >= 0 && strcmp(stated, found) == 0);
-}
-
-int64_t dump_version_of(const char *path)
-{
-	struct input input;
-	struct error unused;
-	struct span head, line;
-	int64_t version = 0;
-
-	if (input_open(&input, path, &unused) == 0 && input_peek(&input, 1, &head, &unused) == 0 &&
-	    take_line(&head, &line) && span_contains(line, "|StartEpoch|") &&
-	    take_line(&head, &line) && span_skip(&line, "#gpuacct "))
-		span_to_number(line, &version);
-	input_release(&input);
-	return version;
 }

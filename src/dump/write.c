@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "dump/checksum.h"
-#include "gpuacct/base/duration.h"
+#include "dump/row_write.h"
 #include "gpuacct/input/cells.h"
 #include "gpuacct/input/compress.h"
 #include "gpuacct/model/run_readings.h"
@@ -12,71 +12,6 @@
 enum {
 	FLUSH_AT = 1 << 18
 };
-
-/*
- * A quote, or a first byte that begins a formula, would be acted on by a
- * spreadsheet. A # would make a row look like a note, and a space is often trimmed.
- */
-static void add_text(struct buffer *out, struct span text)
-{
-	size_t first = text.len && strchr("#=+-@' ", text.ptr[0]);
-
-	dump_encode(out, (struct span){ text.ptr, first }, "#=+-@' ");
-	dump_encode(out, (struct span){ text.ptr + first, text.len - first }, "\"");
-}
-
-static uint32_t number_of(const struct run_set *set, const struct run *run, enum field field)
-{
-	switch (field) {
-	case FIELD_RAW_JOB:
-		return run_raw_job(set, run);
-	case FIELD_SUBMIT:
-		return run->submit;
-	case FIELD_ELIGIBLE:
-		return run->eligible;
-	case FIELD_START:
-		return run->start;
-	default:
-		return run->ending == (field == FIELD_END ? RUN_FINISHED : RUN_SEEN_RUNNING)
-			       ? run->end
-			       : 0;
-	}
-}
-
-static void add_cell(struct buffer *out, const struct sacct_column *column,
-		     const struct run_set *set, const struct run *run, const struct zone *zone,
-		     struct buffer *scratch)
-{
-	enum field field = column->field;
-
-	if (field < LABEL_COUNT) {
-		add_text(out, span_of(run_label(set, run, field)));
-	} else if (field == FIELD_JOB) {
-		buffer_reset(scratch);
-		job_id_format(set, run->job, scratch);
-		add_text(out, buffer_span(scratch));
-	} else if (field == FIELD_NAME || field == FIELD_NODES) {
-		add_text(out, field == FIELD_NAME
-				      ? run_name(set, run)
-				      : intern_span(&set->names, run_details(set, run).nodes));
-	} else if (field == FIELD_TRES || field == FIELD_REQUEST) {
-		add_text(out, intern_span(&set->allocations.keys,
-					  !run->start == (field == FIELD_REQUEST) ? run->allocation
-										  : 0));
-	} else if (field == FIELD_ELAPSED) {
-		duration_format(window_length(run_window(run)), out);
-	} else if ((column->uses & FOR_PEOPLE) && !run->start &&
-		   (field == FIELD_START || run->ending != RUN_FINISHED)) {
-		buffer_add_string(out, run->ending == RUN_FINISHED ? "None" : "Unknown");
-	} else if (column->uses & FOR_PEOPLE) {
-		/* An unfinished run gets an End too: without one the old script would not clip it.
-		 */
-		buffer_add_string(
-			out, zone_format(zone, field == FIELD_START ? run->begin : run->end).text);
-	} else if (number_of(set, run, field)) {
-		buffer_add_number(out, number_of(set, run, field), 1);
-	}
-}
 
 static void add_header(struct buffer *out)
 {
@@ -96,20 +31,6 @@ bool dump_header_starts_with(struct span text)
 	starts = text.len <= header.len && memcmp(text.ptr, header.data, text.len) == 0;
 	buffer_release(&header);
 	return starts;
-}
-
-static void add_row(struct buffer *out, const struct run_set *set, const struct run *run,
-		    const struct zone *zone, struct buffer *scratch)
-{
-	const struct sacct_column *column;
-
-	for (size_t i = 0; (column = sacct_column_at(i)); i++) {
-		if (!(column->uses & DUMPED))
-			continue;
-		add_cell(out, column, set, run, zone, scratch);
-		buffer_add_byte(out, '|');
-	}
-	out->data[out->len - 1] = '\n';
 }
 
 /* A reading that spans two runs of its job is written once. */
@@ -148,6 +69,7 @@ static int write_text(struct compressor *file, const struct dataset *data,
 {
 	struct buffer out = { 0 }, scratch = { 0 };
 	struct selection selection;
+	struct row_writer writer;
 	size_t rows = 0, before;
 	int result = 0;
 
@@ -156,11 +78,12 @@ static int write_text(struct compressor *file, const struct dataset *data,
 	dump_notes_write(data, question, &out);
 
 	selection_make(&selection, data, &question->filter, ALL_TIME);
+	row_writer_init(&writer, &data->runs, question->zone);
 	VECTOR_EACH(run, &data->runs.runs) {
 		if (!selection_has_run(&selection, run))
 			continue;
 		before = out.len;
-		add_row(&out, &data->runs, run, question->zone, &scratch);
+		row_write(&writer, run, &out);
 		rows++;
 		if (out.len - before > LONGEST_RECORD) {
 			buffer_reset(&scratch);
@@ -185,6 +108,7 @@ static int write_text(struct compressor *file, const struct dataset *data,
 	if (result == 0)
 		result = compress_write(file, buffer_span(&out), err);
 
+	row_writer_release(&writer);
 	selection_release(&selection);
 	buffer_release(&scratch);
 	buffer_release(&out);

@@ -5,9 +5,6 @@
 #include "gpuacct/base/io.h"
 #include "gpuacct/base/memory.h"
 
-/* A fifth more bytes than gzip's usual 6 gives, in under half the time. */
-#define GZIP_LEVEL 3
-
 static const struct packer {
 	const char *program, *extension;
 	struct span magic;
@@ -84,7 +81,7 @@ int compress_open(struct compressor *out, struct atomic_file *file, const char *
 
 	*out = (struct compressor){ .file = file, .is_gzip = span_is_any_case(extension, ".gz") };
 	if (out->is_gzip) {
-		if (deflateInit2(&out->gzip, GZIP_LEVEL, Z_DEFLATED, GZIP_WINDOW_BITS,
+		if (deflateInit2(&out->gzip, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW_BITS,
 				 MAX_MEM_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
 			memory_exhausted();
 		out->header.comment = (Bytef *)comment;

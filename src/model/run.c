@@ -250,6 +250,11 @@ bool job_id_is_plain(uint64_t job)
 	return job >> FORM_SHIFT == JOB_PLAIN;
 }
 
+uint32_t job_id_name(uint64_t job)
+{
+	return job >> FORM_SHIFT == JOB_TEXT ? (uint32_t)job : 0;
+}
+
 void job_id_format(const struct run_set *set, uint64_t job, struct buffer *out)
 {
 	enum job_form form = (enum job_form)(job >> FORM_SHIFT);

@@ -1,6 +1,9 @@
 #include "query/archive_read.h"
 
+#include "gpuacct/dump/dump.h"
+#include "gpuacct/input/ordered_pool.h"
 #include "gpuacct/slurm/controller.h"
+#include "query/long_runs.h"
 #include "query/lookup.h"
 #include "query/store.h"
 
@@ -28,49 +31,94 @@ int archive_find_clusters(struct query *query, struct error *err)
 	return result;
 }
 
-/* Returns up to when the entry knows its week. */
-static int64_t add_entry(struct store *store, const struct period *week, struct dataset *data)
-{
-	struct query *query = store->query;
-	int64_t known_until = week->window.since;
-	struct dataset entry = { 0 };
-	struct error err;
-	enum entry_state state = store_load(store, week, query->reading.keep_all, &entry, &err);
+struct week_slot {
+	struct period week;
+	struct dataset entry;
+	enum entry_state state;
+	struct error error;
+};
 
-	if (state == ENTRY_DAMAGED || state == ENTRY_CLOSED) {
-		intern_add_string(&query->damaged_entries, err.text);
-		error_prefix(&err, "an entry of the archive is not used");
+/* Inflating takes most of the time, so weeks are read side by side. */
+struct week_reading {
+	struct store *store;
+	VECTOR(struct period) weeks;
+	size_t next;
+	struct week_slot slots[POOL_SLOTS(MOST_THREADS)];
+	VECTOR(struct window) lacking; /* of the time that was asked for */
+};
+
+static bool take_week(void *context, size_t slot)
+{
+	struct week_reading *reading = context;
+
+	if (reading->next == reading->weeks.count)
+		return false;
+	reading->slots[slot].week = reading->weeks.items[reading->next++];
+	return true;
+}
+
+static void load_week(void *context, size_t number)
+{
+	struct week_reading *reading = context;
+	struct week_slot *slot = &reading->slots[number];
+
+	slot->state =
+		store_load(reading->store, &slot->week, reading->store->query->reading.keep_all,
+			   &slot->entry, &slot->error);
+}
+
+static bool add_week(void *context, size_t number)
+{
+	struct week_reading *reading = context;
+	struct week_slot *slot = &reading->slots[number];
+	struct query *query = reading->store->query;
+	struct window unknown = window_overlap(slot->week.window, reading->store->fetch.whole);
+	const size_t count = reading->lacking.count;
+
+	if (slot->state == ENTRY_DAMAGED || slot->state == ENTRY_CLOSED) {
+		intern_add_string(&query->damaged_entries, slot->error.text);
+		error_prefix(&slot->error, "an entry of the archive is not used");
 		if (query->notice)
-			query->notice(err.text);
+			query->notice(slot->error.text);
 	}
-	VECTOR_EACH(source, &entry.sources)
-		known_until = GREATER(known_until, source_seen(source).until);
-	dataset_move(data, &entry);
-	return known_until;
+	VECTOR_EACH(source, &slot->entry.sources)
+		unknown.since = GREATER(unknown.since, source_seen(source).until);
+	if (count && reading->lacking.items[count - 1].until == unknown.since)
+		reading->lacking.items[count - 1].until = unknown.until;
+	else if (window_length(unknown))
+		*VECTOR_PUSH(&reading->lacking) = unknown;
+	dataset_move(query->data, &slot->entry);
+	return true;
+}
+
+static void read_weeks(struct week_reading *reading)
+{
+	const size_t count = reading->weeks.count - reading->next;
+
+	reading->store->loads_side_by_side = count > 1;
+	if (count)
+		ordered_pool_run(&(struct ordered_pool){ reading, take_week, load_week, add_week },
+				 LESSER(ordered_pool_threads(), count));
 }
 
 /* The correction of a long run may stand only in the week of its Start. */
-static void add_weeks_of_starts(struct store *store, struct window weeks)
+static void list_earlier_weeks(struct week_reading *reading)
 {
-	struct run_set *set = &store->query->data->runs;
-	MAP(struct period) earlier = { 0 };
-	struct dataset entry = { 0 };
+	struct store *store = reading->store;
+	struct period week = store_week(store, store->fetch.whole.since);
+	struct long_runs runs = { 0 };
 
-	VECTOR_EACH(run, &set->runs) {
-		struct period week;
+	long_runs_find(&runs, &store->query->data->runs, store->fetch.whole);
+	while (week.window.since > runs.first) {
+		struct dataset head = { 0 };
 
-		if (!run->start || run->start >= weeks.since ||
-		    !run_allocation(set, run)->share_count ||
-		    strcmp(run_label(set, run, FIELD_CLUSTER), store->cluster) != 0)
-			continue;
-		week = store_week(store, run->start);
-		*MAP_ADD(&earlier, span_of(week.label), NULL) = week;
+		week = store_week(store, week.window.since - 1);
+		if (dump_read_head(store_path(store, &week), &head) &&
+		    long_runs_may_change(&runs, &head))
+			*VECTOR_PUSH(&reading->weeks) = week;
+		dataset_release(&head);
 	}
-	VECTOR_EACH(week, &earlier) {
-		add_entry(store, week, &entry);
-		dataset_move(store->query->data, &entry);
-	}
-	MAP_RELEASE(&earlier);
+	free(runs.list.items);
 }
 
 static int ask_for(struct store *store, struct window lacking, struct error *err)
@@ -79,8 +127,8 @@ static int ask_for(struct store *store, struct window lacking, struct error *err
 	struct fetch fetch =
 		fetch_begin(query, store->cluster, store->fetch.whole, query->reading.keep_all);
 	struct dataset fetched = { 0 };
-	bool has_failed = window_length(lacking) && slurm_is_installed(&query->slurm) &&
-			  !fetch_window(&fetch, lacking, &fetched, err);
+	bool has_failed =
+		slurm_is_installed(&query->slurm) && !fetch_window(&fetch, lacking, &fetched, err);
 
 	dataset_move(query->data, &fetched);
 	return has_failed ? error_prefix(err, "the archive lacks some of the period") : 0;
@@ -89,28 +137,28 @@ static int ask_for(struct store *store, struct window lacking, struct error *err
 int archive_read(struct query *query, const char *cluster, struct error *err)
 {
 	const struct window asked = question_so_far(query->question);
-	struct window lacking = { 0 };
+	struct week_reading *reading = memory_zeroed(1, sizeof(*reading));
 	struct store store;
 	int result = 0;
 
 	intern_add_string(&query->data->archived_clusters, cluster);
 	store_open(&store, query, true, cluster, asked);
-	for (int64_t since = asked.since; result == 0 && since < asked.until;) {
+	reading->store = &store;
+	for (int64_t since = asked.since; since < asked.until;) {
 		struct period week = store_week(&store, since);
-		struct window unknown = { add_entry(&store, &week, query->data),
-					  week.window.until };
 
-		unknown = window_overlap(unknown, asked);
-		if (unknown.since != lacking.until) {
-			result = ask_for(&store, lacking, err);
-			lacking.since = unknown.since;
-		}
-		lacking.until = unknown.until;
+		*VECTOR_PUSH(&reading->weeks) = week;
 		since = week.window.until;
 	}
-	if (result == 0)
-		result = ask_for(&store, lacking, err);
-	add_weeks_of_starts(&store, store_week(&store, asked.since).window);
+	read_weeks(reading);
+	list_earlier_weeks(reading);
+	read_weeks(reading);
+	for (size_t i = 0; i < reading->lacking.count && result == 0; i++)
+		result = ask_for(&store, reading->lacking.items[i], err);
+
 	store_close(&store);
+	free(reading->weeks.items);
+	free(reading->lacking.items);
+	free(reading);
 	return result;
 }

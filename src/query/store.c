@@ -49,11 +49,15 @@ struct period store_week(const struct store *store, int64_t instant)
 	return period_around(PERIOD_WEEK, instant, &store->utc);
 }
 
+static void add_path(const struct store *store, const struct period *week, struct buffer *path)
+{
+	buffer_printf(path, "%s/%s%s", store->folder.data, week->label, extension_of(store));
+}
+
 const char *store_path(struct store *store, const struct period *week)
 {
 	buffer_reset(&store->path);
-	buffer_printf(&store->path, "%s/%s%s", store->folder.data, week->label,
-		      extension_of(store));
+	add_path(store, week, &store->path);
 	return store->path.data;
 }
 
@@ -68,21 +72,18 @@ static bool is_for(const struct store *store, const struct dataset *entry, struc
 	return true;
 }
 
-enum entry_state store_load(struct store *store, const struct period *week, bool keep_all,
-			    struct dataset *entry, struct error *err)
+static enum entry_state load(const struct store *store, const char *path, struct window week,
+			     const struct read_options *reading, struct dataset *entry,
+			     struct error *err)
 {
-	struct read_options reading = { store->query->reading.fields, keep_all,
-					.zone = &store->utc };
-	const char *path = store_path(store, week);
-
 	if (access(path, R_OK) < 0) {
 		bool is_missing = errno == ENOENT;
 
 		error_set(err, "%s: cannot read: %s", path, strerror(errno));
 		return is_missing ? ENTRY_MISSING : ENTRY_CLOSED;
 	}
-	if (read_paths(&path, 1, &reading, entry, err) == 0) {
-		if (!is_for(store, entry, week->window))
+	if (read_paths(&path, 1, reading, entry, err) == 0) {
+		if (!is_for(store, entry, week))
 			error_set(err, "%s: it is for another week or cluster", path);
 		else if (!dump_is_unaltered(path))
 			error_set(err, "%s: it was altered after it was written", path);
@@ -91,6 +92,21 @@ enum entry_state store_load(struct store *store, const struct period *week, bool
 	}
 	dataset_release(entry);
 	return dump_version_of(path) > DUMP_VERSION ? ENTRY_CLOSED : ENTRY_DAMAGED;
+}
+
+enum entry_state store_load(const struct store *store, const struct period *week, bool keep_all,
+			    struct dataset *entry, struct error *err)
+{
+	const struct read_options reading = { store->query->reading.fields, keep_all,
+					      .is_on_a_thread = store->loads_side_by_side,
+					      .zone = &store->utc };
+	struct buffer path = { 0 };
+	enum entry_state state;
+
+	add_path(store, week, &path);
+	state = load(store, path.data, week->window, &reading, entry, err);
+	buffer_release(&path);
+	return state;
 }
 
 struct source *store_fetch(struct store *store, const struct period *week, struct dataset *entry,

@@ -13,6 +13,7 @@ struct store {
 	const char *cluster;
 	struct buffer folder, path;
 	struct zone utc;
+	bool loads_side_by_side; /* store_load() is called on several threads */
 
 	/* For the weeks that Slurm is asked about. */
 	struct fetch fetch;
@@ -39,7 +40,7 @@ struct period store_week(const struct store *store, int64_t instant);
 const char *store_path(struct store *store, const struct period *week);
 
 /* Fill an empty dataset. For any state but the first, it stays empty and *err says why. */
-enum entry_state store_load(struct store *store, const struct period *week, bool keep_all,
+enum entry_state store_load(const struct store *store, const struct period *week, bool keep_all,
 			    struct dataset *entry, struct error *err);
 
 /* Fill an empty dataset with what Slurm says of a week, merged. Returns its source, or NULL. */

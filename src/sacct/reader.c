@@ -188,7 +188,7 @@ static int read_files(const struct file_list *list, const struct read_options *o
 		.options = options,
 		.zone = options->zone,
 		.data = data,
-		.threads = ordered_pool_threads(),
+		.threads = options->is_on_a_thread ? 1 : ordered_pool_threads(),
 		.tasks = memory_zeroed(list->files.count, sizeof(struct task)),
 	};
 	int result;

@@ -28,6 +28,15 @@ bool dump_is_unaltered(const char *path);
 /* 0 if a file does not begin as a dump. */
 int64_t dump_version_of(const char *path);
 
+/*
+ * Fill an empty dataset from the notes above a dump's rows, without reading those. False for a file
+ * that is not plainly a dump with sources; reading it whole then says why.
+ */
+bool dump_read_head(const char *path, struct dataset *head);
+
+/* Whether such a file ends as its own dump would, with no other joined to it by cat. */
+bool dump_is_alone(const char *path, const struct dataset *head);
+
 /* Add the lines that stand between the version and the first row. */
 void dump_notes_write(const struct dataset *data, const struct question *question,
 		      struct buffer *out);

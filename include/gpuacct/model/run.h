@@ -168,4 +168,7 @@ uint64_t job_id_add(struct run_set *set, struct span text);
 
 /* Whether an id is a plain number, and not that of a task or a component. */
 bool job_id_is_plain(uint64_t job);
+
+/* Of an id that is not Slurm's, its number in the set's names. Else 0. */
+uint32_t job_id_name(uint64_t job);
 void job_id_format(const struct run_set *set, uint64_t job, struct buffer *out);

@@ -13,6 +13,7 @@ struct read_options {
 	const char *columns;   /* --columns, or NULL */
 	const char *delimiter; /* --delimiter, or NULL */
 	bool skip_bad_rows;
+	bool is_on_a_thread; /* the caller reads several files side by side */
 	/* Of local times. NULL: the zone that the dumps among the files share, else our own. */
 	const struct zone *zone;
 	int64_t now; /* as far as that zone is needed */

@@ -112,9 +112,10 @@ class Archives(ReadingCase):
                 self.refused(*MARCH, "-r", "-", input=damaged, saying="damaged")
 
     def test_written_by_extension(self):
-        self.read(self.text, "-w", "plain.txt")
+        self.read(self.text, "-w", "first.txt")
+        self.gpuacct("-r", "first.txt", "-w", "plain.txt")
         for extension, program in PACKERS.items():
-            self.read(self.text, "-w", "dump." + extension)
+            self.gpuacct("-r", "first.txt", "-w", "dump." + extension)
             self.assertEqual(subprocess.check_output([program, "-dc",
                                                       str(self.dir / ("dump." + extension))]),
                              (self.dir / "plain.txt").read_bytes())

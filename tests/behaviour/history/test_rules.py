@@ -1,4 +1,5 @@
 """The three rules of history, on dumps that are read together."""
+import gzip
 import shutil
 
 from captures import APR, DAY, FEB, HOUR, JAN, MAR, Run, capture
@@ -105,6 +106,47 @@ class Coverage(Rules):
     def test_accounts_with_no_tree(self):
         self.write("saved", "User|JobID|Account|Start|End|AllocTRES\na|7|science|%d|%d|gres/gpu=1\n" % (JAN, TENTH))
         self.assertEqual(codes(self.report("2025-01", "-r", "saved", "-g", 8, "-A", "science")), ["filter-ignored"])
+
+
+class DumpsOfOtherTimes(Rules):
+    """Their rows are not read, unless they can change a figure."""
+
+    def setUp(self):
+        super().setUp()
+        self.many = [NINA._replace(job=job) for job in range(100, 200)]
+        self.write("all/02", capture(FEB, MAR, APR, [DAVE._replace(start=FEB, end=FEB + HOUR)]))
+
+    def february(self, *more):
+        return seconds_by(self.report("2025-02", "-r", "all", *more))
+
+    def test_a_bad_row_in_one_stops_only_its_own_time(self):
+        self.write("all/01", capture(JAN, FEB, FEB, self.many).replace("gres/gpu=1", "gres/gpu=x", 1))
+        self.assertEqual(self.february("--strict"), {"dave": 4 * HOUR})
+        self.refused("2025-01", "-r", "all", saying="all/01")
+
+    def test_one_that_is_cut_is_still_refused(self):
+        self.write("all/01", capture(JAN, FEB, FEB, self.many)[:-20])
+        self.refused("2025-02", "-r", "all", saying=["all/01", "cut short"])
+
+    def test_one_that_has_another_joined_to_it(self):
+        far = [run._replace(start=FEB, end=FEB + 1) for run in self.many]
+        for runs in far, far[:1]:
+            text = capture(JAN, FEB, FEB, self.many) + capture(FEB, MAR, MAR, runs, cluster="far")
+            for content in text, gzip.compress(text.encode()):
+                self.write("all/01", content)
+                self.assertEqual(self.february(), {"dave": 4 * HOUR, "nina": len(runs)})
+
+    def test_a_run_that_a_correction_made_longer(self):
+        self.write("all/01", capture(JAN, FEB, APR + 1, [NINA._replace(end=FEB + 60)]))
+        self.assertEqual(self.february(), {"dave": 4 * HOUR, "nina": 60})
+
+    def test_a_long_run_where_its_own_time_has_no_dump(self):
+        self.write("all/01", capture(JAN, FEB, APR, [NINA._replace(end=MAR + 60)]))
+        self.assertEqual(seconds_by(self.report("2025-03", "-r", "all")), {"nina": 60})
+
+    def test_a_name_that_only_they_have_is_no_typing_error(self):
+        self.write("all/01", capture(JAN, FEB, FEB, self.many))
+        self.assertEqual(self.february("-u", "nina", "--strict"), {})
 
 
 class NothingIsDestroyed(Rules):
