@@ -168,11 +168,11 @@ static void add_attachment(const struct report *report, struct buffer *out)
 			       "Content-Transfer-Encoding: base64\n"
 			       "Content-Disposition: attachment;\n filename=\"gpu-usage-");
 	/* Whoever gets several statements can save them side by side. */
-	for (size_t i = 0; name && name[i] && i < LONGEST_ATTACHED_NAME; i++)
-		buffer_add_byte(out,
-				is_letter(name[i]) || is_digit(name[i]) || strchr(".-", name[i])
-					? name[i]
-					: (char)'_');
+	for (size_t i = 0; name && name[i] && i < LONGEST_ATTACHED_NAME; i++) {
+		bool is_plain = is_letter(name[i]) || is_digit(name[i]) || strchr(".-", name[i]);
+
+		buffer_add(out, (struct span){ is_plain ? &name[i] : "_", 1 });
+	}
 	if (name)
 		buffer_add_byte(out, '-');
 	/* Windows allows no colon in a file's name. */
