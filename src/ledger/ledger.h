@@ -288,6 +288,18 @@ int compare_fill(struct ledger *ledger, const struct row *row, struct cell *cell
 void compare_warn(struct ledger *ledger);
 void compare_release(struct ledger *ledger);
 
+/* For a chart: about as many steps as fit across a phone. */
+static inline enum period_unit trend_unit_for(struct window window)
+{
+	int64_t days = window_length(window) / DAY_S;
+
+	if (days <= 45)
+		return PERIOD_DAY;
+	if (days <= 250)
+		return PERIOD_WEEK;
+	return days <= 1500 ? PERIOD_MONTH : PERIOD_YEAR;
+}
+
 /* scope.c */
 void scope_explain(struct ledger *ledger);
 
@@ -298,7 +310,6 @@ const struct windows *steps_of_row(struct ledger *ledger, const struct row *row)
 int64_t steps_counted_seconds(const struct ledger *ledger, struct window window);
 void steps_release(struct ledger *ledger);
 void trend_make(struct ledger *ledger);
-enum period_unit trend_unit_for(struct window window);
 
 /* rows.c */
 uint32_t rows_find(struct ledger *ledger, const struct cell *keys, const struct step *step,

@@ -1,18 +1,6 @@
 /* Usage against capacity over time, for a chart. */
 #include "ledger/ledger.h"
 
-/* About as many points as fit across a phone. */
-enum period_unit trend_unit_for(struct window window)
-{
-	int64_t days = window_length(window) / DAY_S;
-
-	if (days <= 45)
-		return PERIOD_DAY;
-	if (days <= 250)
-		return PERIOD_WEEK;
-	return days <= 1500 ? PERIOD_MONTH : PERIOD_YEAR;
-}
-
 static void add_to_trend(struct report *report, struct window held, int64_t gpus)
 {
 	VECTOR_EACH(step, &report->trend) {

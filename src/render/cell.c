@@ -77,7 +77,7 @@ void cell_add_grouped(struct buffer *out, struct cell cell, enum column_unit uni
 void cell_add_money(struct buffer *out, struct cell cell, const char *currency)
 {
 	struct span unit = span_of(currency ? currency : ""), digits;
-	bool is_sign = text_width(unit) <= 1 || unit.ptr[unit.len - 1] == '$';
+	bool is_sign = text_width(unit) <= 1 || span_contains(unit, "$");
 	struct buffer number = { 0 };
 
 	cell_add_grouped(&number, cell, UNIT_MONEY);

@@ -138,7 +138,7 @@ static size_t date_stride(const struct chart *chart)
 	if (chart->unit == PERIOD_DAY)
 		return count <= 7 ? 1 : count <= 14 ? 2 : 7;
 	if (chart->unit == PERIOD_MONTH)
-		return count <= MOST_MONTHS ? 1 : count <= 2 * MOST_MONTHS ? 3 : 6;
+		return count <= MOST_MONTHS ? 1 : count / 2 <= MOST_MONTHS ? 3 : 6;
 	return stride;
 }
 

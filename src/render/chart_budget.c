@@ -7,7 +7,7 @@
 static meanings budget_meanings = {
 	[PAINT_USED] = "left",
 	[PAINT_IDLE] = "forecast, at the mean rate so far",
-	[PAINT_DOWN] = "overspent",
+	[PAINT_EXCESS] = "overspent",
 };
 
 static void add_amount(struct buffer *out, const struct report *report, double amount)
@@ -34,7 +34,7 @@ static struct chart_step step_of(const struct report *report, const struct budge
 	} else {
 		double size = step->left < 0 ? -step->left : step->left;
 
-		bar.layers.of[step->left < 0 ? PAINT_DOWN : PAINT_USED] = size;
+		bar.layers.of[step->left < 0 ? PAINT_EXCESS : PAINT_USED] = size;
 		add_amount(&title, report, size);
 		buffer_add_string(&title, step->left < 0 ? " overspent" : " left");
 	}

@@ -69,17 +69,19 @@ static bool is_in_scope(const struct report *report, const struct column *column
 	return false;
 }
 
-static bool cell_says_nothing(const struct report *report, size_t index, struct cell cell,
+static bool cell_says_nothing(const struct report *report, size_t index, const struct cell *cells,
 			      struct cell in_first_row)
 {
 	const struct column *column = &report->columns.items[index];
+	const struct cell cell = cells[index];
+	const bool is_others = report->row_count > 1 && row_is_others(report, cells);
 
 	if (index < report->key_count)
-		return index > 0 && is_in_scope(report, column, cell);
+		return index > 0 && (is_others || is_in_scope(report, column, cell));
 	if (index == report->key_count + COLUMN_SHARE_PERCENT)
 		return report->row_count == 1;
 	if (index == report->key_count + COLUMN_RUNS)
-		return cell.integer == 1;
+		return cell.integer == 1 || is_others;
 	if (cell.kind == CELL_UNKNOWN)
 		return true;
 	return column_is_among(column, "available_gpu_seconds down_gpu_seconds") &&
@@ -100,7 +102,7 @@ bool *columns_saying_nothing(const struct report *report)
 			memcpy(first, cells, count * sizeof(*first));
 		for (size_t i = 0; i < count; i++)
 			says_nothing[i] =
-				says_nothing[i] && cell_says_nothing(report, i, cells[i], first[i]);
+				says_nothing[i] && cell_says_nothing(report, i, cells, first[i]);
 	}
 	free(first);
 	return says_nothing;
@@ -140,7 +142,7 @@ bool column_add_date(struct buffer *out, const struct report *report, size_t col
 				 year_if_needed(report, instant));
 		return true;
 	}
-	if ((kind->unit != UNIT_DATE && !column_is_among(kind, "day week month quarter year")) ||
+	if ((kind->unit != UNIT_DATE && !column_is_among(kind, DATE_KEYS)) ||
 	    period_parse(cell.text, &clock, &period, &not_a_date) < 0)
 		return false;
 	if (kind->unit == UNIT_DATE)

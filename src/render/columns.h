@@ -5,6 +5,10 @@
 
 #define NO_COLUMN SIZE_MAX
 
+/* For column_is_among(). */
+#define DATE_KEYS "day week month quarter year"
+#define TIME_KEYS "hour weekday " DATE_KEYS
+
 /* By its name in CSV, or NO_COLUMN. */
 size_t column_named(const struct report *report, const char *name);
 

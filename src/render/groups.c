@@ -72,8 +72,7 @@ void groups_make(struct groups *groups, const struct report *report)
 		standard[COLUMN_SHARE_PERCENT] =
 			cell_percent(group->gpu_seconds, report->gpu_seconds);
 	}
-	if (!report->sorted_by &&
-	    !column_is_among(first, "hour weekday day week month quarter year"))
+	if (!report->sorted_by && !column_is_among(first, TIME_KEYS))
 		VECTOR_SORT(&groups->all, by_size);
 	if (groups->all.count == report->row_count)
 		groups_release(groups);

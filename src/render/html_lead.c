@@ -110,7 +110,7 @@ static void add_headline(struct markup *markup, const struct report *report)
 static void add_gauge(struct markup *markup, const char *name, enum paint paint,
 		      struct cell percent, double whole)
 {
-	struct layers layers = { .of[PAINT_DOWN] = GREATER(percent.real - 100, 0) };
+	struct layers layers = { .of[PAINT_EXCESS] = GREATER(percent.real - 100, 0) };
 
 	if (percent.kind == CELL_UNKNOWN)
 		return;

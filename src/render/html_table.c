@@ -11,6 +11,7 @@
 enum {
 	LONGEST_UNBROKEN_NAME = 20,
 	CHARACTER_PX = 8,
+	HEADING_CHARACTER_PX = 7,
 	PADDING_PX = 12,
 	INDENT_PX = 12,
 	SHORTEST_BAR_PX = 100,
@@ -41,6 +42,16 @@ static void add_cell_text(struct buffer *out, const struct report *report, size_
 		cell_add_grouped(out, cell, report->columns.items[column].unit);
 }
 
+/* If rows share their capacity, what one leaves of it was not unused. */
+static bool rows_own_capacity(const struct report *report)
+{
+	for (size_t i = 0; i < report->key_count; i++)
+		if (!column_is_among(&report->columns.items[i],
+				     "cluster partition gpu_type node " TIME_KEYS))
+			return false;
+	return lead_has_capacity(report);
+}
+
 /* The first of these that the table has, unless the rows were sorted by another. */
 static size_t find_figure(const struct report *report, const bool *is_left_out)
 {
@@ -53,7 +64,8 @@ static size_t find_figure(const struct report *report, const bool *is_left_out)
 	for (size_t i = 0; i < ARRAY_LEN(names); i++) {
 		size_t column = column_named(report, names[i]);
 
-		if (column != NO_COLUMN && !is_left_out[column])
+		if (column != NO_COLUMN && !is_left_out[column] &&
+		    (strcmp(names[i], "used_percent") != 0 || rows_own_capacity(report)))
 			return column;
 	}
 	return report->key_count + COLUMN_GPU_HOURS;
@@ -89,11 +101,11 @@ static void choose_lanes(struct html_table *table)
 	free(is_left_out);
 }
 
-static void widen(struct html_lane *lane, struct buffer *text, size_t extra_px)
+static void widen(struct html_lane *lane, struct buffer *text, size_t character_px, size_t extra_px)
 {
 	size_t characters = LESSER(text_width(buffer_span(text)), LONGEST_UNBROKEN_NAME + 5);
 
-	lane->width_px = GREATER(lane->width_px, characters * CHARACTER_PX + PADDING_PX + extra_px);
+	lane->width_px = GREATER(lane->width_px, characters * character_px + PADDING_PX + extra_px);
 	buffer_reset(text);
 }
 
@@ -104,7 +116,7 @@ static void measure_heading(struct html_lane *lane, const char *heading, struct 
 
 	while (span_split(&rest, ' ', &word)) {
 		buffer_add(text, word);
-		widen(lane, text, 0);
+		widen(lane, text, HEADING_CHARACTER_PX, 0);
 	}
 }
 
@@ -118,25 +130,26 @@ static void measure(struct html_table *table)
 
 		VECTOR_EACH(lane, &table->lanes) {
 			add_cell_text(&text, report, lane->column, cells[lane->column]);
-			widen(lane, &text, lane == table->lanes.items ? INDENT_PX : 0);
+			widen(lane, &text, CHARACTER_PX,
+			      lane == table->lanes.items ? INDENT_PX : 0);
 		}
 		add_cell_text(&text, report, 0, cells[0]);
-		widen(table->lanes.items, &text, 0);
+		widen(table->lanes.items, &text, CHARACTER_PX, 0);
 	}
 	if (table->groups.all.count)
 		buffer_printf(&text, "%s / ", report->columns.items[0].heading);
 	buffer_add_string(&text, report->columns.items[table->lanes.items->column].heading);
-	widen(table->lanes.items, &text, 0);
+	widen(table->lanes.items, &text, HEADING_CHARACTER_PX, 0);
 	VECTOR_EACH(lane, &table->lanes) {
 		measure_heading(lane, report->columns.items[lane->column].heading, &text);
 		add_cell_text(&text, report, lane->column, report->totals[lane->column]);
-		widen(lane, &text, 0);
+		widen(lane, &text, CHARACTER_PX, 0);
 		table->width_px += lane->width_px;
 	}
 	buffer_release(&text);
 }
 
-/* A mail can only hide its details, so it keeps the rate and the hours if a phone has room. */
+/* A mail can only hide its details, so it keeps the chief ones if a phone has room. */
 static void keep_what_fits(struct html_table *table)
 {
 	size_t taken_px = 0;
@@ -146,7 +159,7 @@ static void keep_what_fits(struct html_table *table)
 	VECTOR_EACH(lane, &table->lanes) {
 		if (lane->role != ROLE_DETAIL || taken_px + lane->width_px > PHONE_PX ||
 		    !column_is_among(&table->report->columns.items[lane->column],
-				     "size rate gpu_hours"))
+				     "size rate gpu_hours change_percent"))
 			continue;
 		lane->role = ROLE_FIGURE;
 		taken_px += lane->width_px;
@@ -155,8 +168,10 @@ static void keep_what_fits(struct html_table *table)
 
 static bool bars_are_gauges(const struct html_table *table)
 {
-	return column_is_among(&table->report->columns.items[table->figure],
-			       "budget_used_percent used_percent");
+	const struct column *figure = &table->report->columns.items[table->figure];
+
+	return column_is_among(figure, "budget_used_percent") ||
+	       (column_is_among(figure, "used_percent") && rows_own_capacity(table->report));
 }
 
 /* A bar shows a percentage that is the figure, else the cost, else the time held. */

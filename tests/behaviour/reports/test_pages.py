@@ -110,7 +110,7 @@ class Leads(PageCase):
         self.assertIn("\n68.00\nGPU-hours over\n", page.text)
         self.assertEqual(page.bar("Tue 4 Feb")[0], "Tue 4 Feb 2025: 4.00 GPU-hours left")
         title, colours = page.bar("Wed 5 Feb")
-        self.assertEqual((title, list(colours)), ("Wed 5 Feb 2025: 68.00 GPU-hours overspent", ["down"]))
+        self.assertEqual((title, list(colours)), ("Wed 5 Feb 2025: 68.00 GPU-hours overspent", ["excess"]))
 
     def test_an_unknown_earlier_period_shows_no_change(self):
         self.gpuacct("2025-02", "-w", "dump")
@@ -210,3 +210,8 @@ class Tables(PageCase):
         for key, cells in (("day", ["Sat 1 Feb 2025"]), ("week", ["1 to 2 Feb 2025"]),
                            ("run", ["5", "job", "bob", "COMPLETED", "10 Feb 00:00", "11 Feb 00:00"])):
             self.assertEqual(self.page("2025-02", "--by", key).rows[0][:len(cells)], cells)
+
+    def test_only_rows_with_their_own_capacity_are_drawn_against_it(self):
+        for asked, is_drawn in (("--by", "gpu-type"), True), (("--by", "user"), False), (("--by", "week", "-u", "ann"), False):
+            table = self.page("2025-02", *asked, "--show", "capacity").source.split('<table class="rows"')[1]
+            self.assertEqual('class="unused"' in table, is_drawn, asked)

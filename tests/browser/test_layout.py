@@ -1,0 +1,81 @@
+"""Where Chromium puts things, on a phone and on a desk. Each document is a frame of one page."""
+import html
+import json
+import os
+import re
+import shutil
+import subprocess
+
+from harness import ROOT
+from messages import Mail
+from replayed import ReplayedCase
+
+PRICED = "--rates rates.csv --currency CHF"
+
+# Each question, and the heading of the figure that must be in view.
+QUESTIONS = {
+    "2025-03 --compare": "GPU-hours",
+    "2024-07..2025-06 --by quarter,gpu-type --show capacity,peak,wait": "Used",
+    "2025-03 -A physics --by user,gpu-type,rate " + PRICED: "Cost",
+    "2025-03 -u alice --by run --top 20 " + PRICED: "Cost",
+    "2025-04 -A vision --budgets grants.csv " + PRICED: "Cost",
+    "2025-04 --budgets grants.csv " + PRICED: "Of budget",
+    "2025-03 --by account --show failed,wait --sort failed_gpu_hours": "Failed (h)",
+    "2025-02 -g 8 -r long.txt --by run": "GPU-hours",
+    "2025-Q1 --by weekday,hour": None,
+}
+
+MEASURE = """
+onload = () => document.body.replaceChildren(JSON.stringify([...document.querySelectorAll("iframe")].map(frame => {
+  const page = frame.contentDocument, width = page.documentElement.clientWidth;
+  const all = selector => [...page.querySelectorAll(selector)];
+  const isInView = cell => cell.offsetWidth > 0 && cell.getBoundingClientRect().right <= width;
+  const dates = all(".tick").map(tick => { const range = page.createRange();
+                                           range.selectNodeContents(tick);
+                                           return range.getBoundingClientRect(); });
+  return {
+    sideways: page.documentElement.scrollWidth - width,
+    figures: all("th.main").map(cell => cell.textContent),
+    unseen: all(".rows > * > tr > :first-child, .rows .main").filter(cell => cell.textContent && !isInView(cell)).length,
+    unseenDetails: all("td.detail").filter(cell => cell.textContent && !isInView(cell)).length,
+    overlaps: dates.filter((date, i) => i > 0 && dates[i - 1].right > date.left).length,
+  };
+})));
+"""
+
+
+class Layout(ReplayedCase):
+    def measure(self, frames):
+        chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+        self.assertTrue(chromium, "no chromium in PATH; run make deps-browser")
+        page = self.write("frames.html", "<meta charset=utf-8><script>%s</script><body>" % MEASURE + "".join(
+            '<iframe width=%d scrolling=no srcdoc="%s"></iframe>' % (width, html.escape(source)) for width, source in frames))
+        flags = ("--headless --disable-gpu --disable-quic --no-first-run --disable-sync "
+                 "--disable-background-networking --disable-component-update --dump-dom").split()
+        result = subprocess.run(
+            [chromium, *flags, *["--no-sandbox"] * (os.geteuid() == 0), "--user-data-dir=%s" % (self.dir / "profile"), page.as_uri()],
+            stdout=subprocess.PIPE, stderr=subprocess.PIPE, timeout=600, env={**os.environ, "HOME": str(self.dir)})
+        found = re.search(r"<body>(\[.*\])</body>", result.stdout.decode())
+        self.assertTrue(found, result.stderr)
+        return json.loads(html.unescape(found.group(1)))
+
+    def test_names_and_the_figure_are_in_view(self):
+        shutil.copy(str(ROOT / "tests" / "lab" / "rates-2025.csv"), str(self.dir / "rates.csv"))
+        self.write("grants.csv", "account,cost,from,to\nvision,31000,2025-01-01,2025-06-30\n")
+        self.write("long.txt", "User|JobID|JobName|Start|End|AllocTRES\n" + "".join(
+            "ann|%d|%s|2025-02-03T00:00:00|2025-02-04T00:00:00|gres/gpu=1\n" % row
+            for row in enumerate(("finetune_" * 30, "train"), 1)))
+        cases, frames = [], []
+        for question in QUESTIONS:
+            mail = Mail(self.gpuacct(*question.split(), "-o", "page.html", "-e", "pi@example.org", "--dry-run").stdout)
+            for kind, source in ("page", (self.dir / "page.html").read_text()), ("mail", mail.page.source):
+                cases += [(question, kind, width) for width in (375, 1200)]
+                frames += [(width, source) for width in (375, 1200)]
+        results = self.measure(frames)
+        self.assertEqual(len(results), len(cases))
+        for (question, kind, width), found in zip(cases, results):
+            with self.subTest(question, kind=kind, width=width):
+                self.assertEqual((found["sideways"], found["unseen"], found["overlaps"]), (0, 0, 0))
+                self.assertIn(QUESTIONS[question], found["figures"] or [None])
+                if kind == "page":
+                    self.assertEqual(found["unseenDetails"], 0)
