@@ -113,6 +113,11 @@ const struct warning_kind warning_kinds[WARNING_COUNT] = {
 		"jobs on several nodes were shared evenly among them, since their GPUs are not known",
 		"give the nodes with --sinfo",
 	},
+	[WARNING_QUEUE_PARTIAL] = {
+		"queue-partial", NULL,
+		"some jobs that never started are not known, so the queue was longer than is shown",
+		"ask Slurm, or read a dump that this release wrote",
+	},
 };
 
 struct warning *warnings_add(struct warnings *warnings, enum warning_code code, int64_t count,

@@ -1,9 +1,12 @@
 #include "gpuacct/check/checklist.h"
+#include "gpuacct/model/selection.h"
+
+#define MOST_PENDING_NAMED 10
 
 const char *check_code_at(size_t index)
 {
-	static const char *const codes[] = { "tracked-tres", "purge-age", "sreport", "archive",
-					     "records" };
+	static const char *const codes[] = { "tracked-tres", "purge-age", "sreport",
+					     "archive",	     "records",	  "runaway-pending" };
 
 	if (index < WARNING_COUNT)
 		return warning_code_at(index);
@@ -81,6 +84,8 @@ static const char *why_skipped(enum warning_code code, const struct evidence *ev
 	case WARNING_SAMPLE_GAP:
 	case WARNING_MIXED_SOURCES:
 		return evidence->has_kind[SOURCE_METER] ? NULL : "no metered dump was read";
+	case WARNING_QUEUE_PARTIAL:
+		return "only --show queue needs the jobs that never started";
 	default:
 		return NULL;
 	}
@@ -155,6 +160,42 @@ static void check_archive(struct check *check, const struct intern *damaged)
 	check->count = damaged->count;
 }
 
+static void check_pending(struct check *check, const struct dataset *data,
+			  const struct question *question, const struct audit *audit)
+{
+	const struct run_set *set = &data->runs;
+	struct buffer text = { 0 };
+	struct selection selection;
+
+	selection_make(&selection, data, &question->filter, question->period.window);
+	VECTOR_EACH(run, &set->runs) {
+		if (run->start || run->ending == RUN_FINISHED ||
+		    !selection_has_run(&selection, run))
+			continue;
+		dataset_run_key(data, run, &text);
+		if (!intern_find(&data->forgotten, buffer_span(&text)) ||
+		    check->count++ >= MOST_PENDING_NAMED)
+			continue;
+		buffer_reset(&text);
+		buffer_add_string(&text, "job ");
+		job_id_format(set, run->job, &text);
+		buffer_printf(&text, " of %s, since %s", run_label(set, run, FIELD_USER),
+			      zone_format(question->zone, run->eligible).text);
+		intern_add(&check->examples, buffer_span(&text));
+	}
+	if (check->count) {
+		check->verdict = VERDICT_FOUND;
+		check->remedy = warning_kinds[WARNING_RUNAWAY].remedy;
+		buffer_add_string(&check->message,
+				  "jobs that the controller does not know are pending in Slurm's "
+				  "records, and count in --show queue");
+	} else {
+		skip(check, audit->why_no_queue);
+	}
+	selection_release(&selection);
+	buffer_release(&text);
+}
+
 void checklist_make(struct checklist *list, const struct dataset *data,
 		    const struct question *question, const struct report *report,
 		    const struct audit *audit, unsigned allowed)
@@ -177,6 +218,7 @@ void checklist_make(struct checklist *list, const struct dataset *data,
 	if (!skip(&list->checks[CHECK_RECORDS],
 		  audit->records.are_read ? NULL : "--busy-from names no folder of records"))
 		check_records(&list->checks[CHECK_RECORDS], data, question, audit);
+	check_pending(&list->checks[CHECK_RUNAWAY_PENDING], data, question, audit);
 	if (!skip(&list->checks[CHECK_SREPORT], audit->sreport.failure.text))
 		reconcile(&list->checks[CHECK_SREPORT], data, question, audit);
 }

@@ -62,7 +62,7 @@ static int check_extension(struct settings *settings, struct error *err)
 
 static int run_check(struct settings *settings, char **operands, size_t count)
 {
-	struct report_request request = { .settings = settings };
+	struct report_request request = { settings, .doubts_pending = settings->paths.count == 0 };
 	struct error err;
 	int status;
 

@@ -199,6 +199,9 @@ static void set_up_query(struct report_request *request)
 			plan_needs_types(plan) || settings->filter.names[FACET_GPU_TYPE].count,
 	};
 	request->query.busy.options.timeout_s = settings->timeout_s;
+	request->query.doubts_pending = request->doubts_pending;
+	if (request->doubts_pending)
+		request->query.reading.fields |= BIT(FIELD_REQUEST);
 	plan_add_names(plan, &request->query.names);
 }
 

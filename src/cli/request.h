@@ -4,13 +4,14 @@
 #include "cli/settings.h"
 #include "gpuacct/query/query.h"
 
-/* Set the first three, and leave the rest zero. */
+/* Set the first four, and leave the rest zero. */
 struct report_request {
 	struct settings *settings;
 	const char *period; /* as period_parse() takes it, or NULL */
 	/* For a command with a period of its own making; else NULL. */
 	int (*make_period)(const struct settings *settings, const struct period_clock *clock,
 			   struct period *period, struct error *err);
+	bool doubts_pending; /* for check */
 
 	struct zone zone, dump_zone;
 	struct question question;

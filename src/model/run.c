@@ -255,6 +255,26 @@ uint32_t job_id_name(uint64_t job)
 	return job >> FORM_SHIFT == JOB_TEXT ? (uint32_t)job : 0;
 }
 
+bool job_id_is_task(uint64_t job, uint32_t *array, uint32_t *task)
+{
+	*array = (uint32_t)job;
+	*task = (uint32_t)((job & ~(UINT64_MAX << FORM_SHIFT)) >> INDEX_SHIFT);
+	return job >> FORM_SHIFT == JOB_ARRAY_TASK;
+}
+
+bool job_id_is_range(const struct run_set *set, uint64_t job, uint32_t *array, struct span *range)
+{
+	int64_t number;
+
+	if (job >> FORM_SHIFT != JOB_TEXT)
+		return false;
+	*range = intern_span(&set->names, (uint32_t)job);
+	if (!span_take_digits(range, 1, 10, &number) || !span_skip(range, "_["))
+		return false;
+	*array = (uint32_t)number;
+	return true;
+}
+
 void job_id_format(const struct run_set *set, uint64_t job, struct buffer *out)
 {
 	enum job_form form = (enum job_form)(job >> FORM_SHIFT);

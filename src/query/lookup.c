@@ -86,13 +86,33 @@ void lookup_names(struct query *query)
 	filter_release(&unknown);
 }
 
+/* Only `check` asks about jobs that wait. */
 static bool is_suspect(const struct query *query, const struct run_set *set, const struct run *run,
 		       uint32_t cluster)
 {
-	return run_is_unfinished(run) && run->end >= query->question->now &&
-	       run_allocation(set, run)->gpus &&
-	       windows_meet(run_window(run), query->question->period.window) &&
+	const struct question *question = query->question;
+
+	return (run->start ? run_is_unfinished(run) &&
+				     windows_meet(run_window(run), question->period.window)
+			   : query->doubts_pending && run->ending != RUN_FINISHED &&
+				     windows_meet(run_wait(run), question->period.window)) &&
+	       run->end >= question->now && run_allocation(set, run)->gpus &&
 	       run_set_labels(set, run->labels)->of[FIELD_CLUSTER] == cluster;
+}
+
+/* The tasks of an array that wait together have the array's own id. */
+static bool is_listed(const struct run_set *set, const struct run *run, const struct intern *jobs,
+		      struct buffer *text)
+{
+	struct span range;
+	uint32_t array;
+
+	buffer_reset(text);
+	if (job_id_is_range(set, run->job, &array, &range))
+		buffer_add_number(text, array, 1);
+	else
+		job_id_format(set, run->job, text);
+	return intern_find(jobs, buffer_span(text));
 }
 
 void lookup_forgotten(struct query *query, struct dataset *data)
@@ -113,12 +133,12 @@ void lookup_forgotten(struct query *query, struct dataset *data)
 			if (!has_asked &&
 			    !controller_jobs(&query->slurm,
 					     names_cluster ? intern_string(clusters, cluster) : "",
-					     &jobs))
+					     &jobs)) {
+				query->lacks_controller_jobs = true;
 				break;
+			}
 			has_asked = true;
-			buffer_reset(&text);
-			job_id_format(&data->runs, run->job, &text);
-			if (intern_find(&jobs, buffer_span(&text)))
+			if (is_listed(&data->runs, run, &jobs, &text))
 				continue;
 			dataset_run_key(data, run, &text);
 			intern_add(&data->forgotten, buffer_span(&text));

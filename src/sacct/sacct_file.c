@@ -251,9 +251,28 @@ static int read_json(struct sacct_file *file, struct span head, struct section *
 	return result;
 }
 
+/* A file does not say when it was saved, so a job is known to wait only until its latest time. */
+static void end_open_waits(const struct source *found, struct run_set *set, size_t first)
+{
+	int64_t latest = GREATER(found->covered.until,
+				 found->window.until == FAR_FUTURE ? 0 : found->window.until);
+
+	for (const struct run *run = set->runs.items + first;
+	     run < set->runs.items + set->runs.count; run++)
+		latest = GREATER(latest, GREATER(run->submit, run->end));
+	for (struct run *run = set->runs.items + first; run < set->runs.items + set->runs.count;
+	     run++) {
+		if (run->start || run->ending != RUN_OPEN)
+			continue;
+		run->end = (uint32_t)latest;
+		run->ending = RUN_SEEN_RUNNING;
+	}
+}
+
 int sacct_file_read(struct sacct_file *file, const struct zone *zone, size_t threads,
 		    struct run_set *set, struct error *err)
 {
+	const size_t first = set->runs.count;
 	struct span head;
 	int result = 0;
 
@@ -274,6 +293,8 @@ int sacct_file_read(struct sacct_file *file, const struct zone *zone, size_t thr
 		result = is_json(file, head) ? read_json(file, head, &section, err)
 					     : read_text(file, head, &section, err);
 	}
+	if (result == 0 && set->has_waiting_jobs && !file->captured)
+		end_open_waits(&file->foreign, set, first);
 	if (result < 0 || file->sections || file->needs_zone)
 		return result;
 	if (file->captured)

@@ -3,9 +3,6 @@
 #include "gpuacct/base/speed.h"
 #include "gpuacct/model/states.h"
 
-/* Where a source's window ends if one of its rows is open. */
-#define FAR_FUTURE INT32_MAX
-
 static int64_t held_for(const struct typed_row *row)
 {
 	return row->elapsed + GREATER(row->suspended, 0);
@@ -160,7 +157,8 @@ static NEVER_INLINE struct run *add_waiting(const struct typed_row *row, bool ke
 	*run = (struct run){ .job = row->job,
 			     .end = row->ending == RUN_FINISHED ? row->at[MOMENT_END] : row->seen,
 			     .submit = row->at[MOMENT_SUBMIT],
-			     .eligible = row->at[MOMENT_ELIGIBLE],
+			     .eligible = row->at[row->fields & BIT(FIELD_ELIGIBLE) ? MOMENT_ELIGIBLE
+										   : MOMENT_SUBMIT],
 			     .labels = row->labels,
 			     .allocation = row->request,
 			     .ending = row->ending & 3 };

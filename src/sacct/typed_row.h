@@ -21,6 +21,9 @@ static inline enum field moment_field(enum moment moment)
 
 #define NO_LENGTH (-1)
 
+/* Where a source's window ends if one of its rows is open. */
+#define FAR_FUTURE INT32_MAX
+
 #define LABELS_FOR_MERGING (BIT(FIELD_CLUSTER) | BIT(FIELD_CAPTURED))
 
 #define TIME_FORMAT_ADVICE "if SLURM_TIME_FORMAT was set for sacct, unset it"

@@ -30,16 +30,17 @@ int controller_config(struct slurm *slurm, const char *cluster, struct buffer *c
 bool controller_jobs(struct slurm *slurm, const char *cluster, struct intern *jobs)
 {
 	struct buffer text = { 0 };
-	struct span rest, job;
+	struct span rest, line, job;
 	struct error unused;
 	bool is_whole =
 		(geteuid() == 0 ||
 		 (controller_config(slurm, cluster, &text, &unused) == 0 &&
 		  privacy_of_controller(slurm, buffer_span(&text), "jobs") == PRIVACY_SHOWS)) &&
-		ask(slurm, "squeue -a -h -r -t all -o %i", cluster, &text, &unused) == 0;
+		ask(slurm, "squeue -a -h -r -t all -o %i|%A", cluster, &text, &unused) == 0;
 
-	for (rest = buffer_span(&text); is_whole && span_split(&rest, '\n', &job);)
-		intern_add(jobs, span_trim(job));
+	for (rest = buffer_span(&text); is_whole && span_split(&rest, '\n', &line);)
+		while (span_split(&line, '|', &job))
+			intern_add(jobs, span_trim(job));
 	buffer_release(&text);
 	return is_whole;
 }

@@ -149,6 +149,14 @@ static inline uint32_t run_ready(const struct run *run)
 	return run->eligible ? run->eligible : run->submit;
 }
 
+/* When it waited. A job that never started and has no Eligible was held, and so did not. */
+static inline struct window run_wait(const struct run *run)
+{
+	uint32_t ready = run->start ? run_ready(run) : run->eligible;
+
+	return (struct window){ ready, ready ? (run->start ? run->start : run->end) : 0 };
+}
+
 static inline struct window run_window(const struct run *run)
 {
 	return (struct window){ run->begin, run->end };
@@ -171,4 +179,11 @@ bool job_id_is_plain(uint64_t job);
 
 /* Of an id that is not Slurm's, its number in the set's names. Else 0. */
 uint32_t job_id_name(uint64_t job);
+
+/* Whether it is 12_3, and if so the array and the task. */
+bool job_id_is_task(uint64_t job, uint32_t *array, uint32_t *task);
+
+/* Whether it is 12_[3-9], and if so the array and all that follows the opening bracket. */
+bool job_id_is_range(const struct run_set *set, uint64_t job, uint32_t *array, struct span *range);
+
 void job_id_format(const struct run_set *set, uint64_t job, struct buffer *out);

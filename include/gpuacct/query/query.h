@@ -29,6 +29,7 @@ struct query {
 
 	unsigned capacity_facets; /* BIT(facet) of what capacity will be split by */
 	bool needs_accounts, needs_types;
+	bool doubts_pending; /* ask the controller about the jobs that wait, too */
 	struct filter names; /* besides the filter's, names to look up if no job has them */
 
 	int64_t taken; /* when it began, by the real clock */
@@ -37,8 +38,9 @@ struct query {
 	bool is_live;	/* no files were named */
 	bool has_asked; /* sacct, for some of the period */
 	bool sees_other_users;
-	bool has_old_capacity;	/* from the cache of a release that counted it otherwise */
-	struct intern clusters; /* none for the local one, until its name is known */
+	bool lacks_controller_jobs; /* they were needed, and could not be listed */
+	bool has_old_capacity;	    /* from the cache of a release that counted it otherwise */
+	struct intern clusters;	    /* none for the local one, until its name is known */
 	struct intern deleted_clusters;
 	struct intern damaged_entries; /* of the archive: a message for each */
 };
