@@ -37,7 +37,7 @@ void cell_add_plain(struct buffer *out, struct cell cell)
 void cell_add_readable(struct buffer *out, struct cell cell, enum column_unit unit)
 {
 	if (cell.kind == CELL_UNKNOWN) {
-		buffer_add_string(out, unit == UNIT_KEY || unit == UNIT_DATE ? "" : "n/a");
+		buffer_add_string(out, unit == UNIT_KEY ? "" : unit == UNIT_DATE ? "-" : "n/a");
 		return;
 	}
 	if (unit == UNIT_DURATION && cell.kind == CELL_INTEGER) {
