@@ -115,7 +115,7 @@ const struct warning_kind warning_kinds[WARNING_COUNT] = {
 	},
 	[WARNING_QUEUE_PARTIAL] = {
 		"queue-partial", NULL,
-		"some jobs that never started are not known, so the queue was longer than is shown",
+		"not all is known of the jobs that never started, so the queue may have been longer",
 		"ask Slurm, or read a dump that this release wrote",
 	},
 };

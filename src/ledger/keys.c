@@ -123,7 +123,8 @@ static void fill_run(struct ledger *ledger, const struct key *key, const struct 
 	*cells++ = cell_text(run_name(set, run).ptr);
 	*cells++ = label_cell(ledger, run, FIELD_USER);
 	*cells++ = label_cell(ledger, run, FIELD_STATE);
-	*cells++ = own_cell(ledger, zone_format_with_offset(zone, run->begin).text);
+	*cells++ = run->start ? own_cell(ledger, zone_format_with_offset(zone, run->begin).text)
+			      : (struct cell){ 0 };
 	*cells++ = own_cell(ledger, zone_format_with_offset(zone, run->end).text);
 	fill_size(ledger, key, piece, cells);
 }

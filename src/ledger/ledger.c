@@ -155,6 +155,7 @@ void ledger_release(struct ledger *ledger)
 	selection_release(&ledger->selection);
 	stints_release(&ledger->stints);
 	compare_release(ledger);
+	task_counts_release(&ledger->queue.tasks);
 	available_release(ledger);
 	steps_release(ledger);
 	where_release(ledger);

@@ -10,6 +10,7 @@
 #include "gpuacct/ledger/plan.h"
 #include "gpuacct/model/resolved_capacity.h"
 #include "gpuacct/model/selection.h"
+#include "gpuacct/model/tasks.h"
 #include "ledger/level.h"
 #include "ledger/stints.h"
 
@@ -60,8 +61,9 @@ struct row {
 	const struct cell *keys; /* NULL in the totals, and in the row of the others */
 	struct window window;
 	int64_t gpu_seconds, runs;
-	int64_t cost;	    /* in hundredths */
-	int64_t previous_s; /* GPU-seconds, in the earlier period */
+	int64_t cost;		     /* in hundredths */
+	int64_t previous_s;	     /* GPU-seconds, in the earlier period */
+	int64_t queued_s, abandoned; /* GPU-seconds of waiting, and jobs cancelled in it */
 	const struct run *last_run;
 	const struct piece *pieces; /* each run's together; kept only where needed */
 	size_t piece_count;
@@ -127,6 +129,12 @@ struct ledger {
 	const struct ledger *granting;	  /* in the second ledger, the first */
 
 	struct stints stints;
+	struct {
+		struct task_counts tasks;
+		const struct run *last_abandoned;
+		bool lacks_abandoned, has_raw_ids;
+	} queue;
+
 	struct span_group whole;
 	MAP(struct span_group) span_groups; /* by the numbers of their names */
 	struct intern span_names;	    /* in lower case */
@@ -205,6 +213,7 @@ enum {
 	MEASURE_SHARDS,
 	MEASURE_COST,
 	MEASURE_BUDGET,
+	MEASURE_QUEUE,
 	MEASURE_BUSY,
 	MEASURE_MEMORY,
 	MEASURE_ENERGY,
@@ -347,6 +356,16 @@ void budget_adapt_columns(const struct plan *plan, struct column *columns);
 int budget_fill(struct ledger *ledger, const struct row *row, struct cell *cells,
 		struct error *err);
 void budget_make_trend(struct ledger *ledger);
+
+/* queue.c */
+void queue_prepare(struct ledger *ledger);
+/* How many jobs waited in a run's record. It warns if there may have been more. */
+int64_t queue_count_jobs(struct ledger *ledger, const struct run *run);
+int queue_add_piece(struct ledger *ledger, const struct piece *piece, int64_t jobs,
+		    struct error *err);
+int queue_fill_median(struct ledger *ledger, const struct row *row, struct cell *cells,
+		      struct error *err);
+int queue_fill(struct ledger *ledger, const struct row *row, struct cell *cells, struct error *err);
 
 /* grants.c */
 int grants_add_up(struct ledger *ledger, struct error *err);

@@ -21,34 +21,6 @@ static int fill_peak(struct ledger *ledger, const struct row *row, struct cell *
 	return 0;
 }
 
-/* A job waits once: before the first run of its chain, which alone begins at Start. */
-static int fill_wait(struct ledger *ledger, const struct row *row, struct cell *cells,
-		     struct error *err)
-{
-	VECTOR(int64_t) waits = { 0 };
-	const struct run *last = NULL;
-
-	(void)err;
-	for (size_t i = 0; i < row->piece_count; i++) {
-		const struct piece *piece = &row->pieces[i];
-		const struct run *run = piece->run;
-		int64_t ready = run->eligible ? run->eligible : run->submit;
-
-		if (run == last || !ready || piece->window.since != run->start ||
-		    run->start < ledger->question->period.window.since ||
-		    !piece->share->count[RESOURCE_GPU])
-			continue;
-		*VECTOR_PUSH(&waits) = GREATER(run->start - ready, 0);
-		last = run;
-	}
-	VECTOR_SORT(&waits, memory_compare_int64);
-	if (waits.count)
-		*cells = cell_integer(
-			(waits.items[(waits.count - 1) / 2] + waits.items[waits.count / 2]) / 2);
-	free(waits.items);
-	return 0;
-}
-
 static int fill_failed(struct ledger *ledger, const struct row *row, struct cell *cells,
 		       struct error *err)
 {
@@ -103,7 +75,7 @@ const struct measure measures[MEASURE_COUNT] = {
 		.needs_pieces = true,
 	},
 	[MEASURE_WAIT] = {
-		"wait", fill_wait,
+		"wait", queue_fill_median,
 		{ { "median_wait_seconds", "Median wait", "the median wait to start", UNIT_DURATION } },
 		.fields = BIT(FIELD_SUBMIT), .needs_pieces = true,
 	},
@@ -138,6 +110,18 @@ const struct measure measures[MEASURE_COUNT] = {
 			{ "budget_runs_out", "Runs out", "the day when it is spent, at the mean rate so far", UNIT_DATE },
 		},
 		.adapt = budget_adapt_columns, .needs_pieces = true,
+	},
+	[MEASURE_QUEUE] = {
+		"queue", queue_fill,
+		{
+			{ "queued_gpu_seconds", "Queued", "GPUs waited for, times how long", UNIT_SECONDS },
+			{ "mean_wait_seconds", "Mean wait", "the mean wait to start", UNIT_DURATION },
+			{ "p90_wait_seconds", "90% within", "the wait within which nine in ten started", UNIT_DURATION },
+			{ "max_wait_seconds", "Longest wait", "the longest wait to start", UNIT_DURATION },
+			{ "abandoned_jobs", "Abandoned", "jobs cancelled while they waited", UNIT_COUNT },
+		},
+		.fields = BIT(FIELD_SUBMIT), .optional = BIT(FIELD_REQUEST) | BIT(FIELD_STATE),
+		.needs_pieces = true,
 	},
 	[MEASURE_BUSY] = {
 		"busy", busy_fill_time,

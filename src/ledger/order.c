@@ -187,6 +187,8 @@ static void fold_rows(struct ledger *ledger, const struct ranked *ranked, size_t
 			continue;
 		}
 		arranged[kept].previous_s += ranked[i].row->previous_s;
+		arranged[kept].queued_s += ranked[i].row->queued_s;
+		arranged[kept].abandoned += ranked[i].row->abandoned;
 		/* With no pieces to count, each run is in one row. */
 		if (ledger->pieces.count == 0) {
 			arranged[kept].gpu_seconds += ranked[i].row->gpu_seconds;

@@ -66,6 +66,7 @@ static int check_total(int64_t gpu_seconds, struct error *err)
 struct summing {
 	struct ledger *ledger;
 	bool keeps_pieces, counts_fractions, splits_by_node;
+	int64_t waiting_jobs; /* not 0 while a wait is cut into pieces, and not a run */
 };
 
 static uint32_t row_by_keys(struct ledger *ledger, const struct piece *piece)
@@ -80,10 +81,24 @@ static uint32_t row_by_keys(struct ledger *ledger, const struct piece *piece)
 	return rows_find(ledger, ledger->piece_keys, piece->step, piece->run);
 }
 
+/* A wait has no price. */
+static int add_waiting_piece(const struct summing *summing, struct piece *piece, struct error *err)
+{
+	struct ledger *ledger = summing->ledger;
+
+	if (!piece->share->count[RESOURCE_GPU] || !where_passes(ledger, piece, STAGE_PIECE) ||
+	    !where_passes(ledger, piece, STAGE_PRICE))
+		return 0;
+	piece->row = row_by_keys(ledger, piece);
+	return queue_add_piece(ledger, piece, summing->waiting_jobs, err);
+}
+
 static int add_piece(const struct summing *summing, struct piece *piece, struct error *err)
 {
 	struct ledger *ledger = summing->ledger;
 
+	if (summing->waiting_jobs)
+		return add_waiting_piece(summing, piece, err);
 	if (ledger->granting && !grants_take_piece(ledger, piece))
 		return 0;
 	if (ledger->is_run_counted && !where_passes(ledger, piece, STAGE_PIECE))
@@ -143,22 +158,12 @@ static int add_nodes(const struct summing *summing, struct piece whole, struct e
 	return LESSER(count, 0);
 }
 
-static int add_run(const struct summing *summing, const struct run *run, struct window so_far,
-		   struct error *err)
+static int add_shares(const struct summing *summing, struct piece whole, struct error *err)
 {
-	struct ledger *ledger = summing->ledger;
+	const struct ledger *ledger = summing->ledger;
 	const struct run_set *set = &ledger->data->runs;
-	const struct allocation *allocation = run_allocation(set, run);
-	const int64_t before = ledger->total.gpu_seconds;
-	struct piece whole = { run, .window = window_overlap(run_window(run), so_far) };
+	const struct allocation *allocation = run_allocation(set, whole.run);
 
-	if (!allocation->share_count || !window_length(whole.window) ||
-	    !ledger->selection.labels[run->labels])
-		return 0;
-	if (ledger->plan->is_unclipped)
-		whole.window = run_window(run);
-	ledger->has_unfinished_run |= run_is_unfinished(run);
-	ledger->has_guessed_nodes = false;
 	for (uint32_t i = 0; i < allocation->share_count; i++) {
 		whole.share = &set->shares.items[allocation->first_share + i];
 		if (ledger->selection.gpu_types[whole.share->type] &&
@@ -167,9 +172,42 @@ static int add_run(const struct summing *summing, const struct run *run, struct 
 			return -1;
 		whole.first_gpu += whole.share->count[RESOURCE_GPU];
 	}
+	return 0;
+}
+
+static int add_run(const struct summing *summing, const struct run *run, struct window so_far,
+		   struct error *err)
+{
+	struct ledger *ledger = summing->ledger;
+	const int64_t before = ledger->total.gpu_seconds;
+	struct piece whole = { run, .window = window_overlap(run_window(run), so_far) };
+
+	if (!run_allocation(&ledger->data->runs, run)->share_count ||
+	    !window_length(whole.window) || !ledger->selection.labels[run->labels])
+		return 0;
+	if (ledger->plan->is_unclipped)
+		whole.window = run_window(run);
+	ledger->has_unfinished_run |= run_is_unfinished(run);
+	ledger->has_guessed_nodes = false;
+	if (add_shares(summing, whole, err) < 0)
+		return -1;
 	if (ledger->has_guessed_nodes && ledger_takes_run(ledger, run))
 		warn_about_run(ledger, run, WARNING_NODES_UNKNOWN,
 			       ledger->total.gpu_seconds - before, "");
+	return 0;
+}
+
+static int add_waits(struct summing summing, struct window so_far, struct error *err)
+{
+	queue_prepare(summing.ledger);
+	VECTOR_EACH(run, &summing.ledger->data->runs.runs) {
+		struct piece whole = { run, .window = window_overlap(run_wait(run), so_far) };
+
+		summing.waiting_jobs = queue_count_jobs(summing.ledger, run);
+		if (summing.waiting_jobs && window_length(whole.window) &&
+		    add_shares(&summing, whole, err) < 0)
+			return -1;
+	}
 	return 0;
 }
 
@@ -235,7 +273,8 @@ int rows_add_up(struct ledger *ledger, struct error *err)
 	const struct window so_far = question_so_far(ledger->question);
 	const unsigned chosen = plan_measures(plan);
 	struct summing summing = { ledger, plan->wants_trend && plan->condition_count,
-				   chosen & BIT(MEASURE_SHARDS), plan_needs_nodes(plan) };
+				   chosen & BIT(MEASURE_SHARDS),
+				   .splits_by_node = plan_needs_nodes(plan) };
 	bool labels_decide =
 		!plan->is_unclipped && ledger->selection.eras.count == 1 && !plan->condition_count;
 
@@ -255,7 +294,7 @@ int rows_add_up(struct ledger *ledger, struct error *err)
 	VECTOR_EACH(run, &ledger->data->runs.runs)
 		if (add_run(&summing, run, so_far, err) < 0)
 			return -1;
-	return 0;
+	return chosen & BIT(MEASURE_QUEUE) ? add_waits(summing, so_far, err) : 0;
 }
 
 /* In place, since pieces take most of the memory. They keep their order within a row. */

@@ -7,7 +7,7 @@
 int controller_config(struct slurm *slurm, const char *cluster, struct buffer *config,
 		      struct error *err);
 
-/* Add the ids of the jobs that it has, or had in the last minutes. False if it shows only some. */
+/* Add JobID and JobIDRaw of each job that it has, or just had. False if it shows only some. */
 bool controller_jobs(struct slurm *slurm, const char *cluster, struct intern *jobs);
 
 /* Add all of its nodes, as those of the cluster `name`, or none. */
