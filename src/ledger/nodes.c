@@ -71,14 +71,15 @@ static void add_node(void *context, struct span name)
 	*VECTOR_PUSH(&nodes->dealt) = dealt;
 }
 
-/* As the node was when the run, or else the period, began. */
+/* As the node was when the run began, or at the nearest time in the period. */
 static void count_gpus(struct ledger *ledger, const struct run *run, const char *type,
 		       struct dealt *dealt)
 {
 	const struct nodes *nodes = ledger->nodes;
 	const struct intern *names = nodes->resolved.names;
 	const char *cluster = run_label(&ledger->data->runs, run, FIELD_CLUSTER);
-	const int64_t instant = GREATER(run->begin, ledger->question->period.window.since);
+	const struct window period = ledger->question->period.window;
+	const int64_t instant = LESSER(GREATER(run->begin, period.since), period.until - 1);
 	const struct node_spans *node =
 		MAP_FIND(&nodes->known, intern_span(&ledger->report->texts, dealt->node));
 

@@ -199,14 +199,21 @@ static int add_run(const struct summing *summing, const struct run *run, struct 
 
 static int add_waits(struct summing summing, struct window so_far, struct error *err)
 {
-	queue_prepare(summing.ledger);
-	VECTOR_EACH(run, &summing.ledger->data->runs.runs) {
+	struct ledger *ledger = summing.ledger;
+
+	queue_prepare(ledger);
+	VECTOR_EACH(run, &ledger->data->runs.runs) {
 		struct piece whole = { run, .window = window_overlap(run_wait(run), so_far) };
 
-		summing.waiting_jobs = queue_count_jobs(summing.ledger, run);
-		if (summing.waiting_jobs && window_length(whole.window) &&
-		    add_shares(&summing, whole, err) < 0)
+		summing.waiting_jobs = queue_count_jobs(ledger, run);
+		if (!summing.waiting_jobs || !window_length(whole.window) ||
+		    !ledger->selection.labels[run->labels])
+			continue;
+		ledger->has_guessed_nodes = false;
+		if (add_shares(&summing, whole, err) < 0)
 			return -1;
+		if (ledger->has_guessed_nodes && !windows_meet(run_window(run), so_far))
+			warn_about_run(ledger, run, WARNING_NODES_UNKNOWN, 0, "");
 	}
 	return 0;
 }

@@ -69,9 +69,11 @@ static void count_array(const struct run_set *set, struct array_records *records
 {
 	const bool is_alone = records->ranges.count + records->tasks.count == 1;
 
+	if (!is_alone && !marks->of_task)
+		marks->of_task = memory_zeroed(HIGHEST_TASK + 1, sizeof(uint32_t));
 	marks->array++;
-	VECTOR_EACH(task, &records->tasks)
-		marks->of_task[*task] = marks->array;
+	for (size_t i = 0; !is_alone && i < records->tasks.count; i++)
+		marks->of_task[records->tasks.items[i]] = marks->array;
 	memory_sort(records->ranges.items, records->ranges.count, sizeof(const struct run *),
 		    by_finality);
 	VECTOR_EACH(run, &records->ranges) {
@@ -95,7 +97,7 @@ static struct array_key key_of(const struct run_set *set, const struct run *run,
 
 void task_counts_make(struct task_counts *counts, const struct run_set *set)
 {
-	struct marks marks = { memory_zeroed(HIGHEST_TASK + 1, sizeof(uint32_t)), 0 };
+	struct marks marks = { 0 };
 	MAP(struct array_records) arrays = { 0 };
 	struct array_records *records;
 	struct array_key key;

@@ -64,7 +64,10 @@ class RealQueue(LabCase):
 
         now = int(time.time())
         expected = {}
-        for name, state, eligible, start, end in self.controller():
+        # squeue -r of 22.05 loses a task of a range with a step.
+        dropped, = {row for row in self.controller() if row[0] == "dropped_array"}
+        tasks = [row for row in self.controller() if row != dropped] + [dropped] * len(range(1, 300, 2))
+        for name, state, eligible, start, end in tasks:
             has_started = state == "RUNNING" or name == "blocker"
             waited = (start if has_started else end if state == "CANCELLED" else now) - (eligible or now)
             if has_started or waited > 0:
@@ -86,6 +89,6 @@ class RealQueue(LabCase):
 
         check = lambda: self.lab.checks("--since", "@%d" % since, status=None)
         self.assertEqual(check()["runaway-pending"]["status"], "passed")
-        self.lab.sql("update slurm_acct_db.lab_job_table set id_job = 7777 where job_name = 'two_partitions'")
+        self.lab.sql("update lab_job_table set id_job = 7777 where job_name = 'two_partitions'")
         self.assertIn("runaway-pending", found(check()))
         self.assertIn("job 7777 of alice", check()["runaway-pending"]["examples"][0])

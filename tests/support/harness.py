@@ -91,3 +91,9 @@ def seconds_by(report, key="user"):
 
 def codes(report):
     return sorted(warning["code"] for warning in report["warnings"])
+
+
+def manual_example(question):
+    """The arguments of the first command under a question in gpuacct(1)."""
+    text = (ROOT / "man" / "gpuacct.1").read_text()
+    return text[text.index(question):].split("\ngpuacct ")[1].split("\n")[0].split()

@@ -4,7 +4,8 @@ import csv
 import random
 from decimal import Decimal
 
-from harness import codes
+from harness import codes, manual_example
+from messages import Mail
 from replayed import ReplayedCase
 
 TREE = "root| science|root physics|science lasers|physics biology|science art|root"
@@ -124,6 +125,19 @@ class Grants(BudgetCase):
             self.assertIn("from 2025-01-10T00:00:00", report["warnings"][0]["message"])
         self.remove("sacctmgr")
         self.assertIn("filter-ignored", codes(self.report("2025-03", "--budgets", "budgets.csv")))
+
+    def test_the_manuals_alert_mails_only_from_90_percent(self):
+        self.write("grants.csv", self.TABLE)
+        alert = manual_example("Mail me when a grant")
+        self.assertEqual(self.gpuacct(*alert, "--dry-run", "--now", "2025-03-06T05:59:59").stdout, "")
+        for now in "2025-03-06T06:00:00", "2025-04-02":
+            row, = Mail(self.gpuacct(*alert, "--dry-run", "--now", now).stdout.encode()).rows
+            self.assertEqual((row["account"], row["budget_used_percent"]), ("science", "90.00"))
+
+    def test_a_statement_has_its_whole_grant(self):
+        self.write("budgets.csv", self.TABLE)
+        row, = self.report("2025-03", "--each", "account", "--budgets", "budgets.csv")["rows"]
+        self.assertEqual((row["account"], row["budget_spent"]), ("science", 90))
 
     def test_dates_are_timestamps_for_prometheus(self):
         self.write("budgets.csv", self.TABLE)

@@ -299,3 +299,67 @@ class Questions(Case):
         for row, items in [(rows[values], groups[values]) for values in rows] + [(report["total"], held)]:
             expected = self.figures(items)
             self.assertEqual({column: row[column] for column in expected}, expected)
+
+
+class Queue(Case):
+    """Jobs that start, wait for ever or are cancelled, alone or as arrays."""
+
+    COLUMNS = "queued_gpu_seconds mean_wait_seconds p90_wait_seconds max_wait_seconds abandoned_jobs".split()
+
+    def make_history(self, rng, turn):
+        """An item for each second that a job waited for GPUs of a type on a node, and one for its first second on them."""
+        shift = turn[1] - MIDNIGHT
+        times = {second: local_keys(turn, 1, second) for second in range(SINCE + shift, UNTIL + shift)}
+        text, items = "ReqTRES|NodeList|" + HEADER, []
+        for run in random_runs(rng, 30):
+            run = run._replace(**{name: getattr(run, name) + shift for name in "submit eligible start begin end".split()})
+            hosts, fate, tasks = rng.choice(sorted(HOST_LISTS)), "started", 1
+            cells = row_of(run).split("|")
+            if run.begin == run.start and run.state not in ("RESIZING", "REQUEUED") and rng.randrange(2):
+                fate, tasks = rng.choice(["CANCELLED", "CANCELLED", "DEADLINE", "PENDING"]), rng.choice([1, 1, 5])
+                run = run._replace(state=fate, start=UNTIL + shift + 999 if fate == "PENDING" else run.start)
+                cells[1] = "9%s_[%s]" % (run.job.replace("_", ""), "2-10:2" if tasks > 1 else "7")
+                cells[7], cells[10:] = fate, ["Unknown", "Unknown" if fate == "PENDING" else str(run.start), "0", "\n"]
+            text += "%s|%s|%s" % (row_of(run).split("|")[-1].strip(), hosts if fate == "started" else "None assigned", "|".join(cells))
+            parts = [(kind, node, gpus) for kind, count in run.gpus.items()
+                     for node, gpus in (dealt(count, HOST_LISTS[hosts]) if fate == "started" else {"unknown": count}).items() if gpus]
+            for kind, node, gpus in parts * (run.begin <= run.start):
+                keys = dict(user=run.labels["user"], state=run.state, node=node, size=sum(run.gpus.values()), run=(run.job, run.start))
+                items += [dict(keys, queued=gpus * tasks, **times[second],
+                               abandoned=tasks * (fate == "CANCELLED" and second == run.start - 1 and kind == parts[0][0]))
+                          for second in times if run.eligible <= second < run.start]
+                if fate == "started" and run.start in times:
+                    items.append(dict(keys, queued=0, abandoned=0, wait=run.start - run.eligible, **times[run.start]))
+        self.write("jobs", text + "||z|999|x|x|e|p|low|COMPLETED|{0}|{0}|{0}|{0}|0|cpu=1\n".format(UNTIL + shift))
+        return times, items
+
+    @staticmethod
+    def figures(items):
+        waits = sorted({item["run"]: item["wait"] for item in items if "wait" in item}.values())
+        spread = [sum(waits) // len(waits), waits[math.ceil(Fraction(9, 10) * len(waits)) - 1], waits[-1]] if waits else [None] * 3
+        return [sum(item["queued"] for item in items), *spread, sum(item["abandoned"] for item in items)]
+
+    def test_against_every_second(self):
+        every_key = TIME_KEYS + "node user state size".split()
+        self.write("nodes", "NODELIST|GRES\n" + "".join("%s|gpu:%d\n" % node for node in NODES.items()))
+        for seed in range(44):
+            rng = random.Random(seed)
+            turn = TURNS[seed % len(TURNS)]
+            keys = sorted({every_key[seed % len(every_key)], *rng.sample(every_key, rng.randrange(3))})
+            times, items = self.make_history(rng, turn)
+            where = {name: {rng.choice(items)[name] for _ in range(2)} for name in rng.sample(every_key, rng.randrange(2))}
+            items = [item for item in items if all(item[name] in where[name] for name in where)]
+            arguments = ["-r", "jobs", "--sinfo", "nodes", "--tz", turn[0], "--by", ",".join(keys), "--show", "queue",
+                         "--since", "@%d" % min(times), "--until", "@%d" % (max(times) + 1)]
+            arguments += ["--where=%s=%s" % (name, ",".join(map(str, where[name]))) for name in where]
+            for folding in [], ["--sort", rng.choice(self.COLUMNS), "--top", 2]:
+                with self.subTest(seed=seed, arguments=arguments + folding):
+                    report = self.report(*arguments, *folding)
+                    rows = {tuple(row[name] for name in keys): row for row in report["rows"]}
+                    groups = {values: [] for values in rows}
+                    for item in items:
+                        values = tuple(item[name] for name in keys)
+                        groups[values if values in rows else ("(others)",) * len(keys)].append(item)
+                    for row, own in [(rows[values], groups[values]) for values in rows] + [(report["total"], items)]:
+                        self.assertEqual([row.get(column) for column in self.COLUMNS], self.figures(own))
+                    self.assertNotIn("queue-partial", [warning["code"] for warning in report["warnings"]])

@@ -1,5 +1,5 @@
 """--show queue: what Slurm really prints for jobs that wait, and where it comes from."""
-from harness import DATA, codes
+from harness import DATA, codes, manual_example
 from replayed import ReplayedCase
 
 NOON = 1741608000  # 2025-03-10 12:00 UTC
@@ -46,6 +46,12 @@ class Queue(ReplayedCase):
             report = self.queue(*source)
             self.assertEqual((figures(report["total"]), figures(report["rows"][0]), codes(report)), (wanted, wanted, []), source)
             self.assertEqual((report["total"]["gpu_seconds"], report["total"]["runs"]), (2 * 10 + 4 * 899, 2))
+
+    def test_the_manuals_question_about_large_jobs(self):
+        self.answer_jobs(*(job(n, "COMPLETED", 0, n * n, 999, gpus=8) for n in range(1, 12)), job(20, "CANCELLED", end=50, gpus=8),
+                         job(21, "COMPLETED", 0, 500, 600), job(22, "CANCELLED", end=50))
+        *_, march = self.report(*manual_example("How long do jobs of 8 GPUs wait"), "--strict")["rows"]
+        self.assertEqual([march["median_wait_seconds"]] + figures(march), [36, 8 * (506 + 50), 46, 100, 121, 1])
 
     def test_slurm_is_asked_for_requests_only_when_they_are_needed(self):
         for measure, asks in ("wait", False), ("queue", True):
