@@ -74,7 +74,7 @@ static const struct setting {
 	{ "busy-from", .kind = VALUE_PATH_OR_URL },
 	{ "tz", VALUE_ZONE, .variable = "TZ" },
 	{ "year-starts", .kind = VALUE_TEXT },
-	{ "currency", .kind = VALUE_TEXT },
+	{ "currency", VALUE_TEXT, .waits = true },
 	{ "from", .kind = VALUE_TEXT },
 	{ "reply-to", .kind = VALUE_TEXT },
 	{ "sendmail", .kind = VALUE_PROGRAM },
@@ -164,8 +164,7 @@ static int check_value(const struct setting *setting, const char *value, struct 
 	const struct option_row *row = options_row_named(&report_command, setting->name);
 	struct settings unused = settings_default(NULL);
 	struct zone zone = { 0 };
-	int result = row ? row->take((char *)&unused + row->at, value, err)
-			 : error_set(err, "this release has no such option");
+	int result = row->take((char *)&unused + row->at, value, err);
 
 	if (result == 0 && setting->kind == VALUE_ZONE)
 		result = zone_load(&zone, value, 0, err);

@@ -126,14 +126,19 @@ static int read_configured_tables(struct settings *settings, struct error *err)
 		{ "groups", TABLE_GROUPS, plan_needs_groups },
 		{ "rates", TABLE_RATES, plan_needs_rates },
 	};
+	struct plan *plan = &settings->plan;
 
 	for (size_t i = 0; i < ARRAY_LEN(tables); i++) {
-		if (settings->tables[tables[i].kind] || !tables[i].is_needed(&settings->plan))
+		if (settings->tables[tables[i].kind] || !tables[i].is_needed(plan))
 			continue;
 		settings->tables[tables[i].kind] = config_use(&settings->config, tables[i].setting);
 		if (read_table(settings, tables[i].kind, err) < 0)
 			return -1;
 	}
+	/* Rates that the command line names may be in another currency than the site's. */
+	if (plan->tables.rates.path && !plan->wording.currency &&
+	    !(plan->tables.rates.currency && intern_has(&settings->config.given, "rates")))
+		plan->wording.currency = config_use(&settings->config, "currency");
 	return 0;
 }
 

@@ -4,6 +4,7 @@ import re
 import shutil
 
 from harness import DATA, PROGRAM, ROOT, codes, seconds_by
+from readings import HOUR, T0, record, sacct, write_records
 from replayed import ReplayedCase
 
 MAN = ROOT / "man"
@@ -67,6 +68,24 @@ class Config(ReplayedCase):
         for name in "etc/rates.csv", "etc/gpuacct.conf":
             self.refused("2025-03", "-o", name, status=2, saying="would be replaced")
 
+    def test_the_currency(self):
+        self.configure("rates = rates.csv\ncurrency = CAD\n")
+        self.write("etc/rates.csv", "rate\n$2\n")
+        self.write("euros.csv", "rate\n€2\n")
+        self.write("bare.csv", "rate\n2\n")
+        self.assertEqual([self.report("2025-03", *more.split()).get("currency") for more in
+                          ("", "--show cost", "--rates euros.csv", "--rates bare.csv", "--show cost --currency X")],
+                         [None, "CAD", "€", "CAD", "X"])
+
+    def test_readings(self):
+        self.configure("busy-from = records\n")
+        write_records(self.dir / "etc/records", record(1, T0, T0 + HOUR, 0.5))
+        question = "2025-02", "--tz", "UTC", "-r", self.write("jobs", sacct({})), "-g", 1
+        self.assertEqual(self.report(*question, "--show", "busy")["total"]["busy_gpu_seconds"], 1800)
+        self.configure("busy-from = https://example.invalid/x#y\n")
+        said = self.gpuacct(*question, "-l", "DEBUG", "--strict").stderr
+        self.assertIn("busy-from = https://example.invalid/x#y, from", said)
+
     def test_capacity_gives_way_to_the_command_line(self):
         self.configure("capacity = gpus.csv\n")
         self.write("etc/gpus.csv", "gpus\n5\n")
@@ -101,11 +120,13 @@ class Config(ReplayedCase):
 
     def test_mail_and_allowed_warnings(self):
         self.stand_in("send", 'cat >"$HOME/sent"')
-        self.configure("sendmail = ../bin/send\nfrom = hpc@example.org  # not root\nallow = partial-window\n")
+        self.configure("sendmail = ../bin/send\nfrom = \"HPC, Accounts\" <hpc@example.org>  # not root\n"
+                       "reply-to = help@example.org\nallow = partial-window\n")
         now = "2025-03", "--now", "2025-03-20"
         self.assertIn("/bin/send, from", self.gpuacct(*now, "-l", "DEBUG").stderr)
         self.assertEqual(self.gpuacct(*now, "--strict", "--email=pi@example.org").stderr, "")
-        self.assertIn("From: hpc@example.org\n", (self.dir / "sent").read_text())
+        for header in 'From: "HPC, Accounts" <hpc@example.org>\n', "Reply-To: help@example.org\n":
+            self.assertIn(header, (self.dir / "sent").read_text())
         self.gpuacct(*now, "--strict", "--allow", "runaway", status=3)
 
     def test_as_people_write_it(self):
@@ -136,3 +157,5 @@ class Config(ReplayedCase):
         self.assertEqual(set(re.findall(r"[-\w]+", heads)), names)
         example = re.sub(r"(?m)^#(?=\w)", "", (MAN / "examples" / "gpuacct.conf").read_text())
         self.assertEqual(set(re.findall(r"(?m)^([-\w]+) =", example)), names)
+        self.configure(example)
+        self.refused("2025-13", status=2, saying="2025-13")
