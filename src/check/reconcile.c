@@ -14,7 +14,7 @@ struct our_seconds {
 	int64_t held, resized;
 };
 
-struct balance {
+struct user_balance {
 	const char *user;
 	struct our_seconds all, rolled_up;
 	struct sreport_user theirs;
@@ -22,15 +22,15 @@ struct balance {
 };
 
 struct balances {
-	MAP(struct balance) of;				/* by user */
+	MAP(struct user_balance) of;			/* by user */
 	int64_t resized_s, reserved_s, not_rolled_up_s; /* the differences that are explained */
 	int64_t not_eligible_s;				/* of jobs that the rollup passes over */
 	int64_t not_compared_s;				/* our GPU time outside the whole hours */
 };
 
-static struct balance *balance_of(struct balances *balances, const char *user)
+static struct user_balance *balance_of(struct balances *balances, const char *user)
 {
-	struct balance *balance =
+	struct user_balance *balance =
 		MAP_ADD(&balances->of, span_of(*user ? user : UNKNOWN_NAME), NULL);
 
 	balance->user = MAP_KEY(&balances->of, balance).ptr;
@@ -55,7 +55,7 @@ static void add_ours(struct balances *balances, const struct dataset *data,
 	VECTOR_EACH(run, &data->runs.runs) {
 		int64_t gpus = selection_count(&selection, run, RESOURCE_GPU);
 		struct window held = window_overlap(run_window(run), question_so_far(question));
-		struct balance *balance;
+		struct user_balance *balance;
 
 		if (!gpus || !selection.labels[run->labels])
 			continue;
@@ -79,7 +79,7 @@ static bool agrees(struct our_seconds ours, int64_t theirs)
 }
 
 /* sreport shares out a reservation's idle time among those whom it is open to. */
-static void explain_difference(struct balances *balances, struct balance *balance)
+static void explain_difference(struct balances *balances, struct user_balance *balance)
 {
 	int64_t theirs = balance->theirs.gpu_seconds;
 	struct our_seconds ours = agrees(balance->all, theirs) ? balance->all : balance->rolled_up;
@@ -96,7 +96,7 @@ static void explain_difference(struct balances *balances, struct balance *balanc
 
 static int by_difference(const void *left, const void *right)
 {
-	const struct balance *a = left, *b = right;
+	const struct user_balance *a = left, *b = right;
 	int order = COMPARE(llabs(b->unexplained), llabs(a->unexplained));
 
 	return order ? order : strcmp(a->user, b->user);
