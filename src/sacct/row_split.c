@@ -1,6 +1,7 @@
 #include "sacct/row_split.h"
 
 #include "gpuacct/base/text.h"
+#include "gpuacct/dump/dump.h"
 #include "gpuacct/input/json_reply.h"
 #include "sacct/complaint.h"
 #include "sacct/repair.h"
@@ -358,7 +359,7 @@ enum split_kind row_split_take(struct row_splitter *splitter, struct span *rest,
 	return take_broken(splitter, from, rest, err);
 }
 
-/* The usual case: one of the last lines is a whole row. */
+/* The usual case: one of the last lines is a whole row, or a reading in our dump. */
 static size_t cut_near_end(struct row_splitter *splitter, struct span text)
 {
 	size_t cut = 0;
@@ -366,8 +367,10 @@ static size_t cut_near_end(struct row_splitter *splitter, struct span text)
 	for (size_t i = 0, end = text.len; i < LINES_TRIED_FOR_A_CUT && end > 0; i++) {
 		const char *newline = memrchr(text.ptr, '\n', end - 1);
 		size_t start = newline ? (size_t)(newline + 1 - text.ptr) : 0;
+		struct span line = { text.ptr + start, end - start };
 		bool is_whole =
-			is_whole_row(splitter, (struct span){ text.ptr + start, end - start });
+			(splitter->header->is_ours && span_starts(line, DUMP_READING_NOTE)) ||
+			is_whole_row(splitter, line);
 
 		/* Where free text comes first, the line before may be the start of it. */
 		if (is_whole && (cut || splitter->header->first_free != 0))

@@ -13,7 +13,7 @@ static void describe(const struct dataset *data, struct buffer *out)
 	const struct run_set *set = &data->runs;
 
 	VECTOR_EACH(run, &set->runs) {
-		struct span name = intern_span(&set->names, run->name);
+		struct span name = run_name(set, run);
 
 		require(run->start && run->begin <= run->end && strlen(name.ptr) == name.len);
 		job_id_format(set, run->job, out);

@@ -1,6 +1,8 @@
 """--busy-from when its source fails, and in the archive. tests/prometheus has the real server."""
 import json
 import shutil
+import ssl
+import subprocess
 import threading
 
 from harness import codes
@@ -63,6 +65,18 @@ class Server(ReplayedCase):
         self.server.shutdown()
         self.server.server_close()
         self.refused(*self.ask, saying=[self.server.url, "that it is up"])
+
+    def test_https_is_verified(self):
+        subprocess.run("openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes"
+                       " -keyout key -out cert -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+                       .split(), cwd=str(self.dir), check=True, stderr=subprocess.DEVNULL)
+        tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        tls.load_cert_chain(str(self.dir / "cert"), str(self.dir / "key"))
+        secure = Prometheus(self, tls)
+        self.refused(*self.ask[:-1], secure.url, saying=["certificate", "--ca-file"])
+        self.assertEqual(secure.seen, [])
+        self.gpuacct(*self.ask[:-1], secure.url, "--ca-file", "cert")
+        self.assertTrue(secure.seen)
 
     def test_secrets_go_only_to_the_server(self):
         self.write("token", "s3cret\n")

@@ -114,6 +114,21 @@ class Records(BusyCase):
         self.assertEqual(self.report("-r", "damaged")["total"]["gpu_seconds"], 3 * HOUR)
 
 
+class LargeDump(BusyCase):
+    def test_readings_that_fill_many_chunks(self):
+        self.given([{"End": T0 + 20 * DAY, "AllocTRES": "gres/gpu=8"}],
+                   *(record(1, T0, T0 + 20 * DAY, 0.25, "gpu01:%d" % gpu) for gpu in range(8)))
+        self.ask("-w", "dump")
+        text = (self.dir / "dump").read_text()
+        self.assertGreater(len(text), 3 << 18)
+        self.write("damaged", text.replace(" 0 0\n#end", " 0\n#end"))
+        for threads in 1, 4:
+            env = {"GPUACCT_THREADS": threads}
+            self.assertEqual(split(self.report("-r", "dump", *ALL, env=env)["total"]), (40 * DAY, 120 * DAY, 0))
+            self.assertEqual(self.report("-r", "dump", env=env)["total"]["gpu_seconds"], 160 * DAY)
+            self.refused("-r", "damaged", *ALL, env=env, saying="damaged:%d:" % (text.count("\n") - 1))
+
+
 class Jobstats(ReplayedCase):
     def total(self, comment, **run):
         self.write("jobs", sacct({"AdminComment": comment, "AllocTRES": "gres/gpu=2", **run}))
