@@ -53,3 +53,42 @@ int memory_compare_int64(const void *a, const void *b)
 {
 	return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
 }
+
+static int compare_numbers(const void *a, const void *b)
+{
+	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+/* A radix sort, which passes over the bytes in which all are alike. */
+void memory_sort_numbers(uint64_t *numbers, size_t count)
+{
+	enum {
+		DIGITS = 256
+	};
+	uint64_t *from = numbers, *to, *spare, differing = 0;
+
+	if (count < DIGITS / 4) {
+		memory_sort(numbers, count, sizeof(*numbers), compare_numbers);
+		return;
+	}
+	to = spare = memory_resize(NULL, count, sizeof(*spare));
+	for (size_t i = 0; i < count; i++)
+		differing |= numbers[i] ^ numbers[0];
+	for (unsigned shift = 0; shift < 64; shift += 8) {
+		size_t next[DIGITS + 1] = { 0 };
+
+		if ((differing >> shift) % DIGITS == 0)
+			continue;
+		for (size_t i = 0; i < count; i++)
+			next[(from[i] >> shift) % DIGITS + 1]++;
+		for (size_t digit = 1; digit < DIGITS; digit++)
+			next[digit] += next[digit - 1];
+		for (size_t i = 0; i < count; i++)
+			to[next[(from[i] >> shift) % DIGITS]++] = from[i];
+		from = to;
+		to = from == spare ? numbers : spare;
+	}
+	if (from != numbers)
+		memcpy(numbers, from, count * sizeof(*numbers));
+	free(spare);
+}

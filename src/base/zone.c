@@ -101,28 +101,50 @@ bool zone_find_stretch(const struct zone *zone, int64_t wall, struct zone_stretc
 	return true;
 }
 
+/* Two digits and then `mark`. printf() would take a third of the time of listing every run. */
+static char *put_pair(char *at, int64_t number, char mark)
+{
+	at[0] = (char)('0' + number / 10 % 10);
+	at[1] = (char)('0' + number % 10);
+	at[2] = mark;
+	return at + 3;
+}
+
+/* Returns where the text ends. */
+static char *put_wall(char *at, int64_t wall)
+{
+	int64_t day = floor_divide(wall, DAY_S), second = wall - day * DAY_S;
+	struct date date = calendar_date(day);
+
+	if (date.year < 0 || date.year > 9999) {
+		at += snprintf(at, sizeof("-2147483648-"), "%04d-", date.year);
+	} else {
+		put_pair(at, date.year / 100, 0);
+		at = put_pair(at + 2, date.year, '-');
+	}
+	at = put_pair(at, date.month, '-');
+	at = put_pair(at, date.day, 'T');
+	at = put_pair(at, second / HOUR_S, ':');
+	at = put_pair(at, second / MINUTE_S % 60, ':');
+	return put_pair(at, second % MINUTE_S, '\0') - 1;
+}
+
 struct time_text zone_format(const struct zone *zone, int64_t instant)
 {
-	int64_t wall = zone_wall(zone, instant), day = floor_divide(wall, DAY_S);
-	unsigned second = (unsigned)(wall - day * DAY_S);
-	struct date date = calendar_date(day);
 	struct time_text out;
 
-	snprintf(out.text, sizeof(out.text), "%04d-%02u-%02uT%02u:%02u:%02u", date.year,
-		 (unsigned char)date.month, (unsigned char)date.day, second / 3600 % 24,
-		 second / 60 % 60, second % 60);
+	put_wall(out.text, zone_wall(zone, instant));
 	return out;
 }
 
 struct time_text zone_format_with_offset(const struct zone *zone, int64_t instant)
 {
-	int64_t offset_s = zone_wall(zone, instant) - instant;
-	unsigned minutes = (unsigned)(llabs(offset_s) / 60);
-	struct time_text out = zone_format(zone, instant);
-	size_t len = strlen(out.text);
+	int64_t wall = zone_wall(zone, instant), minutes = llabs(wall - instant) / MINUTE_S;
+	struct time_text out;
+	char *at = put_wall(out.text, wall);
 
-	snprintf(out.text + len, sizeof(out.text) - len, "%c%02u:%02u", offset_s < 0 ? '-' : '+',
-		 minutes / 60, minutes % 60);
+	*at++ = wall < instant ? '-' : '+';
+	put_pair(put_pair(at, minutes / 60, ':'), minutes % 60, '\0');
 	return out;
 }
 

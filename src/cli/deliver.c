@@ -6,26 +6,7 @@
 #include "gpuacct/base/io.h"
 #include "gpuacct/dump/dump.h"
 
-int deliver_bytes(const struct report_request *request, struct span result, struct span shown,
-		  struct error *err)
-{
-	const struct settings *settings = request->settings;
-	struct atomic_file dump = { 0 }, output = { 0 };
-	bool has_failed =
-		(settings->dump &&
-		 (atomic_file_open(&dump, settings->dump, 0666, err) < 0 ||
-		  dump_write(&dump, &request->data, &request->question, err) < 0 ||
-		  atomic_file_sync(&dump, err) < 0)) ||
-		(settings->output && (atomic_file_open(&output, settings->output, 0666, err) < 0 ||
-				      atomic_file_write(&output, result, err) < 0 ||
-				      atomic_file_sync(&output, err) < 0)) ||
-		console_print(shown, err) < 0 || atomic_file_commit(&dump, err) < 0 ||
-		atomic_file_commit(&output, err) < 0;
-
-	atomic_file_release(&dump);
-	atomic_file_release(&output);
-	return has_failed ? -1 : 0;
-}
+#define DRAINED_BYTES 65536
 
 struct render_options deliver_options(const struct settings *settings)
 {
@@ -45,6 +26,74 @@ struct render_options deliver_options(const struct settings *settings)
 	if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0)
 		options.width = size.ws_col;
 	return options;
+}
+
+/* Where a report goes while it is rendered: a file, or with none standard output. */
+struct sink {
+	struct atomic_file *file;
+	struct error *err;
+	int result;
+};
+
+static void write_out(struct sink *sink, struct buffer *out)
+{
+	if (sink->result == 0)
+		sink->result = sink->file
+				       ? atomic_file_write(sink->file, buffer_span(out), sink->err)
+				       : console_print(buffer_span(out), sink->err);
+	buffer_reset(out);
+}
+
+static void drain(void *sink, struct buffer *out)
+{
+	if (out->len >= DRAINED_BYTES)
+		write_out(sink, out);
+}
+
+/* A report is complete before it is rendered, so only the writing itself can still fail. */
+static int render_into(const struct report_request *request, struct atomic_file *file,
+		       struct error *err)
+{
+	struct render_options options = deliver_options(request->settings);
+	struct sink sink = { .file = file, .err = err };
+	struct buffer out = { 0 };
+
+	options.drain = drain;
+	options.sink = &sink;
+	request->settings->format->render(&request->report, &options, &out);
+	write_out(&sink, &out);
+	buffer_release(&out);
+	return sink.result;
+}
+
+/* With no `result`, the report is rendered as it is written, to the file or else to the screen. */
+static int deliver(const struct report_request *request, const struct span *result,
+		   struct span shown, struct error *err)
+{
+	const struct settings *settings = request->settings;
+	struct atomic_file dump = { 0 }, output = { 0 };
+	bool has_failed =
+		(settings->dump &&
+		 (atomic_file_open(&dump, settings->dump, 0666, err) < 0 ||
+		  dump_write(&dump, &request->data, &request->question, err) < 0 ||
+		  atomic_file_sync(&dump, err) < 0)) ||
+		(settings->output && (atomic_file_open(&output, settings->output, 0666, err) < 0 ||
+				      (result ? atomic_file_write(&output, *result, err)
+					      : render_into(request, &output, err)) < 0 ||
+				      atomic_file_sync(&output, err) < 0)) ||
+		(result || settings->output ? console_print(shown, err)
+					    : render_into(request, NULL, err)) < 0 ||
+		atomic_file_commit(&dump, err) < 0 || atomic_file_commit(&output, err) < 0;
+
+	atomic_file_release(&dump);
+	atomic_file_release(&output);
+	return has_failed ? -1 : 0;
+}
+
+int deliver_bytes(const struct report_request *request, struct span result, struct span shown,
+		  struct error *err)
+{
+	return deliver(request, &result, shown, err);
 }
 
 /* Mail goes last, since it cannot be taken back. If it fails, cron's own mail has the report. */
@@ -73,14 +122,16 @@ int deliver_report(const struct report_request *request)
 	struct span shown = { 0 };
 	struct error err;
 
-	settings->format->render(report, &options, &rendered);
+	if (has_mail)
+		settings->format->render(report, &options, &rendered);
 	if (has_mail && !is_quiet && mail_compose(report, &settings->mail, &message, &err) < 0)
 		status = console_fail(&err);
-	if (has_mail ? settings->dry_run : !settings->output)
-		shown = buffer_span(has_mail ? &message : &rendered);
+	if (has_mail && settings->dry_run)
+		shown = buffer_span(&message);
 
 	if (status != STATUS_FAILED &&
-	    deliver_bytes(request, buffer_span(&rendered), shown, &err) < 0)
+	    (has_mail ? deliver_bytes(request, buffer_span(&rendered), shown, &err)
+		      : deliver(request, NULL, shown, &err)) < 0)
 		status = console_fail(&err);
 	if (status != STATUS_FAILED)
 		console_warn(&report->warnings, ~settings->allowed);

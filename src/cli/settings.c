@@ -61,6 +61,8 @@ int settings_complete(struct settings *settings, struct error *err)
 	    pick_format(settings, settings->output ? settings->output : "", err) < 0)
 		return -1;
 	settings->plan.wants_trend = settings->format->needs_trend || settings_have_mail(settings);
+	settings->plan.takes_rows_in_turn = settings->format->takes_rows_in_turn &&
+					    !settings_have_mail(settings) && !settings->plan.each;
 	settings->plan.year_starts = settings->year_starts;
 	settings->plan.compares |= settings->compare_with != NULL;
 	settings->mail.timeout_s = settings->timeout_s;

@@ -31,7 +31,9 @@ static struct cell label_cell(struct ledger *ledger, const struct run *run, enum
 
 static struct cell own_cell(struct ledger *ledger, const char *text)
 {
-	return cell_text(intern_keep(&ledger->report->texts, span_of(text)));
+	return cell_text(ledger->has_passing_texts
+				 ? text
+				 : intern_keep(&ledger->report->texts, span_of(text)));
 }
 
 static void fill_label(struct ledger *ledger, const struct key *key, const struct piece *piece,
@@ -116,16 +118,18 @@ static void fill_run(struct ledger *ledger, const struct key *key, const struct 
 	const struct run_set *set = &ledger->data->runs;
 	const struct zone *zone = ledger->question->zone;
 	const struct run *run = piece->run;
+	struct time_text *times = ledger->passing_times;
 
+	times[0] = zone_format_with_offset(zone, run->begin);
+	times[1] = zone_format_with_offset(zone, run->end);
 	buffer_reset(&ledger->scratch);
 	job_id_format(set, run->job, &ledger->scratch);
 	*cells++ = own_cell(ledger, buffer_string(&ledger->scratch));
 	*cells++ = cell_text(run_name(set, run).ptr);
 	*cells++ = label_cell(ledger, run, FIELD_USER);
 	*cells++ = label_cell(ledger, run, FIELD_STATE);
-	*cells++ = run->start ? own_cell(ledger, zone_format_with_offset(zone, run->begin).text)
-			      : (struct cell){ 0 };
-	*cells++ = own_cell(ledger, zone_format_with_offset(zone, run->end).text);
+	*cells++ = run->start ? own_cell(ledger, times[0].text) : (struct cell){ 0 };
+	*cells++ = own_cell(ledger, times[1].text);
 	fill_size(ledger, key, piece, cells);
 }
 

@@ -53,7 +53,7 @@ int ledger_fill_cell(struct ledger *ledger, const struct row *row, size_t column
 	return 0;
 }
 
-static int fill_row(struct ledger *ledger, const struct row *row, struct cell *cells,
+int ledger_fill_row(struct ledger *ledger, const struct row *row, struct cell *cells,
 		    struct error *err)
 {
 	const struct plan *plan = ledger->plan;
@@ -87,9 +87,11 @@ static int fill_report(struct ledger *ledger, struct error *err)
 	report->cells = memory_zeroed(report->row_count, width * sizeof(struct cell));
 	report->totals = memory_zeroed(width, sizeof(struct cell));
 	for (size_t i = 0; i < report->row_count; i++)
-		if (fill_row(ledger, &ledger->rows.items[i], &report->cells[i * width], err) < 0)
+		if (ledger_fill_row(ledger, &ledger->rows.items[i], &report->cells[i * width],
+				    err) < 0)
 			return -1;
-	return fill_row(ledger, &ledger->total, report->totals, err);
+	run_list_finish(ledger);
+	return ledger_fill_row(ledger, &ledger->total, report->totals, err);
 }
 
 int ledger_count(struct ledger *ledger, struct error *err)
@@ -116,6 +118,7 @@ int ledger_count(struct ledger *ledger, struct error *err)
 	ledger->key_width = ledger->report->key_count;
 	ledger->is_per_run = plan_is_per_run(ledger->plan);
 	warn_of_jobs(ledger);
+	run_list_begin(ledger);
 	steps_make(ledger);
 	available_resolve(ledger);
 	return busy_prepare(ledger, err) < 0 ? -1 : rows_add_up(ledger, err);
@@ -125,6 +128,8 @@ int ledger_add_up(struct ledger *ledger, struct error *err)
 {
 	if (ledger_count(ledger, err) < 0 || compare_add_up(ledger, err) < 0)
 		return -1;
+	if (ledger->report->run_list)
+		return 0;
 	compare_add_rows(ledger);
 	idle_add_rows(ledger);
 	if (grants_add_up(ledger, err) < 0 || order_rows(ledger, err) < 0)
@@ -200,6 +205,7 @@ int build_report(const struct dataset *data, const struct question *question,
 
 void report_release(struct report *report)
 {
+	run_list_release(report);
 	free(report->columns.items);
 	free(report->cells);
 	free(report->totals);

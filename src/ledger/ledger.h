@@ -111,6 +111,9 @@ struct ledger {
 
 	size_t key_width, measure_widths[MOST_MEASURES]; /* in cells */
 
+	bool has_passing_texts; /* a run's id and times need last only until the next run's */
+	struct time_text passing_times[2];
+
 	bool is_per_run;
 	struct cell piece_keys[MOST_KEY_CELLS];
 
@@ -237,6 +240,8 @@ int columns_find_named(struct plan *plan, struct error *err);
 /* ledger.c: from the runs to rows, and on to rows that are in order and priced. */
 int ledger_count(struct ledger *ledger, struct error *err);
 int ledger_add_up(struct ledger *ledger, struct error *err);
+int ledger_fill_row(struct ledger *ledger, const struct row *row, struct cell *cells,
+		    struct error *err);
 /* Fill at least one column of a row's cells. */
 int ledger_fill_cell(struct ledger *ledger, const struct row *row, size_t column,
 		     struct cell *cells, struct error *err);
@@ -323,6 +328,7 @@ void trend_make(struct ledger *ledger);
 /* rows.c */
 uint32_t rows_find(struct ledger *ledger, const struct cell *keys, const struct step *step,
 		   const struct run *run);
+void rows_fill_keys(struct ledger *ledger, const struct piece *piece, struct cell *cells);
 int rows_add_up(struct ledger *ledger, struct error *err);
 /* Put `pieces`, the ledger's or a copy, row by row, and point the rows to them. */
 void rows_group_pieces(struct ledger *ledger, struct piece *pieces);
@@ -334,6 +340,12 @@ void rows_move_pieces(struct ledger *ledger, const uint32_t *places);
 
 void statements_plan_whole(struct plan *plan);
 void statement_describe(const struct ledger *ledger, struct buffer *out);
+
+/* run_list.c: it takes the place of the rows if report.run_list is set. */
+void run_list_begin(struct ledger *ledger);
+void run_list_add(struct ledger *ledger, const struct piece *piece);
+void run_list_finish(struct ledger *ledger);
+void run_list_release(struct report *report);
 
 /* order.c */
 int order_rows(struct ledger *ledger, struct error *err);

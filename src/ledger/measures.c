@@ -2,22 +2,50 @@
 #include "ledger/ledger.h"
 
 #include "gpuacct/model/states.h"
-#include "ledger/level.h"
 
 static int64_t seconds_of(const struct piece *piece, enum resource resource)
 {
 	return window_length(piece->window) * piece->share->count[resource];
 }
 
+/* An edge of a piece is its time, and under that its GPUs. A run's times have 32 bits. */
+static size_t list_edges(const struct row *row, struct window within, bool are_ends,
+			 uint64_t *edges)
+{
+	size_t count = 0;
+
+	for (const struct piece *piece = row->pieces; piece < row->pieces + row->piece_count;
+	     piece++) {
+		struct window held = window_overlap(piece->window, within);
+
+		if (window_length(held))
+			edges[count++] = (uint64_t)(are_ends ? held.until : held.since) << 32 |
+					 piece->share->count[RESOURCE_GPU];
+	}
+	memory_sort_numbers(edges, count);
+	return count;
+}
+
 static int fill_peak(struct ledger *ledger, const struct row *row, struct cell *cells,
 		     struct error *err)
 {
-	struct level held = { .window = ledger->question->period.window };
+	const struct window within = ledger->question->period.window;
+	uint64_t *starts = memory_resize(NULL, row->piece_count, 2 * sizeof(*starts));
+	uint64_t *ends = starts + row->piece_count;
+	size_t count = list_edges(row, within, false, starts);
+	int64_t held = 0;
 
 	(void)err;
-	for (size_t i = 0; i < row->piece_count; i++)
-		level_add(&held, row->pieces[i].window, row->pieces[i].share->count[RESOURCE_GPU]);
-	*cells = cell_integer(level_finish(&held).highest);
+	*cells = cell_integer(0);
+	list_edges(row, within, true, ends);
+	/* What ends at an instant is not held with what begins at it. */
+	for (size_t start = 0, end = 0; start < count; start++) {
+		for (; end < start && ends[end] >> 32 <= starts[start] >> 32; end++)
+			held -= (uint32_t)ends[end];
+		held += (uint32_t)starts[start];
+		cells->integer = GREATER(cells->integer, held);
+	}
+	free(starts);
 	return 0;
 }
 

@@ -69,15 +69,19 @@ struct summing {
 	int64_t waiting_jobs; /* not 0 while a wait is cut into pieces, and not a run */
 };
 
-static uint32_t row_by_keys(struct ledger *ledger, const struct piece *piece)
+void rows_fill_keys(struct ledger *ledger, const struct piece *piece, struct cell *cells)
 {
 	const struct plan *plan = ledger->plan;
-	struct cell *next = ledger->piece_keys;
 
 	for (size_t i = 0; i < plan->key_count; i++) {
-		plan->keys[i]->fill(ledger, plan->keys[i], piece, next);
-		next += key_width(plan->keys[i]);
+		plan->keys[i]->fill(ledger, plan->keys[i], piece, cells);
+		cells += key_width(plan->keys[i]);
 	}
+}
+
+static uint32_t row_by_keys(struct ledger *ledger, const struct piece *piece)
+{
+	rows_fill_keys(ledger, piece, ledger->piece_keys);
 	return rows_find(ledger, ledger->piece_keys, piece->step, piece->run);
 }
 
@@ -112,8 +116,12 @@ static int add_piece(const struct summing *summing, struct piece *piece, struct 
 	}
 	if (!piece->share->count[RESOURCE_GPU] && !summing->counts_fractions)
 		return 0;
-	piece->row = row_by_keys(ledger, piece);
-	count_piece(&ledger->rows.items[piece->row], piece);
+	if (ledger->report->run_list) {
+		run_list_add(ledger, piece);
+	} else {
+		piece->row = row_by_keys(ledger, piece);
+		count_piece(&ledger->rows.items[piece->row], piece);
+	}
 	count_piece(&ledger->total, piece);
 	if (summing->keeps_pieces)
 		*VECTOR_PUSH(&ledger->pieces) = *piece;
@@ -294,7 +302,7 @@ int rows_add_up(struct ledger *ledger, struct error *err)
 		return add_up_by_labels(ledger, err);
 
 	/* A run may be in several of the rows that are folded, and counts once in their sum. */
-	summing.keeps_pieces |= plan->top || plan->over.name.ptr;
+	summing.keeps_pieces |= (plan->top || plan->over.name.ptr) && !ledger->report->run_list;
 	if (plan->condition_count)
 		ledger->is_run_counted = memory_zeroed(ledger->data->runs.runs.count, sizeof(bool));
 

@@ -1,16 +1,35 @@
 #include "render/cell.h"
 
-#include <inttypes.h>
+#include <math.h>
 
 #include "gpuacct/base/duration.h"
 #include "gpuacct/base/text.h"
 
-static void add_money(struct buffer *out, int64_t hundredths)
+static uint64_t add_sign(struct buffer *out, int64_t number)
 {
-	uint64_t size = hundredths < 0 ? 0 - (uint64_t)hundredths : (uint64_t)hundredths;
+	if (number < 0)
+		buffer_add_byte(out, '-');
+	return number < 0 ? 0 - (uint64_t)number : (uint64_t)number;
+}
 
-	buffer_printf(out, "%s%" PRIu64 ".%02" PRIu64, hundredths < 0 ? "-" : "", size / 100,
-		      size % 100);
+static void add_hundredths(struct buffer *out, int64_t hundredths)
+{
+	uint64_t size = add_sign(out, hundredths);
+
+	buffer_add_number(out, size / 100, 1);
+	buffer_add_byte(out, '.');
+	buffer_add_number(out, size % 100, 2);
+}
+
+/* As "%.2f", which is slow, and so is left the numbers whose rounding could be in doubt. */
+static void add_real(struct buffer *out, double real)
+{
+	double hundredths = floor(real * 100 + 0.5);
+
+	if (!signbit(real) && real < 1e7 && fabs(real * 100 - hundredths) < 0.4999)
+		add_hundredths(out, (int64_t)hundredths);
+	else
+		buffer_printf(out, "%.2f", real);
 }
 
 void cell_add_plain(struct buffer *out, struct cell cell)
@@ -23,13 +42,13 @@ void cell_add_plain(struct buffer *out, struct cell cell)
 		text_add_printable(out, span_of(cell.text));
 		break;
 	case CELL_INTEGER:
-		buffer_printf(out, "%" PRId64, cell.integer);
+		buffer_add_number(out, add_sign(out, cell.integer), 1);
 		break;
 	case CELL_REAL:
-		buffer_printf(out, "%.2f", cell.real);
+		add_real(out, cell.real);
 		break;
 	case CELL_MONEY:
-		add_money(out, cell.integer);
+		add_hundredths(out, cell.integer);
 		break;
 	}
 }

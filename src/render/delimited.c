@@ -34,6 +34,7 @@ static void render_delimited(const struct report *report, const struct render_op
 				cell_add_plain(out, cells[i]);
 			end_field(report, i, dialect, out);
 		}
+		render_end_row(options, out);
 	}
 }
 

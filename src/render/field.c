@@ -30,11 +30,26 @@ static bool needs_quotes(const char *text)
 	return *text && (strpbrk(text, ",;\"") || *text == ' ' || text[strlen(text) - 1] == ' ');
 }
 
+/* Nearly every field needs no care. Returns whether this one was such, and is added. */
+static bool add_if_harmless(struct buffer *out, const char *text)
+{
+	const char *end = text;
+
+	while ((*end > ',' && *end <= '~' && *end != ';') || *end == '+')
+		end++;
+	if (*end || !(is_digit(*text) || is_letter(*text)))
+		return false;
+	buffer_add(out, span_between(text, end));
+	return true;
+}
+
 void field_add_csv(struct buffer *out, const char *text)
 {
 	struct buffer bare = { 0 };
 	size_t room, len;
 
+	if (add_if_harmless(out, text))
+		return;
 	if (!needs_quotes(text)) {
 		add_guarded(out, span_of(text));
 		return;
@@ -50,6 +65,8 @@ void field_add_tsv(struct buffer *out, const char *text)
 {
 	struct span rest = span_of(text);
 
+	if (add_if_harmless(out, text))
+		return;
 	/* TSV has no quoting, yet spreadsheets take a leading quote for it and read on. */
 	if (span_skip(&rest, "\"")) {
 		buffer_add_string(out, "\\x22");

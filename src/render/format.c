@@ -2,9 +2,9 @@
 
 static const struct format formats[] = {
 	{ "text", "txt", .render = render_text },
-	{ "csv", "csv", .render = render_csv },
-	{ "tsv", "tsv,tab", .render = render_tsv },
-	{ "json", "json", .render = render_json },
+	{ "csv", "csv", render_csv, .takes_rows_in_turn = true },
+	{ "tsv", "tsv,tab", render_tsv, .takes_rows_in_turn = true },
+	{ "json", "json", render_json, .takes_rows_in_turn = true },
 	{ "html", "html,htm", render_html, .needs_trend = true },
 	{ "prometheus", "prom", render_prometheus, .keeps_series = true },
 };

@@ -88,7 +88,8 @@ static void put_outages(struct json_writer *writer, const struct report *report)
 	json_close_array(writer);
 }
 
-static void put_rows(struct json_writer *writer, const struct report *report)
+static void put_rows(struct json_writer *writer, const struct report *report,
+		     const struct render_options *options)
 {
 	json_open_array(writer, "rows");
 	for (size_t row = 0; row < report->row_count; row++) {
@@ -98,6 +99,7 @@ static void put_rows(struct json_writer *writer, const struct report *report)
 		for (size_t i = 0; i < report->columns.count; i++)
 			json_put_cell(writer, report->columns.items[i].name, cells[i]);
 		json_close_object(writer);
+		render_end_row(options, writer->out);
 	}
 	json_close_array(writer);
 }
@@ -126,7 +128,7 @@ void render_json(const struct report *report, const struct render_options *optio
 	put_total(&writer, report);
 	if (report->previous.is_asked)
 		put_previous(&writer, report);
-	put_rows(&writer, report);
+	put_rows(&writer, report, options);
 	if (report->lists_outages)
 		put_outages(&writer, report);
 	json_put_warnings(&writer, &report->warnings);

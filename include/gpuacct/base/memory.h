@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stddef.h>
+#include <stdint.h>
 #include <stdlib.h>
 
 /* Name the function that ends the program when memory runs out. The default is abort(). */
@@ -25,6 +26,9 @@ static inline void *memory_grow(void *items, size_t *room, size_t wanted, size_t
 /* qsort() that accepts an empty array at NULL. */
 void memory_sort(void *items, size_t count, size_t size,
 		 int (*compare)(const void *, const void *));
+
+/* In ascending order, and for many numbers several times as fast as qsort(). */
+void memory_sort_numbers(uint64_t *numbers, size_t count);
 
 /* For memory_sort(). */
 int memory_compare_int64(const void *a, const void *b);

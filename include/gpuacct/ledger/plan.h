@@ -28,7 +28,8 @@ struct plan {
 	int64_t top;	   /* 0 for all rows */
 	bool is_unclipped; /* count whole every run that touches the window */
 	bool wants_trend;
-	int year_starts; /* as in a period_clock */
+	bool takes_rows_in_turn; /* whoever reads the report is done with a row by the next */
+	int year_starts;	 /* as in a period_clock */
 	struct condition conditions[MOST_KEYS];
 	size_t condition_count;
 	struct named_column sort, over;

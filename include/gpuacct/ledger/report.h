@@ -152,8 +152,9 @@ struct report {
 	size_t key_count;      /* the first columns */
 	const char *sorted_by; /* the name of the column of --sort or else --over, or NULL */
 	size_t row_count;
-	struct cell *cells;  /* row by row */
-	struct cell *totals; /* one row: each measure over the whole; unknown for keys */
+	struct cell *cells;	   /* row by row */
+	struct run_list *run_list; /* in their place, only under plan.takes_rows_in_turn */
+	struct cell *totals;	   /* one row: each measure over the whole; unknown for keys */
 
 	/* Filled only on request: the whole period, in days, weeks, months or years. */
 	enum period_unit trend_unit;
@@ -166,8 +167,13 @@ struct report {
 	struct intern texts; /* holds the text that the dataset does not */
 };
 
+/* Makes a row, which lasts until the next call. The report must be where it was built. */
+const struct cell *run_list_row(struct run_list *list, size_t index);
+
 static inline const struct cell *report_row(const struct report *report, size_t row)
 {
+	if (report->run_list)
+		return run_list_row(report->run_list, row);
 	return &report->cells[row * report->columns.count];
 }
 

@@ -21,6 +21,9 @@ enum {
 };
 
 struct render_options {
+	/* If set, it is given `out` between two rows, and may write that out and empty it. */
+	void (*drain)(void *sink, struct buffer *out);
+	void *sink;
 	bool no_header;
 	bool is_one_line;		    /* of JSON */
 	const struct series_labels *labels; /* may be NULL */
@@ -30,6 +33,12 @@ struct render_options {
 	bool is_utf8; /* the terminal can show more than ASCII */
 	size_t width; /* of the terminal; 0 if not known */
 };
+
+static inline void render_end_row(const struct render_options *options, struct buffer *out)
+{
+	if (options->drain)
+		options->drain(options->sink, out);
+}
 
 /* Adds the whole report to `out`. */
 typedef void renderer(const struct report *report, const struct render_options *options,
@@ -42,7 +51,8 @@ struct format {
 	const char *extensions; /* that make -o pick it, with commas between */
 	renderer *render;
 	bool needs_trend;
-	bool keeps_series; /* its reader keeps each row for ever */
+	bool takes_rows_in_turn; /* once each, and is done with one by the next */
+	bool keeps_series;	 /* its reader keeps each row for ever */
 };
 
 /* NULL past the last. The first is the default. */
