@@ -3,7 +3,7 @@
 #include <strings.h>
 #include <time.h>
 
-/* These work at noon, so that a TZ with leap seconds cannot move the day. */
+/* This works at noon, so that a TZ with leap seconds cannot move the day. */
 int64_t calendar_day(struct date date)
 {
 	struct tm noon = { .tm_year = date.year - 1900,
@@ -14,13 +14,20 @@ int64_t calendar_day(struct date date)
 	return floor_divide(timegm(&noon), DAY_S);
 }
 
+/* gmtime_r() takes a lock, for which threads that print times would queue. */
 struct date calendar_date(int64_t day)
 {
-	time_t noon = day * DAY_S + DAY_S / 2;
-	struct tm parts = { 0 };
+	/* In cycles of 400 years that begin on 1 March, a leap day is the last of its year. */
+	const int64_t cycle_days = 146097, since_march_of_0 = day + 719468;
+	int64_t cycle = floor_divide(since_march_of_0, cycle_days);
+	int left = (int)(since_march_of_0 - cycle * cycle_days);
+	int year = (left - left / 1460 + left / 36524 - left / 146096) / 365;
+	int month;
 
-	gmtime_r(&noon, &parts);
-	return (struct date){ parts.tm_year + 1900, parts.tm_mon + 1, parts.tm_mday };
+	left -= 365 * year + year / 4 - year / 100;
+	month = (5 * left + 2) / 153;
+	return (struct date){ (int)(cycle * 400) + year + (month >= 10), (month + 2) % 12 + 1,
+			      left - (153 * month + 2) / 5 + 1 };
 }
 
 int calendar_days_in_month(int year, int month)

@@ -11,10 +11,14 @@ enum {
 /* Reads "unknown" for none, by the same pointer as a name that really is "unknown". */
 static const char *known_or_not(struct ledger *ledger, const struct intern *names, const char *name)
 {
-	uint32_t id = intern_find(names, span_of(*name ? name : UNKNOWN_NAME));
+	const struct span text = span_of(*name ? name : UNKNOWN_NAME);
+	struct intern *own = &ledger->report->texts;
+	uint32_t id = intern_find(names, text);
 
-	return id ? intern_string(names, id)
-		  : intern_keep(&ledger->report->texts, span_of(*name ? name : UNKNOWN_NAME));
+	if (id)
+		return intern_string(names, id);
+	id = intern_find(own, text);
+	return id ? intern_string(own, id) : intern_keep(own, text);
 }
 
 static struct cell name_cell(struct ledger *ledger, const struct intern *names, uint32_t id)

@@ -106,6 +106,32 @@ static int by_size_then_keys(const void *left, const void *right, void *context)
 	return order_by_cells(cells[0], cells[1], ledgers[0]->key_width);
 }
 
+/* First by size as far as 32 bits tell it, which is quick, and then each set of equals. */
+static void sort_runs(struct run_list *list, struct ledger **ledgers)
+{
+	const size_t count = list->runs.count;
+	uint64_t *order = memory_resize(NULL, count, sizeof(*order));
+	struct listed_run *sorted;
+
+	if (count > UINT32_MAX)
+		memory_exhausted();
+	for (size_t i = 0; i < count; i++)
+		order[i] = ~(uint64_t)LESSER(list->runs.items[i].gpu_seconds, UINT32_MAX) << 32 | i;
+	memory_sort_numbers(order, count);
+	sorted = memory_resize(NULL, count, sizeof(*sorted));
+	for (size_t i = 0; i < count; i++)
+		sorted[i] = list->runs.items[(uint32_t)order[i]];
+	for (size_t first = 0, next = 1; first < count; first = next++) {
+		while (next < count && order[next] >> 32 == order[first] >> 32)
+			next++;
+		qsort_r(&sorted[first], next - first, sizeof(*sorted), by_size_then_keys, ledgers);
+	}
+	free(order);
+	free(list->runs.items);
+	list->runs.items = sorted;
+	list->runs.room = count;
+}
+
 static void put_in_order(struct run_list *list, struct ledger *ledger)
 {
 	const size_t top = ledger->plan->top ? (size_t)ledger->plan->top : SIZE_MAX;
@@ -115,25 +141,9 @@ static void put_in_order(struct run_list *list, struct ledger *ledger)
 		fold_small(list, top);
 	VECTOR_EACH(listed, &list->runs)
 		listed->job_start = start_of_job(ledger, listed->run);
-	if (list->runs.count)
-		qsort_r(list->runs.items, list->runs.count, sizeof(*list->runs.items),
-			by_size_then_keys, ledgers);
+	sort_runs(list, ledgers);
 	while (list->runs.count > top)
 		fold(list, &list->runs.items[--list->runs.count]);
-}
-
-/* In order of size, runs are all over memory, and waiting for each would take most of the time. */
-static void fetch_ahead(const struct run_list *list, size_t index)
-{
-	const struct listed_run *runs = list->runs.items;
-
-	if (index + 2 * ROWS_AHEAD >= list->runs.count)
-		return;
-	__builtin_prefetch(runs[index + 2 * ROWS_AHEAD].run);
-	__builtin_prefetch(&runs[index + 2 * ROWS_AHEAD].run->allocation);
-	if (runs[index + ROWS_AHEAD].run->details)
-		__builtin_prefetch(&list->ledger.data->runs.details
-					    .items[runs[index + ROWS_AHEAD].run->details - 1]);
 }
 
 const struct cell *run_list_row(struct run_list *list, size_t index)
@@ -142,7 +152,16 @@ const struct cell *run_list_row(struct run_list *list, size_t index)
 	struct row row = list->others;
 	struct error unused; /* only a further measure can fail */
 
-	fetch_ahead(list, index);
+	/* In order of size, runs are all over memory, and would each be waited for. */
+	if (index + 2 * ROWS_AHEAD < list->runs.count) {
+		const struct run *far = list->runs.items[index + 2 * ROWS_AHEAD].run;
+		const struct run *near = list->runs.items[index + ROWS_AHEAD].run;
+
+		__builtin_prefetch(far);
+		__builtin_prefetch(&far->allocation);
+		if (near->details)
+			__builtin_prefetch(&list->ledger.data->runs.details.items[near->details - 1]);
+	}
 	if (index < list->runs.count) {
 		row = (struct row){ keys, .gpu_seconds = list->runs.items[index].gpu_seconds,
 				    .runs = 1 };
@@ -152,6 +171,25 @@ const struct cell *run_list_row(struct run_list *list, size_t index)
 	}
 	ledger_fill_row(&list->ledger, &row, list->cells, &unused);
 	return list->cells;
+}
+
+struct run_list *run_list_share(const struct run_list *list)
+{
+	struct run_list *shared;
+
+	if (!list)
+		return NULL;
+	shared = memory_resize(NULL, 1, sizeof(*shared));
+	*shared = *list;
+	shared->ledger.scratch = (struct buffer){ 0 };
+	return shared;
+}
+
+void run_list_unshare(struct run_list *shared)
+{
+	if (shared)
+		buffer_release(&shared->ledger.scratch);
+	free(shared);
 }
 
 static void make_cells(struct report *report)
@@ -174,6 +212,8 @@ void run_list_finish(struct ledger *ledger)
 
 	if (!list)
 		return;
+	/* So that making a row changes nothing that threads share. */
+	intern_add_string(&report->texts, UNKNOWN_NAME);
 	list->plan = *ledger->plan;
 	list->others.is_others = ledger->has_passing_texts = true;
 	list->ledger = (struct ledger){ .data = ledger->data,
@@ -195,8 +235,7 @@ void run_list_release(struct report *report)
 
 	if (!list)
 		return;
-	buffer_release(&list->ledger.scratch);
 	free(list->runs.items);
-	free(list);
+	run_list_unshare(list);
 	report->run_list = NULL;
 }

@@ -20,6 +20,12 @@ struct expansion {
 	size_t made;
 };
 
+static enum outcome take_name(struct expansion *expansion)
+{
+	expansion->take(expansion->context, buffer_span(&expansion->name));
+	return ++expansion->made > MOST_NODES ? TOO_MANY : EXPANDED;
+}
+
 /* The name so far is followed by `rest`, which may hold more brackets. */
 static enum outcome expand(struct expansion *expansion, struct span rest, int depth)
 {
@@ -32,10 +38,8 @@ static enum outcome expand(struct expansion *expansion, struct span rest, int de
 	if (kept > LONGEST_NAME || depth > MOST_BRACKETS || memchr(plain.ptr, ']', plain.len))
 		return MALFORMED;
 	buffer_add(&expansion->name, plain);
-	if (!rest.ptr) {
-		expansion->take(expansion->context, buffer_span(&expansion->name));
-		return ++expansion->made > MOST_NODES ? TOO_MANY : EXPANDED;
-	}
+	if (!rest.ptr)
+		return take_name(expansion);
 
 	if (!span_split(&rest, ']', &ranges) || !rest.ptr)
 		return MALFORMED;
@@ -49,9 +53,15 @@ static enum outcome expand(struct expansion *expansion, struct span rest, int de
 			return MALFORMED;
 		if (last - first >= MOST_NODES)
 			return TOO_MANY;
-		for (; first <= last && outcome == EXPANDED; first++) {
+		for (int64_t number = first; number <= last && outcome == EXPANDED; number++) {
+			/* Most names end in their number, and differ from the last by one digit. */
+			if (rest.len == 0 && number > first && number % 10) {
+				expansion->name.data[expansion->name.len - 1]++;
+				outcome = take_name(expansion);
+				continue;
+			}
 			buffer_set_length(&expansion->name, kept);
-			buffer_add_number(&expansion->name, (uint64_t)first, low.len);
+			buffer_add_number(&expansion->name, (uint64_t)number, low.len);
 			outcome = expand(expansion, rest, depth + 1);
 		}
 	}

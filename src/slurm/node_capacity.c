@@ -43,7 +43,7 @@ struct builder {
 	MAP(bool) marks; /* that were added */
 
 	/* Of one stretch. */
-	size_t stretch;
+	size_t stretch, next_member;
 	bool lists_hidden;
 	struct holding tracked; /* the cluster's GPUs by its event; empty if none */
 };
@@ -174,14 +174,20 @@ static void add_untracked(struct builder *builder, const struct member *member,
 	}
 }
 
+/* Lists and sinfo mostly have the same order, so the member after the last is tried first. */
 static void list_member(void *context, struct span name)
 {
 	struct builder *builder = context;
-	struct member *member = MAP_FIND(&builder->members, name);
+	size_t next = builder->next_member;
+	struct member *member = next < builder->members.count ? &builder->members.items[next] : NULL;
 
-	if (member)
+	if (!member || !span_equal(MAP_KEY(&builder->members, member), name))
+		member = MAP_FIND(&builder->members, name);
+	if (member) {
 		member->listed_in = builder->stretch;
-	builder->lists_hidden |= intern_find(&builder->hidden, name) != 0;
+		builder->next_member = (size_t)(member - builder->members.items) + 1;
+	}
+	builder->lists_hidden |= builder->hidden.count && intern_find(&builder->hidden, name);
 }
 
 static bool has_same_types(const struct holding *a, const struct holding *b)
@@ -201,7 +207,7 @@ static void add_stretch(struct builder *builder, struct span tres, struct span n
 	const bool has_total = span_contains(tres, "gres/gpu=");
 	struct holding tracked;
 	struct error unused;
-	bool lists_all, is_usable;
+	bool lists_all, is_usable, tells_all;
 
 	window = window_overlap(window, builder->frame.window);
 	if (window_length(window) == 0)
@@ -215,6 +221,8 @@ static void add_stretch(struct builder *builder, struct span tres, struct span n
 	lists_all = builder->members.count == 0 || nodes.len == 0 ||
 		    hostlist_each(nodes, list_member, builder, &unused) < 0;
 	is_usable = holding_total(&tracked, RESOURCE_GPU) > 0 && !builder->lists_hidden;
+
+	tells_all = is_usable && has_total && !find_type(&tracked, span_of(""));
 
 	count_gpus(builder, 0, window, 0, 0);
 	for (size_t i = 0; is_usable && i < tracked.count; i++)
@@ -234,7 +242,7 @@ static void add_stretch(struct builder *builder, struct span tres, struct span n
 		if (member->listed_since == NOT_LISTED)
 			member->listed_since = window.since;
 		if (member->is_in_sinfo &&
-		    (!is_usable || !has_total || find_type(&tracked, span_of(""))))
+		    !tells_all)
 			add_untracked(builder, member, window, has_total, is_usable);
 	}
 }

@@ -17,6 +17,9 @@ import generate
 HERE = Path(__file__).resolve().parent
 MILLION = 1000000
 
+# What was measured, the result, "least" or "most", and the bound.
+Target = Tuple[str, float, str, float]
+
 
 class Dump(NamedTuple):
     path: str
@@ -89,6 +92,14 @@ def compare(title: str, dump: Dump, entries: List[Entry], folder: Path) -> Dict[
     return timings
 
 
+def print_targets(targets: List[Target]) -> None:
+    print("\n| Measure | Result | Target | |\n|---|--:|---|---|")
+    for name, result, bound, target in targets:
+        is_met = result >= target if bound == "least" else result <= target
+        print("| %s | %.1f | at %s %d | %s |" % (name, result, bound, target,
+                                                 "met" if is_met else "MISSED"))
+
+
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("gpuacct")
@@ -146,7 +157,7 @@ def main() -> None:
                                         Entry("true", ["/bin/true"], None, 300)], folder)
 
     one = by_user["gpuacct"]
-    targets: List[Tuple[str, float, str, float]] = [
+    targets: List[Target] = [
         ("Times as fast as DuckDB, by user", by_user["DuckDB"].wall_s / one.wall_s, "least", 4),
         ("Peak MB, by user", one.peak_mb, "most", 64),
         ("Times as fast as DuckDB, by account, type and day",
@@ -159,11 +170,7 @@ def main() -> None:
     if options.old_script:
         targets.insert(1, ("Times as fast as the old script",
                            by_user["old script"].wall_s / one.wall_s, "least", 100))
-    print("\n| Measure | Result | Target | |\n|---|--:|---|---|")
-    for name, result, bound, target in targets:
-        is_met = result >= target if bound == "least" else result <= target
-        print("| %s | %.1f | at %s %d | %s |" % (name, result, bound, target,
-                                                 "met" if is_met else "MISSED"))
+    print_targets(targets)
 
 
 if __name__ == "__main__":

@@ -170,6 +170,10 @@ struct report {
 /* Makes a row, which lasts until the next call. The report must be where it was built. */
 const struct cell *run_list_row(struct run_list *list, size_t index);
 
+/* The same rows for another thread, until the report is released. Both accept NULL. */
+struct run_list *run_list_share(const struct run_list *list);
+void run_list_unshare(struct run_list *shared);
+
 static inline const struct cell *report_row(const struct report *report, size_t row)
 {
 	if (report->run_list)
