@@ -8,3 +8,4 @@ test-threads:
 	$(MAKE) $(THREAD_BUILD) $(BUILD)/tsan/tests/unit/input/ordered_pool all
 	$(BUILD)/tsan/tests/unit/input/ordered_pool
 	$(MAKE) $(THREAD_BUILD) test-behaviour ONLY=test_large_files.Threads
+	$(MAKE) $(THREAD_BUILD) test-behaviour ONLY=test_run_lists

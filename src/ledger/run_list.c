@@ -160,7 +160,8 @@ const struct cell *run_list_row(struct run_list *list, size_t index)
 		__builtin_prefetch(far);
 		__builtin_prefetch(&far->allocation);
 		if (near->details)
-			__builtin_prefetch(&list->ledger.data->runs.details.items[near->details - 1]);
+			__builtin_prefetch(
+				&list->ledger.data->runs.details.items[near->details - 1]);
 	}
 	if (index < list->runs.count) {
 		row = (struct row){ keys, .gpu_seconds = list->runs.items[index].gpu_seconds,

@@ -1,8 +1,8 @@
 /* CSV and TSV: a header and the rows, with no totals and no comments. */
+#include "gpuacct/input/ordered_pool.h"
 #include "gpuacct/render/format.h"
 #include "render/cell.h"
 #include "render/field.h"
-#include "gpuacct/input/ordered_pool.h"
 
 #define BATCH_ROWS 2048
 
@@ -81,7 +81,8 @@ static void render_delimited(const struct report *report, const struct render_op
 	const size_t threads =
 		report->run_list && report->row_count > BATCH_ROWS ? ordered_pool_threads() : 1;
 	struct batches batches = { options, dialect, out,
-				   .slots = memory_zeroed(POOL_SLOTS(threads), sizeof(struct batch)) };
+				   .slots = memory_zeroed(POOL_SLOTS(threads),
+							  sizeof(struct batch)) };
 
 	for (size_t i = 0; i < report->columns.count && !options->no_header; i++) {
 		dialect.add_text(out, report->columns.items[i].name);

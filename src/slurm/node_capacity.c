@@ -179,7 +179,8 @@ static void list_member(void *context, struct span name)
 {
 	struct builder *builder = context;
 	size_t next = builder->next_member;
-	struct member *member = next < builder->members.count ? &builder->members.items[next] : NULL;
+	struct member *member =
+		next < builder->members.count ? &builder->members.items[next] : NULL;
 
 	if (!member || !span_equal(MAP_KEY(&builder->members, member), name))
 		member = MAP_FIND(&builder->members, name);
@@ -241,8 +242,7 @@ static void add_stretch(struct builder *builder, struct span tres, struct span n
 		}
 		if (member->listed_since == NOT_LISTED)
 			member->listed_since = window.since;
-		if (member->is_in_sinfo &&
-		    !tells_all)
+		if (member->is_in_sinfo && !tells_all)
 			add_untracked(builder, member, window, has_total, is_usable);
 	}
 }

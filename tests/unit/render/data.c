@@ -316,10 +316,30 @@ static void an_extension_picks_the_format(void **state)
 		assert_string_equal(format_for_path(cases[i][0])->name, cases[i][1]);
 }
 
+static void reals_are_rounded_as_by_printf(void **state)
+{
+	struct buffer got = { 0 }, want = { 0 };
+	uint64_t seed = 1;
+
+	(void)state;
+	for (int64_t i = -1000; i < 100000; i++) {
+		struct cell cell = cell_hours(i < 20000 ? i : i * random_below(&seed, 1000000));
+
+		buffer_reset(&got);
+		buffer_reset(&want);
+		cell_add_plain(&got, cell);
+		buffer_printf(&want, "%.2f", cell.real);
+		assert_string_equal(got.data, want.data);
+	}
+	buffer_release(&got);
+	buffer_release(&want);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(numbers_keep_their_digits),
+		cmocka_unit_test(reals_are_rounded_as_by_printf),
 		cmocka_unit_test(fields_stay_text_on_one_line),
 		cmocka_unit_test(csv_guards_text_but_not_numbers),
 		cmocka_unit_test(json_follows_the_schema),

@@ -83,6 +83,7 @@ static void host_lists_are_expanded(void **state)
 		{ "", "" },
 		{ "cpu01,gpu[08-10,7],cpu01", "cpu01 gpu08 gpu09 gpu10 gpu7" },
 		{ "r[1-2]n[9-10]-ib", "r1n9-ib r1n10-ib r2n9-ib r2n10-ib" },
+		{ "n[8-11,098-101]", "n8 n9 n10 n11 n098 n099 n100 n101" },
 		{ "n[1-", NULL },
 		{ "n1]", NULL },
 		{ "n[]", NULL },
