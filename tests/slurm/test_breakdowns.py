@@ -38,6 +38,26 @@ class Breakdowns(LabCase):
         report = self.ask("2025-03", "--by", "partition", "--show", "capacity")
         self.assertEqual(with_capacity(report, "partition")["gpu"], (10465793, 21398400, 691200))
 
+    def test_nodes_and_their_outages(self):
+        since, until, expected = 1740783600, 1743458400, {}
+        for line in (LABS / "history-2025.tsv").read_text().splitlines():
+            job = line.split("\t")
+            if job[0] == "job" and job[9] != "0" and job[12] != "0":
+                seconds = max(min(int(job[10]) or until, until) - max(int(job[9]), since), 0)
+                for node in job[13].split(",") * (seconds > 0):
+                    expected[node] = expected.get(node, 0) + seconds * int(job[12]) // len(job[13].split(","))
+        report = self.ask("2025-03", "--by", "node", "--show", "capacity")
+        self.assertEqual(seconds_by(report, "node"), expected)
+        self.assertEqual(with_capacity(report, "node")["gpu02"][1:], (4 * 743 * HOUR, 4 * 2 * DAY))
+        self.assertEqual([(outage["node"], outage["gpu_seconds"], outage["reason"]) for outage in report["outages"]],
+                         [("gpu02", 4 * 2 * DAY, "power supply")])
+
+    def test_a_comparison_equals_the_earlier_report(self):
+        report, earlier = self.lab.report("2025-04", "--compare-with", "2025-02"), self.lab.report("2025-02")
+        self.assertEqual({row["user"]: row["previous_gpu_seconds"] for row in report["rows"]
+                          if row["previous_gpu_seconds"]}, seconds_by(earlier))
+        self.assertEqual(report["previous"]["capacity"], earlier["capacity"])
+
     def test_invoices(self):
         report = self.ask("2025-03", "--by", "account", "--rates", LABS / "rates-2025.csv")
         self.assertEqual({row["account"]: row["cost"] for row in report["rows"]},

@@ -58,6 +58,11 @@ class FromAFile(Case):
         self.assertEqual(codes(self.report(*MARCH, "--where", "name=part")), ["fractional-gpus"])
         self.assertEqual(codes(self.report(*MARCH, "--where", "name=eval")), [])
 
+    def test_the_chart_follows_the_conditions(self):
+        page = (*MARCH, "--by", "user", "-f", "html")
+        self.assertEqual(self.gpuacct(*page, "--where", "name=eval").stdout.replace("name eval", "user bob"),
+                         self.gpuacct(*page, "-u", "bob").stdout)
+
     def test_bad_usage(self):
         for arguments, saying in [
                 (["--where", "stat=FAILED"], "did you mean state?"), (["--where", "?=1"], "rate, job"),
