@@ -48,6 +48,24 @@ static bool is_possible(const int64_t numbers[NUMBER_COUNT])
 	       numbers[JOULES] <= MOST_READ_WATTS * numbers[METERED];
 }
 
+bool records_can_name(struct span name)
+{
+	for (size_t i = 0; i < name.len; i++)
+		if (name.ptr[i] <= ' ' || name.ptr[i] > '~' || strchr("\",/", name.ptr[i]))
+			return false;
+	return name.len > 0;
+}
+
+/* In lower case, as Slurm spells its clusters. */
+static uint32_t add_cluster(struct intern *names, struct span cluster)
+{
+	char *lower = span_copy_lower(cluster);
+	uint32_t id = intern_add_string(names, lower);
+
+	free(lower);
+	return id;
+}
+
 /* Returns NULL, or what is wrong with the line. Further columns are left to later releases. */
 static const char *take_line(struct record_reader *reader, struct span line)
 {
@@ -61,11 +79,13 @@ static const char *take_line(struct record_reader *reader, struct span line)
 	for (size_t i = 0; i < NUMBER_COUNT; i++)
 		if (!span_split(&line, ',', &cell) || !span_to_number(cell, &numbers[i]))
 			return "is cut short, or has more than digits in a number";
-	if (!is_possible(numbers) || memchr(cluster.ptr, '\0', cluster.len + 1 + gpu.len))
+	if (!records_can_name(cluster) || !records_can_name(gpu))
+		return "has a name that is empty, quoted or not plain ASCII";
+	if (!is_possible(numbers))
 		return "is cut short or damaged";
 	if (windows_meet(reader->window, (struct window){ numbers[SINCE], numbers[UNTIL] }))
 		*VECTOR_PUSH(&reader->set->readings) = (struct reading){
-			.cluster = intern_add(&reader->set->names, cluster),
+			.cluster = add_cluster(&reader->set->names, cluster),
 			.gpu = intern_add(&reader->set->names, gpu),
 			.job = (uint32_t)numbers[JOB],
 			.since = (uint32_t)numbers[SINCE],

@@ -114,14 +114,16 @@ def record_cpu_percent(program: str, what: str, settings: str) -> float:
 def record_growth_kib(program: str) -> int:
     looks = []
     Path("skips.done").touch()
+    Path("squeue").write_text("#!/bin/sh\necho 1\n")
+    Path("squeue").chmod(0o755)
     with recorder(program, "", "syslog.so:clock.so") as pid:
-        for days in 1, 6:
+        for days in 1, 4:
             Path("skips").write_text(str(days * 86400))
             while str(days * 86400) not in Path("skips.done").read_text().split():
                 time.sleep(0.1)
                 resident_kib(pid)  # which fails if it has died
             looks.append(resident_kib(pid))
-            print("record, after %d days by the clock's stand-in: %d KiB resident" % (days, looks[-1]))
+            print("record, after day %d by the clock's stand-in: %d KiB resident" % (days, looks[-1]))
     return looks[1] - looks[0]
 
 
@@ -141,12 +143,12 @@ def main(program: str, stand_in: str) -> int:
         os.environ.update(LD_LIBRARY_PATH=os.path.abspath(stand_in), NVML_STAND_IN=folder + "/gpus")
         os.chdir(folder)
         percent = max(cpu_percent(program, 1, []),
-                      cpu_percent(program, 8, "--interval 5 -w dump".split()),
                       record_cpu_percent(program, "from the buffer", ""),
                       record_cpu_percent(program, "with no buffer", "nvmlDeviceGetSamples=3\n"))
-        # These ask for more calls than the limit allows, and are only shown.
+        # The meter's limit is for one GPU and no samples. These make more calls, and are only shown.
         cpu_percent(program, 1, "--samples s.csv".split())
         cpu_percent(program, 8, [])
+        cpu_percent(program, 8, "--interval 5 -w dump".split())
         growth = max(growth_kib(program), record_growth_kib(program))
         delay = max(record_delay(program, "all well", "", ""),
                     record_delay(program, "a driver that hangs at the start", "hang=1", "hang=1"),

@@ -23,6 +23,9 @@ int records_read(const char *dir, struct window window, struct reading_set *into
 int records_read_file(const char *path, struct window window, struct reading_set *into,
 		      struct warnings *warnings, struct error *err);
 
+/* Whether a cluster or a node can have this name in a cell and a path. */
+bool records_can_name(struct span name);
+
 /* Add a reading to its node's file, creating what is missing. Others may do so at once. */
 int records_append(const char *dir, const struct intern *names, const struct reading *reading,
 		   struct error *err);

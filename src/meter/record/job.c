@@ -3,13 +3,13 @@
 #include <stdlib.h>
 
 #include "gpuacct/base/io.h"
-#include "gpuacct/base/text.h"
+#include "gpuacct/busy/records.h"
 
 /* It becomes a cell, and part of a file's name. */
 static int find_name(const char *variable, const char **name, struct error *err)
 {
 	*name = io_variable(variable);
-	if (!*name || **name == '.' || strpbrk(*name, "/,: ") || text_has_control(span_of(*name)))
+	if (!*name || **name == '.' || strchr(*name, ':') || !records_can_name(span_of(*name)))
 		return error_set(err, "%s is not a name; leave it as slurmd sets it", variable);
 	return 0;
 }

@@ -135,6 +135,8 @@ static void a_line_must_be_possible(void **state)
 		{ "metered more", "lab,n:0,7,1,1,1,11,1,1740787200,1740787210", false },
 		{ "joules in no time", "lab,n:0,7,1,1,1,0,1,1740787200,1740787210", false },
 		{ "job too large", "lab,n:0,4294967296,1,1,1,1,1,1740787200,1740787210", false },
+		{ "quoted", "\"lab\",n:0,7,1,1,1,1,1,1740787200,1740787210", false },
+		{ "no GPU", "lab,,7,1,1,1,1,1,1740787200,1740787210", false },
 		{ "negative", "lab,n:0,7,1,-1,1,1,1,1740787200,1740787210", false },
 	};
 
