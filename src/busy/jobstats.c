@@ -6,6 +6,9 @@
 #include "gpuacct/input/json_scan.h"
 #include "gpuacct/model/run_readings.h"
 
+/* If slurmdbd has no End yet, jobstats takes the time at which it is run. */
+#define LENGTH_SLACK_S 60
+
 /* -1 for a byte that is no digit of base64. */
 static int digit_value(char digit)
 {
@@ -83,6 +86,15 @@ static void add_gpu(struct reading_set *set, struct reading reading, const char 
 	buffer_release(&name);
 }
 
+/* Until 2025, jobstats stored the last attempt's summary in the rows of all attempts. */
+static bool is_of_another_attempt(const json_t *summary, const struct run *run)
+{
+	const json_t *seconds = json_object_get(summary, "total_time");
+
+	return json_is_number(seconds) &&
+	       fabs(json_number_value(seconds) - (run->end - run->start)) > LENGTH_SLACK_S;
+}
+
 /* Any key may be missing. */
 static void add_summary(const json_t *summary, struct run_set *set, const struct run *run)
 {
@@ -120,7 +132,7 @@ void jobstats_read(struct span comment, struct run_set *set, const struct run *r
 	decode_base64(comment, &packed);
 	if (inflate_whole(&packed, &text))
 		summary = json_loadb(buffer_string(&text), text.len, JSON_DECODE_INT_AS_REAL, NULL);
-	if (summary)
+	if (summary && !is_of_another_attempt(summary, run))
 		add_summary(summary, set, run);
 	json_decref(summary);
 	buffer_release(&packed);

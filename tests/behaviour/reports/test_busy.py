@@ -155,8 +155,15 @@ class Jobstats(ReplayedCase):
             self.assertEqual(split(self.total(comment)), (None, None, 2 * HOUR), comment[:60])
 
     def test_it_tells_only_of_its_own_seconds(self):
-        self.assertEqual(split(self.total(jobstats([100, 0], 600))), (600, 600, 6000))
-        self.assertEqual(split(self.total(jobstats([100, 0], DAY))), (HOUR, HOUR, 0))
+        self.assertEqual(split(self.total(jobstats([100, 0], HOUR - 10))), (HOUR - 10, HOUR - 10, 20))
+        self.assertEqual(split(self.total(jobstats([100, 0], HOUR + 10))), (HOUR, HOUR, 0))
+
+    def test_the_last_attempts_summary_says_nothing_of_earlier_ones(self):
+        attempts = (T0, T0 + 600), (T0 + HOUR, T0 + 4 * HOUR), (T0 + 5 * HOUR, T0 + 6 * HOUR)
+        self.write("jobs", sacct(*({"Start": start, "End": end, "AdminComment": jobstats([0], HOUR)}
+                                   for start, end in attempts)))
+        rows = self.report(*FEBRUARY, "-r", "jobs", "--by", "run", "--sort", "start", *ALL)["rows"]
+        self.assertEqual(list(map(split, rows)), [(0, 0, 600), (0, 0, 3 * HOUR), (0, HOUR, 0)])
 
     def test_a_file_with_no_cluster_or_raw_id(self):
         self.write("jobs", "User|JobID|AdminComment|Start|End|AllocTRES\n" + "".join(
@@ -222,7 +229,7 @@ class Properties(BusyCase):
                              "NodeList": rng.choice(["gpu01", "gpu[01-02]"]),
                              "AllocTRES": "gres/gpu:a=%d,gres/gpu:b=%d,gres/gpu=%d" % (a, b, a + b),
                              "AdminComment": jobstats([rng.choice([0, 33.3, 100]) for _ in range(rng.randrange(3))],
-                                                      rng.randrange(DAY))})
+                                                      end - start + rng.randrange(-70, 70))})
                 records += [record(job, start + rng.randrange(-999, 999), end + rng.randrange(-999, 999),
                                    rng.choice([0, 1, rng.random()]), "gpu01:%d" % rng.randrange(4),
                                    rng.choice([0, 337]), share=rng.choice([1, rng.random()]))
