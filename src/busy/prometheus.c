@@ -18,7 +18,7 @@ struct job_run {
 	const struct run *run;
 };
 
-/* A run's part of an hour in which its job has another run too. */
+/* A run's part of an hour in which its job has other samples too. */
 struct attempt {
 	uint32_t job, since, until;
 };
@@ -123,7 +123,9 @@ static void add_reading(struct sample_reader *reader, const struct sample_tallie
 			seconds_covered(&reading, held, of[FIGURE_BUSY_COUNT], reader->interval_s);
 		reading.busy_ms = (uint64_t)llround(mean * 1000 * reading.measured);
 	}
-	if (take_mean(of[FIGURE_POWER_SUM], of[FIGURE_POWER_COUNT], MOST_READ_WATTS, &mean)) {
+	/* No GPU draws nothing: AMD's give 0 where they have no sensor. */
+	if (take_mean(of[FIGURE_POWER_SUM], of[FIGURE_POWER_COUNT], MOST_READ_WATTS, &mean) &&
+	    mean > 0) {
 		reading.metered =
 			seconds_covered(&reading, held, of[FIGURE_POWER_COUNT], reader->interval_s);
 		reading.joules = (uint64_t)llround(mean * reading.metered);
@@ -147,7 +149,15 @@ static struct window held_in(struct sample_reader *reader, const struct run *run
 	return (struct window){ 0 };
 }
 
-/* Attempts share a job's id, so an hour that has two is asked for again, for each on its own. */
+/* A slow or failed epilog leaves a job's label on its GPU. One stray sample is let pass. */
+static bool has_stray_samples(const struct sample_reader *reader, const struct sample_tally *tally,
+			      struct window held)
+{
+	return window_length(held) < HOUR_S &&
+	       (tally_samples(tally) - 2) * reader->interval_s > (double)window_length(held);
+}
+
+/* Attempts share a job's id. Where an hour's samples are not all one run's, each is asked for. */
 static int add_tally(struct sample_reader *reader, const struct sample_tallies *tallies,
 		     const struct sample_tally *tally, struct error *err)
 {
@@ -168,7 +178,7 @@ static int add_tally(struct sample_reader *reader, const struct sample_tallies *
 
 		if (!window_length(held))
 			continue;
-		if (met == 1 || tallies->job)
+		if (tallies->job || (met == 1 && !has_stray_samples(reader, tally, held)))
 			add_reading(reader, tallies, tally, runs[i].run, held);
 		else
 			*MAP_ADD(&reader->attempts, BYTES_OF(attempt), NULL) = attempt;

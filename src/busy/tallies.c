@@ -86,7 +86,7 @@ int tallies_ask(struct sample_tallies *tallies, struct promql *promql, bool take
 	return 0;
 }
 
-static double samples_in(const struct sample_tally *tally)
+double tally_samples(const struct sample_tally *tally)
 {
 	return fmax(tally->of[FIGURE_BUSY_COUNT], tally->of[FIGURE_POWER_COUNT]);
 }
@@ -101,7 +101,7 @@ int tallies_ask_interval(const struct sample_tallies *tallies, struct promql *pr
 	if (tallies->list.count == 0)
 		return 0;
 	VECTOR_EACH(tally, &tallies->list)
-		if (samples_in(tally) > samples_in(fullest))
+		if (tally_samples(tally) > tally_samples(fullest))
 			fullest = tally;
 	exporter_add_raw_query(tallies->exporter,
 			       (struct sample_range){ fullest->key.job, tallies->step_s * 1000 },

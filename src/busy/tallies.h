@@ -15,6 +15,8 @@ struct sample_tally {
 	double of[FIGURE_COUNT];
 };
 
+double tally_samples(const struct sample_tally *tally);
+
 /* Set the first four. */
 struct sample_tallies {
 	const struct exporter *exporter;

@@ -71,6 +71,11 @@ def samples():
         yield 'DCGM_FI_DEV_GPU_UTIL{hpc_job="5",gpu="3",cluster="annex"}', t, 80
         yield 'DCGM_FI_DEV_GPU_UTIL{hpc_job="6",gpu="4"}', t, "NaN" if t == SPECIAL else 50
         yield 'DCGM_FI_DEV_GPU_UTIL{hpc_job="7",gpu="5"}', t, 2 ** 63 - 14
+        # Its label stays on the GPU long after its ten minutes.
+        is_running = t < SPECIAL + 600
+        yield 'gpu_gfx_activity{job_id="20",gpu_id="1"}', t, 100 * is_running
+        yield 'gpu_used_vram{job_id="20",gpu_id="1"}', t, 1024 if is_running else 4096
+        yield 'gpu_power_usage{job_id="20",gpu_id="1"}', t, 0
 
 
 def rows():
@@ -148,6 +153,11 @@ class Server(ReplayedCase):
             self.assertEqual(night.stderr, "")
         self.stop()
         self.assertEqual(self.report(*MONTH, "--by", "run", *ALL, "--archive", "weeks")["rows"], direct["rows"])
+
+    def test_a_label_that_outlives_its_run_and_a_gpu_with_no_sensor(self):
+        self.write("jobs", sacct({"JobID": 20, "Start": SPECIAL, "End": SPECIAL + 600}))
+        total = self.report("2025-03", "-g", "9", "-r", "jobs", *ALL, "--busy-from", self.url)["total"]
+        self.assertEqual((split(total), total["peak_memory_bytes"], total["energy_joules"]), ((600, 0, 0), GIB, None))
 
     def test_edges_slices_and_strange_samples(self):
         self.write("jobs", sacct(*({"JobID": job, "Start": SPECIAL, "End": SPECIAL + 2 * HOUR,
