@@ -178,9 +178,12 @@ static bool commit_statement(void *context, size_t index)
 		*run->err = slot->err;
 		run->has_failed = true;
 	}
-	/* Those about an inner key, such as a partition's capacity, are not in the whole report. */
+	/*
+	 * Those about an inner key, such as a partition's capacity, are not in the whole report.
+	 * That one name has no readings is no fault of the source.
+	 */
 	for (enum warning_code code = 0; code < WARNING_COUNT && slot->statement->is_kept; code++)
-		if (!run->warnings.of[code].count)
+		if (!run->warnings.of[code].count && code != WARNING_BUSY_UNKNOWN)
 			run->warnings.of[code] = slot->warnings.of[code];
 	return !run->has_failed;
 }

@@ -133,6 +133,15 @@ class Figures(StatementCase):
         self.assertEqual({name: sorted(map(split, report["rows"])) for name, report in reports.items()},
                          {"ann": [(900, 2700, 0), (1800, 1800, 0)]})
 
+    def test_one_name_without_readings_holds_up_no_mail(self):
+        self.write("jobs", sacct({}, {"JobID": 2, "User": "bob"}))
+        write_records(self.dir / "records", record(1, T0, T0 + HOUR, 0.5))
+        question = "2025-02", "-g", 8, "-r", "jobs", "--each", "user", "--show", "busy", "--strict", "-e", "{}@example.org"
+        self.assertEqual(self.gpuacct(*question, "--busy-from", "records").stderr, "")
+        self.assertEqual(self.sent(), ["ann@example.org", "bob@example.org"])
+        self.assertIn("busy-unknown", self.gpuacct(*question, status=3).stderr)
+        self.assertEqual(self.sent(), [])
+
     def test_budgets_and_grants_are_each_ones_own(self):
         self.answer_jobs(*JOBS, job(1, "pat", "physics", 100, -10), job(2, "bea", "biology", 50, -10))
         self.write("budgets.csv", "account,gpu_hours,from,to\nscience,200,2025-01-01,2025-12-31\n"
