@@ -1,9 +1,8 @@
 /* Allowances, for the period or as grants with dates, set against what each row used. */
 #include <float.h>
-#include <inttypes.h>
 #include <stdio.h>
 
-#include "ledger/ledger.h"
+#include "ledger/grant_use.h"
 
 enum {
 	CELL_BUDGET,
@@ -38,16 +37,25 @@ static struct window period_shown(const struct ledger *ledger)
 
 const struct rule *budget_for(struct ledger *ledger, const struct cell *key)
 {
-	const char *name;
+	const char *name = row_cells_key_text(ledger, key);
 
-	buffer_reset(&ledger->scratch);
-	if (key->kind == CELL_INTEGER)
-		buffer_printf(&ledger->scratch, "%" PRId64, key->integer);
-	else
-		buffer_add_string(&ledger->scratch, key->text);
-	name = buffer_string(&ledger->scratch);
 	return last_budget(ledger, last_budget(ledger, name, ALL_TIME) ? name : NULL,
 			   period_shown(ledger));
+}
+
+/* Steps end where grants do, so a piece is wholly in one or outside it. */
+bool budget_takes_piece(struct ledger *ledger, const struct piece *piece)
+{
+	const struct key *key = ledger->plan->keys[0];
+	const struct rule *budget;
+	struct cell cell;
+
+	key->fill(ledger, key, piece, &cell);
+	budget = budget_for(ledger, &cell);
+	return budget &&
+	       ledger->granting->grant_use
+		       ->is_shown[budget - ledger->plan->tables.budgets.rules.items] &&
+	       windows_meet(budget_window(budget), piece->window);
 }
 
 /* The run's account or the nearest above it that has a budget in a window, or NULL. */
@@ -116,7 +124,16 @@ struct balance {
 	const struct ledger *priced_by;
 };
 
-/* The totals have none: rows without a budget would spend the others'. */
+static const struct row *use_of_grant(struct ledger *ledger, const struct row *row)
+{
+	static const struct row unused;
+	const struct row **found =
+		MAP_FIND(&ledger->grant_use->rows, span_of(row_cells_key_text(ledger, row->keys)));
+
+	return found ? *found : &unused;
+}
+
+/* The totals have no balance: rows without a budget would spend the others'. */
 static bool find_balance(struct ledger *ledger, const struct row *row, struct balance *balance)
 {
 	const struct rule *budget = row->keys ? budget_for(ledger, row->keys) : NULL;
@@ -130,7 +147,8 @@ static bool find_balance(struct ledger *ledger, const struct row *row, struct ba
 				     .window = row->window, .use = row, .priced_by = ledger };
 	if (balance->is_grant) {
 		balance->window = budget_window(budget);
-		balance->use = grants_use_of(ledger, row, &balance->priced_by);
+		balance->use = use_of_grant(ledger, row);
+		balance->priced_by = &ledger->grant_use->ledger;
 	}
 	balance->counted = balance->window;
 	balance->counted.until =

@@ -16,6 +16,20 @@ static void add_columns(struct report *report, const struct column *columns, siz
 		*VECTOR_PUSH(&report->columns) = columns[i];
 }
 
+/* The columns that a measure has under a plan. Returns their number. */
+static size_t measure_columns(const struct measure *measure, const struct plan *plan,
+			      struct column columns[MOST_MEASURE_COLUMNS])
+{
+	size_t width = 0;
+
+	memcpy(columns, measure->columns, sizeof(measure->columns));
+	if (measure->adapt)
+		measure->adapt(plan, columns);
+	while (width < MOST_MEASURE_COLUMNS && columns[width].name)
+		width++;
+	return width;
+}
+
 void columns_lay_out(const struct plan *plan, struct report *report,
 		     size_t measure_widths[MEASURE_COUNT])
 {

@@ -10,7 +10,7 @@ struct comparison {
 	struct report report;
 };
 
-/* Then the figure is only a lower bound, and any change would be made up. */
+/* With jobs missing, a figure is only a lower bound, and any change would be made up. */
 static bool lacks_jobs(const struct warnings *warnings)
 {
 	return warnings->of[WARNING_COVERAGE_GAP].count || warnings->of[WARNING_PURGED].count;

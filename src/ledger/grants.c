@@ -2,23 +2,14 @@
  * A grant is spent by all use since its first day, whatever the period and the filters. So a second
  * ledger adds that up, by the same key and prices, and says what it doubts of that longer time.
  */
-#include "ledger/ledger.h"
+#include "ledger/grant_use.h"
 
-/* Those that are about capacity, or the question itself, say nothing of a grant. */
+/* Warnings about capacity, or about the question itself, say nothing of a grant. */
 #define WARNINGS_ABOUT_USE                                                                         \
 	(BIT(WARNING_COVERAGE_GAP) | BIT(WARNING_LEGACY_DUMP) | BIT(WARNING_GPUS_UNTRACKED) |      \
 	 BIT(WARNING_PRIVATE_DATA) | BIT(WARNING_RUNAWAY) | BIT(WARNING_FRACTIONAL_GPUS) |         \
 	 BIT(WARNING_TIME_ZONE) | BIT(WARNING_ROWS_SKIPPED) | BIT(WARNING_SAMPLE_GAP) |            \
 	 BIT(WARNING_MIXED_SOURCES) | BIT(WARNING_PURGED) | BIT(WARNING_POSSIBLE_DUPLICATES))
-
-struct grant_use {
-	struct question question;
-	struct plan plan;
-	struct report report;
-	struct ledger ledger;
-	bool *is_shown;		      /* for each budget */
-	MAP(const struct row *) rows; /* by name_of() their key */
-};
 
 struct window plan_grants_reach(const struct plan *plan, struct window period)
 {
@@ -37,18 +28,7 @@ struct window plan_grants_reach(const struct plan *plan, struct window period)
 	return reach;
 }
 
-/* Lasts until the scratch buffer is next used. */
-static struct span name_of(struct ledger *ledger, const struct cell *key)
-{
-	buffer_reset(&ledger->scratch);
-	if (key->kind == CELL_INTEGER)
-		buffer_add_number(&ledger->scratch, (uint64_t)key->integer, 1);
-	else
-		buffer_add_string(&ledger->scratch, key->text);
-	return buffer_span(&ledger->scratch);
-}
-
-static void show(struct ledger *ledger, const struct rule *budget)
+static void note_shown(struct ledger *ledger, const struct rule *budget)
 {
 	struct grant_use *use = ledger->grant_use;
 	struct window *window = &use->question.period.window;
@@ -71,10 +51,18 @@ static void find_window(struct ledger *ledger)
 
 	*window = (struct window){ INT64_MAX, 0 };
 	VECTOR_EACH(key, &ledger->key_cells)
-		show(ledger, budget_for(ledger, key));
+		note_shown(ledger, budget_for(ledger, key));
 	if (for_all && for_all->until > period.since)
-		show(ledger, for_all);
+		note_shown(ledger, for_all);
 	window->until = LESSER(window->until, question_so_far(ledger->question).until);
+}
+
+static int add_up_use(struct ledger *second, struct error *err)
+{
+	if (ledger_count(second, err) < 0)
+		return -1;
+	idle_add_rows(second);
+	return order_rows(second, err) < 0 ? -1 : price_rows(second, err);
 }
 
 int grants_add_up(struct ledger *ledger, struct error *err)
@@ -82,7 +70,7 @@ int grants_add_up(struct ledger *ledger, struct error *err)
 	const struct plan *plan = ledger->plan;
 	struct grant_use *use;
 
-	if (!plan->tables.has_grants || ledger->granting)
+	if (!plan->tables.has_grants)
 		return 0;
 	use = ledger->grant_use = memory_zeroed(1, sizeof(*use));
 	use->is_shown = memory_zeroed(plan->tables.budgets.rules.count, sizeof(bool));
@@ -104,43 +92,18 @@ int grants_add_up(struct ledger *ledger, struct error *err)
 				       .plan = &use->plan,
 				       .report = &use->report,
 				       .granting = ledger };
-	if (ledger_add_up(&use->ledger, err) < 0)
+	if (add_up_use(&use->ledger, err) < 0)
 		return error_prefix(err, "for the grants of %s", plan->tables.budgets.path);
 	VECTOR_EACH(row, &use->ledger.rows) {
-		struct span name = name_of(&use->ledger, row->keys);
+		const char *name = row_cells_key_text(&use->ledger, row->keys);
 
 		if (!row->gpu_seconds)
 			continue;
-		*MAP_ADD(&use->rows, name, NULL) = row;
+		*MAP_ADD(&use->rows, span_of(name), NULL) = row;
 		if (!budget_for(ledger, row->keys)->name)
-			idle_add_budget_row(ledger, name.ptr);
+			idle_add_budget_row(ledger, name);
 	}
 	return 0;
-}
-
-/* Steps end where grants do, so a piece is wholly in one or outside it. */
-bool grants_take_piece(struct ledger *ledger, const struct piece *piece)
-{
-	const struct key *key = ledger->plan->keys[0];
-	const struct rule *budget;
-	struct cell cell;
-
-	key->fill(ledger, key, piece, &cell);
-	budget = budget_for(ledger, &cell);
-	return budget &&
-	       ledger->granting->grant_use
-		       ->is_shown[budget - ledger->plan->tables.budgets.rules.items] &&
-	       windows_meet(budget_window(budget), piece->window);
-}
-
-const struct row *grants_use_of(struct ledger *ledger, const struct row *row,
-				const struct ledger **priced_by)
-{
-	static const struct row unused;
-	const struct row **found = MAP_FIND(&ledger->grant_use->rows, name_of(ledger, row->keys));
-
-	*priced_by = &ledger->grant_use->ledger;
-	return found ? *found : &unused;
 }
 
 void grants_warn(struct ledger *ledger)

@@ -35,7 +35,7 @@ static struct cell label_cell(struct ledger *ledger, const struct run *run, enum
 
 static struct cell own_cell(struct ledger *ledger, const char *text)
 {
-	return cell_text(ledger->has_passing_texts
+	return cell_text(ledger->has_transient_texts
 				 ? text
 				 : intern_keep(&ledger->report->texts, span_of(text)));
 }
@@ -122,7 +122,7 @@ static void fill_run(struct ledger *ledger, const struct key *key, const struct 
 	const struct run_set *set = &ledger->data->runs;
 	const struct zone *zone = ledger->question->zone;
 	const struct run *run = piece->run;
-	struct time_text *times = ledger->passing_times;
+	struct time_text *times = ledger->transient_times;
 
 	times[0] = zone_format_with_offset(zone, run->begin);
 	times[1] = zone_format_with_offset(zone, run->end);

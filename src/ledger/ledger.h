@@ -11,19 +11,13 @@
 #include "gpuacct/model/resolved_capacity.h"
 #include "gpuacct/model/selection.h"
 #include "gpuacct/model/tasks.h"
+#include "ledger/key.h"
 #include "ledger/level.h"
+#include "ledger/measure.h"
 #include "ledger/stints.h"
 
 #define MOST_KEY_CELLS (MOST_KEYS + 8)
 #define MOST_MEASURES 32
-#define MOST_MEASURE_COLUMNS 8
-
-/* The time keys are the period_units, and then those that come round again. */
-enum {
-	TIME_WEEKDAY = PERIOD_YEAR + 1,
-	TIME_HOUR,
-	TIME_UNIT_COUNT
-};
 
 struct windows {
 	struct window *items;
@@ -86,9 +80,6 @@ struct span_group {
 	struct level levels[SPAN_ABSENT];
 };
 
-/* A second ledger, which adds up the use of the grants that the first one shows. */
-struct grant_use;
-
 struct ledger {
 	const struct dataset *data;
 	const struct question *question;
@@ -111,8 +102,8 @@ struct ledger {
 
 	size_t key_width, measure_widths[MOST_MEASURES]; /* in cells */
 
-	bool has_passing_texts; /* a run's id and times need last only until the next run's */
-	struct time_text passing_times[2];
+	bool has_transient_texts; /* a run's id and times need last only until the next run's */
+	struct time_text transient_times[2];
 
 	bool is_per_run;
 	struct cell piece_keys[MOST_KEY_CELLS];
@@ -128,7 +119,7 @@ struct ledger {
 	MAP(uint32_t) case_prices; /* by all that a rule can see of a piece */
 
 	MAP(const char *) budget_holders; /* by cluster, account and step */
-	struct grant_use *grant_use;	  /* NULL if no grant is shown */
+	struct grant_use *grant_use;	  /* a second ledger; NULL if no grant is shown */
 	const struct ledger *granting;	  /* in the second ledger, the first */
 
 	struct stints stints;
@@ -147,105 +138,25 @@ struct ledger {
 	struct buffer scratch;
 };
 
-struct key {
-	const char *name;
-	/* Text must be interned: rows are told apart by the pointer. */
-	void (*fill)(struct ledger *ledger, const struct key *key, const struct piece *piece,
-		     struct cell *cells);
-	struct column column;
-	const struct column *columns; /* in place of `column`, for a key with several */
-	size_t column_count;
-	unsigned fields;   /* BIT(field) of what a source must have */
-	unsigned optional; /* and of what is shown if it has it */
-	unsigned facet;	   /* BIT(facet), if a filter has the same meaning */
-	bool is_label;	   /* its value is this label of the run */
-	enum field label;
-	bool is_per_run; /* no two runs share a row, however alike they are */
-	bool is_integer;
-	bool is_node;
-	bool is_price;
-	bool is_time;
-	unsigned unit; /* of time */
-	/* For --where: add a value as the cells spell it, or return false to leave it as it is. */
-	bool (*spell)(struct span value, struct buffer *out);
-};
-
-/* When a key's value is first known. */
-enum key_stage {
-	STAGE_STEP,
-	STAGE_PIECE,
-	STAGE_PRICE
-};
-
-static inline enum key_stage key_stage(const struct key *key)
-{
-	if (key->is_time)
-		return STAGE_STEP;
-	return key->is_price ? STAGE_PRICE : STAGE_PIECE;
-}
-
-static inline bool key_names_dates(const struct key *key)
-{
-	return key->is_time && key->unit <= PERIOD_YEAR;
-}
-
-/* The bit of what it splits capacity by, or 0. */
-static inline unsigned key_split(const struct key *key)
-{
-	return key->is_node ? BY_NODE : key->facet & CAPACITY_FACETS;
-}
-
-struct measure {
-	const char *name; /* for --show */
-	/* `cells` follow the row's earlier measures, and start out unknown. */
-	int (*fill)(struct ledger *ledger, const struct row *row, struct cell *cells,
-		    struct error *err);
-	struct column columns[MOST_MEASURE_COLUMNS];
-	/* If its columns depend on the tables: change a copy of them. */
-	void (*adapt)(const struct plan *plan, struct column *columns);
-	unsigned fields;
-	unsigned optional; /* BIT(field) of what is used if a source has it */
-	bool needs_pieces;
-};
-
-enum {
-	MEASURE_CAPACITY,
-	MEASURE_PEAK,
-	MEASURE_WAIT,
-	MEASURE_FAILED,
-	MEASURE_SHARDS,
-	MEASURE_COST,
-	MEASURE_BUDGET,
-	MEASURE_QUEUE,
-	MEASURE_BUSY,
-	MEASURE_MEMORY,
-	MEASURE_ENERGY,
-	MEASURE_CHANGE, /* last, since --show has no name for it */
-	MEASURE_COUNT
-};
-
-#define READING_MEASURES (BIT(MEASURE_BUSY) | BIT(MEASURE_MEMORY) | BIT(MEASURE_ENERGY))
-
-extern const struct measure measures[MEASURE_COUNT];
-
-/* measures.c: the columns that a measure has under a plan. Returns their number. */
-size_t measure_columns(const struct measure *measure, const struct plan *plan,
-		       struct column columns[MOST_MEASURE_COLUMNS]);
-
 /* columns.c */
 void columns_lay_out(const struct plan *plan, struct report *report,
 		     size_t measure_widths[MEASURE_COUNT]);
 int columns_find_named(struct plan *plan, struct error *err);
 
-/* ledger.c: from the runs to rows, and on to rows that are in order and priced. */
+/* count.c: from the runs to rows, which are not yet in order or priced. */
 int ledger_count(struct ledger *ledger, struct error *err);
-int ledger_add_up(struct ledger *ledger, struct error *err);
-int ledger_fill_row(struct ledger *ledger, const struct row *row, struct cell *cells,
-		    struct error *err);
+void ledger_release(struct ledger *ledger); /* but not the second ledgers that it has */
+
+/* row_cells.c */
+void row_cells_fill_keys(struct ledger *ledger, const struct piece *piece, struct cell *cells);
+int row_cells_fill_row(struct ledger *ledger, const struct row *row, struct cell *cells,
+		       struct error *err);
 /* Fill at least one column of a row's cells. */
-int ledger_fill_cell(struct ledger *ledger, const struct row *row, size_t column,
-		     struct cell *cells, struct error *err);
-void ledger_release(struct ledger *ledger);
+int row_cells_fill_column(struct ledger *ledger, const struct row *row, size_t column,
+			  struct cell *cells, struct error *err);
+int row_cells_compare(const struct cell *a, const struct cell *b, size_t count);
+/* The text of a number lasts until the scratch buffer is next used. */
+const char *row_cells_key_text(struct ledger *ledger, const struct cell *cell);
 
 /* Whether the filters and --where leave any of a run. */
 static inline bool ledger_takes_run(const struct ledger *ledger, const struct run *run)
@@ -255,29 +166,10 @@ static inline bool ledger_takes_run(const struct ledger *ledger, const struct ru
 }
 
 /* plan.c */
-const struct key *key_at(size_t index);
-const struct key *key_named(const char *name);
 bool plan_has_key(const struct plan *plan, const char *name);
 bool plan_uses_key(const struct plan *plan, const char *name); /* in --by or --where */
 unsigned plan_measures(const struct plan *plan);
 unsigned plan_required_fields(const struct plan *plan);
-
-static inline size_t key_width(const struct key *key)
-{
-	return key->columns ? key->column_count : 1;
-}
-
-/* Only for a key that has one. */
-static inline enum facet key_facet(const struct key *key)
-{
-	return (enum facet)__builtin_ctz(key->facet);
-}
-
-/* keys.c: the one pointer that a key's cells hold for a name. */
-const char *key_text(struct ledger *ledger, const struct key *key, const char *name);
-extern const struct key job_key;     /* only for --where */
-int weekday_named(struct span name); /* Monday is 0; -1 for any other name */
-struct span weekday_name(int weekday);
 
 /* where.c */
 bool where_passes(struct ledger *ledger, const struct piece *piece, enum key_stage stage);
@@ -328,7 +220,6 @@ void trend_make(struct ledger *ledger);
 /* rows.c */
 uint32_t rows_find(struct ledger *ledger, const struct cell *keys, const struct step *step,
 		   const struct run *run);
-void rows_fill_keys(struct ledger *ledger, const struct piece *piece, struct cell *cells);
 int rows_add_up(struct ledger *ledger, struct error *err);
 /* Put `pieces`, the ledger's or a copy, row by row, and point the rows to them. */
 void rows_group_pieces(struct ledger *ledger, struct piece *pieces);
@@ -337,7 +228,6 @@ struct piece *rows_copy_pieces(const struct ledger *ledger);
 void rows_move_pieces(struct ledger *ledger, const uint32_t *places);
 
 /* statement_plan.c */
-
 void statements_plan_whole(struct plan *plan);
 void statement_describe(const struct ledger *ledger, struct buffer *out);
 
@@ -350,7 +240,6 @@ void run_list_release(struct report *report);
 /* order.c */
 int order_rows(struct ledger *ledger, struct error *err);
 bool order_is_over(const struct plan *plan, struct cell cell);
-int order_by_cells(const struct cell *a, const struct cell *b, size_t count);
 
 /* idle.c: rows that no run fills. */
 void idle_add_rows(struct ledger *ledger);
@@ -364,6 +253,8 @@ int price_rows(struct ledger *ledger, struct error *err);
 extern const struct key budget_account_key;
 /* The budget that the report shows for a key, or NULL. */
 const struct rule *budget_for(struct ledger *ledger, const struct cell *key);
+/* In the second ledger: whether a piece spends a grant that the first one shows. */
+bool budget_takes_piece(struct ledger *ledger, const struct piece *piece);
 void budget_adapt_columns(const struct plan *plan, struct column *columns);
 int budget_fill(struct ledger *ledger, const struct row *row, struct cell *cells,
 		struct error *err);
@@ -381,10 +272,6 @@ int queue_fill(struct ledger *ledger, const struct row *row, struct cell *cells,
 
 /* grants.c */
 int grants_add_up(struct ledger *ledger, struct error *err);
-bool grants_take_piece(struct ledger *ledger, const struct piece *piece);
-/* The use of a row's grant, and the ledger that has its prices. */
-const struct row *grants_use_of(struct ledger *ledger, const struct row *row,
-				const struct ledger **priced_by);
 void grants_warn(struct ledger *ledger);
 void grants_release(struct ledger *ledger);
 

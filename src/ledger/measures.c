@@ -183,16 +183,3 @@ const struct measure measures[MEASURE_COUNT] = {
 		},
 	},
 };
-
-size_t measure_columns(const struct measure *measure, const struct plan *plan,
-		       struct column columns[MOST_MEASURE_COLUMNS])
-{
-	size_t width = 0;
-
-	memcpy(columns, measure->columns, sizeof(measure->columns));
-	if (measure->adapt)
-		measure->adapt(plan, columns);
-	while (width < MOST_MEASURE_COLUMNS && columns[width].name)
-		width++;
-	return width;
-}

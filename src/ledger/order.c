@@ -17,43 +17,28 @@ struct ranked {
 	double value; /* in a measure that --sort names, else 0; unknown is the least */
 };
 
-static int by_cell(const struct cell *a, const struct cell *b)
-{
-	if (a->kind != b->kind || a->kind == CELL_UNKNOWN)
-		return COMPARE(a->kind, b->kind);
-	return a->kind == CELL_INTEGER ? COMPARE(a->integer, b->integer) : strcmp(a->text, b->text);
-}
-
-int order_by_cells(const struct cell *a, const struct cell *b, size_t count)
-{
-	int order = 0;
-
-	for (size_t i = 0; i < count && order == 0; i++)
-		order = by_cell(&a[i], &b[i]);
-	return order;
-}
-
 static int by_size(const struct ranked *a, const struct ranked *b)
 {
 	int order = COMPARE(b->row->gpu_seconds, a->row->gpu_seconds);
 
 	return order ? order
-		     : order_by_cells(a->row->keys, b->row->keys, a->ranking->ledger->key_width);
+		     : row_cells_compare(a->row->keys, b->row->keys, a->ranking->ledger->key_width);
 }
 
 /* As people count: Mon before Fri, gpu9 before gpu10, and unknown last. */
 static int by_key(const struct key *key, const struct cell *a, const struct cell *b)
 {
 	if (a->kind != b->kind)
-		return -by_cell(a, b);
+		return -row_cells_compare(a, b, 1);
 	if (key->is_time && key->unit == TIME_WEEKDAY)
 		return COMPARE(weekday_named(span_of(a->text)), weekday_named(span_of(b->text)));
 	if (a->kind == CELL_NUMERAL)
 		return COMPARE(strtod(a->text, NULL), strtod(b->text, NULL));
-	return a->kind == CELL_TEXT && !key->is_time ? strverscmp(a->text, b->text) : by_cell(a, b);
+	return a->kind == CELL_TEXT && !key->is_time ? strverscmp(a->text, b->text)
+						     : row_cells_compare(a, b, 1);
 }
 
-/* Their texts are out of order in the hour that the clocks repeat. */
+/* The texts of times are out of order in the hour that the clocks repeat. */
 static int by_run_times(const char *column, const struct run *a, const struct run *b)
 {
 	if (!a || !b)
@@ -143,11 +128,11 @@ static int rank_rows(struct ledger *ledger, const struct ranking *ranking, struc
 		struct ranked entry = { &ledger->rows.items[i], .ranking = ranking };
 
 		if (sorts_measure)
-			result = ledger_fill_cell(ledger, &ledger->rows.items[i], plan->sort.index,
-						  cells, err);
+			result = row_cells_fill_column(ledger, &ledger->rows.items[i],
+						       plan->sort.index, cells, err);
 		if (plan->over.name.ptr && result == 0)
-			result = ledger_fill_cell(ledger, &ledger->rows.items[i], plan->over.index,
-						  cells, err);
+			result = row_cells_fill_column(ledger, &ledger->rows.items[i],
+						       plan->over.index, cells, err);
 		if (sorts_measure)
 			entry.value = sorted_value(cells[plan->sort.index]);
 		if (plan->over.name.ptr && !order_is_over(plan, cells[plan->over.index]))

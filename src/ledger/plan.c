@@ -1,3 +1,4 @@
+/* What a plan has, and what it needs of the sources. */
 #include "ledger/ledger.h"
 
 const char *key_name_at(size_t index)
@@ -47,7 +48,7 @@ void plan_add_key(struct plan *plan, size_t index)
 		plan->keys[plan->key_count++] = key_at(index);
 }
 
-static bool shows_column(const struct key *key, const char *name)
+bool key_shows_column(const struct key *key, const char *name)
 {
 	for (size_t i = 0; i < key->column_count; i++)
 		if (strcmp(key->columns[i].name, name) == 0)
@@ -60,41 +61,11 @@ bool plan_has_key_column(const struct plan *plan, const char *name)
 	for (size_t i = 0; i < GREATER(plan->key_count, 1); i++) {
 		const struct key *key = plan->key_count ? plan->keys[i] : key_at(0);
 
-		if (key->columns ? shows_column(key, name) : strcmp(key->column.name, name) == 0)
+		if (key->columns ? key_shows_column(key, name)
+				 : strcmp(key->column.name, name) == 0)
 			return true;
 	}
 	return false;
-}
-
-/* --by user,run would have two columns of one name. */
-static void drop_repeated_columns(struct plan *plan)
-{
-	struct plan given = *plan;
-
-	plan->key_count = 0;
-	for (size_t i = 0; i < given.key_count; i++) {
-		bool is_repeated = false;
-
-		for (size_t j = 0; j < given.key_count; j++)
-			is_repeated |= shows_column(given.keys[j], given.keys[i]->name);
-		if (!is_repeated)
-			plan->keys[plan->key_count++] = given.keys[i];
-	}
-}
-
-static int settle_currency(struct plan *plan, struct error *err)
-{
-	const struct rules *rates = &plan->tables.rates, *budgets = &plan->tables.budgets;
-	const char *of_budgets = plan->tables.budget_is_cost ? budgets->currency : NULL;
-
-	if (rates->currency && of_budgets && strcmp(rates->currency, of_budgets) != 0)
-		return error_set(err, "%s is in %s, but %s is in %s; use one currency", rates->path,
-				 rates->currency, budgets->path, of_budgets);
-	if (!rates->path)
-		plan->wording.currency = NULL;
-	else if (!plan->wording.currency)
-		plan->wording.currency = rates->currency ? rates->currency : of_budgets;
-	return 0;
 }
 
 bool plan_needs_budgets(const struct plan *plan)
@@ -113,84 +84,6 @@ bool plan_needs_rates(const struct plan *plan)
 {
 	return (plan->measures & BIT(MEASURE_COST)) || plan_uses_key(plan, "rate") ||
 	       plan->tables.budget_is_cost;
-}
-
-/* The earlier period would have none of its rows. */
-static int check_comparison(const struct plan *plan, struct error *err)
-{
-	for (size_t i = 0; plan->compares && i < plan->key_count + plan->condition_count; i++) {
-		const bool is_key = i < plan->key_count;
-		const struct key *key =
-			is_key ? plan->keys[i] : plan->conditions[i - plan->key_count].key;
-
-		if (key_names_dates(key) || key->is_per_run)
-			return error_usage(
-				err,
-				"--compare cannot go with %s %s, since two periods have no "
-				"%s in common; leave one out",
-				is_key ? "--by" : "--where", key->name, key->name);
-	}
-	return 0;
-}
-
-static int complete_each(struct plan *plan, struct error *err)
-{
-	const struct tables *tables = &plan->tables;
-
-	if (tables->budgets.path && strcmp(tables->budget_key, plan->each->name) != 0)
-		return error_usage(err,
-				   "%s has a budget for each %s, which others spend too; with "
-				   "--each %s, give budgets by %s",
-				   tables->budgets.path, tables->budget_key, plan->each->name,
-				   plan->each->name);
-	if (tables->budgets.path && plan->each == key_named(budget_account_key.name))
-		plan->each = &budget_account_key;
-	if (plan->key_count == 0 && !tables->budgets.path &&
-	    (!tables->groups.path || plan->each == key_named("group")))
-		plan->keys[plan->key_count++] = key_named("user");
-	return 0;
-}
-
-int plan_complete(struct plan *plan, struct error *err)
-{
-	const struct tables *tables = &plan->tables;
-
-	if (settle_currency(plan, err) < 0)
-		return -1;
-	drop_repeated_columns(plan);
-	if (plan->each && complete_each(plan, err) < 0)
-		return -1;
-	if (plan_uses_key(plan, "rate") && !tables->rates.path)
-		return error_usage(err, "%s rate needs prices; give --rates",
-				   plan_has_key(plan, "rate") ? "--by" : "--where");
-	if ((plan->measures & BIT(MEASURE_COST)) && !tables->rates.path)
-		return error_usage(err, "--show cost needs prices; give --rates");
-	if ((plan->measures & BIT(MEASURE_BUDGET)) && !tables->budgets.path)
-		return error_usage(err, "--show budget needs allowances; give --budgets");
-	if (tables->budgets.path) {
-		if (plan->key_count == 0)
-			plan->keys[plan->key_count++] = key_named(tables->budget_key);
-		if (plan->key_count > 1 || !plan_has_key(plan, tables->budget_key))
-			return error_usage(
-				err, "%s has a budget for each %s; use it with --by %s alone",
-				tables->budgets.path, tables->budget_key, tables->budget_key);
-		if (tables->budget_is_cost && !tables->rates.path)
-			return error_usage(err, "%s has budgets in money; give --rates too",
-					   tables->budgets.path);
-		if (tables->has_grants && plan->keys[0]->is_time)
-			return error_set(
-				err,
-				"%s: a budget for a %s has its dates already; remove from and to",
-				tables->budgets.path, tables->budget_key);
-		if (plan_has_key(plan, budget_account_key.name))
-			plan->keys[0] = &budget_account_key;
-	}
-	if (plan->key_count == 0 && tables->groups.path)
-		plan->keys[plan->key_count++] = key_named("group");
-	if (plan->key_count == 0 && (plan_measures(plan) || plan->condition_count ||
-				     plan->sort.name.ptr || plan->over.name.ptr))
-		plan->keys[plan->key_count++] = key_at(0);
-	return check_comparison(plan, err) < 0 ? -1 : columns_find_named(plan, err);
 }
 
 void plan_release(struct plan *plan)

@@ -69,19 +69,9 @@ struct summing {
 	int64_t waiting_jobs; /* not 0 while a wait is cut into pieces, and not a run */
 };
 
-void rows_fill_keys(struct ledger *ledger, const struct piece *piece, struct cell *cells)
-{
-	const struct plan *plan = ledger->plan;
-
-	for (size_t i = 0; i < plan->key_count; i++) {
-		plan->keys[i]->fill(ledger, plan->keys[i], piece, cells);
-		cells += key_width(plan->keys[i]);
-	}
-}
-
 static uint32_t row_by_keys(struct ledger *ledger, const struct piece *piece)
 {
-	rows_fill_keys(ledger, piece, ledger->piece_keys);
+	row_cells_fill_keys(ledger, piece, ledger->piece_keys);
 	return rows_find(ledger, ledger->piece_keys, piece->step, piece->run);
 }
 
@@ -103,7 +93,7 @@ static int add_piece(const struct summing *summing, struct piece *piece, struct 
 
 	if (summing->waiting_jobs)
 		return add_waiting_piece(summing, piece, err);
-	if (ledger->granting && !grants_take_piece(ledger, piece))
+	if (ledger->granting && !budget_takes_piece(ledger, piece))
 		return 0;
 	if (ledger->is_run_counted && !where_passes(ledger, piece, STAGE_PIECE))
 		return 0;

@@ -12,7 +12,7 @@ struct listed_run {
 	const struct run *run;
 };
 
-/* It outlives the ledger that made it, so it has what the keys need of one. */
+/* The list outlives the ledger that made it, so it has what the keys need of one. */
 struct run_list {
 	VECTOR(struct listed_run) runs;
 	struct row others;
@@ -49,7 +49,7 @@ static void fold(struct run_list *list, const struct listed_run *listed)
 	list->others.runs++;
 }
 
-/* Fold those that are smaller than the largest `top`, and so need no place in the order. */
+/* Fold the runs that are smaller than the largest `top`, and so need no place in the order. */
 static void fold_small(struct run_list *list, size_t top)
 {
 	const size_t count = list->runs.count;
@@ -82,7 +82,7 @@ static uint64_t start_of_job(struct ledger *ledger, const struct run *run)
 
 static void fill_keys(struct ledger *ledger, const struct run *run, struct cell *cells)
 {
-	rows_fill_keys(ledger, &(struct piece){ .run = run }, cells);
+	row_cells_fill_keys(ledger, &(struct piece){ .run = run }, cells);
 }
 
 /* Each of the two ledgers holds the texts of one row. */
@@ -99,11 +99,11 @@ static int by_size_then_keys(const void *left, const void *right, void *context)
 	if (a->run->job != b->run->job) {
 		job_key.fill(ledgers[0], &job_key, &(struct piece){ .run = a->run }, cells[0]);
 		job_key.fill(ledgers[1], &job_key, &(struct piece){ .run = b->run }, cells[1]);
-		return order_by_cells(cells[0], cells[1], 1);
+		return row_cells_compare(cells[0], cells[1], 1);
 	}
 	fill_keys(ledgers[0], a->run, cells[0]);
 	fill_keys(ledgers[1], b->run, cells[1]);
-	return order_by_cells(cells[0], cells[1], ledgers[0]->key_width);
+	return row_cells_compare(cells[0], cells[1], ledgers[0]->key_width);
 }
 
 /* First by size as far as 32 bits tell it, which is quick, and then each set of equals. */
@@ -170,7 +170,7 @@ const struct cell *run_list_row(struct run_list *list, size_t index)
 	} else {
 		memset(list->cells, 0, sizeof(list->cells));
 	}
-	ledger_fill_row(&list->ledger, &row, list->cells, &unused);
+	row_cells_fill_row(&list->ledger, &row, list->cells, &unused);
 	return list->cells;
 }
 
@@ -197,7 +197,7 @@ static void make_cells(struct report *report)
 {
 	const size_t width = report->columns.count;
 
-	report->run_list->ledger.has_passing_texts = false;
+	report->run_list->ledger.has_transient_texts = false;
 	report->cells =
 		memory_resize(report->cells, report->row_count, width * sizeof(struct cell));
 	for (size_t i = 0; i < report->row_count; i++)
@@ -216,14 +216,14 @@ void run_list_finish(struct ledger *ledger)
 	/* So that making a row changes nothing that threads share. */
 	intern_add_string(&report->texts, UNKNOWN_NAME);
 	list->plan = *ledger->plan;
-	list->others.is_others = ledger->has_passing_texts = true;
+	list->others.is_others = ledger->has_transient_texts = true;
 	list->ledger = (struct ledger){ .data = ledger->data,
 					.question = ledger->question,
 					.plan = &list->plan,
 					.report = report,
 					.key_width = ledger->key_width,
 					.total.gpu_seconds = ledger->total.gpu_seconds,
-					.has_passing_texts = true };
+					.has_transient_texts = true };
 	put_in_order(list, ledger);
 	report->row_count = list->runs.count + (list->others.runs > 0);
 	if (!ledger->plan->takes_rows_in_turn)

@@ -31,7 +31,6 @@ static const char *name_clusters(struct ledger *ledger)
 void scope_explain(struct ledger *ledger)
 {
 	const struct plan *plan = ledger->plan;
-
 	const unsigned facets = filter_facets(&ledger->question->filter);
 	struct report *report = ledger->report;
 

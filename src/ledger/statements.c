@@ -3,8 +3,7 @@
 #include "ledger/ledger.h"
 #include "ledger/statement_runs.h"
 
-/* These are about capacity, or a statement's own runs. Any other may name or count somebody else's.
- */
+/* Warnings about capacity or a statement's own runs. Any other may tell of somebody else's. */
 #define OWN_WARNINGS                                                                               \
 	(BIT(WARNING_PARTIAL_WINDOW) | BIT(WARNING_CAPACITY_UNKNOWN) |                             \
 	 BIT(WARNING_CAPACITY_TODAY) | BIT(WARNING_OVER_CAPACITY) | BIT(WARNING_RUNAWAY) |         \

@@ -1,5 +1,4 @@
 /* The warnings about sources, capacity and single runs. */
-
 #include "gpuacct/base/duration.h"
 #include "ledger/ledger.h"
 

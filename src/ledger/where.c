@@ -122,12 +122,7 @@ static bool cell_passes(struct ledger *ledger, size_t index, struct cell cell)
 
 	if (cell.kind == CELL_UNKNOWN)
 		return false;
-	if (cell.kind == CELL_INTEGER) {
-		buffer_reset(&ledger->scratch);
-		buffer_add_number(&ledger->scratch, (uint64_t)cell.integer, 1);
-		cell.text = buffer_string(&ledger->scratch);
-	}
-	rest = span_of(cell.text);
+	rest = span_of(row_cells_key_text(ledger, &cell));
 	passes = note_match(ledger, index, rest);
 	/* 123 takes in the tasks 123_4 and the components 123+1. */
 	if (ledger->plan->conditions[index].key == &job_key) {
@@ -137,7 +132,7 @@ static bool cell_passes(struct ledger *ledger, size_t index, struct cell cell)
 	return passes;
 }
 
-/* Each is tried even if another has failed, so that only a value that nothing has is unmatched. */
+/* Every condition is tried, so that only a value that nothing has is left unmatched. */
 bool where_passes(struct ledger *ledger, const struct piece *piece, enum key_stage stage)
 {
 	bool passes = true;
