@@ -13,7 +13,9 @@ WITH spans AS (
 				'Partition': 'VARCHAR', 'QOS': 'VARCHAR', 'State': 'VARCHAR',
 				'Timelimit': 'VARCHAR', 'SubmitEpoch': 'VARCHAR',
 				'EligibleEpoch': 'VARCHAR', 'StartEpoch': 'BIGINT',
-				'EndEpoch': 'BIGINT', 'SeenEpoch': 'VARCHAR'})
+				'EndEpoch': 'BIGINT', 'SeenEpoch': 'VARCHAR', 'JobIDRaw': 'VARCHAR',
+				'NodeList': 'VARCHAR', 'Reservation': 'VARCHAR', 'WCKey': 'VARCHAR',
+				'ReqTRES': 'VARCHAR', 'CapturedEpoch': 'VARCHAR'})
 		WHERE contains(AllocTRES, 'gres/gpu='))
 	WHERE since < until
 	GROUP BY ALL),

@@ -155,7 +155,8 @@ class DownTime(LabCase):
         maintenance, absent = 4 * 1, 4 * 2 + 8 * (4 + 8)
         ours, theirs = self.figures(3)
         self.assertEqual(ours, [12 * 24 - absent, 0, maintenance])
-        self.assertEqual((theirs[0], theirs[1] + theirs[2]), (12 * 24, maintenance + absent))
+        # sreport takes maintenance from its reservation, of which this history has none.
+        self.assertEqual((theirs[0], theirs[1] + theirs[2]), (12 * 24, absent))
         # In 20.11, sreport books planned events as Down.
         self.assertEqual(theirs[1] > 0, RELEASE == 2011)
         self.assertIn("%d GPU-seconds more in sreport's capacity" % (absent * HOUR),
