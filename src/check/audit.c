@@ -27,6 +27,7 @@ static int audit_cluster_tres(struct query *query, const char *cluster, struct a
 		snprintf(audit->tres.tracked, sizeof(audit->tres.tracked), "%.*s", (int)tracked.len,
 			 tracked.ptr);
 	}
+	audit->sreport.resumes_nodes |= controller_resumes_nodes(buffer_span(&config));
 	flags = config_value(buffer_span(&config), "PrologFlags");
 	if (flags.ptr && !config_lists(flags, "Alloc"))
 		intern_add(&audit->records.without_alloc,

@@ -18,12 +18,14 @@ struct user_balance {
 	const char *user;
 	struct our_seconds all, rolled_up;
 	struct sreport_user theirs;
+	int64_t early_s;     /* the most that sreport may add for nodes that powered up */
 	int64_t unexplained; /* above 0 if we count more */
 };
 
 struct balances {
 	MAP(struct user_balance) of;			/* by user */
 	int64_t resized_s, reserved_s, not_rolled_up_s; /* the differences that are explained */
+	int64_t early_s;				/* by nodes that powered up */
 	int64_t not_eligible_s;				/* of jobs that the rollup passes over */
 	int64_t not_compared_s;				/* our GPU time outside the whole hours */
 };
@@ -66,6 +68,8 @@ static void add_ours(struct balances *balances, const struct dataset *data,
 		balance = balance_of(balances, run_label(&data->runs, run, FIELD_USER));
 		add_run(&balance->all, run, gpus, hours);
 		add_run(&balance->rolled_up, run, gpus, rolled_up);
+		if (audit->sreport.resumes_nodes)
+			balance->early_s += gpus * window_length(sreport_charged_early(run, hours));
 		balances->not_compared_s +=
 			gpus * (window_length(held) - window_length(window_overlap(held, hours)));
 	}
@@ -88,10 +92,12 @@ static void explain_difference(struct balances *balances, struct user_balance *b
 
 	balances->not_rolled_up_s += balance->all.held - ours.held;
 	balances->resized_s += resized;
-	if (surplus >= 0 && surplus <= balance->theirs.reserved_s)
-		balances->reserved_s += surplus;
-	else
+	if (surplus >= 0 && surplus <= balance->theirs.reserved_s + balance->early_s) {
+		balances->reserved_s += LESSER(surplus, balance->theirs.reserved_s);
+		balances->early_s += GREATER(surplus - balance->theirs.reserved_s, 0);
+	} else {
 		balance->unexplained = -surplus;
+	}
 }
 
 static int by_difference(const void *left, const void *right)
@@ -165,6 +171,8 @@ void reconcile(struct check *check, const struct dataset *data, const struct que
 	}
 	explain(check, balances.resized_s, "more in sreport come from a resize in mid-hour");
 	explain(check, balances.reserved_s, "more in sreport fit idle reservations");
+	explain(check, balances.early_s,
+		"more in sreport fit the time that nodes took to power up");
 	explain(check, balances.not_eligible_s,
 		"less in sreport are of jobs that have no Eligible time");
 	explain(check, audit->sreport.absent_s,

@@ -54,6 +54,26 @@ static bool warn_by_events(struct ledger *ledger)
 	return has_told;
 }
 
+/* Whether Slurm said that a source's clusters have no GPUs at all. */
+static bool has_no_gpus(const struct ledger *ledger, const struct source *source)
+{
+	const struct window window =
+		window_overlap(source->window, question_so_far(ledger->question));
+	struct filter filter = { 0 };
+	struct resolved_capacity recorded;
+	bool has_none;
+
+	intern_add_all(&filter.names[FACET_CLUSTER], &source->filter.names[FACET_CLUSTER]);
+	capacity_resolve(&ledger->data->capacity,
+			 (struct capacity_question){ &filter, window, .ignores_given = true },
+			 &recorded);
+	has_none = recorded.is_known &&
+		   resolved_capacity_seconds(&recorded, SPAN_PRESENT, window) == 0;
+	resolved_capacity_release(&recorded);
+	filter_release(&filter);
+	return has_none;
+}
+
 /* Our query also asked the events. Another's file may just be small. */
 static void warn_by_sources(struct ledger *ledger)
 {
@@ -63,8 +83,9 @@ static void warn_by_sources(struct ledger *ledger)
 		any_tracks |= source->tracks_gpus && source->kind != SOURCE_METER;
 	for (const struct source **source = ledger->sources; *source; source++)
 		is_untracked |= (*source)->has_jobs && !(*source)->tracks_gpus &&
-				((*source)->kind == SOURCE_SLURM ||
-				 ((*source)->kind == SOURCE_FILE && !any_tracks));
+				(*source)->kind != SOURCE_METER &&
+				(!any_tracks || ((*source)->kind == SOURCE_SLURM &&
+						 !has_no_gpus(ledger, *source)));
 	if (is_untracked && ledger->report->capacity.available_s > 0)
 		warnings_add(&ledger->report->warnings, WARNING_GPUS_UNTRACKED, 1,
 			     "no AllocTRES has gres/gpu");

@@ -38,6 +38,12 @@ static void supersede(const struct job_row *kept, const struct job_row *dropped)
 	if (!run->eligible && run->submit == dropped->run->submit &&
 	    !run->start == !dropped->run->start)
 		run->eligible = dropped->run->eligible;
+	/* With --now, a later capture may have seen less of a run. */
+	if (run->ending == RUN_SEEN_RUNNING && dropped->run->ending == RUN_SEEN_RUNNING &&
+	    run->start && run->start == dropped->run->start) {
+		run->end = GREATER(run->end, dropped->run->end);
+		set_begin(run, 0);
+	}
 	dropped->run->begin = DROPPED;
 	if (!dropped->run->details || !run->start != !dropped->run->start)
 		return;

@@ -8,9 +8,6 @@
 /* So that a command line stays short. */
 #define MOST_JOBS_ASKED 1000
 
-/* Capacity that Slurm could not tell is asked for again on later nights, for this long. */
-#define RETRYING_S (4 * WEEK_S)
-
 /* What tells one of a cluster's records from the others. With `start`, also how far it has come. */
 static struct span key_of(const struct run_set *set, const struct run *run, uint32_t start,
 			  struct buffer *key)
@@ -41,30 +38,47 @@ static int list_unfinished(struct archiver *archiver, struct error *err)
 	return result;
 }
 
-static bool lacks_capacity(const struct dataset *entry, const struct period *week)
-{
-	int64_t seen_until = 0;
+/* How much is known of a week's capacity. */
+enum knowledge {
+	KNOWS_SOMETHING = 1,
+	KNOWS_NODES = 2,
+	KNOWS_EVENTS = 4,
+	KNOWS_ALL = 7
+};
 
-	VECTOR_EACH(snapshot, &entry->capacity.snapshots)
-		if (snapshot->origin == CAPACITY_EVENTS && (snapshot->facets & BY_NODE))
-			seen_until = GREATER(seen_until, snapshot->seen_until);
-	return seen_until < week->window.until;
+static unsigned knowledge_of(const struct capacity *capacity, struct window week)
+{
+	unsigned best = 0;
+
+	VECTOR_EACH(snapshot, &capacity->snapshots) {
+		unsigned own = KNOWS_SOMETHING | (snapshot->facets & BY_NODE ? KNOWS_NODES : 0) |
+			       (snapshot->origin == CAPACITY_EVENTS ? KNOWS_EVENTS : 0);
+
+		if (snapshot->seen_until >= week.until)
+			best = GREATER(best, own);
+	}
+	return best;
+}
+
+/* A cluster with no GPUs, or with no controller, never tells more than it did. */
+static bool can_tell_more_capacity(struct store *store, const struct period *week,
+				   const struct dataset *entry)
+{
+	const unsigned known = knowledge_of(&entry->capacity, week->window);
+
+	return known != KNOWS_ALL &&
+	       knowledge_of(store_capacity(store, week), week->window) > known;
 }
 
 /* Whether asking again could add anything: 1, 0, or -1 if Slurm could not say. */
 static int is_stale(struct archiver *archiver, const struct period *week,
 		    const struct dataset *entry, struct error *err)
 {
-	const struct query *query = archiver->store.query;
-	int64_t first_taken = INT64_MAX;
+	struct store *store = &archiver->store;
 	struct buffer key = { 0 };
-	int result = query->refresh || archiver->update.replaces || !store_has_settled(entry, week);
+	int result = store->query->refresh || archiver->update.replaces ||
+		     !store_has_settled(entry, week) || can_tell_more_capacity(store, week, entry);
 
-	VECTOR_EACH(source, &entry->sources)
-		first_taken = LESSER(first_taken, source->captured);
-	if (lacks_capacity(entry, week) &&
-	    query->question->now < GREATER(week->window.until, first_taken) + RETRYING_S)
-		result = 1;
 	VECTOR_EACH(run, &entry->runs.runs) {
 		if (result || run->ending == RUN_FINISHED)
 			continue;

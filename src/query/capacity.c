@@ -273,6 +273,9 @@ static bool is_lacking(const struct query *query)
 	if (!has_slurm_rows || question->has_no_period || window_length(asked.window) == 0 ||
 	    (!query->is_live && capacity_is_given(query)))
 		return false;
+	/* An archive only foresees the capacity of the time that it lacks. */
+	if (query->archive && query->has_asked)
+		return true;
 	capacity_resolve(&data->capacity, asked, &resolved);
 	lacks = !resolved.is_known || resolved.has_gaps || query->has_old_capacity ||
 		(query->is_live && (asked.facets & DETAIL_FACETS & ~resolved.facets)) ||

@@ -6,6 +6,7 @@
 
 #include "gpuacct/model/resolved_capacity.h"
 #include "gpuacct/slurm/accounting.h"
+#include "gpuacct/slurm/controller.h"
 #include "gpuacct/slurm/sreport.h"
 
 /* Less than this is somebody's correction of one job, which `check` finds. */
@@ -19,6 +20,8 @@
 enum evidence {
 	NO_EVIDENCE,
 	NONE_MISSING,
+	NO_EXCESS,	  /* sreport has less than we do, as when its rollup lags */
+	EXCESS_EXPLAINED, /* it has more, which need not be jobs */
 	SOME_MISSING
 };
 
@@ -43,6 +46,28 @@ static int64_t charged_for(const struct run_set *set, const struct source *sourc
 	return gpu_seconds;
 }
 
+/* The most that it may charge for the time in which their nodes powered up. */
+static int64_t charged_early(struct query *query, const struct run_set *set,
+			     const struct source *source, struct window hours)
+{
+	const struct intern *clusters = &source->filter.names[FACET_CLUSTER];
+	struct buffer config = { 0 };
+	struct error unused;
+	int64_t gpu_seconds = 0;
+
+	VECTOR_EACH(run, &set->runs)
+		if (is_of(source, set, run))
+			gpu_seconds += run_allocation(set, run)->gpus *
+				       window_length(sreport_charged_early(run, hours));
+	if (gpu_seconds &&
+	    (controller_config(&query->slurm, intern_string(clusters, LESSER(clusters->count, 1)),
+			       &config, &unused) < 0 ||
+	     !controller_resumes_nodes(buffer_span(&config))))
+		gpu_seconds = 0;
+	buffer_release(&config);
+	return gpu_seconds;
+}
+
 static enum evidence ask_sreport(struct query *query, const struct dataset *data,
 				 const struct source *source, struct window hours)
 {
@@ -57,26 +82,46 @@ static enum evidence ask_sreport(struct query *query, const struct dataset *data
 		return NO_EVIDENCE;
 	excess_s = sreport.allocated_s - charged_for(&data->runs, source, hours);
 	if (excess_s < LEAST_EXCESS_S)
-		return NONE_MISSING;
+		return excess_s < 0 ? NO_EXCESS : NONE_MISSING;
 	if (accounting_purged_until(&query->slurm, "PurgeResvAfter") <= hours.since &&
-	    sreport_ask_reservations(&query->slurm, &sreport, &unused) == 0)
-		evidence = excess_s - sreport.reserved_s < LEAST_EXCESS_S ? NONE_MISSING
-									  : SOME_MISSING;
+	    sreport_ask_reservations(&query->slurm, &sreport, &unused) == 0) {
+		excess_s -= sreport.reserved_s;
+		if (excess_s >= LEAST_EXCESS_S)
+			excess_s -= charged_early(query, &data->runs, source, hours);
+		evidence = excess_s < LEAST_EXCESS_S ? EXCESS_EXPLAINED : SOME_MISSING;
+	}
 	sreport_release(&sreport);
 	return evidence;
+}
+
+/* The hours before any job that is left had ended. A purge takes the oldest, and so shows there. */
+static struct window first_hours(const struct run_set *set, const struct source *source,
+				 struct window hours)
+{
+	VECTOR_EACH(run, &set->runs)
+		if (run->ending == RUN_FINISHED && run->end > hours.since &&
+		    run->end < hours.until && is_of(source, set, run))
+			hours.until = run->end;
+	return sreport_hours(hours);
 }
 
 /* The hour from which none is missing. */
 static int64_t find_end_of_purge(struct query *query, const struct dataset *data,
 				 const struct source *source, struct window hours)
 {
+	const struct window first = first_hours(&data->runs, source, hours);
 	struct window range = hours;
 
 	while (data->runs.runs.count && window_length(range) >= 2 * HOUR_S) {
+		enum evidence evidence;
+
 		hours.since = range.since + window_length(range) / HOUR_S / 2 * HOUR_S;
-		*(ask_sreport(query, data, source, hours) == SOME_MISSING ? &range.since
-									  : &range.until) =
-			hours.since;
+		evidence = ask_sreport(query, data, source, hours);
+		if (evidence == SOME_MISSING ||
+		    (evidence == EXCESS_EXPLAINED && hours.since < first.until))
+			range.since = hours.since;
+		else
+			range.until = hours.since;
 	}
 	return range.until;
 }
@@ -129,6 +174,15 @@ void purged_jobs_ask_ahead(struct query *query, const struct intern *clusters, s
 		sreport_ask_cluster_ahead(&query->slurm, &sreport);
 }
 
+/* Whether the sums leave it to the settings to tell. They do not show jobs in a reservation. */
+static bool is_undecided(struct query *query, enum evidence evidence, struct window hours)
+{
+	return evidence == NO_EVIDENCE ||
+	       accounting_purged_until(&query->slurm, "PurgeUsageAfter") > hours.since ||
+	       (evidence == EXCESS_EXPLAINED &&
+		accounting_purged_until(&query->slurm, "PurgeJobAfter") > hours.since);
+}
+
 bool purged_jobs_check(struct query *query, const struct dataset *data, struct source *source)
 {
 	struct window hours = sreport_hours(source_seen(source));
@@ -136,11 +190,21 @@ bool purged_jobs_check(struct query *query, const struct dataset *data, struct s
 
 	if (!source->warnings.of[WARNING_PRIVATE_DATA].count)
 		evidence = ask_sreport(query, data, source, hours);
+
+	/* What makes the sums differ in later hours can hide a purge in the first. */
+	if (evidence == NO_EXCESS || evidence == EXCESS_EXPLAINED) {
+		const struct window first = first_hours(&data->runs, source, hours);
+
+		if (first.until < hours.until &&
+		    ask_sreport(query, data, source, first) == SOME_MISSING) {
+			evidence = SOME_MISSING;
+			hours = first;
+		}
+	}
 	if (evidence == SOME_MISSING)
 		source->purged_until = find_end_of_purge(query, data, source, hours);
-	else if (evidence == NO_EVIDENCE ||
-		 accounting_purged_until(&query->slurm, "PurgeUsageAfter") > hours.since)
+	else if (is_undecided(query, evidence, hours))
 		source->purged_until = purged_by_setting(query, data, source);
 	source->purge_is_known = true;
-	return evidence == NONE_MISSING;
+	return evidence == NONE_MISSING || evidence == NO_EXCESS;
 }

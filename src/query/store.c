@@ -109,21 +109,27 @@ enum entry_state store_load(const struct store *store, const struct period *week
 	return state;
 }
 
+const struct capacity *store_capacity(struct store *store, const struct period *week)
+{
+	struct window rest = { week->window.since,
+			       store_week(store, store->fetch.whole.until - 1).window.until };
+
+	if (!store->has_capacity)
+		store->tracks_gpus =
+			capacity_ask_cluster(store->query, store->cluster, rest, &store->capacity);
+	store->has_capacity = true;
+	return &store->capacity;
+}
+
 struct source *store_fetch(struct store *store, const struct period *week, struct dataset *entry,
 			   struct error *err)
 {
 	struct query *query = store->query;
 	struct source *source = fetch_window(&store->fetch, week->window, entry, err);
-	struct window rest = { week->window.since,
-			       store_week(store, store->fetch.whole.until - 1).window.until };
 
 	if (!source || merge_runs(&entry->runs, query->question->now, err) < 0)
 		return NULL;
-	if (!store->has_capacity)
-		store->tracks_gpus =
-			capacity_ask_cluster(query, store->cluster, rest, &store->capacity);
-	store->has_capacity = true;
-	capacity_add_all(&entry->capacity, &store->capacity, week->window);
+	capacity_add_all(&entry->capacity, store_capacity(store, week), week->window);
 	source->tracks_gpus |= store->tracks_gpus;
 	store->is_borne_out = purged_jobs_check(query, entry, source);
 	return source;

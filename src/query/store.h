@@ -43,6 +43,9 @@ const char *store_path(struct store *store, const struct period *week);
 enum entry_state store_load(const struct store *store, const struct period *week, bool keep_all,
 			    struct dataset *entry, struct error *err);
 
+/* What Slurm says of the capacity from a week on. It is asked once, so go oldest first. */
+const struct capacity *store_capacity(struct store *store, const struct period *week);
+
 /* Fill an empty dataset with what Slurm says of a week, merged. Returns its source, or NULL. */
 struct source *store_fetch(struct store *store, const struct period *week, struct dataset *entry,
 			   struct error *err);

@@ -27,6 +27,11 @@ int controller_config(struct slurm *slurm, const char *cluster, struct buffer *c
 	return ask(slurm, "scontrol show config", cluster, config, err);
 }
 
+bool controller_resumes_nodes(struct span config)
+{
+	return span_starts(config_value(config, "ResumeProgram"), "/");
+}
+
 bool controller_jobs(struct slurm *slurm, const char *cluster, struct intern *jobs)
 {
 	struct buffer text = { 0 };
@@ -71,7 +76,8 @@ bool controller_name_in_file(struct intern *names)
 	char *name;
 	bool has;
 
-	if (fd >= 0 && io_read_all(fd, LARGEST_CONFIG, &text) == 0)
+	if (fd >= 0 && io_read_all(fd, LARGEST_CONFIG, &text) == 0 &&
+	    !span_contains(config_value(buffer_span(&text), "FederationParameters"), "fed_display"))
 		value = config_value(buffer_span(&text), "ClusterName");
 	name = facet_spell(FACET_CLUSTER, value.ptr ? value : span_of(""));
 	has = intern_add(names, (struct span){ name, strcspn(name, " \t#\"") }) != 0;

@@ -8,6 +8,8 @@
 #define CLUSTER_USE                                                                                \
 	"sreport -P -t seconds -T gres/gpu cluster Utilization format=Cluster,Allocated,Reported"
 
+#define LONGEST_POWERING_UP_S (30 * MINUTE_S)
+
 static int64_t hour_start(time_t instant)
 {
 	struct tm local = { 0 };
@@ -27,6 +29,15 @@ struct window sreport_charged_again(const struct run *run, struct window hours)
 
 	again.since = GREATER(again.since, run->start);
 	return window_overlap(again, hours);
+}
+
+struct window sreport_charged_early(const struct run *run, struct window hours)
+{
+	struct window early = { GREATER(run_ready(run), run->start - LONGEST_POWERING_UP_S),
+				run->start - (run->start - hours.since) % HOUR_S };
+
+	return run->start && run->begin == run->start ? window_overlap(early, hours)
+						      : (struct window){ 0 };
 }
 
 static struct words command_for(const struct sreport *sreport, const char *line, bool has_hours)

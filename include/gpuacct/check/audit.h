@@ -25,6 +25,7 @@ struct audit {
 			answer; /* for the whole hours that have been, by the machine's clocks */
 		int64_t rolled_until; /* sreport has the hours up to here */
 		int64_t absent_s;     /* in its capacity, though the nodes were not there */
+		bool resumes_nodes;   /* a cluster powers nodes up for jobs */
 		bool hides_reservations;
 	} sreport;
 

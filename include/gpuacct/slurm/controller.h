@@ -7,6 +7,9 @@
 int controller_config(struct slurm *slurm, const char *cluster, struct buffer *config,
 		      struct error *err);
 
+/* Whether, by its config, it powers nodes up for jobs. */
+bool controller_resumes_nodes(struct span config);
+
 /* Add JobID and JobIDRaw of each job that it has, or just had. False if it shows only some. */
 bool controller_jobs(struct slurm *slurm, const char *cluster, struct intern *jobs);
 
@@ -14,7 +17,7 @@ bool controller_jobs(struct slurm *slurm, const char *cluster, struct intern *jo
 int controller_nodes(struct slurm *slurm, const char *cluster, const char *name,
 		     struct inventory *inventory, struct error *err);
 
-/* Add the local cluster's name, if slurm.conf is a file here that says it. */
+/* Add the local cluster's name, if slurm.conf is a file here that says it and no fed_display. */
 bool controller_name_in_file(struct intern *names);
 
 /* Whether a job, by its JobIDRaw, is on a node of the local cluster: 1, 0, or -1. */

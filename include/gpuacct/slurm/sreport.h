@@ -36,6 +36,12 @@ struct window sreport_hours(struct window window);
 /* After a resize, sreport charges the new size from the start of that hour: this is that time. */
 struct window sreport_charged_again(const struct run *run, struct window hours);
 
+/*
+ * Slurm moves a job's Start once its nodes have powered up, and does not roll up again. This is
+ * the most that sreport may have charged before that Start.
+ */
+struct window sreport_charged_early(const struct run *run, struct window hours);
+
 /* Sets reported_s and allocated_s. */
 int sreport_ask_cluster(struct slurm *slurm, struct sreport *sreport, struct error *err);
 void sreport_ask_cluster_ahead(struct slurm *slurm, const struct sreport *sreport);

@@ -63,6 +63,44 @@ class Keeping(ArchiveCase):
         self.assertEqual(self.slices(), [(1742774400, 1743458400)])
         self.assertEqual(len(self.stored()), 4)
 
+    def test_slurm_is_asked_for_the_capacity_of_the_rest_of_a_week_too(self):
+        """gpu02 is down, with its 4 GPUs, from 09:00 on Monday for 48 hours."""
+        self.archive("2025-W11", "--now", "2025-03-10T02:30")
+        self.answer_jobs({"AllocTRES": "cpu=1"})
+        report = self.report("2025-03-11", "--archive", "weeks")
+        self.assertEqual((figures(report)[1:3], codes(report)), ((28 * DAY, 4 * DAY), []))
+
+    def test_capacity_is_asked_for_again_only_when_slurm_can_tell_more(self):
+        self.stand_in("sinfo", "exit 1")
+        self.archive("2025-W11")
+        self.slices()
+        self.archive("2025-W11")
+        self.assertEqual(self.slices(), [])
+        self.stand_in("sinfo", "exec " + self.replay("sinfo"))
+        self.archive("2025-W11")
+        self.assertEqual(self.alone("2025-03-11", "-p", "h100", "--strict")["capacity"]["gpus"], 16)
+
+    def test_a_cluster_with_no_gpus_beside_one_that_has_them(self):
+        self.answer("cluster", "Cluster\nlab\nplain\n")
+        self.answer("event", (DATA / "slurm" / "event.txt").read_text() + "plain||1700000000|Unknown|0|cpu=8|c1\n")
+        self.stand_in("sinfo", 'case "$*" in *=plain*) printf "NODELIST|PARTITION|GRES\\nc1|cpu|(null)\\n"; exit;; '
+                               "esac; exec " + self.replay("sinfo"))
+        self.answer_jobs({}, {"Cluster": "plain", "AllocTRES": "cpu=1"})
+        self.archive("2025-W11", "-M", "all")
+        self.assertEqual(codes(self.alone("2025-W11", *UTC)), [])
+        self.slices()
+        self.archive("2025-W11", "-M", "all")
+        self.assertEqual(self.slices(), [])
+
+    def test_a_federation_is_read_whole_as_it_is_asked_whole(self):
+        config = "ClusterName=lab\nFederationParameters=fed_display\n"
+        self.env["SLURM_CONF"] = self.write("slurm.conf", config)
+        self.stand_in("scontrol", "cat slurm.conf")
+        self.answer("cluster", "Cluster|Federation\nfar|both\nlab|both\n")
+        self.answer_jobs({}, {"Cluster": "far", "JobID": 2})
+        self.archive("2025-W11")
+        self.assertEqual(seconds_by(self.report("2025-W11", "--archive", "weeks")), {"ann": 2 * HOUR})
+
     def test_the_fixture_of_version_2_opens_whole(self):
         shutil.copytree(str(DATA / "dumps" / "archive-version-2"), str(self.dir / "weeks"))
         for report in self.alone("2025-02"), self.report("-r", DATA / "dumps" / "version-2.txt", env=NO_SLURM):
@@ -135,6 +173,12 @@ class AskingAgain(ArchiveCase):
             self.assertEqual(self.march(), {"ann": seconds})
             week = self.report("2025-W12", "-r", self.entry(12), *UTC)
             self.assertEqual((bool(week["rows"]), codes(week)), (not answer, []))
+
+    def test_an_earlier_now_takes_nothing_from_a_running_job(self):
+        self.answer_jobs({"State": "RUNNING", "End": "Unknown"})
+        self.archive("2025-W11", "--now", "@%d" % (START + 3 * DAY))
+        self.archive("2025-W11", "--now", "@%d" % (START + DAY))
+        self.assertEqual(self.march(), {"ann": 3 * DAY})
 
     def test_a_pending_job_that_is_gone_is_dropped(self):
         self.answer_jobs({"JobID": "7_[1-9]", "Start": "Unknown", "End": "Unknown", "AllocTRES": "",
