@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "dump/note_words.h"
+#include "gpuacct/model/left_out.h"
 
 #define LATEST_TIME (INT64_C(1) << 33)
 
@@ -18,6 +19,8 @@ struct note_reader {
 	struct period period;
 	struct zone zone;
 	struct filter filter;
+	struct account_tree accounts; /* this dump's own, if it may have been filtered by it */
+	bool has_account_filter;
 	size_t first_source;
 	struct source *source;
 	bool has_snapshot;
@@ -197,9 +200,15 @@ static void read_assumed(struct note_reader *reader)
 static void read_only(struct note_reader *reader)
 {
 	take_name_into(reader, &reader->source->filter);
+	reader->has_account_filter |= reader->source->filter.names[FACET_ACCOUNT].count > 0;
 	if (reader->source->kind == SOURCE_METER)
 		intern_add_all(&reader->data->runs.metered_hosts,
 			       &reader->source->filter.names[FACET_CLUSTER]);
+}
+
+static void read_without(struct note_reader *reader)
+{
+	intern_add(&reader->source->left_out, take_word(reader));
 }
 
 static void read_lacks(struct note_reader *reader)
@@ -292,6 +301,9 @@ static void read_account(struct note_reader *reader)
 	window.until = find_time(reader, "until", window.until);
 	account_tree_add(&reader->data->accounts, span_of(cluster), span_of(account),
 			 span_of(parent), window, taken);
+	if (reader->has_account_filter)
+		account_tree_add(&reader->accounts, span_of(cluster), span_of(account),
+				 span_of(parent), window, taken);
 	free(cluster);
 	free(account);
 	free(parent);
@@ -307,21 +319,14 @@ static const struct note_kind {
 	void (*read)(struct note_reader *reader);
 	bool follows_source;
 } note_kinds[] = {
-	{ "#window", read_window, false },
-	{ "#zone", read_zone, false },
-	{ "#ragged", read_no_period, false },
-	{ "#filter", read_filter, false },
-	{ "#known", read_known, false },
-	{ "#source", read_source, false },
-	{ "#only", read_only, true },
-	{ "#lacks", read_lacks, true },
-	{ "#warning", read_warning, true },
-	{ "#capacity", read_capacity, false },
-	{ "#covers", read_covers, true },
-	{ "#assumed", read_assumed, true },
-	{ "#offset", read_offset, false },
-	{ "#account", read_account, false },
-	{ "#forgotten", read_forgotten, false },
+	{ "#window", read_window, false },     { "#zone", read_zone, false },
+	{ "#ragged", read_no_period, false },  { "#filter", read_filter, false },
+	{ "#known", read_known, false },       { "#source", read_source, false },
+	{ "#only", read_only, true },	       { "#without", read_without, true },
+	{ "#lacks", read_lacks, true },	       { "#warning", read_warning, true },
+	{ "#capacity", read_capacity, false }, { "#covers", read_covers, true },
+	{ "#assumed", read_assumed, true },    { "#offset", read_offset, false },
+	{ "#account", read_account, false },   { "#forgotten", read_forgotten, false },
 };
 
 /* An unknown key is skipped, so that later releases can add some. */
@@ -378,6 +383,9 @@ int dump_notes_read(struct span lines, const char *path, size_t line, struct dat
 		dataset_add_defaults(data, &reader.period, &reader.zone, &reader.filter);
 		reader.source->has_more |= reader.has_unknown;
 	}
+	for (size_t i = reader.first_source; i < data->sources.count; i++)
+		left_out_find(&data->sources.items[i], &reader.accounts);
+	account_tree_release(&reader.accounts);
 	zone_release(&reader.zone);
 	filter_release(&reader.filter);
 	buffer_release(&reader.word);

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "dump/note_words.h"
+#include "gpuacct/model/left_out.h"
 
 static void add_number(struct buffer *out, int64_t number)
 {
@@ -117,6 +118,41 @@ static void add_source_filter(const struct dataset *data, const struct source *s
 	}
 }
 
+/* The accounts that a source lacks, though by the tree that is written it would have them. */
+static struct intern accounts_lacking(const struct dataset *data, const struct source *source)
+{
+	struct intern accounts = { 0 };
+
+	left_out_list(source, &data->accounts, &source->filter, ALL_TIME, &accounts);
+	return accounts;
+}
+
+static void add_accounts_lacking(const struct dataset *data, const struct source *source,
+				 struct buffer *out)
+{
+	struct intern accounts = accounts_lacking(data, source);
+
+	for (uint32_t id = 1; id <= accounts.count; id++) {
+		buffer_add_string(out, "#without");
+		note_add_word(out, intern_string(&accounts, id));
+		buffer_add_byte(out, '\n');
+	}
+	intern_release(&accounts);
+}
+
+static bool lacks_no_more(const struct dataset *data, const struct source *wide,
+			  const struct source *narrow)
+{
+	struct intern either = accounts_lacking(data, narrow);
+	const uint32_t count = either.count;
+	bool is_same;
+
+	left_out_list(wide, &data->accounts, &wide->filter, ALL_TIME, &either);
+	is_same = either.count == count;
+	intern_release(&either);
+	return is_same;
+}
+
 static bool has_same_filter(const struct source *a, const struct source *b)
 {
 	for (enum facet facet = 0; facet < FACET_COUNT; facet++)
@@ -126,7 +162,8 @@ static bool has_same_filter(const struct source *a, const struct source *b)
 }
 
 /* Whether `wide` tells all that `narrow` does. */
-static bool stands_for(const struct source *wide, const struct source *narrow)
+static bool stands_for(const struct dataset *data, const struct source *wide,
+		       const struct source *narrow)
 {
 	return window_holds(wide->window, narrow->window) && wide->kind == narrow->kind &&
 	       wide->captured >= narrow->captured && wide->taken >= narrow->taken &&
@@ -137,14 +174,14 @@ static bool stands_for(const struct source *wide, const struct source *narrow)
 	       wide->privacy_is_known == narrow->privacy_is_known &&
 	       wide->has_raw_ids == narrow->has_raw_ids &&
 	       warnings_met(&wide->warnings) == warnings_met(&narrow->warnings) &&
-	       has_same_filter(wide, narrow);
+	       has_same_filter(wide, narrow) && lacks_no_more(data, wide, narrow);
 }
 
 static bool is_spare(const struct dataset *data, const struct source *source)
 {
 	VECTOR_EACH(other, &data->sources)
-		if (other != source && stands_for(other, source) &&
-		    (other < source || !stands_for(source, other)))
+		if (other != source && stands_for(data, other, source) &&
+		    (other < source || !stands_for(data, source, other)))
 			return true;
 	return false;
 }
@@ -186,6 +223,7 @@ static void add_source(const struct dataset *data, const struct source *source,
 	add_stretch(out, "#covers", source->covered);
 	add_stretch(out, "#assumed", window_assumed(data, source, question));
 	add_source_filter(data, source, &question->filter, out);
+	add_accounts_lacking(data, source, out);
 	if (source->lacks) {
 		buffer_add_string(out, "#lacks");
 		add_flags(out, field_column, source->lacks);

@@ -4,12 +4,37 @@
  */
 #include "ledger/ledger.h"
 
+#include "gpuacct/model/left_out.h"
+
 struct coverage {
 	struct ledger *ledger;
 	struct filter asked; /* the names to try, for each facet that some source was narrowed by */
 	const char *names[FACET_COUNT];
 	bool has_query, must_be_whole;
 };
+
+/* Whether a source lacks an account that was below the one in hand, and had moved when it was
+ * taken. */
+static bool lacks_an_account(const struct coverage *coverage, const struct source *source)
+{
+	const struct ledger *ledger = coverage->ledger;
+	const struct window window =
+		window_overlap(source->window, ledger->question->period.window);
+	struct filter asked = { 0 };
+	struct intern lacking = { 0 };
+	bool lacks;
+
+	if (source->filter.names[FACET_ACCOUNT].count == 0 || window_length(window) == 0)
+		return false;
+	for (enum facet facet = 0; facet < FACET_COUNT; facet++)
+		if (coverage->names[facet])
+			filter_add(&asked, facet, span_of(coverage->names[facet]));
+	left_out_list(source, &ledger->data->accounts, &asked, window, &lacking);
+	lacks = lacking.count > 0;
+	intern_release(&lacking);
+	filter_release(&asked);
+	return lacks;
+}
 
 static bool covers_names(const struct coverage *coverage, const struct source *source)
 {
@@ -25,7 +50,7 @@ static bool covers_names(const struct coverage *coverage, const struct source *s
 		    (!name || !filter_takes_in(&source->filter, facet, name, place)))
 			return false;
 	}
-	return source->kind != SOURCE_METER;
+	return source->kind != SOURCE_METER && !lacks_an_account(coverage, source);
 }
 
 /* Nobody knows what another's file was asked for. Its jobs show it, but for a few quiet days. */
@@ -85,6 +110,8 @@ static void add_gap(const struct coverage *coverage, struct window gap)
 			continue;
 		buffer_printf(about, "; %s has only ", source->name);
 		filter_describe(&source->filter, UINT32_MAX, about);
+		if (lacks_an_account(coverage, source))
+			buffer_add_string(about, ", by another account tree");
 		break;
 	}
 	warnings_add(&ledger->report->warnings, WARNING_COVERAGE_GAP, 1, "%s",

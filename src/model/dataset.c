@@ -186,6 +186,7 @@ void dataset_release(struct dataset *data)
 	VECTOR_EACH(source, &data->sources) {
 		free(source->name);
 		filter_release(&source->filter);
+		intern_release(&source->left_out);
 	}
 	free(data->sources.items);
 	run_set_release(&data->runs);

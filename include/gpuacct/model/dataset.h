@@ -42,14 +42,16 @@ struct source {
 	int64_t taken;	  /* the same by the real clock */
 	int64_t purged_until; /* before this, Slurm had dropped some jobs; else 0 */
 	struct filter filter;
-	unsigned lacks;	       /* BIT(field) of each column that it did not have */
-	bool has_jobs;	       /* some job started, with or without GPUs */
-	bool tracks_gpus;      /* a job or one of Slurm's events showed a GPU */
-	bool privacy_is_known; /* it was seen whether PrivateData hid any job */
-	bool purge_is_known;   /* and whether any was purged */
-	bool has_raw_ids;      /* it names jobs by JobIDRaw alone */
-	bool has_more;	       /* rows or columns that a dump of it would lack */
-	bool is_in_dump;       /* it was read from a dump's notes */
+	struct intern left_out; /* CLUSTER/ACCOUNT of each that the filter did not take in */
+	bool had_no_tree;	/* so it took in only the accounts that it names */
+	unsigned lacks;		/* BIT(field) of each column that it did not have */
+	bool has_jobs;		/* some job started, with or without GPUs */
+	bool tracks_gpus;	/* a job or one of Slurm's events showed a GPU */
+	bool privacy_is_known;	/* it was seen whether PrivateData hid any job */
+	bool purge_is_known;	/* and whether any was purged */
+	bool has_raw_ids;	/* it names jobs by JobIDRaw alone */
+	bool has_more;		/* rows or columns that a dump of it would lack */
+	bool is_in_dump;	/* it was read from a dump's notes */
 	struct warnings warnings;
 };
 

@@ -103,6 +103,20 @@ class Coverage(Rules):
         for question, has_gap in ("2025-01", False), ("2025-02", True), ("2025-02 -M lab", False):
             self.assertEqual("coverage-gap" in codes(self.both_versions(*question.split())), has_gap, question)
 
+    def test_a_dump_that_was_filtered_by_a_later_tree(self):
+        def filtered(name, account, parents):
+            self.write("whole", capture(JAN, FEB, APR, [DAVE, NINA], parents=parents))
+            self.gpuacct("-r", "whole", "-A", account, "-w", name)
+
+        self.write("all/nina", capture(JAN, FEB, FEB, [NINA], parents={**MEDICINE, **SCIENCE}, users=["nina"]))
+        for parents in {**SCIENCE, **MEDICINE}, None:
+            filtered("all/science", "science", parents)
+            for account in "science", "biology":
+                self.assertEqual(codes(self.both_versions("2025-01", "-A", account)), ["coverage-gap"])
+        filtered("all/unmoved", "science", {**MEDICINE, **SCIENCE})
+        report = self.both_versions("2025-01", "-A", "science", "--strict")
+        self.assertEqual(seconds_by(report), {"dave": 40 * HOUR})
+
     def test_accounts_with_no_tree(self):
         self.write("saved", "User|JobID|Account|Start|End|AllocTRES\na|7|science|%d|%d|gres/gpu=1\n" % (JAN, TENTH))
         self.assertEqual(codes(self.report("2025-01", "-r", "saved", "-g", 8, "-A", "science")), ["filter-ignored"])
