@@ -73,6 +73,7 @@ static int update_cluster(struct archiver *archiver, struct error *err)
 	struct store *store = &archiver->store;
 	struct window *whole = &store->fetch.whole;
 	struct buffer mark = { 0 };
+	int64_t since;
 	bool backfills;
 	int result = 0;
 
@@ -85,7 +86,7 @@ static int update_cluster(struct archiver *archiver, struct error *err)
 		result = -1;
 	store_sweep(store);
 	archive_readings_begin(&archiver->readings, store);
-	for (int64_t since = whole->since; result == 0 && since < whole->until;) {
+	for (since = whole->since; result == 0 && since < whole->until;) {
 		struct period week = store_week(store, since);
 
 		result = archive_week_update(archiver, &week, err);
@@ -96,6 +97,13 @@ static int update_cluster(struct archiver *archiver, struct error *err)
 			io_close(&fd);
 			backfills = false;
 		}
+	}
+	for (;
+	     result == 0 && since < LESSER(archiver->corrected_until, store->query->question->now);
+	     since += WEEK_S) {
+		struct period week = store_week(store, since);
+
+		result = archive_week_follow(archiver, &week, err);
 	}
 	buffer_release(&mark);
 	archiver->failures += archiver->readings.has_failed;

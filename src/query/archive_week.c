@@ -8,13 +8,14 @@
 /* So that a command line stays short. */
 #define MOST_JOBS_ASKED 1000
 
-/* What tells one of a cluster's records from the others. With `start`, also how far it has come. */
-static struct span key_of(const struct run_set *set, const struct run *run, uint32_t start,
+/* What tells one of a cluster's records from the others. With a `time`, also how far it has come.
+ */
+static struct span key_of(const struct run_set *set, const struct run *run, uint32_t time,
 			  struct buffer *key)
 {
 	buffer_reset(key);
 	job_id_format(set, run->job, key);
-	buffer_printf(key, "/%" PRIu32 "/%" PRIu32, run->submit, start);
+	buffer_printf(key, "/%" PRIu32 "/%" PRIu32, run->submit, time);
 	return buffer_span(key);
 }
 
@@ -143,6 +144,24 @@ static int ask_for_vanished(struct archiver *archiver, const struct dataset *old
 	return result;
 }
 
+/* A correction may make a run reach weeks that did not hold it. */
+static void note_corrections(struct archiver *archiver, const struct run_set *old,
+			     const struct run_set *fresh)
+{
+	struct intern known = { 0 };
+	struct buffer key = { 0 };
+
+	VECTOR_EACH(run, &old->runs)
+		intern_add(&known, key_of(old, run, run->end, &key));
+	VECTOR_EACH(run, &fresh->runs)
+		if (run->start && run->end > archiver->corrected_until &&
+		    run->ending == RUN_FINISHED &&
+		    !intern_find(&known, key_of(fresh, run, run->end, &key)))
+			archiver->corrected_until = run->end;
+	intern_release(&known);
+	buffer_release(&key);
+}
+
 /* Slurm has no word of these any more, so they end when they were last seen. */
 static void end_unanswered(struct run_set *set, int64_t taken)
 {
@@ -174,6 +193,8 @@ static int add_capture(struct archiver *archiver, const struct period *week, str
 		dataset_release(&fresh);
 		return -1;
 	}
+	if (query->refresh || archiver->update.replaces)
+		note_corrections(archiver, &entry->runs, &fresh.runs);
 	account_tree_add_all(&fresh.accounts, archiver->accounts, store->cluster, week->window);
 	lookup_forgotten(query, &fresh);
 	dataset_move(entry, &fresh);
@@ -270,6 +291,17 @@ int archive_week_update(struct archiver *archiver, const struct period *week, st
 	tell_of_capacity(archiver);
 	dataset_release(&entry);
 	return result < 0 ? error_prefix(err, "week %s", week->label) : 0;
+}
+
+int archive_week_follow(struct archiver *archiver, const struct period *week, struct error *err)
+{
+	struct dataset entry = { 0 };
+	bool has_failed = store_load(&archiver->store, week, true, &entry, err) == ENTRY_WHOLE &&
+			  (add_capture(archiver, week, &entry, err) < 0 ||
+			   store_save(&archiver->store, week, &entry, false, err) < 0);
+
+	dataset_release(&entry);
+	return has_failed ? error_prefix(err, "week %s", week->label) : 0;
 }
 
 void archiver_release(struct archiver *archiver)

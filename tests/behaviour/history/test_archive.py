@@ -136,6 +136,13 @@ class AskingAgain(ArchiveCase):
         self.assertEqual(self.march(), {"ann": 60, "ben": HOUR})
         self.assertEqual(seconds_by(self.alone("2025-W13")), {})
 
+    def test_a_correction_that_reaches_later_weeks(self):
+        self.answer_jobs({})
+        self.archive("2025-03")
+        self.answer_jobs({"End": 1742774400 + 60})
+        self.archive("2025-03-10", "--refresh")
+        self.assertEqual(seconds_by(self.alone("2025-W13", *UTC)), {"ann": 60})
+
     def test_replace_takes_the_answer_whole_and_sets_the_old_aside(self):
         self.answer_jobs({}, {"User": "ben", "JobID": 2})
         self.archive("2025-03")
