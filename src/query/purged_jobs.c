@@ -68,6 +68,24 @@ static int64_t charged_early(struct query *query, const struct run_set *set,
 	return gpu_seconds;
 }
 
+static enum evidence weigh(struct query *query, const struct run_set *set,
+			   const struct source *source, struct sreport *sreport)
+{
+	const struct window hours = sreport->hours;
+	int64_t excess_s = sreport->allocated_s - charged_for(set, source, hours);
+	struct error unused;
+
+	if (excess_s < LEAST_EXCESS_S)
+		return excess_s < 0 ? NO_EXCESS : NONE_MISSING;
+	if (accounting_purged_until(&query->slurm, "PurgeResvAfter") > hours.since ||
+	    sreport_ask_reservations(&query->slurm, sreport, &unused) < 0)
+		return NO_EVIDENCE;
+	excess_s -= sreport->reserved_s;
+	if (excess_s >= LEAST_EXCESS_S)
+		excess_s -= charged_early(query, set, source, hours);
+	return excess_s < LEAST_EXCESS_S ? EXCESS_EXPLAINED : SOME_MISSING;
+}
+
 static enum evidence ask_sreport(struct query *query, const struct dataset *data,
 				 const struct source *source, struct window hours)
 {
@@ -75,21 +93,10 @@ static enum evidence ask_sreport(struct query *query, const struct dataset *data
 				   .zone = query->question->zone };
 	enum evidence evidence = NO_EVIDENCE;
 	struct error unused;
-	int64_t excess_s;
 
-	if (window_length(hours) == 0 ||
-	    sreport_ask_cluster(&query->slurm, &sreport, &unused) < 0 || sreport.reported_s == 0)
-		return NO_EVIDENCE;
-	excess_s = sreport.allocated_s - charged_for(&data->runs, source, hours);
-	if (excess_s < LEAST_EXCESS_S)
-		return excess_s < 0 ? NO_EXCESS : NONE_MISSING;
-	if (accounting_purged_until(&query->slurm, "PurgeResvAfter") <= hours.since &&
-	    sreport_ask_reservations(&query->slurm, &sreport, &unused) == 0) {
-		excess_s -= sreport.reserved_s;
-		if (excess_s >= LEAST_EXCESS_S)
-			excess_s -= charged_early(query, &data->runs, source, hours);
-		evidence = excess_s < LEAST_EXCESS_S ? EXCESS_EXPLAINED : SOME_MISSING;
-	}
+	if (window_length(hours) && sreport_ask_cluster(&query->slurm, &sreport, &unused) == 0 &&
+	    sreport.reported_s)
+		evidence = weigh(query, &data->runs, source, &sreport);
 	sreport_release(&sreport);
 	return evidence;
 }

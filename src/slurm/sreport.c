@@ -70,6 +70,7 @@ static int take_cluster(void *context, const struct reply *reply, struct error *
 	if (seconds_in(reply, "Reported", &reported_s, err) < 0 ||
 	    seconds_in(reply, "Allocated", &allocated_s, err) < 0)
 		return -1;
+	intern_add(&sreport->answered, reply_cell(reply, "Cluster"));
 	sreport->reported_s += reported_s;
 	sreport->allocated_s += allocated_s;
 	return 0;
@@ -143,6 +144,9 @@ static int take_reservation(void *context, const struct reply *reply, struct err
 	struct window window;
 	int64_t gpu_seconds;
 
+	/* With no cluster named, sreport takes the local one, and sacctmgr all. */
+	if (!intern_find(&sreport->answered, reply_cell(reply, "Cluster")))
+		return 0;
 	if (reply_time(reply, "TimeStart", sreport->zone, &window.since, err) < 0 ||
 	    reply_time(reply, "TimeEnd", sreport->zone, &window.until, err) < 0 ||
 	    tres_parse(reply_cell(reply, "TRES"), &holding, err) < 0)
@@ -205,4 +209,5 @@ void sreport_release(struct sreport *sreport)
 	}
 	free(sreport->reservations.items);
 	MAP_RELEASE(&sreport->users);
+	intern_release(&sreport->answered);
 }

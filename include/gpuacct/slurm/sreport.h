@@ -25,6 +25,7 @@ struct sreport {
 	const struct account_tree *accounts;
 
 	int64_t reported_s, allocated_s; /* the capacity that has been rolled up, and its use */
+	struct intern answered;		 /* the clusters that those are of */
 	int64_t reserved_s; /* in reservations that count as used, whether or not they were */
 	VECTOR(struct reservation) reservations;
 	MAP(struct sreport_user) users;
@@ -48,7 +49,7 @@ void sreport_ask_cluster_ahead(struct slurm *slurm, const struct sreport *srepor
 
 int sreport_ask_users(struct slurm *slurm, struct sreport *sreport, struct error *err);
 
-/* Sets reserved_s: in all, and for the users that there are. */
+/* After sreport_ask_cluster(). Sets reserved_s: in all, and for the users that there are. */
 int sreport_ask_reservations(struct slurm *slurm, struct sreport *sreport, struct error *err);
 
 void sreport_release(struct sreport *sreport);

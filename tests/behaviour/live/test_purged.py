@@ -58,6 +58,13 @@ class Sums(ReplayedCase):
         self.rolled_up(reservation, (MARCH, MARCH + 10 * HOUR, 1))
         self.assertEqual(self.march(), ["purged"])
 
+    def test_another_clusters_reservation_explains_nothing(self):
+        self.answer_jobs()
+        self.answer("reservation", "Cluster|TimeStart|TimeEnd|TRES|Assocs|Flags\nfar|%d|%d|gres/gpu=8||\n"
+                    % (NOON, NOON + DAY))
+        self.rolled_up((NOON, NOON + HOUR, 1))
+        self.assertEqual(self.march(), ["purged"])
+
     def test_the_setting_tells_of_jobs_in_a_reservation(self):
         reservation = NOON, NOON + DAY, 8
         self.answer_jobs()
