@@ -2,132 +2,7 @@
 
 #include "gpuacct/input/amount.h"
 #include "gpuacct/input/dates.h"
-#include "gpuacct/input/sheet.h"
-
-enum table_use {
-	USE_SELECTOR,
-	USE_FROM,
-	USE_TO,
-	USE_NAME,
-	USE_AMOUNT,
-	USE_FACTOR,
-	USE_GPUS
-};
-
-static bool is_date(enum table_use use)
-{
-	return use == USE_FROM || use == USE_TO;
-}
-
-/* Whether a column gives what a row says, rather than what it is about. */
-static bool is_value(enum table_use use)
-{
-	return use != USE_SELECTOR && !is_date(use);
-}
-
-static bool is_number(enum table_use use)
-{
-	return is_value(use) && use != USE_NAME;
-}
-
-struct table_column {
-	const char *name;
-	enum table_use use;
-	const char *key; /* for a selector: the --by key of the same meaning */
-};
-
-#define SELECTOR(name)                                                                             \
-	{                                                                                          \
-		name, USE_SELECTOR, name                                                           \
-	}
-#define GPU_TYPE_SELECTOR                                                                          \
-	{                                                                                          \
-		"gpu_type", USE_SELECTOR, "gpu-type"                                               \
-	}
-
-static const struct table_column rate_columns[] = {
-	{ "from", USE_FROM, NULL },
-	SELECTOR("cluster"),
-	SELECTOR("partition"),
-	GPU_TYPE_SELECTOR,
-	SELECTOR("qos"),
-	SELECTOR("account"),
-	SELECTOR("user"),
-	SELECTOR("state"),
-	{ "rate", USE_AMOUNT, NULL },
-	{ "factor", USE_FACTOR, NULL },
-	{ 0 },
-};
-
-static const struct table_column budget_columns[] = {
-	SELECTOR("user"),
-	SELECTOR("account"),
-	SELECTOR("group"),
-	SELECTOR("partition"),
-	SELECTOR("qos"),
-	SELECTOR("cluster"),
-	GPU_TYPE_SELECTOR,
-	SELECTOR("state"),
-	SELECTOR("size"),
-	SELECTOR("day"),
-	SELECTOR("week"),
-	SELECTOR("month"),
-	{ "gpu_hours", USE_AMOUNT, NULL },
-	{ "cost", USE_AMOUNT, NULL },
-	{ "from", USE_FROM, NULL },
-	{ "to", USE_TO, NULL },
-	{ 0 },
-};
-
-static const struct table_column group_columns[] = {
-	SELECTOR("user"),
-	SELECTOR("account"),
-	{ "group", USE_NAME, NULL },
-	{ 0 },
-};
-
-static const struct table_column capacity_columns[] = {
-	{ "from", USE_FROM, NULL }, SELECTOR("cluster"),	SELECTOR("partition"),
-	GPU_TYPE_SELECTOR,	    { "gpus", USE_GPUS, NULL }, { 0 },
-};
-
-static const struct table_column contact_columns[] = {
-	SELECTOR("user"),
-	SELECTOR("account"),
-	SELECTOR("group"),
-	{ "email", USE_NAME, NULL },
-	{ 0 },
-};
-
-#define COLUMN_LIST(columns)                                                                       \
-	static const char *columns##_at(size_t index)                                              \
-	{                                                                                          \
-		return (columns)[index].name;                                                      \
-	}
-
-COLUMN_LIST(rate_columns)
-COLUMN_LIST(budget_columns)
-COLUMN_LIST(group_columns)
-COLUMN_LIST(capacity_columns)
-COLUMN_LIST(contact_columns)
-
-static const struct table_form {
-	const struct table_column *columns;
-	choice_list *names;
-	const char *value; /* what each row must give */
-	size_t offset;
-} forms[TABLE_KIND_COUNT] = {
-	[TABLE_RATES] = { rate_columns, rate_columns_at, "rate or factor",
-			  offsetof(struct tables, rates) },
-	[TABLE_BUDGETS] = { budget_columns, budget_columns_at, "gpu_hours or cost",
-			    offsetof(struct tables, budgets) },
-	[TABLE_GROUPS] = { group_columns, group_columns_at, "group",
-			   offsetof(struct tables, groups) },
-	[TABLE_CAPACITY] = { capacity_columns, capacity_columns_at, "gpus",
-			     offsetof(struct tables, capacity) },
-	[TABLE_CONTACTS] = { contact_columns, contact_columns_at, "email",
-			     offsetof(struct tables, contacts) },
-};
+#include "tables/table_forms.h"
 
 struct table_reader {
 	enum table_kind kind;
@@ -138,82 +13,6 @@ struct table_reader {
 	struct number_style style;
 	enum day_order day_order;
 };
-
-static int check_budget_columns(const struct table_reader *reader, struct tables *tables,
-				struct error *err)
-{
-	size_t keys = 0, amounts = 0, dates = 0;
-
-	for (size_t i = 0; i < reader->sheet.width; i++) {
-		const struct table_column *column = reader->columns[i];
-
-		if (column && column->use == USE_SELECTOR) {
-			tables->budget_key = column->key;
-			keys++;
-		} else if (column && is_date(column->use)) {
-			dates++;
-		} else if (column) {
-			tables->budget_is_cost = strcmp(column->name, "cost") == 0;
-			amounts++;
-		}
-	}
-	if (keys != 1 || amounts != 1)
-		return error_set(err,
-				 "budgets need two columns: one --by key, and gpu_hours or cost");
-	if (dates == 1)
-		return error_set(err, "grants need both the columns from and to; add the other");
-	tables->has_grants = dates > 0;
-	return 0;
-}
-
-static int check_contact_columns(const struct table_reader *reader, struct tables *tables,
-				 struct error *err)
-{
-	size_t keys = 0;
-
-	for (size_t i = 0; i < reader->sheet.width; i++) {
-		if (reader->columns[i] && reader->columns[i]->use == USE_SELECTOR) {
-			tables->contact_key = reader->columns[i]->key;
-			keys++;
-		}
-	}
-	if (keys != 1)
-		return error_set(err, "contacts need two columns: the key of --each, and email; "
-				      "any other is passed over if its name begins with #");
-	return 0;
-}
-
-static int read_header(struct table_reader *reader, struct tables *tables, struct error *err)
-{
-	const struct table_form *form = &forms[reader->kind];
-	const struct sheet *sheet = &reader->sheet;
-	bool has_value = false;
-	unsigned seen = 0;
-
-	for (size_t i = 0; i < sheet->width; i++) {
-		struct span heading = span_trim(cells_at(&sheet->header, i));
-		int column = sheet_column(sheet, i, form->names);
-
-		if (heading.len == 0 || sheet_column_is_remarks(sheet, i))
-			continue;
-		if (column < 0 && (column = choice_find(form->names, "column", heading, err)) < 0) {
-			err->is_usage = false;
-			return error_advise(err, "a column of remarks is passed over if its name "
-						 "begins with #");
-		}
-		if (seen & BIT(column))
-			return error_set(err, "the column %s is there twice; keep one",
-					 form->columns[column].name);
-		seen |= BIT(column);
-		reader->columns[i] = &form->columns[column];
-		has_value |= is_value(form->columns[column].use);
-	}
-	if (!has_value)
-		return error_set(err, "there is no column %s; add one", form->value);
-	if (reader->kind == TABLE_CONTACTS)
-		return check_contact_columns(reader, tables, err);
-	return reader->kind == TABLE_BUDGETS ? check_budget_columns(reader, tables, err) : 0;
-}
 
 static bool is_only_remarks(const struct table_reader *reader)
 {
@@ -233,7 +32,7 @@ static bool is_total(const struct table_reader *reader)
 		struct span cell = sheet_cell(&reader->sheet, i);
 
 		if (cell.len == 0 ||
-		    (column ? is_value(column->use) : reader->kind != TABLE_BUDGETS))
+		    (column ? use_is_value(column->use) : reader->kind != TABLE_BUDGETS))
 			continue;
 		if (sheet_says_total(cell))
 			says_total = true;
@@ -250,7 +49,7 @@ static bool continues_number(const struct table_reader *reader, size_t index)
 	int64_t digits;
 
 	if (reader->sheet.separator != ',' || index == 0 || !reader->columns[index - 1] ||
-	    !is_number(reader->columns[index - 1]->use))
+	    !use_is_number(reader->columns[index - 1]->use))
 		return false;
 	before = sheet_cell(&reader->sheet, index - 1);
 	return before.len && is_digit(before.ptr[before.len - 1]) && !span_contains(before, ".") &&
@@ -283,9 +82,9 @@ static int observe_row(struct table_reader *reader, struct error *err)
 
 		if (cell.len && !column && check_remark(reader, i, err) < 0)
 			return -1;
-		if (cell.len && column && is_date(column->use))
+		if (cell.len && column && use_is_date(column->use))
 			date_observe(cell, &reader->day_order);
-		else if (cell.len && column && is_number(column->use))
+		else if (cell.len && column && use_is_number(column->use))
 			amount_observe(cell, &reader->style);
 	}
 	if (is_only_remarks(reader))
@@ -342,7 +141,7 @@ static int read_scope(struct table_reader *reader, const struct table_column *co
 	struct intern *names = &reader->rules->names;
 	char *spelt;
 
-	if (is_date(column->use))
+	if (use_is_date(column->use))
 		return read_date(reader, cell, column->use == USE_TO, rule, err);
 	if (memchr(cell.ptr, ',', cell.len) && strcmp(column->name, "group") != 0)
 		return error_set(err, "\"%.*s\" is a list; give each name a row", SPAN_SHOWN(cell));
@@ -379,7 +178,7 @@ static int read_row(struct table_reader *reader, struct error *err)
 			const struct table_column *column = reader->columns[i];
 			struct span cell = sheet_cell(&reader->sheet, i);
 
-			if (cell.len == 0 || !column || is_value(column->use) != wants_values)
+			if (cell.len == 0 || !column || use_is_value(column->use) != wants_values)
 				continue;
 			if ((wants_values ? read_value(reader, column, cell, rule, err)
 					  : read_scope(reader, column, cell, &rule, err)) < 0)
@@ -388,7 +187,7 @@ static int read_row(struct table_reader *reader, struct error *err)
 	}
 	if (reader->rules->rules.count == before)
 		return error_set(err, "the row has no %s; give one, or remove the row",
-				 forms[reader->kind].value);
+				 table_forms[reader->kind].value);
 	if (reader->kind == TABLE_BUDGETS && (rule.from == ALWAYS) != !rule.until)
 		return error_set(err, "a grant needs both from and to; give the other, or neither");
 	/* 2,50 with no quotes would pass for a rate of 2 and a factor of 50. */
@@ -411,7 +210,7 @@ static int check_titles(const struct table_reader *reader, struct span text, str
 		cells_take_quoted(&cells, &line, sheet->separator);
 		for (size_t i = 0; i < LESSER(cells_count(&cells), sheet->width) && result == 0;
 		     i++)
-			if (reader->columns[i] && is_number(reader->columns[i]->use) &&
+			if (reader->columns[i] && use_is_number(reader->columns[i]->use) &&
 			    amount_read(span_trim(cells_at(&cells, i)),
 					&(struct number_style){ .has_decimal_point = true }, true,
 					&number, err) == 0)
@@ -428,11 +227,12 @@ static int each_row(struct table_reader *reader, struct span text, struct tables
 		    int (*take)(struct table_reader *, struct error *), struct error *err)
 {
 	const char *path = reader->rules->path;
-	int result = sheet_open(&reader->sheet, text, path, forms[reader->kind].names, err);
+	int result = sheet_open(&reader->sheet, text, path, table_forms[reader->kind].names, err);
 
 	reader->style.expects_comma =
 		reader->sheet.separator == ';' || reader->sheet.separator == '\t';
-	if (result == 0 && read_header(reader, tables, err) < 0)
+	if (result == 0 &&
+	    table_header_read(&reader->sheet, reader->kind, reader->columns, tables, err) < 0)
 		result = error_prefix(err, "%s:%zu", path, reader->sheet.line);
 	if (result == 0)
 		result = check_titles(reader, text, err);
@@ -476,12 +276,11 @@ static void unify_groups(struct rules *groups)
 int table_text_read(struct span text, const char *path, enum table_kind kind, struct tables *tables,
 		    struct error *err)
 {
-	static const char *const row_names[] = { "rate", "budget", "group", "count", "contact" };
-	struct table_reader reader = { kind,
-				       .rules = (void *)((char *)tables + forms[kind].offset) };
+	struct table_reader reader = { kind, .rules = (void *)((char *)tables +
+							       table_forms[kind].offset) };
 
 	reader.rules->path = path;
-	reader.rules->row_name = row_names[kind];
+	reader.rules->row_name = table_forms[kind].row_name;
 	if (each_row(&reader, text, tables, observe_row, err) < 0 ||
 	    each_row(&reader, text, tables, read_row, err) < 0)
 		return -1;
