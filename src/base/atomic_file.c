@@ -122,7 +122,7 @@ static void forget_temporary(struct atomic_file *file)
 	file->temporary = NULL;
 }
 
-/* So that the new name outlasts a crash too. Not every file system can, and the data is safe. */
+/* Make the new name outlast a crash too. Not every file system can, and the data is safe. */
 static void sync_folder(const char *path)
 {
 	char *folder = span_copy((struct span){ path, (size_t)folder_length(path) });

@@ -3,7 +3,7 @@
 #include <strings.h>
 #include <time.h>
 
-/* This works at noon, so that a TZ with leap seconds cannot move the day. */
+/* The day is taken at noon, so that a TZ with leap seconds cannot move the day. */
 int64_t calendar_day(struct date date)
 {
 	struct tm noon = { .tm_year = date.year - 1900,
@@ -64,14 +64,39 @@ int64_t calendar_iso_monday(int year, int week)
 	return january_4 - calendar_weekday(january_4) + (int64_t)(week - 1) * 7;
 }
 
+static const char *const month_names[] = {
+	"January", "February", "March",	    "April",   "May",	   "June",
+	"July",	   "August",   "September", "October", "November", "December",
+};
+
+static const char *const weekday_names[] = {
+	"Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday",
+};
+
+static int find_name(const char *const *names, int count, struct span name)
+{
+	for (int i = 0; name.len >= CALENDAR_LETTERS && i < count; i++)
+		if (name.len <= strlen(names[i]) && strncasecmp(name.ptr, names[i], name.len) == 0)
+			return i;
+	return -1;
+}
+
+const char *calendar_month_name(int month)
+{
+	return month_names[month - 1];
+}
+
 int calendar_month_named(struct span name)
 {
-	static const char *const names[] = { "january",	  "february", "march",	  "april",
-					     "may",	  "june",     "july",	  "august",
-					     "september", "october",  "november", "december" };
+	return find_name(month_names, 12, name) + 1;
+}
 
-	for (int i = 0; name.len >= 3 && i < 12; i++)
-		if (name.len <= strlen(names[i]) && strncasecmp(name.ptr, names[i], name.len) == 0)
-			return i + 1;
-	return 0;
+const char *calendar_weekday_name(int weekday)
+{
+	return weekday_names[weekday];
+}
+
+int calendar_weekday_named(struct span name)
+{
+	return find_name(weekday_names, 7, name);
 }

@@ -168,6 +168,23 @@ void intern_add_all(struct intern *set, const struct intern *from)
 		intern_add(set, intern_span(from, id));
 }
 
+static int by_string(const void *a, const void *b)
+{
+	return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+void intern_list_sorted(const struct intern *set, struct buffer *out)
+{
+	VECTOR(const char *) names = { 0 };
+
+	for (uint32_t id = 1; id <= set->count; id++)
+		*VECTOR_PUSH(&names) = intern_string(set, id);
+	VECTOR_SORT(&names, by_string);
+	for (size_t i = 0; i < names.count; i++)
+		buffer_printf(out, "%s%s", i ? ", " : "", names.items[i]);
+	free(names.items);
+}
+
 void intern_release(struct intern *set)
 {
 	while (set->blocks) {

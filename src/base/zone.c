@@ -3,20 +3,13 @@
 
 #include <stdio.h>
 
+#include "gpuacct/base/digits.h"
+#include "gpuacct/base/search.h"
+
 /* The first era begins long before any instant. */
 static size_t era_at(const struct zone *zone, int64_t instant)
 {
-	size_t low = 0, high = zone->eras.count;
-
-	while (high - low > 1) {
-		size_t middle = low + (high - low) / 2;
-
-		if (zone->eras.items[middle].since <= instant)
-			low = middle;
-		else
-			high = middle;
-	}
-	return low;
+	return LAST_BEGUN(zone->eras.items, zone->eras.count, since, instant);
 }
 
 /* The wall time at which an era gives way to the next, by its own clock. */
@@ -101,39 +94,31 @@ bool zone_find_stretch(const struct zone *zone, int64_t wall, struct zone_stretc
 	return true;
 }
 
-/* Two digits and then `mark`. printf() would take a third of the time of listing every run. */
-static char *put_pair(char *at, int64_t number, char mark)
-{
-	at[0] = (char)('0' + number / 10 % 10);
-	at[1] = (char)('0' + number % 10);
-	at[2] = mark;
-	return at + 3;
-}
-
-/* Returns where the text ends. */
+/* Returns where the text ends. printf() would take a third of the time of listing every run. */
 static char *put_wall(char *at, int64_t wall)
 {
-	int64_t day = floor_divide(wall, DAY_S), second = wall - day * DAY_S;
+	int64_t day = floor_divide(wall, DAY_S);
 	struct date date = calendar_date(day);
 
 	if (date.year < 0 || date.year > 9999) {
-		at += snprintf(at, sizeof("-2147483648-"), "%04d-", date.year);
+		at += snprintf(at, sizeof("-2147483648"), "%04d", date.year);
 	} else {
-		put_pair(at, date.year / 100, 0);
-		at = put_pair(at + 2, date.year, '-');
+		at = digits_put_pair(at, (uint64_t)date.year / 100);
+		at = digits_put_pair(at, (uint64_t)date.year % 100);
 	}
-	at = put_pair(at, date.month, '-');
-	at = put_pair(at, date.day, 'T');
-	at = put_pair(at, second / HOUR_S, ':');
-	at = put_pair(at, second / MINUTE_S % 60, ':');
-	return put_pair(at, second % MINUTE_S, '\0') - 1;
+	*at++ = '-';
+	at = digits_put_pair(at, (uint64_t)date.month);
+	*at++ = '-';
+	at = digits_put_pair(at, (uint64_t)date.day);
+	*at++ = 'T';
+	return digits_put_clock(at, (uint32_t)(wall - day * DAY_S));
 }
 
 struct time_text zone_format(const struct zone *zone, int64_t instant)
 {
 	struct time_text out;
 
-	put_wall(out.text, zone_wall(zone, instant));
+	*put_wall(out.text, zone_wall(zone, instant)) = '\0';
 	return out;
 }
 
@@ -144,7 +129,9 @@ struct time_text zone_format_with_offset(const struct zone *zone, int64_t instan
 	char *at = put_wall(out.text, wall);
 
 	*at++ = wall < instant ? '-' : '+';
-	put_pair(put_pair(at, minutes / 60, ':'), minutes % 60, '\0');
+	at = digits_put_pair(at, (uint64_t)minutes / 60 % 100);
+	*at++ = ':';
+	*digits_put_pair(at, (uint64_t)minutes % 60) = '\0';
 	return out;
 }
 

@@ -21,7 +21,7 @@ static int digit_value(char digit)
 	return digit == '/' ? 63 : -1;
 }
 
-/* It stops at the padding, or at any other stray byte: gzip's own check tells if that was early. */
+/* Decoding stops at the padding or any stray byte: gzip's own check tells if that was early. */
 static void decode_base64(struct span text, struct buffer *out)
 {
 	char *next = buffer_reserve(out, text.len);

@@ -38,7 +38,8 @@ static bool is_matrix(const json_t *result)
 	return json_is_array(result);
 }
 
-/* Thanos and a remote read say in `warnings` that a store is down; VictoriaMetrics in `isPartial`.
+/*
+ * Thanos and a remote read say in `warnings` that a store is down; VictoriaMetrics in `isPartial`.
  */
 static int check_reply(const json_t *reply, struct error *err)
 {

@@ -41,6 +41,13 @@ struct busy_server *server_open(const struct busy_options *options, struct error
 	return NULL;
 }
 
+static const struct http_wording wording = {
+	.token_owner = "server",
+	.refusal = "it refuses",
+	.if_no_token = "give --token-file, or the right USER:PASSWORD@ in the address",
+	.if_no_page = "give the address that /api/v1/query follows",
+};
+
 static int explain_status(const struct busy_server *server, int status, const struct buffer *body,
 			  struct error *err)
 {
@@ -48,24 +55,8 @@ static int explain_status(const struct busy_server *server, int status, const st
 	struct span message;
 	json_t *reply;
 
-	if ((status == 401 || status == 403) && token->text.len)
-		return error_set(err,
-				 "the token in %s was refused (HTTP %d); give the server's own",
-				 buffer_string(&token->origin), status);
-	if (status == 401 || status == 403)
-		return error_set(err,
-				 "it refuses (HTTP %d); give --token-file, or the right "
-				 "USER:PASSWORD@ in the address",
-				 status);
-	if (status >= 300 && status < 400)
-		return error_set(err,
-				 "it redirects (HTTP %d), and a token must not follow; give the "
-				 "final address",
-				 status);
-	if (status == 404)
-		return error_set(err, "it has no such page (HTTP 404); give the address that "
-				      "/api/v1/query follows");
-
+	if (http_explain_status(status, token, &wording, err) < 0)
+		return -1;
 	reply = json_loadb(buffer_string(body), body->len, 0, NULL);
 	message = json_span(json_object_get(reply, "error"));
 	if (token->text.len && span_contains(message, buffer_string(&token->text)))

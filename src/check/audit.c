@@ -9,7 +9,6 @@
 
 static int audit_cluster_tres(struct query *query, const char *cluster, struct audit *audit)
 {
-
 	struct buffer config = { 0 };
 	struct span tracked, kinds, flags;
 	int result = controller_config(&query->slurm, cluster, &config, &audit->tres.failure);

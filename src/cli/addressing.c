@@ -58,8 +58,10 @@ int contacts_index(struct contacts *contacts, const struct rules *table, struct 
 
 		for (size_t i = 0; i < SELECTOR_COUNT; i++)
 			name |= rule->selectors[i];
-		/* Merged cells are saved as blanks, and these rows would get the statements of
-		 * strangers. */
+		/*
+		 * Merged cells are saved as blanks, and these rows would get the statements of
+		 * strangers.
+		 */
 		if (!name && contacts->addresses->count)
 			return error_set(
 				err,

@@ -57,7 +57,7 @@ static const char *why_no_capacity(const struct settings *settings, const char *
 	return settings_give_capacity(settings) ? "the command line gives the capacity" : NULL;
 }
 
-/* Each is an option of the report, whose row takes and checks its value. */
+/* Each setting is an option of the report, whose row takes and checks its value. */
 static const struct setting {
 	const char *name;
 	enum value_kind kind;
@@ -298,7 +298,7 @@ static int apply(const struct setting *setting, const struct option_row *row,
 	log_line(config, setting->name, why_not);
 	if (why_not)
 		return 0;
-	/* It ranks below TZ, and so also below the zone that dumps were taken in. */
+	/* The configured zone ranks below TZ, and so below the zone that dumps were taken in. */
 	if (setting->kind == VALUE_ZONE)
 		return setenv("TZ", value, 1) < 0 ? error_set(err, "tz: %s", strerror(errno)) : 0;
 	return row->take((char *)settings + row->at, value, err);

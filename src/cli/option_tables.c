@@ -169,7 +169,7 @@ static int take_line_of_text(void *string, const char *value, struct error *err)
 	return take_text(string, value, err);
 }
 
-/* It stands beside every sum, where a digit would pass for part of it. */
+/* The currency stands beside every sum, where a digit would pass for part of it. */
 static int take_currency(void *currency, const char *value, struct error *err)
 {
 	if (strlen(value) > LONGEST_CURRENCY || strpbrk(value, "0123456789"))

@@ -6,6 +6,8 @@
 /* Before any work, with the tables read: what goes with --each, and what needs it. */
 int statements_check(const struct settings *settings, struct error *err);
 
-/* Make them all, then warn, write and mail. The request's report has a row for each. Returns the
- * exit status. */
+/*
+ * Make all statements, then warn, write and mail. The request's report has a row for each. Returns
+ * the exit status.
+ */
 int statements_deliver(const struct report_request *request);

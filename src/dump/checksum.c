@@ -20,8 +20,10 @@ static uint64_t add_to_sum(uint64_t sum, uint64_t word)
 	return sum << 29 | sum >> 35;
 }
 
-/* Reads the sum that a file states and the one that its rest has. Returns where the first is, or
- * -1. */
+/*
+ * Reads the sum that a file states and the one that its rest has. Returns where the first is, or
+ * -1.
+ */
 static off_t read_sums(const char *path, char stated[SUM_LEN + 1], char found[SUM_LEN + 1])
 {
 	int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);

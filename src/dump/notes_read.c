@@ -28,7 +28,7 @@ struct note_reader {
 	enum span_kind span_kind;
 };
 
-/* It lasts until the next word is taken. */
+/* A word lasts until the next is taken. */
 static struct span take_word(struct note_reader *reader)
 {
 	struct span coded;

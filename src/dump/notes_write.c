@@ -300,7 +300,6 @@ static void add_accounts(const struct account_tree *tree, struct buffer *out)
 void dump_notes_write(const struct dataset *data, const struct question *question,
 		      struct buffer *out)
 {
-
 	add_question(data, question, out);
 	VECTOR_EACH(source, &data->sources)
 		if (!is_spare(data, source))

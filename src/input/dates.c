@@ -125,13 +125,11 @@ static bool take_offset(struct span *rest, struct spelt_time *time)
 
 static void skip_weekday(struct span *rest)
 {
-	static const char *const days[] = { "monday", "tuesday",  "wednesday", "thursday",
-					    "friday", "saturday", "sunday" };
+	for (int weekday = 0; weekday < 7; weekday++) {
+		const char *name = calendar_weekday_name(weekday);
+		const char short_name[] = { name[0], name[1], name[2], '\0' };
 
-	for (size_t i = 0; i < ARRAY_LEN(days); i++) {
-		const char short_name[] = { days[i][0], days[i][1], days[i][2], '\0' };
-
-		if (skip_any_case(rest, days[i]) || skip_any_case(rest, short_name)) {
+		if (skip_any_case(rest, name) || skip_any_case(rest, short_name)) {
 			take_mark(rest);
 			return;
 		}

@@ -136,6 +136,25 @@ int http_get(struct http *http, const char *url, int64_t timeout_ms, struct buff
 	return (int)status;
 }
 
+int http_explain_status(int status, const struct token *token, const struct http_wording *wording,
+			struct error *err)
+{
+	if ((status == 401 || status == 403) && token->text.len)
+		return error_set(err, "the token in %s was refused (HTTP %d); give the %s's own",
+				 buffer_string(&token->origin), status, wording->token_owner);
+	if (status == 401 || status == 403)
+		return error_set(err, "%s (HTTP %d); %s", wording->refusal, status,
+				 wording->if_no_token);
+	if (status >= 300 && status < 400)
+		return error_set(err,
+				 "it redirects (HTTP %d), and a token must not follow; give the "
+				 "final address",
+				 status);
+	if (status == 404)
+		return error_set(err, "it has no such page (HTTP 404); %s", wording->if_no_page);
+	return 0;
+}
+
 void http_close(struct http *http)
 {
 	if (!http)

@@ -29,8 +29,10 @@ static struct run_work share_of_first(struct run_work whole, int64_t gpus, int64
 	return share;
 }
 
-/* A reading does not tell its GPU's type, so a run of several types or nodes is shared by their
- * counts. */
+/*
+ * A reading does not tell its GPU's type, so a run of several types or nodes is shared by their
+ * counts.
+ */
 static void add_piece(const struct ledger *ledger, const struct piece *piece, struct window window,
 		      struct run_work *sum)
 {

@@ -187,7 +187,8 @@ static void try_names(struct coverage *coverage, enum facet facet)
 void warn_of_gaps(struct ledger *ledger)
 {
 	const struct filter *filter = &ledger->question->filter;
-	/* Somebody's file may pass for the period that it is read for, but not for a grant's time.
+	/*
+	 * Somebody's file may pass for the period that it is read for, but not for a grant's time.
 	 */
 	struct coverage coverage = { ledger,
 				     .must_be_whole = ledger->data->archived_clusters.count > 0 ||
@@ -206,8 +207,10 @@ void warn_of_gaps(struct ledger *ledger)
 		for (enum facet facet = 0; facet < FACET_COUNT; facet++)
 			if (source->filter.names[facet].count)
 				intern_add_all(&coverage.asked.names[facet], &filter->names[facet]);
-		/* With no -M, the question is about every cluster that has a dump, of whatever
-		 * time. */
+		/*
+		 * With no -M, the question is about every cluster that has a dump, of whatever
+		 * time.
+		 */
 		if (filter->names[FACET_CLUSTER].count == 0)
 			intern_add_all(clusters, &source->filter.names[FACET_CLUSTER]);
 	}

@@ -77,9 +77,8 @@ static inline enum facet key_facet(const struct key *key)
 const struct key *key_at(size_t index);
 /* The one pointer that a key's cells hold for a name. */
 const char *key_text(struct ledger *ledger, const struct key *key, const char *name);
-extern const struct key job_key;     /* only for --where */
-int weekday_named(struct span name); /* Monday is 0; -1 for any other name */
-struct span weekday_name(int weekday);
+extern const struct key job_key;       /* only for --where */
+struct span weekday_name(int weekday); /* as the key spells it */
 
 /* plan.c */
 const struct key *key_named(const char *name);

@@ -1,12 +1,7 @@
 /* What --by can group by. A key is one row of the table and one function. */
 #include <ctype.h>
-#include <strings.h>
 
 #include "ledger/ledger.h"
-
-enum {
-	WEEKDAY_LETTERS = 3
-};
 
 /* Reads "unknown" for none, by the same pointer as a name that really is "unknown". */
 static const char *known_or_not(struct ledger *ledger, const struct intern *names, const char *name)
@@ -180,26 +175,14 @@ static void fill_rate(struct ledger *ledger, const struct key *key, const struct
 					.text = ledger->prices.items[piece->price - 1].text };
 }
 
-static const char *const weekdays[] = { "Monday", "Tuesday",  "Wednesday", "Thursday",
-					"Friday", "Saturday", "Sunday" };
-
-int weekday_named(struct span name)
-{
-	for (size_t i = 0; i < ARRAY_LEN(weekdays); i++)
-		if (name.len >= WEEKDAY_LETTERS &&
-		    strncasecmp(name.ptr, weekdays[i], name.len) == 0)
-			return (int)i;
-	return -1;
-}
-
 struct span weekday_name(int weekday)
 {
-	return (struct span){ weekdays[weekday], WEEKDAY_LETTERS };
+	return (struct span){ calendar_weekday_name(weekday), CALENDAR_LETTERS };
 }
 
 static bool spell_weekday(struct span value, struct buffer *out)
 {
-	int weekday = weekday_named(value);
+	int weekday = calendar_weekday_named(value);
 
 	if (weekday >= 0)
 		buffer_add(out, weekday_name(weekday));

@@ -23,8 +23,7 @@ struct level_range level_finish(struct level *level)
 	*VECTOR_PUSH(&level->changes) = (struct level_change){ level->window.until, 0, 0 };
 	VECTOR_SORT(&level->changes, by_time);
 	VECTOR_EACH(change, &level->changes) {
-		/* Only a count that lasts: at one instant, some changes end a stretch and some
-		 * begin one. */
+		/* Only a count that lasts: one instant may end some stretches and begin others. */
 		if (change->time > since)
 			range = (struct level_range){ LESSER(range.lowest, gpus),
 						      GREATER(range.highest, gpus) };

@@ -31,7 +31,8 @@ static int by_key(const struct key *key, const struct cell *a, const struct cell
 	if (a->kind != b->kind)
 		return -row_cells_compare(a, b, 1);
 	if (key->is_time && key->unit == TIME_WEEKDAY)
-		return COMPARE(weekday_named(span_of(a->text)), weekday_named(span_of(b->text)));
+		return COMPARE(calendar_weekday_named(span_of(a->text)),
+			       calendar_weekday_named(span_of(b->text)));
 	if (a->kind == CELL_NUMERAL)
 		return COMPARE(strtod(a->text, NULL), strtod(b->text, NULL));
 	return a->kind == CELL_TEXT && !key->is_time ? strverscmp(a->text, b->text)

@@ -1,4 +1,5 @@
 /* Cutting runs into pieces, and adding those up into rows. */
+#include "gpuacct/base/search.h"
 #include "ledger/ledger.h"
 
 /* Far above any real total, and low enough that one more piece cannot overflow it. */
@@ -42,17 +43,9 @@ static inline void count_piece(struct row *row, const struct piece *piece)
 
 static const struct step *step_at(const struct ledger *ledger, int64_t instant)
 {
-	size_t low = 0, high = ledger->steps.count;
+	const struct step *steps = ledger->steps.items;
 
-	while (high - low > 1) {
-		size_t middle = low + (high - low) / 2;
-
-		if (ledger->steps.items[middle].window.since <= instant)
-			low = middle;
-		else
-			high = middle;
-	}
-	return &ledger->steps.items[low];
+	return &steps[LAST_BEGUN(steps, ledger->steps.count, window.since, instant)];
 }
 
 static int check_total(int64_t gpu_seconds, struct error *err)

@@ -213,7 +213,7 @@ void run_list_finish(struct ledger *ledger)
 
 	if (!list)
 		return;
-	/* So that making a row changes nothing that threads share. */
+	/* With this text interned, making a row changes nothing that threads share. */
 	intern_add_string(&report->texts, UNKNOWN_NAME);
 	list->plan = *ledger->plan;
 	list->others.is_others = ledger->has_transient_texts = true;

@@ -1,27 +1,16 @@
 /* What a report is about, for its heading. */
 #include "ledger/ledger.h"
 
-static int by_string(const void *a, const void *b)
-{
-	return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 /* A quiet period has no job to tell its cluster, but the question that Slurm was asked does. */
 static const char *name_clusters(struct ledger *ledger)
 {
-	VECTOR(const char *) sorted = { 0 };
 	struct intern names = { 0 };
 
 	intern_add_all(&names, dataset_names(ledger->data, FACET_CLUSTER));
 	for (const struct source **source = ledger->sources; *source; source++)
 		intern_add_all(&names, &(*source)->filter.names[FACET_CLUSTER]);
-	for (uint32_t id = 1; id <= names.count; id++)
-		*VECTOR_PUSH(&sorted) = intern_string(&names, id);
-	VECTOR_SORT(&sorted, by_string);
 	buffer_reset(&ledger->scratch);
-	VECTOR_EACH(name, &sorted)
-		buffer_join(&ledger->scratch, ", ", *name);
-	free(sorted.items);
+	intern_list_sorted(&names, &ledger->scratch);
 	intern_release(&names);
 	return ledger->scratch.len
 		       ? intern_keep(&ledger->report->texts, buffer_span(&ledger->scratch))

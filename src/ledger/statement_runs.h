@@ -1,5 +1,7 @@
-/* Which runs may be in which statement. One whose account moves, or has budgets above it, may be in
- * several. */
+/*
+ * Which runs may be in which statement. One whose account moves, or has budgets above it, may be in
+ * several.
+ */
 #pragma once
 
 #include "gpuacct/ledger/plan.h"
@@ -9,8 +11,10 @@ struct numbers {
 	size_t count, room;
 };
 
-/* For each row of the whole report, the places of its runs, in order. The caller frees each and the
- * list. */
+/*
+ * For each row of the whole report, the places of its runs, in order. The caller frees each and the
+ * list.
+ */
 struct numbers *statement_runs_find(const struct dataset *data, const struct plan *plan,
 				    const struct report *whole);
 

@@ -39,7 +39,9 @@ static void conceal_warnings(struct warnings *warnings, const struct warnings *w
 			warnings->of[code] = (struct warning){ .count = 1 };
 }
 
-/* Its share of itself says nothing, and a budget has no total. Those are in its row of the whole.
+/*
+ * A statement's share of itself says nothing, and a budget has no total. Both are taken from its
+ * row of the whole report.
  */
 static bool is_picked(const struct statement_maker *maker, size_t row, const struct report *report)
 {

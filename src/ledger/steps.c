@@ -13,6 +13,7 @@ static struct time_value time_value_at(struct ledger *ledger, unsigned unit, int
 	const struct period_clock clock = { zone, .year_starts = ledger->plan->year_starts };
 	struct intern *texts = &ledger->report->texts;
 	struct period period;
+	struct span label;
 
 	if (unit == TIME_HOUR) {
 		/* HH of YYYY-MM-DDTHH:MM:SS */
@@ -24,12 +25,10 @@ static struct time_value time_value_at(struct ledger *ledger, unsigned unit, int
 		};
 	}
 	period = period_around_fiscal(unit == TIME_WEEKDAY ? PERIOD_DAY : unit, instant, &clock);
+	label = span_of(period.label);
 	if (unit == TIME_WEEKDAY)
-		return (struct time_value){
-			period.window, intern_keep(texts, weekday_name(calendar_weekday(zone_day(
-								  zone, period.window.since))))
-		};
-	return (struct time_value){ period.window, intern_keep(texts, span_of(period.label)) };
+		label = weekday_name(calendar_weekday(zone_day(zone, period.window.since)));
+	return (struct time_value){ period.window, intern_keep(texts, label) };
 }
 
 /* `values` are those of the step before. */

@@ -78,7 +78,9 @@ static struct tally tally_from(struct sweep *sweep, struct candidate *first)
 	return tally;
 }
 
-/* Of two that measured as much, the finer wins. Names decide the rest, whatever the files' order.
+/*
+ * Of two sources that measured as much, the finer wins. Names decide the rest, whatever the order
+ * of the files.
  */
 static bool is_better(const struct sweep *sweep, struct tally tally, struct tally best)
 {

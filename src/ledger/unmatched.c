@@ -178,8 +178,10 @@ void warn_of_unmatched(struct ledger *ledger)
 	warn_of_states(ledger, &tables->rates);
 	warn_of_selectors(ledger, &tables->capacity);
 
-	/* Budgets and groups may name people who ran nothing. A typing error shows as GPU time that
-	 * no row names. */
+	/*
+	 * Budgets and groups may name people who ran nothing. A typing error shows as GPU time that
+	 * no row names.
+	 */
 	if (ledger->has_time_without_budget) {
 		warn_of_selectors(ledger, &tables->budgets);
 

@@ -23,7 +23,7 @@ static struct condition *condition_on(struct plan *plan, const struct key *key)
 	return &plan->conditions[plan->condition_count++];
 }
 
-/* One spelling for all that mean the same. */
+/* Values that mean the same get one spelling. */
 static void add_value(struct condition *condition, struct span value)
 {
 	struct buffer spelt = { 0 };

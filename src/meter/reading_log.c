@@ -36,7 +36,7 @@ static uint32_t seconds_known(struct integral known, const struct gpu_work *work
 	return (uint32_t)lround(fmax(0, fmin(share, 1)) * length);
 }
 
-/* Its ends are cut to whole seconds, as a run's are. Any work at all is at least a millisecond. */
+/* A reading's ends are whole seconds, as a run's are. Any work is at least a millisecond. */
 static void close_reading(struct reading_log *log, struct open_reading *open)
 {
 	const struct gpu_work work = open->work;

@@ -86,8 +86,10 @@ bool signal_needs_passing(const struct caught_signal *caught, pid_t child)
 {
 	if (!caught->is_from_kernel)
 		return caught->sender != child;
-	/* The terminal's keys signal the whole group, but a hang-up goes to the session's leader
-	 * first. */
+	/*
+	 * The terminal's keys signal the whole group, but a hang-up goes to the session's leader
+	 * first.
+	 */
 	if (caught->number == SIGHUP)
 		return getsid(0) == getpid();
 	return caught->number == SIGALRM;

@@ -25,7 +25,8 @@ static void keep_run(struct meter_totals *meter, struct sample_interval interval
 		return;
 	buffer_reset(&meter->scratch);
 	tres_format(gpus, &meter->scratch);
-	/* Adding the allocation fails only over MOST_GPUS_IN_A_JOB, which the probes refuse first.
+	/*
+	 * Adding the allocation fails only over MOST_GPUS_IN_A_JOB, which the probes refuse first.
 	 */
 	run_set_add_allocation(set, buffer_span(&meter->scratch), gpus, &run.allocation, &unused);
 	if (last && last->end == run.start && last->allocation == run.allocation)

@@ -99,28 +99,16 @@ bool filter_same_facet(const struct filter *a, const struct filter *b, enum face
 	return a->names[facet].count == b->names[facet].count;
 }
 
-static int by_string(const void *a, const void *b)
-{
-	return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 /* Sorted, so that equal filters read alike. */
 void filter_describe(const struct filter *filter, unsigned facets, struct buffer *out)
 {
 	const char *separator = "";
 
 	for (enum facet facet = 0; facet < FACET_COUNT; facet++) {
-		VECTOR(const char *) names = { 0 };
-
 		if (!(facets & filter_facets(filter) & BIT(facet)))
 			continue;
-		for (uint32_t id = 1; id <= filter->names[facet].count; id++)
-			*VECTOR_PUSH(&names) = intern_string(&filter->names[facet], id);
-		VECTOR_SORT(&names, by_string);
-		buffer_printf(out, "%s%s", separator, facet_kinds[facet].name);
-		for (size_t i = 0; i < names.count; i++)
-			buffer_printf(out, "%s %s", i ? "," : "", names.items[i]);
-		free(names.items);
+		buffer_printf(out, "%s%s ", separator, facet_kinds[facet].name);
+		intern_list_sorted(&filter->names[facet], out);
 		separator = "; ";
 	}
 }

@@ -1,4 +1,5 @@
 #include "gpuacct/model/tables.h"
+#include "gpuacct/base/search.h"
 
 struct series_key {
 	uint32_t selectors[SELECTOR_COUNT];
@@ -126,22 +127,14 @@ const struct rule *rules_in_force(const struct rules *rules,
 {
 	struct series_key key = key_of(selectors, shape, is_factor);
 	const struct series *series = MAP_FIND(&rules->series, BYTES_OF(key));
-	size_t low, high;
+	const struct rule *rule;
 
 	/* A name that no rule has is 0, and must not find the series of a smaller shape. */
 	if (!series || shape_of(key.selectors) != shape)
 		return NULL;
-	low = series->first;
-	high = series->end;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (rules->rules.items[middle].from <= instant)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low > series->first ? &rules->rules.items[low - 1] : NULL;
+	rule = &rules->rules.items[series->first];
+	rule += LAST_BEGUN(rule, series->end - series->first, from, instant);
+	return rule->from <= instant ? rule : NULL;
 }
 
 uint32_t rules_find_name(const struct rules *rules, const char *name)

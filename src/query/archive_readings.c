@@ -29,7 +29,7 @@ void archive_readings_begin(struct readings_progress *progress, const struct sto
 	buffer_release(&text);
 }
 
-/* It grows whenever a reading is added, or gives way to one that has more. */
+/* A sum that grows whenever a reading is added, or gives way to one that has more. */
 static uint64_t extent_of(const struct reading_set *set)
 {
 	uint64_t extent = 0;

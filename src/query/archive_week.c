@@ -5,7 +5,7 @@
 #include "gpuacct/model/merge.h"
 #include "query/lookup.h"
 
-/* So that a command line stays short. */
+/* Keeps sacct's command line short. */
 #define MOST_JOBS_ASKED 1000
 
 /* What tells one of a cluster's records from the others. With a `time`, also how far it has come.
@@ -179,8 +179,10 @@ static int add_capture(struct archiver *archiver, const struct period *week, str
 	const struct source *source;
 	int result = 0;
 
-	/* The new capture must be the later one, even within a second or after the clock was set
-	 * back. */
+	/*
+	 * The new capture must be the later one, even within a second or after the clock was set
+	 * back.
+	 */
 	store->fetch.taken = query->taken;
 	VECTOR_EACH(old, &entry->sources)
 		store->fetch.taken = GREATER(store->fetch.taken, old->taken + 1);

@@ -1,4 +1,5 @@
-/* The cache. There is no lock: whatever is wrong with an entry only means that it is fetched again.
+/*
+ * The cache. There is no lock: whatever is wrong with an entry only means that it is fetched again.
  */
 #pragma once
 

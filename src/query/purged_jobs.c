@@ -12,7 +12,8 @@
 /* Less than this is somebody's correction of one job, which `check` finds. */
 #define LEAST_EXCESS_S MINUTE_S
 
-/* Before this release jobs are purged by their Submit, and so also some that ran after the limit.
+/*
+ * Before this release jobs are purged by their Submit, and so also some that ran after the limit.
  */
 #define FIRST_TO_PURGE_BY_END 2302
 #define USUAL_LONGEST_JOB_S WEEK_S

@@ -12,7 +12,8 @@
 
 typedef int cluster_reader(struct query *query, const char *cluster, struct error *err);
 
-/* No filter is left to sacct: it fails on a user that is gone, and a purge shows only in the whole.
+/*
+ * No filter is left to sacct: it fails on a user that is gone, and a purge shows only in the whole.
  */
 static int read_directly(struct query *query, const char *cluster, struct error *err)
 {

@@ -6,7 +6,7 @@
 
 #include "query/fetch.h"
 
-/* One cluster's part of it. */
+/* One cluster's part of the store. */
 struct store {
 	struct query *query;
 	bool is_archive;
@@ -36,7 +36,7 @@ void store_close(struct store *store);
 
 struct period store_week(const struct store *store, int64_t instant);
 
-/* It lasts until the next call that names a week. */
+/* The path lasts until the next call that names a week. */
 const char *store_path(struct store *store, const struct period *week);
 
 /* Fill an empty dataset. For any state but the first, it stays empty and *err says why. */

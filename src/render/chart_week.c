@@ -34,7 +34,7 @@ static size_t slot_of_row(const struct report *report, const struct cell *cells)
 	int64_t hour = 0;
 	int day = 0;
 
-	while (day < DAYS - 1 && strncmp(date_weekday_name(day), weekday, 3) != 0)
+	while (day < DAYS - 1 && strncmp(calendar_weekday_name(day), weekday, 3) != 0)
 		day++;
 	span_to_number(span_of(column_cell(report, cells, "hour").text), &hour);
 	return (size_t)day * HOURS + (size_t)hour % HOURS;
@@ -80,14 +80,14 @@ static enum paint shade_of(const struct week *week, size_t slot)
 static void add_day(struct markup *markup, const struct week *week, int day)
 {
 	markup_add(markup, "<tr>");
-	buffer_printf(&markup->text, "%.3s", date_weekday_name(day));
+	buffer_printf(&markup->text, "%.3s", calendar_weekday_name(day));
 	markup_add_worded(markup, LOOK_AXIS);
 	for (size_t hour = 0; hour < HOURS; hour++) {
 		size_t slot = (size_t)day * HOURS + hour;
 
 		if (week->slots[slot].seconds) {
 			buffer_printf(&markup->text, "%.3s %02zu:00: %.1f GPUs; ",
-				      date_weekday_name(day), hour, gpus_in(week, slot));
+				      calendar_weekday_name(day), hour, gpus_in(week, slot));
 			cell_add_grouped(&markup->text, cell_hours(week->slots[slot].gpu_seconds),
 					 UNIT_HOURS);
 			buffer_add_string(&markup->text, " GPU-hours");
@@ -111,7 +111,8 @@ static void add_hours(struct markup *markup)
 static void add_extreme(struct buffer *out, const struct week *week, size_t slot)
 {
 	buffer_printf(out, "on %ss from %02zu:00, with %.1f",
-		      date_weekday_name((int)(slot / HOURS)), slot % HOURS, gpus_in(week, slot));
+		      calendar_weekday_name((int)(slot / HOURS)), slot % HOURS,
+		      gpus_in(week, slot));
 }
 
 void chart_add_week(struct markup *markup, const struct report *report)

@@ -1,10 +1,5 @@
 #include "render/dates.h"
 
-static const char *const month_names[] = {
-	"January", "February", "March",	    "April",   "May",	   "June",
-	"July",	   "August",   "September", "October", "November", "December",
-};
-
 const char *date_unit_name(enum period_unit unit)
 {
 	static const char *const names[] = {
@@ -15,26 +10,18 @@ const char *date_unit_name(enum period_unit unit)
 	return names[unit];
 }
 
-const char *date_weekday_name(int weekday)
-{
-	static const char *const names[] = { "Monday", "Tuesday",  "Wednesday", "Thursday",
-					     "Friday", "Saturday", "Sunday" };
-
-	return names[weekday];
-}
-
 void date_add(struct buffer *out, const struct zone *zone, int64_t instant, unsigned parts)
 {
 	int64_t day = zone_day(zone, instant);
 	struct date date = calendar_date(day);
-	int letters = parts & DATE_BRIEF ? 3 : INT8_MAX;
+	int letters = parts & DATE_BRIEF ? CALENDAR_LETTERS : INT8_MAX;
 
 	if (parts & DATE_WEEKDAY)
-		buffer_printf(out, "%.*s ", letters, date_weekday_name(calendar_weekday(day)));
+		buffer_printf(out, "%.*s ", letters, calendar_weekday_name(calendar_weekday(day)));
 	if (parts & DATE_DAY)
 		buffer_printf(out, "%d ", date.day);
 	if (parts & DATE_MONTH)
-		buffer_printf(out, "%.*s ", letters, month_names[date.month - 1]);
+		buffer_printf(out, "%.*s ", letters, calendar_month_name(date.month));
 	if (parts & DATE_YEAR)
 		buffer_printf(out, "%d ", date.year);
 	if (parts & DATE_CLOCK)

@@ -26,6 +26,3 @@ void date_add_window(struct buffer *out, const struct zone *zone, struct window 
 
 /* "day", "week" and so on. */
 const char *date_unit_name(enum period_unit unit);
-
-/* Monday is 0. */
-const char *date_weekday_name(int weekday);

@@ -144,7 +144,7 @@ static void add_gauges(struct markup *markup, const struct report *report)
 	}
 }
 
-/* Its value is in markup->text. */
+/* The fact's value is in markup->text. */
 static void add_worded_fact(struct facts *facts, const char *label)
 {
 	struct markup *markup = facts->markup;

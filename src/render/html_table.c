@@ -15,7 +15,8 @@ enum {
 	PADDING_PX = 12,
 	INDENT_PX = 12,
 	SHORTEST_BAR_PX = 100,
-	/* What the margins take of a screen, and what they leave of a phone and of the two sheets.
+	/*
+	 * What the margins take of a screen, and what they leave of a phone and of the two sheets.
 	 */
 	MARGINS_PX = 32,
 	PHONE_PX = 375 - MARGINS_PX,
@@ -429,7 +430,8 @@ void html_table_add(struct markup *markup, const struct html_table *table, size_
 	markup_open(markup, LOOK_TABLE);
 	add_headings(markup, table);
 	add_rows(markup, table, LESSER(most_rows, report->row_count));
-	/* Not in a <tfoot>, which would be printed under every page as if it were that page's sum.
+	/*
+	 * Not in a <tfoot>, which would be printed under every page as if it were that page's sum.
 	 */
 	if (report->row_count > 1)
 		add_line(markup, table, report->totals, LINE_TOTAL);

@@ -4,8 +4,10 @@
 #include "render/groups.h"
 #include "render/markup.h"
 
-/* Where a screen is too narrow for the table, a row is its names and its figure, and then its
- * details. */
+/*
+ * Where a screen is too narrow for the table, a row is its names and its figure, and then its
+ * details.
+ */
 enum role {
 	ROLE_NAME,
 	ROLE_FIGURE,

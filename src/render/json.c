@@ -25,7 +25,7 @@ static void put_capacity(struct json_writer *writer, const struct report_capacit
 	json_close_object(writer);
 }
 
-/* These have always been missing from the total where they are not known. Others are null. */
+/* Released versions leave these columns out of the total if unknown. Others are null. */
 static bool may_be_left_out(const char *name)
 {
 	return span_starts(span_of(name), "budget") || strcmp(name, "available_gpu_seconds") == 0 ||

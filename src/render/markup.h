@@ -91,7 +91,8 @@ void markup_add_worded(struct markup *markup, enum look look);
 /* An element that holds only text. */
 void markup_add_element(struct markup *markup, enum look look, const char *text);
 
-/* A cell of plain colour, with markup->text as its title. A `percent` of 0 leaves its width open.
+/*
+ * A cell of plain colour, with markup->text as its title. A `percent` of 0 leaves its width open.
  */
 void markup_add_block(struct markup *markup, enum paint paint, size_t percent, size_t height_px);
 

@@ -16,8 +16,10 @@ struct exposition {
 	double scale;	       /* from its column's unit to the base unit */
 };
 
-/* Percentages become ratios, and hours and dates seconds. Returns false if the metric is there
- * already. */
+/*
+ * Percentages become ratios, and hours and dates seconds. Returns false if the metric is there
+ * already.
+ */
 static bool declare(struct exposition *exposition, const char *prefix, const struct column *column)
 {
 	const char *percent = strstr(column->name, "_percent");

@@ -17,7 +17,8 @@ enum {
 	LONGEST_BAR = 30,
 	/* One endless job name must not pad a million rows. It sticks out instead. */
 	WIDEST_COLUMN = 64,
-	/* To fit a terminal, names are cut to the first before a column goes, and then to the last.
+	/*
+	 * To fit a terminal, names are cut to the first before a column goes, and then to the last.
 	 */
 	FAIR_NAME = 24,
 	SHORTEST_NAME = 12,

@@ -42,8 +42,10 @@ bool job_cell_is_decimal(const struct sacct_header *header, const struct cells *
 	       id.has_fraction && !row_has_blank_user(header, row);
 }
 
-/* Whether 7.0 is the job 7, and not its first step. Our dumps have no steps; in any other file
- * it takes two signs. */
+/*
+ * Whether 7.0 is the job 7, and not its first step. Our dumps have no steps; in any other file it
+ * takes two signs.
+ */
 static bool is_decimal_job(const struct sacct_header *header, const struct cells *row)
 {
 	bool has_user = header_has(header, FIELD_USER);

@@ -244,7 +244,7 @@ bool json_job_wants(struct span key)
 		if (span_split(&path, '.', &first) && span_equal(key, first))
 			return true;
 	}
-	/* Those that the spellers look at besides their own. */
+	/* Some cells are made from these keys, besides their own. */
 	return span_is(key, "array") || span_is(key, "het") || span_is(key, "association");
 }
 

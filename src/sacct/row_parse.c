@@ -246,8 +246,10 @@ static NEVER_INLINE int check_widths(const struct row_parser *parser, const stru
 				     struct error *err)
 {
 	const struct read_options *options = parser->plan.options;
-	/* A cut state can be told from its start, a cut summary is unmeasured, and the others
-	 * decide no figure. */
+	/*
+	 * A cut state can be told from its start, a cut summary is unmeasured, and the others
+	 * decide no figure.
+	 */
 	unsigned needed =
 		((options->keep_all ? OPTIONAL_FIELDS : options->fields) | ~OPTIONAL_FIELDS) &
 		~(BIT(FIELD_STATE) | BIT(FIELD_TIMELIMIT) | BIT(FIELD_JOB) | BIT(FIELD_NAME) |

@@ -175,7 +175,8 @@ static int read_one_chunk(struct progress *progress, struct chunk_reader *reader
 			return error_set(progress->err, "%s:%zu: " RECORD_TOO_LONG,
 					 section->input->name, section->line);
 	}
-	/* The cutter and the reader would each hold an edge for every delimiter of a huge record.
+	/*
+	 * The cutter and the reader would each hold an edge for every delimiter of a huge record.
 	 */
 	if (chunk.len > INPUT_BLOCK)
 		row_split_release(&progress->cutter);

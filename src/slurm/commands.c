@@ -177,7 +177,8 @@ static bool has_error(struct span messages)
 	return has;
 }
 
-/* Every command complains of slurm.conf as it starts, even when it is asked only for its version.
+/*
+ * Every command complains of slurm.conf as it starts, even when it is asked only for its version.
  */
 static void learn_complaints(struct slurm *slurm, const char *name)
 {

@@ -6,28 +6,10 @@
 
 #include <strings.h>
 
+#include "gpuacct/base/search.h"
 #include "gpuacct/slurm/hostlist.h"
-#include "gpuacct/slurm/resources.h"
-
-#define NOT_LISTED INT64_MIN
-
-struct member {
-	struct span gpus; /* as TRES */
-	uint32_t name, partitions;
-	int64_t count;
-	bool is_in_sinfo;
-	const struct event *outages; /* its own, in order of time */
-	size_t outage_count;
-	size_t listed_in;     /* the number of the last stretch that listed it */
-	int64_t listed_since; /* of the spans that are yet to be added, or NOT_LISTED */
-};
-
-/* From some instant on, a type has this many more GPUs: by the events, and in today's partitions.
- */
-struct count_change {
-	uint32_t type;
-	int64_t time, recorded, in_partitions;
-};
+#include "slurm/cluster_nodes.h"
+#include "slurm/gpu_counts.h"
 
 struct builder {
 	struct capacity *capacity;
@@ -36,25 +18,15 @@ struct builder {
 	struct capacity_snapshot frame;
 
 	/* Of one cluster. */
-	MAP(struct member) members;
-	bool has_sinfo, has_partitions;
-	struct intern hidden; /* nodes that its newest size lists, and sinfo does not */
-	VECTOR(struct count_change) changes;
-	MAP(bool) marks; /* that were added */
+	struct cluster_nodes nodes;
+	struct gpu_counts counts;
+	MAP(bool) marks; /* the spans of no GPUs that were added */
 
 	/* Of one stretch. */
 	size_t stretch, next_member;
 	bool lists_hidden;
 	struct holding tracked; /* the cluster's GPUs by its event; empty if none */
 };
-
-/* Parsing cannot fail: the TRES was checked when it was read. */
-static void holding_of(struct span tres, struct holding *holding)
-{
-	struct error unused;
-
-	tres_parse(tres, holding, &unused);
-}
 
 static const struct holding_share *find_type(const struct holding *holding, struct span type)
 {
@@ -76,19 +48,8 @@ static uint32_t type_as_tracked(struct builder *builder, struct span type)
 	return intern_add(&builder->capacity->names, tracked ? tracked->type : type);
 }
 
-static void count_gpus(struct builder *builder, uint32_t type, struct window window,
-		       int64_t recorded, int64_t in_partitions)
-{
-	if (window_length(window) == 0)
-		return;
-	*VECTOR_PUSH(&builder->changes) =
-		(struct count_change){ type, window.since, recorded, in_partitions };
-	*VECTOR_PUSH(&builder->changes) =
-		(struct count_change){ type, window.until, -recorded, -in_partitions };
-}
-
-/* A span of no GPUs, unless it is there already. */
-static void add_once(struct builder *builder, enum span_kind kind, struct window window,
+/* A mark is a span of no GPUs, and is added only once. */
+static void add_mark(struct builder *builder, enum span_kind kind, struct window window,
 		     uint32_t type, uint32_t partitions)
 {
 	int64_t key[] = { kind, window.since, window.until, type, partitions };
@@ -112,14 +73,14 @@ static void add_presence(struct builder *builder, const struct member *member, s
 	if (!capacity_span_is_detail(&span) || window_length(window) == 0)
 		return;
 	if (holding_total(&holding, RESOURCE_GPU) == 0 && member->partitions)
-		add_once(builder, SPAN_PRESENT, ALL_TIME, 0, member->partitions);
+		add_mark(builder, SPAN_PRESENT, ALL_TIME, 0, member->partitions);
 	for (size_t i = 0; i < holding.count; i++) {
 		span.gpus = holding.shares[i].count[RESOURCE_GPU] * member->count;
 		span.type = type_as_tracked(builder, holding.shares[i].type);
 		if (span.gpus)
 			capacity_add_span(builder->capacity, span);
 		if (span.gpus && member->partitions)
-			count_gpus(builder, span.type, window, 0, span.gpus);
+			gpu_counts_add(&builder->counts, span.type, window, 0, span.gpus);
 	}
 }
 
@@ -144,7 +105,7 @@ static void end_listing(struct builder *builder, struct member *member, int64_t 
 
 static void end_listings(struct builder *builder, int64_t until)
 {
-	VECTOR_EACH(member, &builder->members)
+	VECTOR_EACH(member, &builder->nodes.members)
 		end_listing(builder, member, until);
 }
 
@@ -163,14 +124,15 @@ static void add_untracked(struct builder *builder, const struct member *member,
 		if (share->count[RESOURCE_GPU] == 0)
 			continue;
 		if (!is_tracked && builder->history && (type || !has_total))
-			add_once(builder, has_total ? SPAN_UNTYPED : SPAN_UNTRACKED, window, type,
+			add_mark(builder, has_total ? SPAN_UNTYPED : SPAN_UNTRACKED, window, type,
 				 member->partitions);
 		if (is_usable && (has_total || is_tracked))
 			continue;
 		type = type_as_tracked(builder, share->type);
-		count_gpus(builder, type, window, share->count[RESOURCE_GPU] * member->count, 0);
+		gpu_counts_add(&builder->counts, type, window,
+			       share->count[RESOURCE_GPU] * member->count, 0);
 		if (builder->frame.origin != CAPACITY_SINFO_FILE)
-			add_once(builder, SPAN_GUESS, window, type, member->partitions);
+			add_mark(builder, SPAN_GUESS, window, type, member->partitions);
 	}
 }
 
@@ -180,15 +142,16 @@ static void list_member(void *context, struct span name)
 	struct builder *builder = context;
 	size_t next = builder->next_member;
 	struct member *member =
-		next < builder->members.count ? &builder->members.items[next] : NULL;
+		next < builder->nodes.members.count ? &builder->nodes.members.items[next] : NULL;
 
-	if (!member || !span_equal(MAP_KEY(&builder->members, member), name))
-		member = MAP_FIND(&builder->members, name);
+	if (!member || !span_equal(MAP_KEY(&builder->nodes.members, member), name))
+		member = MAP_FIND(&builder->nodes.members, name);
 	if (member) {
 		member->listed_in = builder->stretch;
-		builder->next_member = (size_t)(member - builder->members.items) + 1;
+		builder->next_member = (size_t)(member - builder->nodes.members.items) + 1;
 	}
-	builder->lists_hidden |= builder->hidden.count && intern_find(&builder->hidden, name);
+	builder->lists_hidden |=
+		builder->nodes.hidden.count && intern_find(&builder->nodes.hidden, name);
 }
 
 static bool has_same_types(const struct holding *a, const struct holding *b)
@@ -200,8 +163,7 @@ static bool has_same_types(const struct holding *a, const struct holding *b)
 	return has;
 }
 
-/* The stretches of a cluster come in order, with no gaps. An empty host list is all of its nodes.
- */
+/* The stretches of a cluster come in order, with no gaps. An empty host list is all nodes. */
 static void add_stretch(struct builder *builder, struct span tres, struct span nodes,
 			struct window window)
 {
@@ -219,23 +181,23 @@ static void add_stretch(struct builder *builder, struct span tres, struct span n
 	builder->tracked = tracked;
 	builder->stretch++;
 	builder->lists_hidden = false;
-	lists_all = builder->members.count == 0 || nodes.len == 0 ||
+	lists_all = builder->nodes.members.count == 0 || nodes.len == 0 ||
 		    hostlist_each(nodes, list_member, builder, &unused) < 0;
 	is_usable = holding_total(&tracked, RESOURCE_GPU) > 0 && !builder->lists_hidden;
-
 	tells_all = is_usable && has_total && !find_type(&tracked, span_of(""));
 
-	count_gpus(builder, 0, window, 0, 0);
+	gpu_counts_add(&builder->counts, 0, window, 0, 0);
 	for (size_t i = 0; is_usable && i < tracked.count; i++)
 		if (tracked.shares[i].count[RESOURCE_GPU])
-			count_gpus(builder, type_as_tracked(builder, tracked.shares[i].type),
-				   window, tracked.shares[i].count[RESOURCE_GPU], 0);
-	if (builder->lists_hidden || (!builder->has_sinfo && !is_usable))
-		add_once(builder, SPAN_GUESS, window, 0, 0);
-	if (!builder->has_sinfo && !has_total)
-		add_once(builder, SPAN_UNTRACKED, window, 0, 0);
+			gpu_counts_add(&builder->counts,
+				       type_as_tracked(builder, tracked.shares[i].type), window,
+				       tracked.shares[i].count[RESOURCE_GPU], 0);
+	if (builder->lists_hidden || (!builder->nodes.has_sinfo && !is_usable))
+		add_mark(builder, SPAN_GUESS, window, 0, 0);
+	if (!builder->nodes.has_sinfo && !has_total)
+		add_mark(builder, SPAN_UNTRACKED, window, 0, 0);
 
-	VECTOR_EACH(member, &builder->members) {
+	VECTOR_EACH(member, &builder->nodes.members) {
 		if (lists_all ? !member->is_in_sinfo : member->listed_in != builder->stretch) {
 			end_listing(builder, member, window.since);
 			continue;
@@ -264,29 +226,16 @@ static void add_sizes(struct builder *builder, const struct event *sizes, size_t
 					    : next;
 		add_stretch(builder, intern_span(&history->texts, sizes[i].gpus),
 			    intern_span(&history->texts, sizes[i].nodes), reach);
-		add_once(builder, SPAN_GUESS, (struct window){ reach.since, own.since }, 0, 0);
-		add_once(builder, SPAN_GUESS, (struct window){ own.until, reach.until }, 0, 0);
+		add_mark(builder, SPAN_GUESS, (struct window){ reach.since, own.since }, 0, 0);
+		add_mark(builder, SPAN_GUESS, (struct window){ own.until, reach.until }, 0, 0);
 
-		/* A purged outage leaves no trace, and Slurm 26.05 none of when a cluster was
-		 * deleted. */
+		/* A purged outage leaves no trace, nor in Slurm 26.05 a cluster's deletion. */
 		if (!is_deleted || sizes[i].window.until < INT64_MAX)
 			own.until = LESSER(own.until, history->purged_until);
 		if (window_length(own))
-			add_once(builder, SPAN_GUESS, own, 0, 0);
+			add_mark(builder, SPAN_GUESS, own, 0, 0);
 	}
 	end_listings(builder, LESSER(reach.since, builder->frame.window.until));
-}
-
-/* The last of `sizes` that begins by an instant, or else the first. */
-static const struct event *size_at(const struct event *sizes, size_t count, int64_t instant)
-{
-	while (count > 1) {
-		size_t half = count / 2;
-
-		sizes += sizes[half].window.since <= instant ? half : 0;
-		count -= half;
-	}
-	return sizes;
 }
 
 static void add_outage(struct builder *builder, const struct member *member,
@@ -307,7 +256,7 @@ static void add_outage(struct builder *builder, const struct member *member,
 			continue;
 		capacity_add_span(builder->capacity, whole);
 		if (outage->kind == SPAN_ABSENT) {
-			count_gpus(builder, whole.type, window, -whole.gpus, 0);
+			gpu_counts_add(&builder->counts, whole.type, window, -whole.gpus, 0);
 			continue;
 		}
 		detail = whole;
@@ -324,7 +273,7 @@ static void add_outages(struct builder *builder, const struct event *sizes, size
 {
 	const struct event *parsed = NULL;
 
-	VECTOR_EACH(member, &builder->members) {
+	VECTOR_EACH(member, &builder->nodes.members) {
 		int64_t counted_until = sizes->window.since;
 
 		for (size_t i = 0; i < member->outage_count; i++) {
@@ -339,7 +288,7 @@ static void add_outages(struct builder *builder, const struct event *sizes, size
 			if (window_length(window) == 0)
 				continue;
 			counted_until = window.until;
-			size = size_at(sizes, count, window.since);
+			size = &sizes[LAST_BEGUN(sizes, count, window.since, window.since)];
 			if (!parsed || size->gpus != parsed->gpus)
 				holding_of(intern_span(&builder->history->texts, size->gpus),
 					   &builder->tracked);
@@ -349,137 +298,19 @@ static void add_outages(struct builder *builder, const struct event *sizes, size
 	}
 }
 
-static int by_type_then_time(const void *left, const void *right)
-{
-	const struct count_change *a = left, *b = right;
-
-	return a->type != b->type ? COMPARE(a->type, b->type) : COMPARE(a->time, b->time);
-}
-
-/* Turn the changes into the cluster's own spans, and mark where the partitions differ from them. */
-static void add_counts(struct builder *builder)
-{
-	struct capacity_span span = { 0 }, mismatch = { .kind = SPAN_MISMATCH };
-	int64_t recorded = 0, in_partitions = 0;
-	bool has_any = false, differed = false;
-
-	VECTOR_SORT(&builder->changes, by_type_then_time);
-	for (size_t i = 0; i < builder->changes.count; i++) {
-		const struct count_change *change = &builder->changes.items[i];
-		bool differs;
-
-		recorded += change->recorded;
-		in_partitions += change->in_partitions;
-		if (i + 1 < builder->changes.count && by_type_then_time(change, change + 1) == 0)
-			continue;
-		span.window.until = mismatch.window.until = change->time;
-		differs = builder->has_partitions && GREATER(recorded, 0) != in_partitions;
-		if (differed && !differs)
-			capacity_add_span(builder->capacity, mismatch);
-		if (!differed)
-			mismatch.window.since = change->time;
-		differed = differs;
-		if (recorded == span.gpus)
-			continue;
-		if (span.gpus > 0)
-			capacity_add_span(builder->capacity, span);
-		has_any |= span.gpus > 0;
-		span = (struct capacity_span){ .window.since = change->time,
-					       .gpus = recorded,
-					       .type = change->type };
-	}
-	if (!has_any)
-		capacity_add_span(builder->capacity, (struct capacity_span){ .window = ALL_TIME });
-}
-
-static void note_hidden(void *context, struct span name)
-{
-	struct builder *builder = context;
-	const struct member *member = MAP_FIND(&builder->members, name);
-
-	if (!member || !member->is_in_sinfo)
-		intern_add(&builder->hidden, name);
-}
-
-/* Only nodes with GPUs matter, and sinfo hides none of those if it shows as many as there are. */
-static void find_hidden(struct builder *builder, const struct event *newest)
-{
-	const struct intern *texts = &builder->history->texts;
-	struct holding holding;
-	struct error unused;
-	int64_t shown = 0;
-
-	VECTOR_EACH(member, &builder->members) {
-		holding_of(member->gpus, &holding);
-		shown += member->is_in_sinfo ? holding_total(&holding, RESOURCE_GPU) : 0;
-	}
-	holding_of(intern_span(texts, newest->gpus), &holding);
-	if (builder->history->hides_absence && builder->has_sinfo &&
-	    holding_total(&holding, RESOURCE_GPU) > shown)
-		hostlist_each(intern_span(texts, newest->nodes), note_hidden, builder, &unused);
-}
-
-static struct member *add_member(struct builder *builder, struct span name, struct span gpus)
-{
-	bool is_new;
-	struct member *member = MAP_ADD(&builder->members, name, &is_new);
-
-	if (is_new)
-		*member = (struct member){ gpus, intern_add(&builder->capacity->names, name),
-					   .count = 1, .listed_since = NOT_LISTED };
-	return member;
-}
-
-/* A node that sinfo does not show is known by its outages, if it had any. */
-static void find_members(struct builder *builder, const char *cluster, unsigned *facets)
-{
-	const struct intern *texts = &builder->inventory->texts;
-	const struct history *history = builder->history;
-	bool has_names = true;
-
-	VECTOR_EACH(node, &builder->inventory->nodes) {
-		struct member *member;
-
-		if (!span_is(intern_span(texts, node->cluster), cluster))
-			continue;
-		member = add_member(builder, intern_span(texts, node->name),
-				    intern_span(texts, node->gpus));
-		member->partitions =
-			intern_add(&builder->capacity->names, intern_span(texts, node->partitions));
-		member->count = node->count;
-		member->is_in_sinfo = builder->has_sinfo = true;
-		builder->has_partitions |= node->partitions != 0;
-		/* No host's name has a space, so that is how a nameless group is told. */
-		if (span_contains(intern_span(texts, node->name), " ")) {
-			member->name = 0;
-			has_names = false;
-		}
-	}
-	for (size_t i = 0; history && i < history->outages.count; i++) {
-		const struct event *outage = &history->outages.items[i];
-		struct member *member;
-
-		if (!span_is(intern_span(&history->texts, outage->cluster), cluster))
-			continue;
-		member = add_member(builder, intern_span(&history->texts, outage->nodes),
-				    intern_span(&history->texts, outage->gpus));
-		if (member->outage_count++ == 0)
-			member->outages = outage;
-	}
-	*facets = BIT(FACET_GPU_TYPE) | (builder->has_partitions ? BIT(FACET_PARTITION) : 0) |
-		  (builder->has_sinfo && has_names ? BY_NODE : 0);
-}
-
 /* With no sizes, today's nodes stand for all of the time. */
 static void add_cluster(struct builder builder, const char *cluster, const struct event *sizes,
 			size_t count)
 {
-	find_members(&builder, cluster, &builder.frame.facets);
+	cluster_nodes_find(&builder.nodes, cluster, builder.inventory, builder.history,
+			   &builder.capacity->names);
+	builder.frame.facets = builder.nodes.facets;
 	builder.frame.cluster = intern_add_string(&builder.capacity->names, cluster);
-	if (builder.frame.origin == CAPACITY_EVENTS || builder.has_sinfo) {
+	if (builder.frame.origin == CAPACITY_EVENTS || builder.nodes.has_sinfo) {
 		capacity_add_snapshot(builder.capacity, builder.frame);
 		if (count) {
-			find_hidden(&builder, &sizes[count - 1]);
+			cluster_nodes_find_hidden(&builder.nodes, builder.history,
+						  &sizes[count - 1]);
 			add_sizes(&builder, sizes, count,
 				  intern_has(&builder.history->deleted_clusters, cluster));
 			add_outages(&builder, sizes, count);
@@ -487,12 +318,12 @@ static void add_cluster(struct builder builder, const char *cluster, const struc
 			add_stretch(&builder, span_of(""), span_of(""), ALL_TIME);
 			end_listings(&builder, builder.frame.window.until);
 		}
-		add_counts(&builder);
+		gpu_counts_add_spans(&builder.counts, builder.nodes.has_partitions,
+				     builder.capacity);
 	}
-	MAP_RELEASE(&builder.members);
+	cluster_nodes_release(&builder.nodes);
 	MAP_RELEASE(&builder.marks);
-	intern_release(&builder.hidden);
-	free(builder.changes.items);
+	gpu_counts_release(&builder.counts);
 }
 
 /* Add each cluster of the inventory that is not in `done`. */

@@ -49,7 +49,7 @@ static int begin_node(struct node_reader *reader, const json_t *item, const char
 	return tally_read_gres(reader->tally, json_span(gres), node, gpus, err);
 }
 
-/* Such a node is only planned, and sinfo's text leaves it out. */
+/* A FUTURE node is only planned, and sinfo's text leaves it out. */
 static bool is_future(const json_t *state)
 {
 	return span_is_any_case(json_span(json_is_array(state) ? json_array_get(state, 0) : state),

@@ -61,7 +61,8 @@ static bool has_no_gaps(const struct grid *grid)
 	return true;
 }
 
-/* column -t fits each column to its longest cell, and so cuts none. One such column proves nothing.
+/*
+ * column -t fits each column to its longest cell, and so cuts none. One such column proves nothing.
  */
 static bool is_realigned(const struct grid *grid, const struct sinfo_columns *columns)
 {

@@ -41,5 +41,13 @@ int calendar_iso_week(int64_t day, int *year);
 /* The Monday of an ISO 8601 week. */
 int64_t calendar_iso_monday(int year, int week);
 
-/* 1 to 12 for an English month name or its first three or more letters, else 0. */
+/* An English name may be cut to this many letters, or to more. */
+#define CALENDAR_LETTERS 3
+
+/* January is 1, and a name that is no month's gives 0. */
+const char *calendar_month_name(int month);
 int calendar_month_named(struct span name);
+
+/* Monday is 0, and a name that is no weekday's gives -1. */
+const char *calendar_weekday_name(int weekday);
+int calendar_weekday_named(struct span name);

@@ -11,8 +11,10 @@
 /* Catch HUP, INT, QUIT and TERM, unless they are ignored; clean up, then die of the signal. */
 void cleanup_on_signals(void);
 
-/* Call `say` after cleaning up, if a signal ends the program. It must be safe in a handler. NULL
- * for none. */
+/*
+ * Call `say` after cleaning up, if a signal ends the program. It must be safe in a handler. NULL
+ * for none.
+ */
 void cleanup_set_last_words(void (*say)(void));
 
 /* Clean up at once. Safe in a signal handler. */

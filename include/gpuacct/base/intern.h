@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include "gpuacct/base/buffer.h"
 #include "gpuacct/base/span.h"
 
 struct intern_slot {
@@ -26,6 +27,9 @@ uint32_t intern_add(struct intern *set, struct span text);
 uint32_t intern_find(const struct intern *set, struct span text);
 
 void intern_add_all(struct intern *set, const struct intern *from);
+/* Add its strings to `out` in order, with ", " between them. */
+void intern_list_sorted(const struct intern *set, struct buffer *out);
+
 void intern_release(struct intern *set);
 
 static inline struct span intern_span(const struct intern *set, uint32_t id)

@@ -78,8 +78,10 @@ struct period period_around(enum period_unit unit, int64_t instant, const struct
 struct period period_around_fiscal(enum period_unit unit, int64_t instant,
 				   const struct period_clock *clock);
 
-/* The period just before, of the same kind and length. If `period` is only the start of what its
- * label names, as this-month is, the result reaches as far into its own. */
+/*
+ * The period just before, of the same kind and length. If `period` is only the start of what its
+ * label names, as this-month is, the result reaches as far into its own.
+ */
 int period_before(const struct period *period, const struct period_clock *clock,
 		  struct period *before, struct error *err);
 

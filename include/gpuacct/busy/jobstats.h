@@ -1,4 +1,5 @@
-/* The summary that Princeton's jobstats leaves in AdminComment: "JS1:", and base64 of gzip of JSON.
+/*
+ * The summary that Princeton's jobstats leaves in AdminComment: "JS1:", and base64 of gzip of JSON.
  */
 #pragma once
 

@@ -3,6 +3,7 @@
 
 #include "gpuacct/base/buffer.h"
 #include "gpuacct/base/error.h"
+#include "gpuacct/input/token.h"
 
 #define LARGEST_REPLY ((size_t)64 << 20)
 
@@ -21,6 +22,16 @@ struct http *http_open(const struct http_options *options, struct error *err);
 /* Returns the status of the reply, whose body replaces `body`, or -1 if there was none. */
 int http_get(struct http *http, const char *url, int64_t timeout_ms, struct buffer *body,
 	     struct error *err);
+
+/* The words in which one kind of server differs from another. */
+struct http_wording {
+	const char *token_owner; /* "server" */
+	const char *refusal, *if_no_token, *if_no_page;
+};
+
+/* Returns -1 for a status that speaks for itself, and 0 if only the reply can say what is wrong. */
+int http_explain_status(int status, const struct token *token, const struct http_wording *wording,
+			struct error *err);
 
 /* Accepts NULL. */
 void http_close(struct http *http);

@@ -39,8 +39,7 @@ struct plan {
 	struct tables tables;
 	const struct key *each;	   /* of --each, or NULL */
 	struct intern each_values; /* what --where lists for that key: they pick statements */
-	const struct condition
-		*statement; /* in the plan of one statement, its condition on that key */
+	const struct condition *statement; /* a statement's condition on that key */
 	struct wording wording;
 };
 
@@ -74,8 +73,10 @@ bool plan_needs_budgets(const struct plan *plan);
 bool plan_needs_groups(const struct plan *plan);
 bool plan_needs_rates(const struct plan *plan);
 
-/* Fill in the keys that the tables imply. Keys and tables that do not go together are a usage
- * error. */
+/*
+ * Fill in the keys that the tables imply. Keys and tables that do not go together are a usage
+ * error.
+ */
 int plan_complete(struct plan *plan, struct error *err);
 
 /* What the plan needs from the sources: BIT(field), BIT(facet) of capacity, and the tree. */

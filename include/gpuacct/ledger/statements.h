@@ -14,8 +14,10 @@ struct statement_maker *statement_maker_new(const struct dataset *data,
 					    const struct question *question,
 					    const struct plan *plan, const struct report *whole);
 
-/* Any thread may call it. `has_none_over` says that --over passes it by. Release the report, even
- * on failure. */
+/*
+ * Any thread may build a statement. `has_none_over` says that --over passes it by. Release the
+ * report, even on failure.
+ */
 int statement_build(const struct statement_maker *maker, size_t row, struct report *report,
 		    struct error *err);
 

@@ -24,8 +24,10 @@ struct probe_kind {
 	 * Only a full sample need have what is costly to read. The first and the last are full.
 	 */
 	bool (*read)(struct probe *probe, bool is_full);
-	/* Read what cannot wait for a sample. Returns when to call again, by io_clock_ns(). May be
-	 * NULL. */
+	/*
+	 * Read what cannot wait for a sample. Returns when to call again, by io_clock_ns(). May be
+	 * NULL.
+	 */
 	int64_t (*tend)(struct probe *probe);
 	/* Add the interval that ends with that reading. The first interval has no length. */
 	void (*count)(struct probe *probe, struct sample_interval interval,

@@ -28,7 +28,8 @@ struct reading_log {
 	VECTOR(struct open_reading) open;
 };
 
-/* A GPU's work comes in order, with no time between. What spans a quarter hour is shared pro rata.
+/*
+ * A GPU's work comes in order, with no time between. What spans a quarter hour is shared pro rata.
  */
 void reading_log_add(struct reading_log *log, unsigned index, struct gpu_work work);
 

@@ -25,7 +25,8 @@ static inline double interval_seconds(struct sample_interval interval)
 	return seconds_of(interval.to_ns - interval.from_ns);
 }
 
-/* Where one reading's last gap ended, so that adjacent intervals count as one gap. Zero at first.
+/*
+ * Where one reading's last gap ended, so that adjacent intervals count as one gap. Zero at first.
  */
 struct gap {
 	int64_t until_ns;

@@ -34,7 +34,8 @@ enum span_kind {
 	SPAN_ABSENT, /* not capacity, though sreport counts it: FUTURE, or a cloud node that is off
 		      */
 
-	/* The rest are marks. They count no GPUs, and without a type or partitions are about all.
+	/*
+	 * The rest are marks. They count no GPUs, and without a type or partitions are about all.
 	 */
 	SPAN_GUESS,	/* the count is from another time */
 	SPAN_MISMATCH,	/* today's nodes do not add up to the cluster */

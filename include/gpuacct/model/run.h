@@ -88,8 +88,10 @@ struct renumbering {
 	VECTOR(uint32_t) labels, allocations, names;
 };
 
-/* Empty the runs and readings of `from` into `set`. Use one renumbering for all moves between the
- * two. */
+/*
+ * Empty the runs and readings of `from` into `set`. Use one renumbering for all moves between the
+ * two.
+ */
 void run_set_move(struct run_set *set, struct run_set *from, struct renumbering *numbers);
 void renumbering_release(struct renumbering *numbers);
 

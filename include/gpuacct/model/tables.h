@@ -58,8 +58,10 @@ size_t key_selector(const char *key);
 /* Call once all rules are in. Two of one series with the same `from` are an error. */
 int rules_index(struct rules *rules, struct error *err);
 
-/* Turn the tables' dates into instants. The zone may come from dumps, which are read later. Grants
- * that overlap, or end before they begin, are an error. */
+/*
+ * Turn the tables' dates into instants. The zone may come from dumps, which are read later. Grants
+ * that overlap, or end before they begin, are an error.
+ */
 int tables_set_zone(struct tables *tables, const struct zone *zone, struct error *err);
 
 /* The rule of a series that is in force at an instant, or NULL. */

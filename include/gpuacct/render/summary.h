@@ -9,7 +9,9 @@ void summary_add_figure(struct buffer *out, const struct report *report);
 /* "€1,204.50 for GPU use, March 2025 (account physics on cluster lab)" */
 void summary_add_answer(struct buffer *out, const struct report *report);
 
-/* That, but with no filter, "GPU usage, 2025-03: 54.99%", which mail rules may look for. */
+/*
+ * The same, but with no filter it is "GPU usage, 2025-03: 54.99%", which mail rules may look for.
+ */
 void summary_add_subject(struct buffer *out, const struct report *report);
 
 /* For --compare: "+12.50% on 2025-02 (10168.43 GPU-hours, 49.10%)". */

@@ -1,4 +1,5 @@
-/* From nodes and events to capacity. `frame` has a snapshot's window and time; these add the rest.
+/*
+ * From nodes and events to capacity. `frame` has a snapshot's window and time; these add the rest.
  */
 #pragma once
 

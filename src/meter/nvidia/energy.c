@@ -96,8 +96,10 @@ static struct joules joules_so_far(const struct energy *energy)
 struct energy_result energy_result(const struct energy *energy)
 {
 	const struct joules sums = joules_so_far(energy);
-	/* In a short run the counter may not have moved at all, and only power can tell that this
-	 * is 0. */
+	/*
+	 * In a short run the counter may not have moved at all, and only power can tell that this
+	 * is 0.
+	 */
 	bool uses_counter =
 		sums.counted.sum > 0 || (sums.covered.seconds > 0 && sums.covered.sum == 0);
 	struct integral most = uses_counter ? sums.counted : sums.covered;
@@ -106,7 +108,6 @@ struct energy_result energy_result(const struct energy *energy)
 		.joules = most.sum + sums.uncovered.sum,
 		.seconds = most.seconds + sums.uncovered.seconds,
 		.integrated_joules = sums.covered.sum + sums.uncovered.sum,
-
 	};
 
 	if (uses_counter)

@@ -43,8 +43,10 @@ struct energy {
 
 void energy_begin(struct energy *energy);
 
-/* Add the interval that ends with `reading`. Returns NULL, or why some energy since the counter was
- * last asked is not known. */
+/*
+ * Add the interval that ends with `reading`. Returns NULL, or why some energy since the counter was
+ * last asked is not known.
+ */
 const char *energy_add(struct energy *energy, const struct gpu_reading *reading,
 		       struct sample_interval interval);
 

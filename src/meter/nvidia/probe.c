@@ -8,7 +8,7 @@
 /* The driver answers in milliseconds, or after a fault perhaps never. */
 #define PATIENCE_NS (10 * SECOND_NS)
 
-/* It divides a quarter of an hour, so that a full sample follows each cut of the readings. */
+/* A divisor of a quarter of an hour, so that a full sample follows each cut of the readings. */
 #define FULL_INTERVAL_NS (30 * SECOND_NS)
 
 /* Between reading a device and counting it. */

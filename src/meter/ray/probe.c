@@ -23,29 +23,20 @@ struct ray_probe {
 	struct ray_totals totals;
 };
 
+static const struct http_wording wording = {
+	.token_owner = "cluster",
+	.refusal = "it wants a token",
+	.if_no_token = "give --token-file, or set RAY_AUTH_TOKEN",
+	.if_no_page = "check that this is the dashboard of Ray 2 or later",
+};
+
 static int explain_status(const struct ray_probe *self, int status, struct error *err)
 {
 	const struct token *token = &self->token;
 	struct buffer message = { 0 };
 
-	if ((status == 401 || status == 403) && token->text.len)
-		return error_set(err,
-				 "the token in %s was refused (HTTP %d); give the cluster's own",
-				 buffer_string(&token->origin), status);
-	if (status == 401 || status == 403)
-		return error_set(err,
-				 "it wants a token (HTTP %d); give --token-file, or set "
-				 "RAY_AUTH_TOKEN",
-				 status);
-	if (status >= 300 && status < 400)
-		return error_set(err,
-				 "it redirects (HTTP %d), and a token must not follow; give the "
-				 "final address",
-				 status);
-	if (status == 404)
-		return error_set(err, "it has no such page (HTTP 404); check that this is the "
-				      "dashboard of Ray 2 or later");
-
+	if (http_explain_status(status, token, &wording, err) < 0)
+		return -1;
 	ray_reply_add_message(buffer_span(&self->body), &message);
 	if (token->text.len && span_contains(buffer_span(&message), buffer_string(&token->text)))
 		buffer_reset(&message);

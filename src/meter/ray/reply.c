@@ -5,7 +5,8 @@
 
 enum {
 	DEEPEST_REPLY = 64,
-	/* Ray's longest list has a fifth of this many values. A parsed value takes up to 120 bytes.
+	/*
+	 * Ray's longest list has a fifth of this many values. A parsed value takes up to 120 bytes.
 	 */
 	MOST_VALUES = 2000000,
 };

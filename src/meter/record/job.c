@@ -5,7 +5,7 @@
 #include "gpuacct/base/io.h"
 #include "gpuacct/busy/records.h"
 
-/* It becomes a cell, and part of a file's name. */
+/* The name becomes a cell, and part of a file's name. */
 static int find_name(const char *variable, const char **name, struct error *err)
 {
 	*name = io_variable(variable);
@@ -14,7 +14,8 @@ static int find_name(const char *variable, const char **name, struct error *err)
 	return 0;
 }
 
-/* CUDA's list has UUIDs for MIG slices, and from 25.11 perhaps for all. 20.11 has only that list.
+/*
+ * CUDA's list has UUIDs for MIG slices, and from 25.11 perhaps for all. 20.11 has only that list.
  */
 static const char *find_gpus(void)
 {

@@ -13,7 +13,7 @@
 #include "gpuacct/slurm/controller.h"
 #include "meter/record/writer.h"
 
-/* It divides a quarter of an hour, so that a sample falls on each cut. */
+/* A divisor of a quarter of an hour, so that a sample falls on each cut. */
 #define INTERVAL_NS (5 * SECOND_NS)
 
 /* For the last sample. It leaves time to write what there is, before the epilog's KILL. */

@@ -4,7 +4,8 @@
 #include "gpuacct/meter/probe.h"
 
 struct gpu_options {
-	/* As Slurm names them to a prolog. `devices` is then all of Slurm's in its order, or NULL.
+	/*
+	 * As Slurm names them to a prolog. `devices` is then all of Slurm's in its order, or NULL.
 	 */
 	const char *job_gpus;
 	const char *devices, *snapshots; /* --device and --snapshots, or NULL */

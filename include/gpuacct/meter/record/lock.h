@@ -10,6 +10,8 @@
 /* Hold the job's lock until this process ends. */
 int record_lock_take(const struct recorded_job *job, struct error *err);
 
-/* End its holder, if there is one: with TERM, and if that takes too long with KILL, which is an
- * error. */
+/*
+ * End the lock's holder, if any: with TERM, and if that takes too long with KILL, which is an
+ * error.
+ */
 int record_lock_stop_holder(const struct recorded_job *job, struct error *err);

@@ -1,0 +1,26 @@
+/* Finding what is in force at an instant, in an array that is in order of time. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+static inline size_t search_last_begun(const int64_t *first, size_t count, size_t item_size,
+				       int64_t instant)
+{
+	size_t low = 0, high = count;
+
+	while (high - low > 1) {
+		size_t middle = low + (high - low) / 2;
+		const int64_t *since = (const void *)((const char *)first + middle * item_size);
+
+		if (*since <= instant)
+			low = middle;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+/* The index of the last item whose `member` is no later than `instant`, or else 0. count > 0. */
+#define LAST_BEGUN(items, count, member, instant)                                                  \
+	search_last_begun(&(items)->member, count, sizeof(*(items)), instant)
