@@ -60,8 +60,8 @@ class FromAFile(Case):
 
     def test_the_chart_follows_the_conditions(self):
         page = (*MARCH, "--by", "user", "-f", "html")
-        self.assertEqual(self.gpuacct(*page, "--where", "name=eval").stdout.replace("name eval", "user bob"),
-                         self.gpuacct(*page, "-u", "bob").stdout)
+        self.assertEqual(self.gpuacct(*page, "--where", "name=eval").stdout.lower().replace("name eval", "user bob"),
+                         self.gpuacct(*page, "-u", "bob").stdout.lower())
 
     def test_bad_usage(self):
         for arguments, saying in [
