@@ -89,5 +89,6 @@ const struct command check_command = {
 							&period_options, &config_options,
 							&general_options, NULL },
 	.operand_choices = period_name_at,
+	.has_many_options = true,
 	.run = run_check,
 };

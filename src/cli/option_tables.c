@@ -201,20 +201,20 @@ static int take_reply_to(void *reply_to, const char *value, struct error *err)
 
 static const struct option_row period_rows[] = {
 	{ "since", 0, "TIME", "instead of PERIOD: 2025-03-03[T08:00] or @EPOCH", take_text,
-	  .at = SETTING(since) },
+	  .at = SETTING(since), .is_rare = true },
 	{ "until", 0, "TIME", "where --since ends, not included (now)", take_text,
-	  .at = SETTING(until) },
+	  .at = SETTING(until), .is_rare = true },
 	{ "year-starts", 0, "MONTH", "the first month of the fiscal year", take_month,
-	  .at = SETTING(year_starts) },
+	  .at = SETTING(year_starts), .is_rare = true },
 };
 
 static const struct option_row time_rows[] = {
 	{ "tz", 0, "ZONE", "the time zone (the dumps', else the local one)", take_zone,
-	  .at = SETTING(zone) },
+	  .at = SETTING(zone), .is_rare = true },
 	{ "now", 0, "TIME", "stand in for the clock, to redo a missed run", take_text,
-	  .at = SETTING(now) },
+	  .at = SETTING(now), .is_rare = true },
 	{ "timeout", 0, "SECONDS", "how long each command may take (600)", take_timeout,
-	  .at = SETTING(timeout_s) },
+	  .at = SETTING(timeout_s), .is_rare = true },
 };
 
 static const struct option_row filter_rows[] = {
@@ -226,9 +226,9 @@ static const struct option_row filter_rows[] = {
 	  .at = SETTING(names[FACET_ACCOUNT]) },
 	{ "user", 'u', "LIST", "these users", take_names, .at = SETTING(names[FACET_USER]) },
 	{ "qos", 0, "LIST", "these qualities of service", take_names,
-	  .at = SETTING(names[FACET_QOS]) },
+	  .at = SETTING(names[FACET_QOS]), .is_rare = true },
 	{ "gpu-type", 0, "LIST", "these types of GPU", take_names,
-	  .at = SETTING(names[FACET_GPU_TYPE]) },
+	  .at = SETTING(names[FACET_GPU_TYPE]), .is_rare = true },
 };
 
 static const struct option_row source_rows[] = {
@@ -237,39 +237,39 @@ static const struct option_row source_rows[] = {
 	{ "write", 'w', "FILE", "save a dump, compressed if .gz, .zst or .xz", take_text,
 	  .at = SETTING(dump), .is_inherited = true },
 	{ "replace", 0, NULL, "let -w replace a dump with one that has less", take_flag,
-	  .at = SETTING(replace), .is_new = true },
+	  .at = SETTING(replace), .is_new = true, .is_rare = true },
 	{ "archive", 0, "DIR", "read an archive, and ask Slurm only for what it lacks", take_text,
 	  .at = SETTING(archive), .is_new = true },
 	{ "cache", 0, "DIR", "keep Slurm's answers here (GPUACCT_CACHE)", take_text,
-	  .at = SETTING(cache) },
+	  .at = SETTING(cache), .is_rare = true },
 	{ "refresh", 0, NULL, "ask Slurm again, and renew the cache", take_flag,
-	  .at = SETTING(refresh) },
+	  .at = SETTING(refresh), .is_rare = true },
 	{ "gpus", 'g', "N", "the number of GPUs", take_count, .at = SETTING(gpus),
 	  .alias = "n_gpus", .is_inherited = true },
 	{ "sinfo", 0, "FILE", "count the GPUs in saved sinfo output", take_text,
-	  .at = SETTING(sinfo) },
+	  .at = SETTING(sinfo), .is_rare = true },
 	{ "capacity", 0, "FILE", "take the number of GPUs from a table", take_text,
-	  .at = SETTING(tables[TABLE_CAPACITY]) },
+	  .at = SETTING(tables[TABLE_CAPACITY]), .is_rare = true },
 };
 
 static const struct option_row busy_rows[] = {
 	{ "busy-from", 0, "SOURCE", "Prometheus's URL, or the folder of gpuacct record", take_text,
 	  .at = SETTING(busy.from), .is_new = true },
 	{ "token-file", 0, "FILE", "a bearer token for Prometheus", take_text,
-	  .at = SETTING(busy.token_file), .is_new = true },
+	  .at = SETTING(busy.token_file), .is_new = true, .is_rare = true },
 	{ "ca-file", 0, "FILE", "the certificate authority to trust for it", take_text,
-	  .at = SETTING(busy.ca_file), .is_new = true },
+	  .at = SETTING(busy.ca_file), .is_new = true, .is_rare = true },
 };
 
 static const struct option_row foreign_rows[] = {
 	{ "columns", 0, "LIST", "sacct's fields, for a file with no header", take_text,
-	  .at = SETTING(columns) },
+	  .at = SETTING(columns), .is_rare = true },
 	{ "delimiter", 0, "TEXT", "what separates the fields", take_text,
-	  .at = SETTING(delimiter) },
+	  .at = SETTING(delimiter), .is_rare = true },
 	{ "dump-tz", 0, "ZONE", "the zone of its local times (as --tz)", take_zone,
-	  .at = SETTING(dump_zone) },
+	  .at = SETTING(dump_zone), .is_rare = true },
 	{ "skip-bad-rows", 0, NULL, "warn of unreadable rows instead of failing", take_flag,
-	  .at = SETTING(skip_bad_rows) },
+	  .at = SETTING(skip_bad_rows), .is_rare = true },
 };
 
 static const struct option_row breakdown_rows[] = {
@@ -289,15 +289,15 @@ static const struct option_row breakdown_rows[] = {
 	{ "compare", 0, NULL, "set against the period before", take_flag,
 	  .at = SETTING(plan.compares), .is_new = true },
 	{ "compare-with", 0, "PERIOD", "set against this period", take_text,
-	  .at = SETTING(compare_with), .is_new = true },
+	  .at = SETTING(compare_with), .is_new = true, .is_rare = true },
 	{ "rates", 0, "FILE", "charge by a table of rates", take_text,
 	  .at = SETTING(tables[TABLE_RATES]) },
 	{ "currency", 0, "TEXT", "what the charges are in (the rates' sign)", take_currency,
-	  .at = SETTING(plan.wording.currency), .is_new = true },
+	  .at = SETTING(plan.wording.currency), .is_new = true, .is_rare = true },
 	{ "budgets", 0, "FILE", "compare with a table of allowances", take_text,
 	  .at = SETTING(tables[TABLE_BUDGETS]) },
 	{ "groups", 0, "FILE", "take --by group from a table", take_text,
-	  .at = SETTING(tables[TABLE_GROUPS]) },
+	  .at = SETTING(tables[TABLE_GROUPS]), .is_rare = true },
 };
 
 static const struct option_row output_rows[] = {
@@ -306,16 +306,16 @@ static const struct option_row output_rows[] = {
 	{ "output", 'o', "FILE", "write here, in the format of its extension", take_text,
 	  .at = SETTING(output) },
 	{ "title", 0, "TEXT", "head the report and its subject with this", take_line_of_text,
-	  .at = SETTING(plan.wording.title), .is_new = true },
+	  .at = SETTING(plan.wording.title), .is_new = true, .is_rare = true },
 	{ "note", 0, "TEXT", "a paragraph for the reader", take_text,
-	  .at = SETTING(plan.wording.note), .is_new = true },
-	{ "no-header", 0, NULL, "print only the rows", take_flag, .at = SETTING(no_header) },
+	  .at = SETTING(plan.wording.note), .is_new = true, .is_rare = true },
+	{ "no-header", 0, NULL, "print only the rows", take_flag, .at = SETTING(no_header), .is_rare = true },
 	{ "prometheus-label", 0, "NAME=VALUE", "put this on every series; repeats", take_label,
-	  .at = SETTING(labels), .is_new = true },
+	  .at = SETTING(labels), .is_new = true, .is_rare = true },
 	{ "strict", 0, NULL, "on a warning, mail nothing and exit with 3", take_flag,
 	  .at = SETTING(strict) },
 	{ "allow", 0, "CODES", "accept these warnings in silence", take_codes,
-	  .at = SETTING(allowed), .choices = warning_code_at, .hides_choices = true },
+	  .at = SETTING(allowed), .choices = warning_code_at, .hides_choices = true, .is_rare = true },
 };
 
 static const struct option_row mail_rows[] = {
@@ -324,24 +324,24 @@ static const struct option_row mail_rows[] = {
 	{ "contacts", 0, "FILE", "mail each report of --each to its addresses in a table",
 	  take_text, .at = SETTING(tables[TABLE_CONTACTS]), .is_new = true },
 	{ "subject", 's', "TEXT", "the subject (the chief figure and the period)", take_subject,
-	  .at = SETTING(mail.subject) },
+	  .at = SETTING(mail.subject), .is_rare = true },
 	{ "from", 0, "ADDRESS", "the sender, which may be 'Name <address>'", take_sender,
-	  .at = SETTING(mail.from) },
+	  .at = SETTING(mail.from), .is_rare = true },
 	{ "reply-to", 0, "ADDRESS", "where replies go", take_reply_to, .at = SETTING(mail.reply_to),
-	  .is_new = true },
+	  .is_new = true, .is_rare = true },
 	{ "sendmail", 0, "PATH", "the program that sends it", take_text,
-	  .at = SETTING(mail.sendmail) },
+	  .at = SETTING(mail.sendmail), .is_rare = true },
 	{ "dry-run", 0, NULL, "print the message, and send nothing", take_flag,
 	  .at = SETTING(dry_run) },
 };
 
 static const struct option_row general_rows[] = {
 	{ "log-level", 'l', "LEVEL", "what to say", take_level, SETTING(log_level),
-	  .choices = log_level_at, .is_inherited = true },
-	{ "help", 'h', NULL, "show this help", take_flag, SETTING(help), .is_inherited = true },
-	{ "version", 0, NULL, "show the version", take_flag, .at = SETTING(version) },
+	  .choices = log_level_at, .is_inherited = true, .is_rare = true },
+	{ "help", 'h', NULL, "show this help", take_flag, SETTING(help), .is_inherited = true, .is_rare = true },
+	{ "version", 0, NULL, "show the version", take_flag, .at = SETTING(version), .is_rare = true },
 	{ "completion", 0, "SHELL", "print a completion script", take_shell, SETTING(completion),
-	  .choices = shell_name_at },
+	  .choices = shell_name_at, .is_rare = true },
 };
 
 const struct option_group general_options = OPTION_GROUP("General", general_rows);

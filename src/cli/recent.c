@@ -126,5 +126,6 @@ const struct command recent_command = {
 			&recent_options, &filter_options, &mail_options, &breakdown_options,
 			&output_options, &source_options, &busy_options, &foreign_options,
 			&time_options, &config_options, &general_options, NULL },
+	.has_many_options = true,
 	.run = run_recent,
 };

@@ -41,5 +41,6 @@ const struct command report_command = {
 	.examples = examples,
 	.groups = groups,
 	.operand_choices = period_name_at,
+	.has_many_options = true,
 	.run = run_report,
 };

@@ -64,7 +64,7 @@ class Usage(Case):
         for command in [], ["recent"], ["check"], ["meter"], ["ray"], ["record"]:
             lines = self.gpuacct(*command, "--help").stdout.splitlines()
             self.assertEqual(lines[3], "Examples:")
-            self.assertLessEqual(len(lines), 120)
+            self.assertLessEqual(len(lines), 72)
             self.assertEqual([line for line in lines if len(line) > 80], [])
         self.assertRegex(self.gpuacct("--version").stdout, r"^gpuacct \d+\.\d+\.\d+")
 

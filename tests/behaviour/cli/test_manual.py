@@ -8,6 +8,7 @@ from metering import Dashboard
 from replayed import ReplayedCase
 
 MAN = ROOT / "man"
+COMMANDS = [], ["recent"], ["check"], ["archive"], ["meter"], ["ray"], ["record"]
 
 
 def entries(page, section=None):
@@ -40,10 +41,17 @@ class Manual(ReplayedCase):
                               (["archive"], "gpuacct-archive.1"),
                               (["meter"], "gpuacct-meter.1"), (["ray"], "gpuacct-ray.1")]:
             usage = self.gpuacct(*command, "--help").stdout.split("\nGeneral:" if page != "gpuacct.1" else "\0")[0]
-            options = {word for line in re.findall(r"^ +-.{0,24}", usage, re.M)
+            options = {word for line in re.findall(r"^ {10}-.*|^ +-.{0,24}|^(?: +also|More:).*", usage, re.M)
                        for word in re.findall(r"(?<= )--?[a-zA-Z][-a-z]*", line)}
             self.assertGreater(len(options), 8)
             self.assertEqual(options - entries(MAN / page), set(), command)
+
+    def test_help_names_every_option_that_completion_offers(self):
+        script = self.gpuacct("--completion", "fish").stdout
+        helps = "".join(self.gpuacct(*command, "--help").stdout for command in COMMANDS)
+        offered = set(re.findall(r" -l ([-\w]+)", script))
+        self.assertGreater(len(offered), 60)
+        self.assertEqual(offered - set(re.findall(r"--([-\w]+)", helps)), set())
 
     def test_it_defines_every_key_format_and_code(self):
         page = MAN / "gpuacct.1"

@@ -58,6 +58,7 @@ class Wrapping(MeterCase):
                 (["-f", "csv"], "json"), (["-o", "x.csv"], "--samples"),
                 (["-o", "x", "-w", "x"], "both go to x"), (["-w", "-"], "give a file"),
                 (["--samples", "x", "--snapshots", "x"], "both go to x"),
+                (["--samples", "x", "-o", "./x"], "both go to x"),
                 (["--address", "x"], "gpuacct ray")]:
             self.refused("meter", *arguments, status=2, saying=saying)
             self.never_starts("meter", *arguments, saying=saying)
