@@ -36,8 +36,8 @@ $(call $(1),644,$(page),$(MANDIR)/man$(subst .,,$(suffix $(page)))/$(notdir $(pa
 $(call $(1),644,$(BUILD)/completion.bash,$(BASHDIR)/gpuacct)
 $(call $(1),644,$(BUILD)/completion.zsh,$(ZSHDIR)/_gpuacct)
 $(call $(1),644,$(BUILD)/completion.fish,$(FISHDIR)/gpuacct.fish)
-$(foreach example,$(sort $(wildcard man/examples/*)),
-$(call $(1),644,$(example),$(DOCDIR)/examples/$(notdir $(example))))
+$(foreach example,$(sort $(shell find man/examples -type f)),
+$(call $(1),644,$(example),$(DOCDIR)/$(example:man/%=%)))
 endef
 
 install_file = install -D -m $(1) $(2) "$(DESTDIR)$(3)"
@@ -48,7 +48,7 @@ install: $(PROGRAM) $(COMPLETIONS)
 
 uninstall:
 	$(call each_installed,remove_file)
-	@rmdir "$(DESTDIR)$(DOCDIR)/examples" "$(DESTDIR)$(DOCDIR)" 2>/dev/null || :
+	@find "$(DESTDIR)$(DOCDIR)" -type d -empty -delete 2>/dev/null || :
 
 dist: | $(ASKED_DEPS)
 	@.packaging/make-dist $(TARBALL)

@@ -144,6 +144,7 @@ int main(int argc, char **argv)
 				 ? console_fail(&err)
 				 : command->run(&settings, operands.items, operands.count);
 	}
+	config_release(&settings.config);
 	settings_release(&settings);
 	free(arguments.items);
 	free(operands.items);

@@ -99,7 +99,7 @@ void settings_release(struct settings *settings)
 		intern_release(&settings->names[facet]);
 	filter_release(&settings->filter);
 	free(settings->paths.items);
-	config_release(&settings->config);
+
 	series_labels_release(&settings->labels);
 	plan_release(&settings->plan);
 	intern_release(&settings->mail.recipients);

@@ -94,6 +94,6 @@ def codes(report):
 
 
 def manual_example(question):
-    """The arguments of the first command under a question in gpuacct(1)."""
-    text = (ROOT / "man" / "gpuacct.1").read_text()
+    """The arguments of the first command under a question in gpuacct-examples(7)."""
+    text = (ROOT / "man" / "gpuacct-examples.7").read_text()
     return text[text.index(question):].split("\ngpuacct ")[1].split("\n")[0].split()

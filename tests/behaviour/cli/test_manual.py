@@ -1,4 +1,5 @@
 """The manual names all that the program has, and its examples run."""
+import gzip
 import json
 import re
 import shlex
@@ -28,7 +29,7 @@ def displayed(page):
 
 def examples(text):
     """Command lines, less a prompt or a crontab's five fields."""
-    return re.findall(r"^(?:\$ |\.Dl | |(?:[*\d]+ +){5})?(gpuacct [-a-z\d].*)$", text, re.M)
+    return re.findall(r"^(?:\$ |\.Dl | | *(?:[*\d]+ +){5})?(gpuacct [-a-z\d].*)$", text.replace("\\e\n   ", ""), re.M)
 
 
 class Manual(ReplayedCase):
@@ -91,6 +92,16 @@ class Manual(ReplayedCase):
                                    (ROOT / "README.md").read_text(), re.S).groups()
         self.assertEqual(self.gpuacct(*command.split()).stdout, shown)
 
+    def test_the_readmes_questions_run_as_they_stand_with_no_slurm(self):
+        script = re.search(r"```sh\n(export .*?)```", (ROOT / "README.md").read_text(), re.S).group(1)
+        self.assertGreater(script.count("\ngpuacct "), 5)
+        for name, target in ("man", MAN), ("build", BUILD):
+            (self.dir / name).symlink_to(target)
+        result = self.gpuacct("-ec", script, program="sh", env={"GPUACCT_SLURM_BIN": "/nonexistent", "TZ": None})
+        self.assertEqual(result.stderr, "")
+        self.assertIn("11439.48", result.stdout)
+        self.assertEqual(len(list(self.dir.glob("bills/*.html"))), 4)
+
     def test_the_tables_in_the_manual_are_read(self):
         tables = re.findall(r"^\.Ss (--\w+)\n.*?^\.Bd.*?\n(.*?)^\.Ed",
                             (MAN / "gpuacct-tables.5").read_text(), re.S | re.M)
@@ -113,7 +124,11 @@ class Manual(ReplayedCase):
             self.gpuacct("archive", folder, "2025-Q1")
         self.write("old.txt", (DATA / "lab" / "epoch-2025-02.txt").read_bytes())
 
-        texts = [path.read_text() for path in [ROOT / "README.md", MAN / "gpuacct.1", *MAN.glob("gpuacct-*.1")]]
+        self.write("jobs.gz", gzip.compress(b"ann,1738400000,1738403600,gres/gpu=1\n"))
+        self.env["GPUACCT_CONFIG"] = self.write("site.conf", "rates = rates.csv\nbudgets = grants.csv\n")
+        (self.dir / "records").mkdir()
+
+        texts = [path.read_text() for path in [ROOT / "README.md", *sorted(MAN.glob("*.[1-7]"))]]
         texts += [self.gpuacct(*command, "--help").stdout.split("Examples:")[1].split("\n\n")[0]
                   for command in ([], ["recent"], ["check"], ["archive"], ["meter"], ["ray"])]
         lines = [line for text in texts for line in examples(text)]
@@ -121,7 +136,8 @@ class Manual(ReplayedCase):
         for line in lines:
             # Without its comment and what the shell would do, and inside the test's own folder.
             words = shlex.split(re.sub(r"(  | >).*|\$\(.*?\)", "", line).replace(" /", " ./"))[1:]
-            words = [dashboard.url if word.startswith("http") else word for word in words]
+            server = dashboard.url if words[0] == "ray" else "records"
+            words = [server if word.startswith("http") else word for word in words]
             if words[0] not in ("meter", "ray"):
                 words += ["--now", "2025-04-02T09:00"]
             elif "--" not in words:
