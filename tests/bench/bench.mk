@@ -1,20 +1,21 @@
 # make bench [OLD_SCRIPT=PATH] [DUCKDB=PATH]: README.md beside this file has the method.
+# make bench-NAME runs one of its parts. SMALL=1 leaves out what is ten times the size.
 
 DUCKDB ?= duckdb
 PANDAS_PYTHON ?= /usr/bin/python3
-BENCH_STATEMENTS = $(PYTHON) tests/bench/statements.py $(PROGRAM) $(BUILD)/bench
-BENCH_QUESTIONS = $(PYTHON) tests/bench/questions.py $(PROGRAM) $(BUILD)/bench --duckdb $(DUCKDB)
+BENCHES = files questions history measures statements
 
-.PHONY: bench bench-questions bench-statements
+BENCH_files = --duckdb $(DUCKDB) --pandas-python $(PANDAS_PYTHON) \
+	$(if $(OLD_SCRIPT),--old-script $(OLD_SCRIPT))
+BENCH_measures = $(if $(SMALL),--small)
+BENCH_questions = --duckdb $(DUCKDB) $(BENCH_measures)
+BENCH_history = $(BENCH_questions)
+
+.PHONY: bench $(BENCHES:%=bench-%)
 
 bench: $(PROGRAM)
-	$(PYTHON) tests/bench/files.py $(PROGRAM) $(BUILD)/bench --duckdb $(DUCKDB) \
-		--pandas-python $(PANDAS_PYTHON) $(if $(OLD_SCRIPT),--old-script $(OLD_SCRIPT))
-	$(BENCH_QUESTIONS)
-	$(BENCH_STATEMENTS)
+	for name in $(BENCHES); do $(MAKE) bench-$$name || exit; done
 
-bench-questions: $(PROGRAM)
-	$(BENCH_QUESTIONS)
-
-bench-statements: $(PROGRAM)
-	$(BENCH_STATEMENTS)
+$(BENCHES:%=bench-%): bench-%: $(PROGRAM)
+	@mkdir -p $(BUILD)/bench
+	$(PYTHON) tests/bench/$*.py $(PROGRAM) $(BUILD)/bench $(BENCH_$*)
