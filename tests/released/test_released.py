@@ -40,6 +40,9 @@ MISTAKES = """|2025 13|2025-02-30|lastmonth|2025-04..2025-01|2025-03 --by colour
 MISREAD = """format-json.json array-throttle-comma.txt stderr-notice.txt float-ids.txt
 budgets-remarks-total.csv sinfo-gres-cut.txt sinfo-long-no-gres.txt sinfo-partition-counts.txt""".split()
 
+# Of a budget of 100000 hours, 599.715 were used, and a release rounded both halves up.
+CORRECTED = {"99400.29": "99400.28"}
+
 
 def lines(text):
     return [shlex.split(line) for line in text.replace("\n", "").split("|")]
@@ -81,6 +84,8 @@ class Comparing(ReplayedCase):
                     self.same_data(form, old.stdout, new.stdout)
 
     def same_data(self, form, old, new):
+        for wrong, right in CORRECTED.items():
+            old = old.replace(wrong, right)
         if form == "json" and old:
             self.assertEqual(within(json.loads(old), json.loads(new)), json.loads(old))
         elif form == "prometheus":

@@ -171,7 +171,8 @@ class WithAlloc(RecordedLab):
             return "NVML_STAND_IN=%s/%s" % (work, name)
 
         for name, options in ("full", "size=4k"), ("read-only", "ro"):
-            self.lab.run("mount", "--mkdir", "-t", "tmpfs", "-o", options, "tmpfs", name)
+            self.lab.run("mkdir", name)
+            self.lab.run("mount", "-t", "tmpfs", "-o", options, "tmpfs", name)
             self.addCleanup(self.lab.run, "umount", name)
         self.lab.run("fallocate", "-l", "4k", "full/filler")
         # Opening a file waits for whoever has a lease on it.

@@ -5,7 +5,7 @@ import tempfile
 import time
 
 from harness import codes, seconds_by
-from lab import DAY, HOUR, Lab, LabCase, found, until
+from lab import DAY, HOUR, RELEASE, Lab, LabCase, found, until
 from messages import Mail
 
 FORGERY = ("x|2025-01-01T00:00:00|Unknown|1-00:00:00|gres/gpu=64\n"
@@ -135,7 +135,8 @@ class RealJobs(LabCase):
 
         def held(until):
             gpus = {typed: 3, array + "_3": 1, array + "_4": 1, het + "+0": 1, het + "+1": 3,
-                    resized: 2, requeued: 2}
+                    resized: 4 if RELEASE == 2011 else 2,  # 20.11 keeps a shrunk job's old count
+                    requeued: 2}
             return sorted(
                 (job, (4 if state == "RESIZING" else gpus[job]) *
                  (min(end or until, until) - max(submit, start)))
