@@ -50,7 +50,7 @@ class Manual(ReplayedCase):
     def test_help_names_every_option_that_completion_offers(self):
         script = self.gpuacct("--completion", "fish").stdout
         helps = "".join(self.gpuacct(*command, "--help").stdout for command in COMMANDS)
-        offered = set(re.findall(r" -l ([-\w]+)", script))
+        offered = set(re.findall(r"^complete .* -l ([-\w]+)", script, re.M))
         self.assertGreater(len(offered), 60)
         self.assertEqual(offered - set(re.findall(r"--([-\w]+)", helps)), set())
 
