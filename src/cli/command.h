@@ -21,8 +21,8 @@ struct option_row {
 	int (*take)(void *target, const char *value, struct error *err);
 	size_t at;	      /* of the target in struct settings */
 	choice_list *choices; /* for --help and completion, if there is a list */
-	bool is_rare; /* a long --help only names it */
-bool hides_choices;   /* there are too many for --help */
+	bool is_rare;	      /* a long --help only names it */
+	bool hides_choices;   /* there are too many for --help */
 	const char *alias;
 	/* An abbreviation names the oldest option that it fits, so it never changes its meaning. */
 	bool is_inherited; /* from the old script */
@@ -48,9 +48,9 @@ struct command {
 	/* Ends in NULL. Where two rows share a letter, the first has it. */
 	const struct option_group *const *groups;
 	choice_list *operand_choices;
-	const char *manual; /* its page, unless that is gpuacct(1) */
+	const char *manual;    /* its page, unless that is gpuacct(1) */
 	bool has_many_options; /* so that its --help is long */
-bool wraps_program; /* options end at the first operand */
+	bool wraps_program;    /* options end at the first operand */
 	/* If not NULL, it reports bad usage, and returns the exit status. */
 	int (*refuse)(const struct error *err);
 	/* `operands` ends in NULL. Returns the exit status. */

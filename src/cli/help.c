@@ -72,7 +72,8 @@ static void add_group(struct buffer *out, const struct command *command,
 
 	for (const struct option_row *row = group->rows; row < group->rows + group->count; row++) {
 		if (row->is_rare && command->has_many_options) {
-			buffer_printf(&rare, row->letter ? " --%s (-%c)" : " --%s", row->name, row->letter);
+			buffer_printf(&rare, row->letter ? " --%s (-%c)" : " --%s", row->name,
+				      row->letter);
 			continue;
 		}
 		if (!has_described && group->title)
@@ -98,15 +99,15 @@ void help_write(command_list commands, const struct command *command, struct buf
 {
 	struct buffer others = { 0 };
 
-add_usage(out, "Usage: ", command);
+	add_usage(out, "Usage: ", command);
 	buffer_printf(out, "%s.\n\nExamples:\n%s", command->summary, command->examples);
 
 	for (const struct option_group *const *group = command->groups; *group; group++)
 		add_group(out, command, *group, &others);
 	if (others.len) {
-buffer_add_byte(out, '\n');
-add_names(out, "More:", buffer_span(&others));
-}
+		buffer_add_byte(out, '\n');
+		add_names(out, "More:", buffer_span(&others));
+	}
 	buffer_release(&others);
 
 	if (!command->name) {

@@ -264,8 +264,8 @@ static const struct option_row busy_rows[] = {
 static const struct option_row foreign_rows[] = {
 	{ "columns", 0, "LIST", "sacct's fields, for a file with no header", take_text,
 	  .at = SETTING(columns), .is_rare = true },
-	{ "delimiter", 0, "TEXT", "what separates the fields", take_text,
-	  .at = SETTING(delimiter), .is_rare = true },
+	{ "delimiter", 0, "TEXT", "what separates the fields", take_text, .at = SETTING(delimiter),
+	  .is_rare = true },
 	{ "dump-tz", 0, "ZONE", "the zone of its local times (as --tz)", take_zone,
 	  .at = SETTING(dump_zone), .is_rare = true },
 	{ "skip-bad-rows", 0, NULL, "warn of unreadable rows instead of failing", take_flag,
@@ -309,13 +309,15 @@ static const struct option_row output_rows[] = {
 	  .at = SETTING(plan.wording.title), .is_new = true, .is_rare = true },
 	{ "note", 0, "TEXT", "a paragraph for the reader", take_text,
 	  .at = SETTING(plan.wording.note), .is_new = true, .is_rare = true },
-	{ "no-header", 0, NULL, "print only the rows", take_flag, .at = SETTING(no_header), .is_rare = true },
+	{ "no-header", 0, NULL, "print only the rows", take_flag, .at = SETTING(no_header),
+	  .is_rare = true },
 	{ "prometheus-label", 0, "NAME=VALUE", "put this on every series; repeats", take_label,
 	  .at = SETTING(labels), .is_new = true, .is_rare = true },
 	{ "strict", 0, NULL, "on a warning, mail nothing and exit with 3", take_flag,
 	  .at = SETTING(strict) },
 	{ "allow", 0, "CODES", "accept these warnings in silence", take_codes,
-	  .at = SETTING(allowed), .choices = warning_code_at, .hides_choices = true, .is_rare = true },
+	  .at = SETTING(allowed), .choices = warning_code_at, .hides_choices = true,
+	  .is_rare = true },
 };
 
 static const struct option_row mail_rows[] = {
@@ -338,8 +340,10 @@ static const struct option_row mail_rows[] = {
 static const struct option_row general_rows[] = {
 	{ "log-level", 'l', "LEVEL", "what to say", take_level, SETTING(log_level),
 	  .choices = log_level_at, .is_inherited = true, .is_rare = true },
-	{ "help", 'h', NULL, "show this help", take_flag, SETTING(help), .is_inherited = true, .is_rare = true },
-	{ "version", 0, NULL, "show the version", take_flag, .at = SETTING(version), .is_rare = true },
+	{ "help", 'h', NULL, "show this help", take_flag, SETTING(help), .is_inherited = true,
+	  .is_rare = true },
+	{ "version", 0, NULL, "show the version", take_flag, .at = SETTING(version),
+	  .is_rare = true },
 	{ "completion", 0, "SHELL", "print a completion script", take_shell, SETTING(completion),
 	  .choices = shell_name_at, .is_rare = true },
 };
