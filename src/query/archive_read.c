@@ -94,11 +94,13 @@ static bool add_week(void *context, size_t number)
 static void read_weeks(struct week_reading *reading)
 {
 	const size_t count = reading->weeks.count - reading->next;
+	/* With one for each processor, the last of a month's five weeks would be read alone. */
+	const size_t threads = LESSER(3 * ordered_pool_threads() - 1, MOST_THREADS);
 
 	reading->store->loads_side_by_side = count > 1;
 	if (count)
 		ordered_pool_run(&(struct ordered_pool){ reading, take_week, load_week, add_week },
-				 LESSER(ordered_pool_threads(), count));
+				 LESSER(threads, count));
 }
 
 /* The correction of a long run may stand only in the week of its Start. */

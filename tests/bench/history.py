@@ -121,14 +121,15 @@ def time_history(options: argparse.Namespace, months: int, rows: int) -> List[Ta
     return targets
 
 
-def time_writing(options: argparse.Namespace, rows: int) -> Target:
-    dump, written = generated(options.folder, rows, "wide"), options.folder / "written.txt"
+def time_writing(options: argparse.Namespace, rows: int, form: str) -> Target:
+    dump, written = generated(options.folder, rows, form), options.folder / "written.txt"
     report = Entry("gpuacct", [options.gpuacct, "2025", "2", "--tz", "UTC", "-g", "100000", "-r", dump.path, "-f", "csv"],
                    our_total, 5 if rows == MILLION else 2)
-    timings = compare("-w, %d rows" % rows, dump, [report, report._replace(
+    timings = compare("-w, %d %s rows" % (rows, form), dump, [report, report._replace(
         name="with -w", command=report.command + ["-w", str(written)], prepare="rm -f %s" % written)], options.folder)
     written.unlink()
-    return "CPU time with -w over the report's, %d rows" % rows, timings["with -w"].cpu_s / timings["gpuacct"].cpu_s, "most", 3
+    return ("CPU time with -w over the report's, %d %s rows" % (rows, form),
+            timings["with -w"].cpu_s / timings["gpuacct"].cpu_s, "most", 3)
 
 
 def main() -> None:
@@ -138,9 +139,9 @@ def main() -> None:
     parser.add_argument("--duckdb", default="duckdb")
     parser.add_argument("--small", action="store_true", help="leave out what is ten times the size")
     options = parser.parse_args()
-    targets = time_history(options, 120, 83334) + [time_writing(options, MILLION)]
+    targets = time_history(options, 120, 83334) + [time_writing(options, MILLION, form) for form in ("old", "wide")]
     if not options.small:
-        targets += time_history(options, 6, 833334) + [time_writing(options, 10 * MILLION)]
+        targets += time_history(options, 6, 833334) + [time_writing(options, 10 * MILLION, "old")]
     print_targets(targets)
 
 
