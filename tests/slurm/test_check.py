@@ -103,6 +103,19 @@ class Differences(LabCase):
         self.assertEqual(self.lab.sreport_users("2025-06-05", "2025-06-06"), {"bob": 25 * HOUR})
         self.explained("2025-06-05", saying="; %d GPU-seconds[^;]* reservation" % (24 * HOUR))
 
+    def test_a_job_with_no_eligible_time(self):
+        """The rollup passes over such a job, and so does a plain sacct."""
+        def roll_up(eligible):
+            self.lab.sql("UPDATE lab_job_table SET time_eligible = %d WHERE id_job = 3;" % eligible + "".join(
+                "DELETE FROM lab_%susage_%s_table WHERE time_start BETWEEN 1749168000 AND 1749254399;" % (kind, unit)
+                for kind in ("", "assoc_") for unit in ("hour", "day")))
+            self.lab.run("sacctmgr", "-i", "rollup", "2025-06-06", "2025-06-07")
+
+        roll_up(0)
+        self.addCleanup(roll_up, 1749196740)
+        self.assertEqual(seconds_by(self.lab.report("2025-06-06", "--strict"))["alice"], 2 * HOUR)
+        self.explained("2025-06-06", saying="; %d GPU-seconds[^;]* no Eligible" % (2 * HOUR))
+
     def test_hours_that_are_not_rolled_up(self):
         for capacity in [], ["-g", "12"]:
             self.explained("2025-06-07..2025-06-08", *capacity,

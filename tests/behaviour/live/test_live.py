@@ -269,6 +269,27 @@ class Warnings(ReplayedCase):
         report = self.report("2025-08", "--strict")
         self.assertEqual((figures(report), report["rows"]), ((0, 28 * 744 * 3600, 0, 0), []))
 
+    def test_gpus_that_are_not_consumed(self):
+        self.answer_jobs({}, {"JobID": 2, "User": "ben", "AllocTRES": "cpu=1,gres/gpu:t4=0,gres/gpu=0"})
+        for more in [], ["--cache", "cache"], ["--cache", "cache"]:
+            for question, expected in ([], ["gpus-untracked"]), (["-u", "ann"], []), (["--gpu-type", "h100"], []):
+                self.assertEqual(codes(self.report("2025-03", *question, *more)), expected, question)
+
+    def test_a_job_with_no_eligible_time_counts(self):
+        self.answer_jobs({"Eligible": "Unknown"})
+        self.assertEqual(seconds_by(self.report("2025-03", "--strict")), {"ann": 3600})
+
+    def test_a_healthy_check_is_a_few_lines_on_a_terminal(self):
+        ours, theirs = os.openpty()
+        self.gpuacct("check", "2025-03", stdout=theirs)
+        os.close(theirs)
+        shown = b""
+        while b"Findings: 0" not in shown:
+            shown += os.read(ours, 4096)
+        os.close(ours)
+        self.assertLess(shown.count(b"\n"), 12)
+        self.assertGreater(self.gpuacct("check", "2025-03").stdout.count("\n"), 20)
+
     def test_sinfo_stands_in_for_the_events(self):
         self.remove("sacctmgr")
         report = self.report("2025-01")
