@@ -153,10 +153,6 @@ void audit_make(struct audit *audit, struct query *query)
 					 query->archive ? &query->damaged_entries : NULL };
 	audit->records.are_read =
 		query->busy.options.from && !strstr(query->busy.options.from, "://");
-	if (!query->has_asked || query->lacks_controller_jobs)
-		audit->why_no_queue = query->has_asked
-					      ? "the controller did not list all of its jobs"
-					      : "the period was not asked of Slurm";
 	audit_tres(query, audit);
 	if (accounting_config(&query->slurm, &audit->purge.failure) == 0)
 		audit_purge(query, audit);

@@ -5,8 +5,8 @@
 
 const char *check_code_at(size_t index)
 {
-	static const char *const codes[] = { "tracked-tres", "purge-age", "sreport",
-					     "archive",	     "records",	  "runaway-pending" };
+	static const char *const codes[] = { "tracked-tres", "purge-age", "sreport", "archive",
+					     "records" };
 
 	if (index < WARNING_COUNT)
 		return warning_code_at(index);
@@ -160,40 +160,35 @@ static void check_archive(struct check *check, const struct intern *damaged)
 	check->count = damaged->count;
 }
 
-static void check_pending(struct check *check, const struct dataset *data,
-			  const struct question *question, const struct audit *audit)
+/* Jobs that wait only in Slurm's records change no GPU time, so they are no finding. */
+static void name_pending(struct check *check, const struct dataset *data,
+			 const struct question *question)
 {
 	const struct run_set *set = &data->runs;
-	struct buffer text = { 0 };
+	struct buffer key = { 0 };
 	struct selection selection;
+	size_t count = 0;
 
 	selection_make(&selection, data, &question->filter, question->period.window);
 	VECTOR_EACH(run, &set->runs) {
 		if (run->start || run->ending == RUN_FINISHED ||
 		    !selection_has_run(&selection, run))
 			continue;
-		dataset_run_key(data, run, &text);
-		if (!intern_find(&data->forgotten, buffer_span(&text)) ||
-		    check->count++ >= MOST_PENDING_NAMED)
+		dataset_run_key(data, run, &key);
+		if (!intern_find(&data->forgotten, buffer_span(&key)) ||
+		    count++ >= MOST_PENDING_NAMED)
 			continue;
-		buffer_reset(&text);
-		buffer_add_string(&text, "job ");
-		job_id_format(set, run->job, &text);
-		buffer_printf(&text, " of %s, since %s", run_label(set, run, FIELD_USER),
-			      zone_format(question->zone, run->eligible).text);
-		intern_add(&check->examples, buffer_span(&text));
+		if (count == 1)
+			buffer_join(&check->message, "; ",
+				    "pending jobs that the controller does not know count in "
+				    "--show queue");
+		buffer_add_string(&check->message, count == 1 ? ": " : ", ");
+		job_id_format(set, run->job, &check->message);
 	}
-	if (check->count) {
-		check->verdict = VERDICT_FOUND;
-		check->remedy = warning_kinds[WARNING_RUNAWAY].remedy;
-		buffer_add_string(&check->message,
-				  "jobs that the controller does not know are pending in Slurm's "
-				  "records, and count in --show queue");
-	} else {
-		skip(check, audit->why_no_queue);
-	}
+	if (count > MOST_PENDING_NAMED)
+		buffer_printf(&check->message, " and %zu more", count - MOST_PENDING_NAMED);
 	selection_release(&selection);
-	buffer_release(&text);
+	buffer_release(&key);
 }
 
 void checklist_make(struct checklist *list, const struct dataset *data,
@@ -218,7 +213,7 @@ void checklist_make(struct checklist *list, const struct dataset *data,
 	if (!skip(&list->checks[CHECK_RECORDS],
 		  audit->records.are_read ? NULL : "--busy-from names no folder of records"))
 		check_records(&list->checks[CHECK_RECORDS], data, question, audit);
-	check_pending(&list->checks[CHECK_RUNAWAY_PENDING], data, question, audit);
+	name_pending(&list->checks[WARNING_RUNAWAY], data, question);
 	if (!skip(&list->checks[CHECK_SREPORT], audit->sreport.failure.text))
 		reconcile(&list->checks[CHECK_SREPORT], data, question, audit);
 }

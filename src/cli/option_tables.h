@@ -16,7 +16,7 @@ int take_choices(const char *list, choice_list *choices, const char *what,
 		 void (*add)(void *target, size_t index), void *target, struct error *err);
 void add_bit(void *bits, size_t index);
 
-int take_names(void *intern, const char *list, struct error *err);
+int take_names(void *names, const char *list, struct error *err);
 
 /* For what is no report: text or JSON. */
 const char *plain_format_at(size_t index);

@@ -8,7 +8,8 @@
 #include "gpuacct/input/cells.h"
 #include "gpuacct/input/input.h"
 
-#define END_MARK "\n#end "
+#define END_NOTE "#end "
+#define END_MARK "\n" END_NOTE
 #define TAIL_LEN 4096
 
 /* In a row of either version, from 0. */
@@ -54,7 +55,7 @@ static bool take_notes(struct input *input, struct buffer *notes)
 	     input_peek(input, least, &text, &unused) == 0 && text.len >= least;) {
 		const char *end = memchr(text.ptr, '\n', text.len);
 
-		if (*text.ptr != '#' || span_starts(text, END_MARK + 1))
+		if (*text.ptr != '#' || span_starts(text, END_NOTE))
 			return true;
 		least = end ? 1 : text.len + 1;
 		if (least > LONGEST_RECORD)
@@ -116,7 +117,7 @@ static bool tail_is_its_own(const char *path, const struct dataset *head)
 	take_line(&tail, &line);
 	while (take_line(&tail, &line) && !span_starts(line, "#"))
 		is_own |= began_in_a_source(line, head);
-	return is_own && tail.len == 0 && span_starts(line, END_MARK + 1);
+	return is_own && tail.len == 0 && span_starts(line, END_NOTE);
 }
 
 static bool has_one_end(const char *path)

@@ -135,14 +135,15 @@ static int by_remainder(const void *left, const void *right)
 static void deal(struct nodes *nodes, const struct share *share, enum resource resource,
 		 int64_t weights)
 {
+	const uint64_t whole = (uint64_t)GREATER(weights, 1);
 	uint32_t left = share->count[resource];
 
 	VECTOR_EACH(dealt, &nodes->dealt) {
 		uint64_t product = (uint64_t)dealt->gpus * share->count[resource];
 
 		dealt->share.type = share->type;
-		dealt->share.count[resource] = (uint32_t)(product / (uint64_t)weights);
-		dealt->remainder = product % (uint64_t)weights;
+		dealt->share.count[resource] = (uint32_t)(product / whole);
+		dealt->remainder = product % whole;
 		left -= dealt->share.count[resource];
 	}
 	if (left)

@@ -89,10 +89,10 @@ static int check_grants(const struct rules *budgets, struct error *err)
 					 "%s:%zu: this grant ends before it begins; from is its "
 					 "first day, and to its last",
 					 budgets->path, grant->line);
-	for (size_t i = 1; i < budgets->rules.count; i++) {
-		const struct rule *grant = &budgets->rules.items[i], *before = grant - 1;
+	VECTOR_EACH(grant, &budgets->rules) {
+		const struct rule *before = grant > budgets->rules.items ? grant - 1 : NULL;
 
-		if (by_series(before, grant) == 0 &&
+		if (before && by_series(before, grant) == 0 &&
 		    windows_meet(budget_window(before), budget_window(grant)))
 			return error_set(err,
 					 "%s:%zu: this budget overlaps the one on line %zu; give "

@@ -133,10 +133,8 @@ void lookup_forgotten(struct query *query, struct dataset *data)
 			if (!has_asked &&
 			    !controller_jobs(&query->slurm,
 					     names_cluster ? intern_string(clusters, cluster) : "",
-					     &jobs)) {
-				query->lacks_controller_jobs = true;
+					     &jobs))
 				break;
-			}
 			has_asked = true;
 			if (is_listed(&data->runs, run, &jobs, &text))
 				continue;

@@ -48,7 +48,8 @@ void checks_add_text(const struct checklist *list, bool is_brief, struct buffer 
 	text_add_printable(out, span_of(list->report->period.label));
 	buffer_add_string(out, "\n\n");
 	for (size_t i = 0; i < CHECK_COUNT; i++)
-		if (!is_brief || list->checks[i].verdict == VERDICT_FOUND || i == CHECK_SREPORT)
+		if (!is_brief || i == CHECK_SREPORT ||
+		    (list->checks[i].verdict != VERDICT_SKIPPED && list->checks[i].message.len))
 			add_check(out, &list->checks[i]);
 	buffer_printf(out, "\nFindings: %zu. Passed: %zu. Skipped: %zu.\n",
 		      checklist_count(list, VERDICT_FOUND), checklist_count(list, VERDICT_PASSED),

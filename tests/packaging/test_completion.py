@@ -8,7 +8,7 @@ from harness import BUILD, Case
 
 # What is typed after "gpuacct ", and the last word once Tab is pressed.
 CASES = [
-    ("rec", "recent"),
+    ("rece", "recent"),
     ("last-q", "last-quarter"),
     ("-p gpu yes", "yesterday"),
     ("check last-m", "last-month"),

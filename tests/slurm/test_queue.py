@@ -3,7 +3,7 @@ import functools
 import time
 
 from harness import codes
-from lab import Lab, LabCase, found, until
+from lab import Lab, LabCase, until
 
 
 @functools.lru_cache(maxsize=None)
@@ -88,7 +88,6 @@ class RealQueue(LabCase):
         self.assertIn("two_partitions", [row["name"] for row in self.lab.report(*question, "-p", "h100")["rows"]])
 
         check = lambda: self.lab.checks("--since", "@%d" % since, status=None)
-        self.assertEqual(check()["runaway-pending"]["status"], "passed")
+        self.assertIsNone(check()["runaway"]["message"])
         self.lab.sql("update lab_job_table set id_job = 7777 where job_name = 'two_partitions'")
-        self.assertIn("runaway-pending", found(check()))
-        self.assertIn("job 7777 of alice", check()["runaway-pending"]["examples"][0])
+        self.assertIn("queue: 7777", check()["runaway"]["message"])

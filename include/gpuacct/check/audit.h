@@ -33,7 +33,6 @@ struct audit {
 		bool are_read;
 		struct intern without_alloc; /* clusters whose PrologFlags lack it */
 	} records;
-	const char *why_no_queue; /* NULL if the pending jobs were set against the controller's */
 	const struct intern *damaged_entries; /* NULL if no archive was read */
 };
 

@@ -38,9 +38,9 @@ struct query {
 	bool is_live;	/* no files were named */
 	bool has_asked; /* sacct, for some of the period */
 	bool sees_other_users;
-	bool lacks_controller_jobs; /* they were needed, and could not be listed */
-	bool has_old_capacity;	    /* from the cache of a release that counted it otherwise */
-	struct intern clusters;	    /* none for the local one, until its name is known */
+
+	bool has_old_capacity;	/* from the cache of a release that counted it otherwise */
+	struct intern clusters; /* none for the local one, until its name is known */
 	struct intern deleted_clusters;
 	struct intern damaged_entries; /* of the archive: a message for each */
 };

@@ -111,5 +111,5 @@ class Queue(ReplayedCase):
         self.answer("squeue", "2_3|2\n3+1|4\n")
         report = self.queue()
         self.assertEqual((report["total"]["queued_gpu_seconds"], codes(report)), (7000, []))
-        check, = (check for check in self.report("check", "--since", "2025-03-10", *NOW, status=3)["checks"] if check["code"] == "runaway-pending")
-        self.assertEqual([example.split(" of ")[0] for example in check["examples"]], ["job 1", "job 5_[1-2]"])
+        check, = (check for check in self.report("check", "--since", "2025-03-10", *NOW)["checks"] if check["code"] == "runaway")
+        self.assertEqual((check["status"], check["message"].split(": ")[1]), ("passed", "1, 5_[1-2]"))
