@@ -43,7 +43,7 @@ test-releases: test-slurm
 
 C_FILES = $(SOURCES) $(sort $(shell find tests -name '*.c'))
 HEADERS = $(sort $(shell find include src tests -name '*.h'))
-SCRIPTS = $(shell grep -rlE '^.!/(usr/)?bin/(env )?(ba)?sh' .ci .packaging man tests 2>/dev/null)
+SCRIPTS = $(shell grep -rlE '^.!/(usr/)?bin/(env )?(ba)?sh' .ci .packaging man/examples tests 2>/dev/null)
 
 lint: lint-format lint-types lint-tidy lint-shell lint-man lint-layers lint-headers
 

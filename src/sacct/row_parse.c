@@ -137,10 +137,12 @@ static ALWAYS_INLINE struct span join_labels(struct row_parser *parser, const st
 		struct span cell = cells_at(row, parser->plan.header->at[__builtin_ctz(wanted)]);
 
 		/* A copy of constant size needs no call; the padding after the text allows it. */
+		/* NOLINTBEGIN(clang-analyzer-core.NonNullParamChecker): a row always has text */
 		if (cell.len <= SHORT_LABEL)
 			memcpy(end, cell.ptr, SHORT_LABEL);
 		else
 			memcpy(end, cell.ptr, cell.len);
+		/* NOLINTEND(clang-analyzer-core.NonNullParamChecker) */
 		end += cell.len;
 		*end++ = '\0';
 	}

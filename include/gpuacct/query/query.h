@@ -38,7 +38,6 @@ struct query {
 	bool is_live;	/* no files were named */
 	bool has_asked; /* sacct, for some of the period */
 	bool sees_other_users;
-
 	bool has_old_capacity;	/* from the cache of a release that counted it otherwise */
 	struct intern clusters; /* none for the local one, until its name is known */
 	struct intern deleted_clusters;
