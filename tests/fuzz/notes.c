@@ -30,7 +30,8 @@ static void fuzz(struct span input)
 	    dump_notes_read(input, "input", 1, &data, &err) == 0 && data.sources.count) {
 		dump_notes_write(&data, &question, &written);
 		require(dump_notes_read(buffer_span(&written), "written", 1, &again, &err) == 0);
-		require(again.sources.count == data.sources.count);
+		/* Equal sources are written once. */
+		require(again.sources.count >= 1 && again.sources.count <= data.sources.count);
 	}
 	buffer_release(&written);
 	dataset_release(&data);
