@@ -103,7 +103,7 @@ def print_targets(targets: List[Target]) -> None:
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("gpuacct")
-    parser.add_argument("folder", type=Path, help="for the dumps, which take 1.8 GB and are kept")
+    parser.add_argument("folder", type=Path, help="for the dumps, which are kept")
     parser.add_argument("--duckdb", default="duckdb")
     parser.add_argument("--pandas-python", default=sys.executable)
     parser.add_argument("--old-script", help="gpu_monthly_usage_slurm.py")

@@ -131,7 +131,7 @@ def main() -> Optional[int]:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("gpuacct", type=os.path.abspath)
     parser.add_argument("--jobs", type=int, default=200000)
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=21)
     parser.add_argument("--answer", type=int, help="the total, when it runs itself inside the lab")
     options = parser.parse_args()
     if not os.path.exists("/proc/self/task/%d/children" % os.getpid()):
