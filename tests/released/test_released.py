@@ -37,8 +37,9 @@ MISTAKES = """|2025 13|2025-02-30|lastmonth|2025-04..2025-01|2025-03 --by colour
 
 
 # Files that a release refused or got wrong. expected.tsv has their right answers.
-MISREAD = """same-run-raw-id.txt format-json.json array-throttle-comma.txt stderr-notice.txt float-ids.txt
-budgets-remarks-total.csv sinfo-gres-cut.txt sinfo-long-no-gres.txt sinfo-partition-counts.txt""".split()
+MISREAD = """same-run-raw-id.txt same-run-truncated.txt format-json.json array-throttle-comma.txt
+stderr-notice.txt float-ids.txt budgets-remarks-total.csv sinfo-gres-cut.txt sinfo-long-no-gres.txt
+sinfo-partition-counts.txt""".split()
 
 # Of a budget of 100000 hours, 599.715 were used, and a release rounded both halves up.
 CORRECTED = {"99400.29": "99400.28"}
