@@ -42,6 +42,12 @@ const struct exporter *exporter_at(size_t index)
 	return index < ARRAY_LEN(exporters) ? &exporters[index] : NULL;
 }
 
+bool figure_is_greatest(enum figure figure)
+{
+	return figure == FIGURE_PEAK_MEMORY || figure == FIGURE_BUSY_FULLEST ||
+	       figure == FIGURE_POWER_FULLEST;
+}
+
 /* With the offset, a sample on the hour belongs to the hour that it begins. */
 static void end_selector(const struct exporter *exporter, struct sample_range range,
 			 struct buffer *out)
@@ -56,8 +62,9 @@ static void end_selector(const struct exporter *exporter, struct sample_range ra
 static void add_term(const struct exporter *exporter, const struct metric *metric,
 		     enum figure figure, struct sample_range range, struct buffer *out)
 {
-	const bool is_count = figure == FIGURE_BUSY_COUNT || figure == FIGURE_POWER_COUNT;
-	const char *operation = figure == FIGURE_PEAK_MEMORY ? "max" : "sum";
+	const bool is_count = figure != FIGURE_PEAK_MEMORY && figure != FIGURE_BUSY_SUM &&
+			      figure != FIGURE_POWER_SUM;
+	const char *operation = figure_is_greatest(figure) ? "max" : "sum";
 
 	buffer_printf(out,
 		      "%s by(%s,%s,GPU_I_ID,cluster,Hostname,hostname,instance)"
@@ -73,7 +80,8 @@ static void add_term(const struct exporter *exporter, const struct metric *metri
 void exporter_add_query(const struct exporter *exporter, enum figure figure,
 			struct sample_range range, struct buffer *out)
 {
-	if (figure != FIGURE_BUSY_COUNT && figure != FIGURE_BUSY_SUM) {
+	if (figure != FIGURE_BUSY_COUNT && figure != FIGURE_BUSY_SUM &&
+	    figure != FIGURE_BUSY_FULLEST) {
 		add_term(exporter,
 			 figure == FIGURE_PEAK_MEMORY ? &exporter->memory : &exporter->power,
 			 figure, range, out);

@@ -20,15 +20,23 @@ struct exporter {
 /* NULL past the last. */
 const struct exporter *exporter_at(size_t index);
 
-/* What can be asked of a GPU's samples in a range. */
+/*
+ * What can be asked of a GPU's samples in a range. A GPU that is scraped twice has two series, so
+ * the time that is covered goes by the count of the fullest, and only a mean by that of all.
+ */
 enum figure {
 	FIGURE_BUSY_COUNT,
 	FIGURE_PEAK_MEMORY,
 	FIGURE_BUSY_SUM,
+	FIGURE_BUSY_FULLEST,
 	FIGURE_POWER_COUNT,
 	FIGURE_POWER_SUM,
+	FIGURE_POWER_FULLEST,
 	FIGURE_COUNT
 };
+
+/* Whether several series give their greatest, and not their sum. */
+bool figure_is_greatest(enum figure figure);
 
 /* The samples of one job, or with 0 of all, in the range that ends a millisecond before a time. */
 struct sample_range {

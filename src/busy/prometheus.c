@@ -119,15 +119,15 @@ static void add_reading(struct sample_reader *reader, const struct sample_tallie
 	reading.since = (uint32_t)stretch.since;
 	reading.until = (uint32_t)stretch.until;
 	if (take_mean(of[FIGURE_BUSY_SUM], of[FIGURE_BUSY_COUNT], 1, &mean)) {
-		reading.measured =
-			seconds_covered(&reading, held, of[FIGURE_BUSY_COUNT], reader->interval_s);
+		reading.measured = seconds_covered(&reading, held, of[FIGURE_BUSY_FULLEST],
+						   reader->interval_s);
 		reading.busy_ms = (uint64_t)llround(mean * 1000 * reading.measured);
 	}
 	/* No GPU draws nothing: AMD's give 0 where they have no sensor. */
 	if (take_mean(of[FIGURE_POWER_SUM], of[FIGURE_POWER_COUNT], MOST_READ_WATTS, &mean) &&
 	    mean > 0) {
-		reading.metered =
-			seconds_covered(&reading, held, of[FIGURE_POWER_COUNT], reader->interval_s);
+		reading.metered = seconds_covered(&reading, held, of[FIGURE_POWER_FULLEST],
+						  reader->interval_s);
 		reading.joules = (uint64_t)llround(mean * reading.metered);
 	}
 	if (of[FIGURE_PEAK_MEMORY] < 1e15)

@@ -59,7 +59,7 @@ static int add_series(struct sample_tallies *tallies, enum figure figure, const 
 		key.since = (uint32_t)((int64_t)point.time - tallies->step_s);
 		tally = MAP_ADD(&tallies->list, BYTES_OF(key), NULL);
 		tally->key = key;
-		tally->of[figure] = figure == FIGURE_PEAK_MEMORY
+		tally->of[figure] = figure_is_greatest(figure)
 					    ? fmax(tally->of[figure], point.value)
 					    : tally->of[figure] + point.value;
 	}
@@ -88,7 +88,7 @@ int tallies_ask(struct sample_tallies *tallies, struct promql *promql, bool take
 
 double tally_samples(const struct sample_tally *tally)
 {
-	return fmax(tally->of[FIGURE_BUSY_COUNT], tally->of[FIGURE_POWER_COUNT]);
+	return fmax(tally->of[FIGURE_BUSY_FULLEST], tally->of[FIGURE_POWER_FULLEST]);
 }
 
 /* The median gap in the step that has the most samples. */

@@ -76,6 +76,12 @@ def samples():
         yield 'gpu_gfx_activity{job_id="20",gpu_id="1"}', t, 100 * is_running
         yield 'gpu_used_vram{job_id="20",gpu_id="1"}', t, 1024 if is_running else 4096
         yield 'gpu_power_usage{job_id="20",gpu_id="1"}', t, 0
+        # Scraped twice, by two replicas or at two addresses, for the first twenty minutes alone.
+        for job, label in (21, "replica"), (22, "instance"):
+            for copy in "ab" * (t < SPECIAL + 1200):
+                labels = '{hpc_job="%d",gpu="6",Hostname="dcgm01",%s="%s"}' % (job, label, copy)
+                yield "DCGM_FI_DEV_GPU_UTIL" + labels, t, 25
+                yield "DCGM_FI_DEV_POWER_USAGE" + labels, t, 100
 
 
 def rows():
@@ -106,7 +112,9 @@ class Server(ReplayedCase):
                  "--web.listen-address=127.0.0.1:0", "--storage.tsdb.path", self.dir / "data",
                  "--storage.tsdb.retention.time=100y"], stderr=log)
         self.addCleanup(self.stop)
+        deadline = time.monotonic() + 180
         while not self.is_ready():
+            self.assertLess(time.monotonic(), deadline, (self.dir / "log").read_text())
             self.assertIsNone(self.server.poll(), (self.dir / "log").read_text())
             time.sleep(0.05)
 
@@ -158,6 +166,12 @@ class Server(ReplayedCase):
         self.write("jobs", sacct({"JobID": 20, "Start": SPECIAL, "End": SPECIAL + 600}))
         total = self.report("2025-03", "-g", "9", "-r", "jobs", *ALL, "--busy-from", self.url)["total"]
         self.assertEqual((split(total), total["peak_memory_bytes"], total["energy_joules"]), ((600, 0, 0), GIB, None))
+
+    def test_a_second_scrape_fills_no_gap(self):
+        for job in 21, 22:
+            self.write("jobs", sacct({"JobID": job, "Start": SPECIAL, "End": SPECIAL + HOUR}))
+            total = self.report("2025-03", "-g", "9", "-r", "jobs", *ALL, "--busy-from", self.url)["total"]
+            self.assertEqual((split(total), total["energy_joules"]), ((300, 900, 2400), 1200 * 100))
 
     def test_edges_slices_and_strange_samples(self):
         self.write("jobs", sacct(*({"JobID": job, "Start": SPECIAL, "End": SPECIAL + 2 * HOUR,
