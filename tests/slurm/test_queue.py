@@ -3,7 +3,7 @@ import functools
 import time
 
 from harness import codes
-from lab import Lab, LabCase, until
+from lab import RELEASE, Lab, LabCase, until
 
 
 @functools.lru_cache(maxsize=None)
@@ -66,7 +66,10 @@ class RealQueue(LabCase):
         expected = {}
         # squeue -r of 22.05 loses a task of a range with a step.
         dropped, = {row for row in self.controller() if row[0] == "dropped_array"}
-        tasks = [row for row in self.controller() if row != dropped] + [dropped] * len(range(1, 300, 2))
+        # Debian's sacct of 20.11 cuts an id to 33 bytes, so only the tasks before its last comma are sure.
+        whole_id = "%s_[%s]" % (self.jobs["dropped_array"], ",".join(map(str, range(1, 300, 2))))
+        shown = whole_id[:33].count(",") if RELEASE == 2011 else 150
+        tasks = [row for row in self.controller() if row != dropped] + [dropped] * shown
         for name, state, eligible, start, end in tasks:
             has_started = state == "RUNNING" or name == "blocker"
             waited = (start if has_started else end if state == "CANCELLED" else now) - (eligible or now)
@@ -76,7 +79,7 @@ class RealQueue(LabCase):
                 row[1] = max(row[1] or 0, waited) if has_started else row[1]
                 row[2] += state == "CANCELLED" and not has_started
         self.assertEqual(set(wanted) - set(expected), {"held", "held_and_cancelled", "later"})
-        self.assertEqual(expected["dropped_array"][2], 150)
+        self.assertEqual(expected["dropped_array"][2], shown)
 
         question = "--since", "@%d" % since, "--now", "@%d" % now, "--by", "name", "--show", "queue", "-g", "28"
         self.lab.gpuacct("archive", "weeks")
@@ -84,7 +87,7 @@ class RealQueue(LabCase):
             report = self.lab.report(*question, *source)
             self.assertEqual({row["name"]: [row["queued_gpu_seconds"], row["max_wait_seconds"], row["abandoned_jobs"]]
                               for row in report["rows"]}, expected, source)
-            self.assertEqual(codes(report), [])
+            self.assertEqual(codes(report), ["queue-partial"] * (RELEASE == 2011))
         self.assertIn("two_partitions", [row["name"] for row in self.lab.report(*question, "-p", "h100")["rows"]])
 
         check = lambda: self.lab.checks("--since", "@%d" % since, status=None)

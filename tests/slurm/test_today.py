@@ -79,11 +79,12 @@ class RealJobs(LabCase):
 
     def records(self):
         """Job id, Submit, Start, End and State of each run of this test that has begun."""
+        # 20.11 gives a Start to a range of tasks that was cancelled while it waited.
         return [(job, int(submit), int(start), int(end) if end.isdigit() else None, state)
                 for job, submit, start, end, state in self.lab.table(
                     "sacct", "-aXDPn", "-S", "uts%d" % self.since, "-o",
                     "JobID,Submit,Start,End,State")
-                if start.isdigit() and int(submit) >= self.since]
+                if start.isdigit() and "[" not in job and int(submit) >= self.since]
 
     def await_records(self, running, ended=0):
         """Wait until slurmdbd has these, and each has lasted a second."""
