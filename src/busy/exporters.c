@@ -37,6 +37,24 @@ static const struct exporter exporters[] = {
 	},
 };
 
+static const struct {
+	enum {
+		QUANTITY_BUSY,
+		QUANTITY_MEMORY,
+		QUANTITY_POWER
+	} quantity;
+	bool is_count; /* of the samples, whatever their values */
+	bool is_greatest;
+} figures[FIGURE_COUNT] = {
+	[FIGURE_BUSY_COUNT] = { QUANTITY_BUSY, .is_count = true },
+	[FIGURE_PEAK_MEMORY] = { QUANTITY_MEMORY, .is_greatest = true },
+	[FIGURE_BUSY_SUM] = { .quantity = QUANTITY_BUSY },
+	[FIGURE_BUSY_FULLEST] = { QUANTITY_BUSY, .is_count = true, .is_greatest = true },
+	[FIGURE_POWER_COUNT] = { QUANTITY_POWER, .is_count = true },
+	[FIGURE_POWER_SUM] = { .quantity = QUANTITY_POWER },
+	[FIGURE_POWER_FULLEST] = { QUANTITY_POWER, .is_count = true, .is_greatest = true },
+};
+
 const struct exporter *exporter_at(size_t index)
 {
 	return index < ARRAY_LEN(exporters) ? &exporters[index] : NULL;
@@ -44,8 +62,7 @@ const struct exporter *exporter_at(size_t index)
 
 bool figure_is_greatest(enum figure figure)
 {
-	return figure == FIGURE_PEAK_MEMORY || figure == FIGURE_BUSY_FULLEST ||
-	       figure == FIGURE_POWER_FULLEST;
+	return figures[figure].is_greatest;
 }
 
 /* With the offset, a sample on the hour belongs to the hour that it begins. */
@@ -62,8 +79,7 @@ static void end_selector(const struct exporter *exporter, struct sample_range ra
 static void add_term(const struct exporter *exporter, const struct metric *metric,
 		     enum figure figure, struct sample_range range, struct buffer *out)
 {
-	const bool is_count = figure != FIGURE_PEAK_MEMORY && figure != FIGURE_BUSY_SUM &&
-			      figure != FIGURE_POWER_SUM;
+	const bool is_count = figures[figure].is_count;
 	const char *operation = figure_is_greatest(figure) ? "max" : "sum";
 
 	buffer_printf(out,
@@ -80,16 +96,19 @@ static void add_term(const struct exporter *exporter, const struct metric *metri
 void exporter_add_query(const struct exporter *exporter, enum figure figure,
 			struct sample_range range, struct buffer *out)
 {
-	if (figure != FIGURE_BUSY_COUNT && figure != FIGURE_BUSY_SUM &&
-	    figure != FIGURE_BUSY_FULLEST) {
-		add_term(exporter,
-			 figure == FIGURE_PEAK_MEMORY ? &exporter->memory : &exporter->power,
-			 figure, range, out);
-		return;
-	}
-	for (size_t i = 0; i < ARRAY_LEN(exporter->busy) && exporter->busy[i].name; i++) {
-		buffer_add_string(out, i ? " or " : "");
-		add_term(exporter, &exporter->busy[i], figure, range, out);
+	switch (figures[figure].quantity) {
+	case QUANTITY_BUSY:
+		for (size_t i = 0; i < ARRAY_LEN(exporter->busy) && exporter->busy[i].name; i++) {
+			buffer_add_string(out, i ? " or " : "");
+			add_term(exporter, &exporter->busy[i], figure, range, out);
+		}
+		break;
+	case QUANTITY_MEMORY:
+		add_term(exporter, &exporter->memory, figure, range, out);
+		break;
+	case QUANTITY_POWER:
+		add_term(exporter, &exporter->power, figure, range, out);
+		break;
 	}
 }
 
