@@ -91,8 +91,7 @@ static const char *why_partial(const struct ledger *ledger, const struct run *ru
 
 	if (count.is_cut)
 		return "has a range of tasks that sacct cut, as it does without "
-		       "SLURM_BITSTR_LEN=0, "
-		       "and before 20.11.8";
+		       "SLURM_BITSTR_LEN=0, and before 20.11.8";
 	if (!run->job || (ledger->queue.has_raw_ids && job_id_is_plain(run->job)))
 		return "may be a whole array, which only a JobID would show";
 	if (run->ending != RUN_FINISHED && !run_captured(set, run) &&
