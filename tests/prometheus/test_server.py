@@ -11,7 +11,7 @@ import urllib.error
 import urllib.request
 from pathlib import Path
 
-from harness import codes
+from harness import codes, wait_until
 from readings import ALL, DAY, GIB, HOUR, T0, sacct, split
 from replayed import ReplayedCase
 
@@ -112,13 +112,13 @@ class Server(ReplayedCase):
                  "--web.listen-address=127.0.0.1:0", "--storage.tsdb.path", self.dir / "data",
                  "--storage.tsdb.retention.time=100y"], stderr=log)
         self.addCleanup(self.stop)
-        deadline = time.monotonic() + 180
-        while not self.is_ready():
-            self.assertLess(time.monotonic(), deadline, (self.dir / "log").read_text())
-            self.assertIsNone(self.server.poll(), (self.dir / "log").read_text())
-            time.sleep(0.05)
+        try:
+            wait_until(self.is_ready, "Prometheus")
+        except AssertionError as error:
+            self.fail("%s\n%s" % (error, (self.dir / "log").read_text()))
 
     def is_ready(self):
+        self.assertIsNone(self.server.poll(), "Prometheus has ended")
         found = re.search(r'"Listening on".*address=(127.0.0.1:\d+)', (self.dir / "log").read_text())
         self.url = found and "http://" + found.group(1)
         try:

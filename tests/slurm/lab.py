@@ -124,8 +124,7 @@ class Lab:
         """Once in a lab's life, with slurm.conf as `edit` makes it. New nodes need that."""
         self.stop("slurmctld")
         # slurmdbd keys events by the second, and within one it would keep the old list of nodes.
-        stopped = int(time.time())
-        until("the next second", lambda: time.time() > stopped + 1.1)
+        time.sleep(1.1)
         conf = self.dir / "etc" / "slurm.conf"
         conf.write_text(edit(conf.read_text()))
         self.controller = self.start(shutil.which("slurmctld"), "-D", stdout=subprocess.DEVNULL,

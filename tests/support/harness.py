@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import tempfile
+import time
 import unittest
 from pathlib import Path
 
@@ -12,9 +13,18 @@ ROOT = Path(__file__).resolve().parents[2]
 DATA = ROOT / "tests" / "data"
 BUILD = Path(os.environ.get("GPUACCT_TEST_BUILD", ROOT / "build"))
 PROGRAM = BUILD / "gpuacct"
+PATIENCE_S = 120
 
 # A sanitizer's finding must not pass for the status 1 that many tests expect.
 SANITIZER_STATUS = 99
+
+
+def wait_until(condition, what):
+    deadline = time.monotonic() + PATIENCE_S
+    while not condition():
+        if time.monotonic() > deadline:
+            raise AssertionError("gave up waiting for " + what)
+        time.sleep(0.01)
 
 
 class Case(unittest.TestCase):

@@ -10,9 +10,8 @@ import struct
 import threading
 import time
 
-from harness import BUILD, DATA, SANITIZER_STATUS, Case
+from harness import BUILD, DATA, PATIENCE_S, SANITIZER_STATUS, Case, wait_until
 
-PATIENCE_S = 120
 FLOCK = "hhqqi4x"
 UNSUPPORTED, FORBIDDEN, NOT_FOUND, LOST = 3, 4, 6, 15
 COUNTER, POWER = "nvmlDeviceGetTotalEnergyConsumption", "nvmlDeviceGetPowerUsage"
@@ -20,14 +19,6 @@ BUFFER, RATES = "nvmlDeviceGetSamples", "nvmlDeviceGetUtilizationRates"
 
 # The recording's true busy time, by CUDA's events, and its counter's last value less its first.
 H100_BUSY_S, H100_JOULES = 45.082, 29622
-
-
-def wait_until(condition, what):
-    deadline = time.monotonic() + PATIENCE_S
-    while not condition():
-        if time.monotonic() > deadline:
-            raise AssertionError("gave up waiting for " + what)
-        time.sleep(0.01)
 
 
 def ordinary_signals():

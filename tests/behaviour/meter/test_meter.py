@@ -7,9 +7,9 @@ import subprocess
 import sys
 import time
 
-from harness import DATA, PROGRAM, ROOT
+from harness import DATA, PROGRAM, ROOT, wait_until
 from metering import (BUFFER, COUNTER, FORBIDDEN, H100_BUSY_S, H100_JOULES, LOST, NOT_FOUND, POWER,
-                      RATES, UNSUPPORTED, MeterCase, wait_until)
+                      RATES, UNSUPPORTED, MeterCase)
 
 MIB = 1 << 20
 

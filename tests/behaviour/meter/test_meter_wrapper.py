@@ -10,8 +10,8 @@ import socket
 import subprocess
 import termios
 
-from harness import codes, seconds_by
-from metering import LOST, MeterCase, ordinary_signals, wait_until
+from harness import codes, seconds_by, wait_until
+from metering import LOST, MeterCase, ordinary_signals
 
 # It reports each signal, and ends with its input.
 LISTENER = ("sh", "-c", 'for name in HUP INT QUIT TERM USR1 USR2 ALRM; do trap "echo $name" $name;'

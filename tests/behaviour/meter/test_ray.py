@@ -6,8 +6,8 @@ import ssl
 import subprocess
 import threading
 
-from harness import codes, seconds_by
-from metering import Dashboard, Running, WrapperCase, sample, wait_until
+from harness import codes, seconds_by, wait_until
+from metering import Dashboard, Running, WrapperCase, sample
 
 TOKEN = "made-up-0123456789"
 

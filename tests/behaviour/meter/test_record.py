@@ -8,9 +8,9 @@ import subprocess
 import sys
 import time
 
-from harness import BUILD, DATA, PROGRAM, ROOT
+from harness import BUILD, DATA, PROGRAM, ROOT, wait_until
 from metering import (BUFFER, COUNTER, H100_BUSY_S, H100_JOULES, LOST, NOT_FOUND, UNSUPPORTED,
-                      RecordCase, wait_until)
+                      RecordCase)
 from replayed import ReplayedCase
 
 MIB = 1 << 20
