@@ -11,7 +11,7 @@ import subprocess
 import time
 from pathlib import Path
 
-from harness import PROGRAM, ROOT, Case
+from harness import PROGRAM, ROOT, Case, wait_until
 
 LABS = ROOT / "tests" / "lab"
 PATIENCE_S = 180
@@ -26,15 +26,8 @@ KEEPER = 'echo "$SLURM_LAB_DIR"; exec cat'
 
 
 def until(what, attempt):
-    """Poll for a true result, and return it."""
-    deadline = time.monotonic() + PATIENCE_S
-    while True:
-        result = attempt()
-        if result:
-            return result
-        if time.monotonic() > deadline:
-            raise AssertionError("gave up waiting for " + what)
-        time.sleep(0.2)
+    """Slowly, since most attempts run one of Slurm's commands."""
+    return wait_until(attempt, what, PATIENCE_S, pause_s=0.2)
 
 
 class Lab:

@@ -19,12 +19,16 @@ PATIENCE_S = 120
 SANITIZER_STATUS = 99
 
 
-def wait_until(condition, what):
-    deadline = time.monotonic() + PATIENCE_S
-    while not condition():
+def wait_until(condition, what, patience_s=PATIENCE_S, pause_s=0.01):
+    """Poll for a true result, and return it."""
+    deadline = time.monotonic() + patience_s
+    while True:
+        result = condition()
+        if result:
+            return result
         if time.monotonic() > deadline:
             raise AssertionError("gave up waiting for " + what)
-        time.sleep(0.01)
+        time.sleep(pause_s)
 
 
 class Case(unittest.TestCase):
