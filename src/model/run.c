@@ -174,6 +174,35 @@ void run_set_move(struct run_set *set, struct run_set *from, struct renumbering 
 	from->runs.count = from->details.count = 0;
 }
 
+struct run *run_set_copy(struct run_set *set, const struct run_set *from, const struct run *run)
+{
+	const struct run_details details = run_details(from, run);
+	struct run *copy = VECTOR_PUSH(&set->runs);
+
+	*copy = *run;
+	copy->labels = copy_labels(set, from, run->labels);
+	copy->allocation = run->allocation ? copy_allocation(set, from, run->allocation) : 0;
+	copy->details = 0;
+	if (run->details)
+		*run_set_details(set, copy) = (struct run_details){
+			intern_add(&set->names, intern_span(&from->names, details.name)),
+			intern_add(&set->names, intern_span(&from->names, details.nodes)),
+			details.raw_job
+		};
+	if (job_id_name(run->job))
+		copy->job = job_id_add(set, intern_span(&from->names, job_id_name(run->job)));
+	set->has_waiting_jobs |= !run->start;
+	return copy;
+}
+
+void run_set_label(struct run_set *set, struct run *run, enum field label, struct span text)
+{
+	struct labels labels = *run_set_labels(set, run->labels);
+
+	labels.of[label] = intern_add(&set->values[label], text);
+	run->labels = intern_add(&set->labels, BYTES_OF(labels));
+}
+
 void renumbering_release(struct renumbering *numbers)
 {
 	free(numbers->labels.items);

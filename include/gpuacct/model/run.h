@@ -83,6 +83,12 @@ struct run_details *run_set_details(struct run_set *set, struct run *run);
 /* Set one of DETAIL_FIELDS from sacct's text. */
 void run_set_detail(struct run_set *set, struct run *run, enum field field, struct span text);
 
+/* Give a run another text for one of its labels. */
+void run_set_label(struct run_set *set, struct run *run, enum field label, struct span text);
+
+/* Add a run of another set. The result moves when the next is added. */
+struct run *run_set_copy(struct run_set *set, const struct run_set *from, const struct run *run);
+
 /* What the numbers of one set are in another. All zero to begin with. */
 struct renumbering {
 	VECTOR(uint32_t) labels, allocations, names;
