@@ -422,6 +422,17 @@ int header_find(struct sacct_header *header, struct span *text, const struct rea
 		name, line);
 }
 
+void header_allow_any_text(struct sacct_header *header)
+{
+	/* In the first or the last column, a line break could not be told from a row's end. */
+	for (size_t i = 1; i + 1 < header->columns.count; i++) {
+		if (header->columns.items[i].type != CELL_LINE)
+			continue;
+		header->columns.items[i].type = CELL_FREE;
+		header->first_free = LESSER(header->first_free, i);
+	}
+}
+
 bool header_is_legacy(const struct sacct_header *header)
 {
 	static const char *const names[] = { "User", "JobID",	"JobName",  "Start",

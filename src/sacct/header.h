@@ -56,6 +56,12 @@ bool line_is_rule(struct span line);
 /* Whether a line has what only rows have, and so is no title and no part of a job's name. */
 bool line_is_rowlike(struct span line);
 
+/*
+ * For a delimiter that no user can know: let a name in any inner column hold line breaks. Slurm
+ * records whatever account a user with no association asks for.
+ */
+void header_allow_any_text(struct sacct_header *header);
+
 /* Whether the columns are exactly those that the old monthly script saved. */
 bool header_is_legacy(const struct sacct_header *header);
 

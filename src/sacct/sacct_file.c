@@ -171,6 +171,8 @@ static int read_section(struct sacct_file *file, struct span head, struct sacct_
 	if (header_find(header, &rows, file->options, name, file->lines + 1, err) < 0)
 		return -1;
 	header->is_saved = !file->captured;
+	if (file->captured && span_is(buffer_span(&header->delimiter), file->options->delimiter))
+		header_allow_any_text(header);
 	file->needs_zone = !header->is_ours && !section->plan.zone;
 	if (file->needs_zone)
 		return 0;
