@@ -125,6 +125,9 @@ int64_t queue_count_jobs(struct ledger *ledger, const struct run *run)
 		return 1;
 	if (!known.since || strcmp(run_label(set, run, FIELD_STATE), "REVOKED") == 0)
 		return 0;
+	/* No cluster has that many, and a few such arrays would overflow the sum. */
+	if (count.tasks * run_allocation(set, run)->gpus > MOST_GPUS_IN_ALL)
+		return 0;
 	if (run->ending != RUN_FINISHED)
 		known.until = ALL_TIME.until;
 	if (count.tasks && windows_meet(known, question_so_far(ledger->question)) &&

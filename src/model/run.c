@@ -71,6 +71,17 @@ int run_set_add_allocation(struct run_set *set, struct span text, const struct h
 	return 0;
 }
 
+uint32_t run_set_add_request(struct run_set *set, struct span text, const struct holding *holding)
+{
+	struct error unused;
+	uint32_t request;
+	bool is_new;
+
+	if (run_set_add_allocation(set, text, holding, &request, &unused) == 0)
+		return request;
+	return number_allocation(set, text, (struct allocation){ .is_over_limit = true }, &is_new);
+}
+
 struct run_details *run_set_details(struct run_set *set, struct run *run)
 {
 	if (!run->details) {

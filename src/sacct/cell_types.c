@@ -33,6 +33,16 @@ bool cell_is_no_time(struct span cell)
 	       span_is(cell, "4294967295");
 }
 
+bool cell_is_far_future(struct span cell)
+{
+	struct span rest = cell;
+	int64_t year;
+
+	return (cell.len > 10 && cell_is_made_of(cell, "0123456789")) ||
+	       (span_take_digits(&rest, 5, 10, &year) && span_skip(&rest, "-") && rest.len > 2 &&
+		rest.ptr[2] == '-');
+}
+
 bool cell_is_tres_entry(struct span text, struct span *key)
 {
 	static const char *const plain[] = { "billing", "cpu",	 "energy", "mem",
@@ -77,7 +87,7 @@ static bool is_time(struct span cell)
 	int64_t epoch;
 
 	return cell_is_no_time(cell) || (cell.len == 10 && span_to_number(cell, &epoch)) ||
-	       date_observe(cell, &order) != DATE_NONE;
+	       date_observe(cell, &order) != DATE_NONE || cell_is_far_future(cell);
 }
 
 bool cell_fits(struct span cell, enum cell_type type)

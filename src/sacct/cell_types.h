@@ -17,5 +17,8 @@ bool cell_is_made_of(struct span text, const char *bytes);
 /* Unknown, None, and what else stands for no time at all. */
 bool cell_is_no_time(struct span cell);
 
+/* An epoch of over ten digits, or a date whose year has over four, whose end sacct may cut. */
+bool cell_is_far_future(struct span cell);
+
 /* Whether `text` is one of a TRES list's entries; then *key is what precedes its =. */
 bool cell_is_tres_entry(struct span text, struct span *key);

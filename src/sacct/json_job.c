@@ -47,6 +47,22 @@ static bool is_set(int64_t number)
 	return number != UNSET && number != UNLIMITED;
 }
 
+/* A count has 64 bits and no sign, but Slurm writes it as signed. UINT64_MAX if it has no value. */
+static bool read_count(const json_t *value, uint64_t *count)
+{
+	double real = json_number_value(value);
+	int64_t number;
+
+	if (real == floor(real) && real >= -0x1p63 && real < 0x1p64 && (real < -2 || real >= 0) &&
+	    json_is_number(value))
+		*count = real < 0 ? (uint64_t)(int64_t)real : (uint64_t)real;
+	else if (read_number(value, &number))
+		*count = is_set(number) ? (uint64_t)number : UINT64_MAX;
+	else
+		return false;
+	return true;
+}
+
 static bool spell_text(const json_t *job, const json_t *text, struct buffer *out)
 {
 	(void)job;
@@ -146,27 +162,26 @@ static bool spell_limit(const json_t *job, const json_t *limit, struct buffer *o
 }
 
 /* sacct takes the next unit as long as that leaves a whole or a half. */
-static void add_megabytes(int64_t count, struct buffer *out)
+static void add_megabytes(uint64_t count, struct buffer *out)
 {
 	const char *unit = "MGTP";
 	double amount = (double)count;
 
-	for (; unit[1] && amount >= 1024 && (int64_t)amount % 512 == 0; unit++)
+	for (; unit[1] && amount >= 1024 && fmod(floor(amount), 512) == 0; unit++)
 		amount /= 1024;
-	buffer_printf(out, "%" PRId64 "%s%c", (int64_t)amount, amount == floor(amount) ? "" : ".50",
-		      *unit);
+	buffer_printf(out, "%.0f%s%c", floor(amount), amount == floor(amount) ? "" : ".50", *unit);
 }
 
 static bool spell_tres_entry(const json_t *entry, struct buffer *out)
 {
 	struct span type = json_span(json_at(entry, "type"));
 	const json_t *name = json_at(entry, "name"), *amount = json_at(entry, "count");
-	int64_t count;
+	uint64_t count;
 
-	if (type.len == 0 || !amount || !read_number(amount, &count) ||
+	if (type.len == 0 || !amount || !read_count(amount, &count) ||
 	    (span_is(type, "gres") && json_span(name).len == 0))
 		return false;
-	if (!is_set(count))
+	if (count == UINT64_MAX)
 		return true;
 	buffer_add(out, type);
 	if (json_span(name).len)
@@ -178,7 +193,7 @@ static bool spell_tres_entry(const json_t *entry, struct buffer *out)
 	    (span_is(type, "mem") || span_is(type, "bb") || span_is(json_span(name), "gpumem")))
 		add_megabytes(count, out);
 	else
-		buffer_printf(out, "%" PRId64, count);
+		buffer_printf(out, "%" PRIu64, count);
 	return true;
 }
 
@@ -248,8 +263,11 @@ bool json_job_wants(struct span key)
 	return span_is(key, "array") || span_is(key, "het") || span_is(key, "association");
 }
 
-static bool read_seconds(const json_t *value, int64_t *seconds)
+static bool read_seconds(enum field field, const json_t *value, int64_t *seconds)
 {
+	/* As in text, a job that may not begin before 2106 is as good as held. */
+	if (field == FIELD_ELIGIBLE && json_number_value(value) > UNLIMITED)
+		return true;
 	if (!read_number(value, seconds) || *seconds > UNLIMITED)
 		return false;
 	if (!is_set(*seconds))
@@ -276,7 +294,8 @@ int json_job_read(struct json_job *job, const json_t *object, struct error *err)
 		job->fields |= BIT(member->field);
 		if (member->spell && !member->spell(object, value, &job->texts[member->field]))
 			return error_set(err, "%s is not as sacct writes it", member->path);
-		if (!member->spell && !read_seconds(value, &job->seconds[member->field]))
+		if (!member->spell &&
+		    !read_seconds(member->field, value, &job->seconds[member->field]))
 			return error_set(err, "%s is not a whole number of seconds below 2^32",
 					 member->path);
 	}

@@ -4,7 +4,6 @@
 
 #include "gpuacct/busy/jobstats.h"
 #include "gpuacct/input/json_reply.h"
-#include "gpuacct/slurm/resources.h"
 #include "sacct/json_command.h"
 #include "sacct/json_job.h"
 
@@ -30,6 +29,9 @@ static void fill_times(const struct json_job *job, struct typed_row *row)
 	/* The oldest schemas give a start to a job that still waits; see count_early_start(). */
 	if (state_class_of(row->state) == STATE_PENDING && job->texts[FIELD_TRES].len == 0)
 		row->at[MOMENT_START] = 0;
+	/* Up to 22.05 an Eligible after 2106 is cut to 32 bits, which may put it in the past. */
+	if (!row->at[MOMENT_START] && row->at[MOMENT_ELIGIBLE] < row->at[MOMENT_SUBMIT])
+		row->at[MOMENT_ELIGIBLE] = 0;
 }
 
 static int read_tres(const struct job_reader *reader, enum field field, uint32_t *allocation,
@@ -37,12 +39,9 @@ static int read_tres(const struct job_reader *reader, enum field field, uint32_t
 {
 	struct run_set *set = reader->section->set;
 	struct span tres = text_of(reader, field);
-	struct holding holding;
 
-	*allocation = intern_find(&set->allocations.keys, tres);
-	if (!*allocation && tres.len &&
-	    (tres_parse(tres, &holding, err) < 0 ||
-	     run_set_add_allocation(set, tres, &holding, allocation, err) < 0))
+	*allocation = tres_find(set, field, tres);
+	if (!*allocation && tres.len && tres_add(set, field, tres, allocation, err) < 0)
 		return error_prefix(err, field == FIELD_TRES ? "tres.allocated" : "tres.requested");
 	return 0;
 }

@@ -176,13 +176,10 @@ static int check_entries(struct span tres, struct error *err)
 static RARELY_CALLED int learn_tres(struct row_parser *parser, enum field field, struct span tres,
 				    uint32_t *allocation, struct error *err)
 {
-	struct holding holding;
-
 	tres = span_trim(tres);
 	if (decode(parser, field, &tres, err) < 0)
 		return -1;
-	if (check_entries(tres, err) < 0 || tres_parse(tres, &holding, err) < 0 ||
-	    run_set_add_allocation(parser->set, tres, &holding, allocation, err) < 0)
+	if (check_entries(tres, err) < 0 || tres_add(parser->set, field, tres, allocation, err) < 0)
 		return header_prefix_column(parser->plan.header, field, err);
 	return 0;
 }
@@ -213,7 +210,7 @@ static inline int read_tres(struct row_parser *parser, const struct cells *row, 
 {
 	struct span tres = cell_for(parser, row, field);
 
-	*allocation = intern_find(&parser->set->allocations.keys, tres);
+	*allocation = tres_find(parser->set, field, tres);
 	return !*allocation && tres.len ? learn_tres(parser, field, tres, allocation, err) : 0;
 }
 

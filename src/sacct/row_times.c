@@ -72,7 +72,9 @@ static RARELY_CALLED int read_spelt(struct time_parser *parser, enum moment mome
 	if (!amount_read_whole(cell, instant) ||
 	    (*instant < FIRST_TEN_DIGITS && !header->is_ours)) {
 		if (header->is_ours || date_observe(cell, &order) == DATE_NONE)
-			return no_time(cell, err);
+			return moment == MOMENT_ELIGIBLE && cell_is_far_future(cell)
+				       ? 0
+				       : no_time(cell, err);
 		if (date_read(cell, header->day_order, &time, err) < 0)
 			return header->dialect == DIALECT_QUOTED
 				       ? -1
@@ -84,7 +86,10 @@ static RARELY_CALLED int read_spelt(struct time_parser *parser, enum moment mome
 		*instant = time.has_offset ? time.wall - time.offset_s
 					   : instant_of(parser, moment, time.wall, row);
 	}
-	if (*instant <= 0 || *instant > LATEST_INSTANT)
+	/* The user chooses Eligible. A job that may not begin before 2106 is as good as held. */
+	if (moment == MOMENT_ELIGIBLE && *instant > LATEST_INSTANT)
+		*instant = 0;
+	else if (*instant <= 0 || *instant > LATEST_INSTANT)
 		return error_set(err, "\"%.*s\" is not between 1970 and 2106; " TIME_FORMAT_ADVICE,
 				 SPAN_SHOWN(cell));
 	return 0;

@@ -2,6 +2,20 @@
 
 #include "gpuacct/base/speed.h"
 #include "gpuacct/model/states.h"
+#include "gpuacct/slurm/resources.h"
+
+int tres_add(struct run_set *set, enum field field, struct span tres, uint32_t *id,
+	     struct error *err)
+{
+	struct holding holding;
+
+	if (tres_parse(tres, &holding, err) < 0)
+		return -1;
+	if (field == FIELD_TRES)
+		return run_set_add_allocation(set, tres, &holding, id, err);
+	*id = run_set_add_request(set, tres, &holding);
+	return 0;
+}
 
 static int64_t held_for(const struct typed_row *row)
 {

@@ -87,6 +87,18 @@ static inline bool typed_row_never_started(const struct typed_row *row)
 	       (!row->at[MOMENT_START] || row->at[MOMENT_START] == row->at[MOMENT_END]);
 }
 
+/* The number of an AllocTRES or a ReqTRES that needs no parsing, or 0. */
+static inline uint32_t tres_find(const struct run_set *set, enum field field, struct span tres)
+{
+	uint32_t id = intern_find(&set->allocations.keys, tres);
+
+	return field == FIELD_TRES && run_set_allocation(set, id)->is_over_limit ? 0 : id;
+}
+
+/* Parse and number one. */
+int tres_add(struct run_set *set, enum field field, struct span tres, uint32_t *id,
+	     struct error *err);
+
 /* Check the times against each other, and tell whether and when the run ended. */
 int typed_row_find_end(struct typed_row *row, struct error *err);
 

@@ -27,11 +27,12 @@ static bool parse_count(struct span text, int64_t *count)
 	static const char suffixes[] = "kmg";
 	const char *suffix;
 
-	if (!span_take_digits(&text, 1, 18, count) || text.len > 1)
+	if (!span_take_digits(&text, 1, 1, count))
 		return false;
-	*count = LESSER(*count, LARGEST_COUNT);
-	if (text.len == 0)
-		return true;
+	for (int64_t digit; span_take_digits(&text, 1, 1, &digit);)
+		*count = LESSER(*count * 10 + digit, LARGEST_COUNT);
+	if (text.len != 1)
+		return text.len == 0;
 	suffix = text.ptr[0] ? strchr(suffixes, to_lower(text.ptr[0])) : NULL;
 	for (const char *power = suffixes; suffix && power <= suffix; power++)
 		*count = LESSER(*count * 1024, LARGEST_COUNT);

@@ -54,6 +54,7 @@ struct allocation {
 	uint32_t gpus;
 	uint32_t first_share, share_count;
 	bool has_zero_gpus; /* as Slurm records no_consume; it then has an empty share */
+	bool is_over_limit; /* only a request can be; it then has no share */
 };
 
 /* All zero is an empty set. In every table, number 0 means none. */
@@ -76,6 +77,9 @@ uint32_t run_set_add_labels(struct run_set *set, const struct span texts[LABEL_C
 /* Number an AllocTRES. `holding` is what it says; more than the limits allow is an error. */
 int run_set_add_allocation(struct run_set *set, struct span text, const struct holding *holding,
 			   uint32_t *allocation, struct error *err);
+
+/* Number a ReqTRES. Slurm records any count, so one over the limits asks for nothing. */
+uint32_t run_set_add_request(struct run_set *set, struct span text, const struct holding *holding);
 
 /* To fill in. They move when another run is given some. */
 struct run_details *run_set_details(struct run_set *set, struct run *run);

@@ -19,6 +19,7 @@ static json_t *parse(const char *text)
 
 #define TRES(entries) "{'tres':{'allocated':[" entries "]}}"
 #define MEMORY(count) TRES("{'type':'mem','name':null,'count':" #count "}")
+#define GPUS(count) TRES("{'type':'gres','name':'gpu','count':" #count "}")
 #define TASKS(mask) "{'array':{'job_id':5,'task':'" mask "'}}"
 
 static void members_are_spelt_as_in_text(void **state)
@@ -60,7 +61,12 @@ static void members_are_spelt_as_in_text(void **state)
 		{ FIELD_TRES, MEMORY(2560), "mem=2.50G" },
 		{ FIELD_TRES, MEMORY(4000), "mem=4000M" },
 		{ FIELD_TRES, MEMORY(-2), "" },
-		{ FIELD_TRES, MEMORY(-7), NULL },
+		{ FIELD_TRES, MEMORY(1.5), NULL },
+		{ FIELD_TRES, MEMORY(75497472000000000), "mem=70312500P" },
+		{ FIELD_TRES, MEMORY(-9009560073709551616), "mem=8789062500P" },
+		{ FIELD_TRES, GPUS(4294967294), "gres/gpu=4294967294" },
+		{ FIELD_TRES, GPUS(9222246136947933184), "gres/gpu=9222246136947933184" },
+		{ FIELD_TRES, GPUS(-5), "gres/gpu=18446744073709551611" },
 		{ FIELD_TRES,
 		  TRES("{'type':'node','count':1},{'type':'gres','name':'gpu','count':2},"
 		       "{'type':'gres','name':'gpu:t4','count':2}"),
