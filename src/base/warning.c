@@ -50,7 +50,7 @@ const struct warning_kind warning_kinds[WARNING_COUNT] = {
 	},
 	[WARNING_RUNAWAY] = {
 		"runaway", "run",
-		"jobs that have probably ended have no end in Slurm's records, and still count",
+		"jobs that have probably ended have no end in Slurm's records",
 		"an admin can review them with \"sacctmgr show runawayjobs\"",
 	},
 	[WARNING_FRACTIONAL_GPUS] = {

@@ -1,4 +1,5 @@
 #include "gpuacct/check/checklist.h"
+#include "gpuacct/model/runaways.h"
 #include "gpuacct/model/selection.h"
 
 #define MOST_PENDING_NAMED 10
@@ -165,30 +166,24 @@ static void name_pending(struct check *check, const struct dataset *data,
 			 const struct question *question)
 {
 	const struct run_set *set = &data->runs;
-	struct buffer key = { 0 };
 	struct selection selection;
 	size_t count = 0;
 
 	selection_make(&selection, data, &question->filter, question->period.window);
 	VECTOR_EACH(run, &set->runs) {
-		if (run->start || run->ending == RUN_FINISHED ||
-		    !selection_has_run(&selection, run))
-			continue;
-		dataset_run_key(data, run, &key);
-		if (!intern_find(&data->forgotten, buffer_span(&key)) ||
-		    count++ >= MOST_PENDING_NAMED)
+		if (run->start || !runaway_is_forgotten(data, run) ||
+		    !selection_has_run(&selection, run) || count++ >= MOST_PENDING_NAMED)
 			continue;
 		if (count == 1)
 			buffer_join(&check->message, "; ",
-				    "pending jobs that the controller does not know count in "
-				    "--show queue");
+				    "pending jobs that the controller does not know are cut from "
+				    "the queue");
 		buffer_add_string(&check->message, count == 1 ? ": " : ", ");
 		job_id_format(set, run->job, &check->message);
 	}
 	if (count > MOST_PENDING_NAMED)
 		buffer_printf(&check->message, " and %zu more", count - MOST_PENDING_NAMED);
 	selection_release(&selection);
-	buffer_release(&key);
 }
 
 void checklist_make(struct checklist *list, const struct dataset *data,

@@ -3,6 +3,7 @@
 
 #include "gpuacct/base/text.h"
 #include "gpuacct/check/checklist.h"
+#include "gpuacct/model/runaways.h"
 #include "gpuacct/model/selection.h"
 
 enum {
@@ -26,6 +27,7 @@ struct balances {
 	MAP(struct user_balance) of;			/* by user */
 	int64_t resized_s, reserved_s, not_rolled_up_s; /* the differences that are explained */
 	int64_t early_s;				/* by nodes that powered up */
+	int64_t runaway_s;				/* that we cut */
 	int64_t not_eligible_s;				/* of jobs that the rollup passes over */
 	int64_t not_compared_s;				/* our GPU time outside the whole hours */
 };
@@ -57,17 +59,21 @@ static void add_ours(struct balances *balances, const struct dataset *data,
 	VECTOR_EACH(run, &data->runs.runs) {
 		int64_t gpus = selection_count(&selection, run, RESOURCE_GPU);
 		struct window held = window_overlap(run_window(run), question_so_far(question));
+		struct window cut = runaway_time_cut(data, run);
 		struct user_balance *balance;
+		struct run uncut = *run;
 
-		if (!gpus || !selection.labels[run->labels])
+		if (!gpus || !run->start || !selection.labels[run->labels])
 			continue;
 		if (!run->eligible) {
 			balances->not_eligible_s += gpus * window_length(held);
 			continue;
 		}
 		balance = balance_of(balances, run_label(&data->runs, run, FIELD_USER));
-		add_run(&balance->all, run, gpus, hours);
-		add_run(&balance->rolled_up, run, gpus, rolled_up);
+		uncut.end += (uint32_t)window_length(cut);
+		add_run(&balance->all, &uncut, gpus, hours);
+		add_run(&balance->rolled_up, &uncut, gpus, rolled_up);
+		balances->runaway_s += gpus * window_length(window_overlap(cut, rolled_up));
 		if (audit->sreport.resumes_nodes)
 			balance->early_s += gpus * window_length(sreport_charged_early(run, hours));
 		balances->not_compared_s +=
@@ -170,6 +176,7 @@ void reconcile(struct check *check, const struct dataset *data, const struct que
 			      text_plural(users));
 	}
 	explain(check, balances.resized_s, "more in sreport come from a resize in mid-hour");
+	explain(check, balances.runaway_s, "more in sreport are of runaways, which are cut here");
 	explain(check, balances.reserved_s, "more in sreport fit idle reservations");
 	explain(check, balances.early_s,
 		"more in sreport fit the time that nodes took to power up");

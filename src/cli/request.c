@@ -6,6 +6,7 @@
 #include "cli/request_period.h"
 #include "cli/request_tables.h"
 #include "gpuacct/model/merge.h"
+#include "gpuacct/model/runaways.h"
 #include "gpuacct/query/dump_list.h"
 
 static bool period_is_given(const struct report_request *request)
@@ -53,7 +54,6 @@ static void set_up_query(struct report_request *request)
 			plan_needs_types(plan) || settings->filter.names[FACET_GPU_TYPE].count,
 	};
 	request->query.busy.options.timeout_s = settings->timeout_s;
-	request->query.doubts_pending = request->doubts_pending;
 	if (request->doubts_pending)
 		request->query.reading.fields |= BIT(FIELD_REQUEST);
 	plan_add_names(plan, &request->query.names);
@@ -177,6 +177,7 @@ int request_run(struct report_request *request, struct error *err)
 	if (query_readings(&request->query, question_so_far(&request->question), err) < 0 ||
 	    overwrite_check_runs(settings, &request->data, &request->question, err) < 0)
 		return -1;
+	runaways_cut(&request->data);
 	return build_report(&request->data, &request->question, &settings->plan, &request->report,
 			    err);
 }

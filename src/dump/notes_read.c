@@ -309,9 +309,25 @@ static void read_account(struct note_reader *reader)
 	free(parent);
 }
 
+static void read_word(struct note_reader *reader, struct controller_word word)
+{
+	struct span key = take_word(reader);
+
+	if (key.len)
+		dataset_add_word(reader->data, key, word);
+}
+
+static void read_alive(struct note_reader *reader)
+{
+	read_word(reader, (struct controller_word){ .alive = find_time(reader, "at", 0) });
+}
+
 static void read_forgotten(struct note_reader *reader)
 {
-	intern_add(&reader->data->forgotten, take_word(reader));
+	struct controller_word word = { .forgotten = find_time(reader, "at", 1) };
+
+	word.suspended_s = find_time(reader, "suspended", 0);
+	read_word(reader, word);
 }
 
 static const struct note_kind {
@@ -327,6 +343,7 @@ static const struct note_kind {
 	{ "#capacity", read_capacity, false }, { "#covers", read_covers, true },
 	{ "#assumed", read_assumed, true },    { "#offset", read_offset, false },
 	{ "#account", read_account, false },   { "#forgotten", read_forgotten, false },
+	{ "#alive", read_alive, false },
 };
 
 /* An unknown key is skipped, so that later releases can add some. */

@@ -5,6 +5,7 @@
 
 #include "dump/note_words.h"
 #include "gpuacct/model/left_out.h"
+#include "gpuacct/model/runaways.h"
 
 static void add_number(struct buffer *out, int64_t number)
 {
@@ -297,6 +298,24 @@ static void add_accounts(const struct account_tree *tree, struct buffer *out)
 	}
 }
 
+static void add_word(const struct dataset *data, const struct controller_word *word,
+		     struct buffer *out)
+{
+	if (word && word->alive) {
+		buffer_add_string(out, "#alive");
+		note_add_word(out, MAP_KEY(&data->words, word).ptr);
+		add_time(out, "at", word->alive);
+		buffer_add_byte(out, '\n');
+	}
+	if (word && word->forgotten > 0 && word->forgotten >= word->alive) {
+		buffer_add_string(out, "#forgotten");
+		note_add_word(out, MAP_KEY(&data->words, word).ptr);
+		add_time(out, "at", word->forgotten);
+		add_time(out, "suspended", word->suspended_s);
+		buffer_add_byte(out, '\n');
+	}
+}
+
 void dump_notes_write(const struct dataset *data, const struct question *question,
 		      struct buffer *out)
 {
@@ -306,9 +325,6 @@ void dump_notes_write(const struct dataset *data, const struct question *questio
 			add_source(data, source, question, out);
 	add_capacity(&data->capacity, out);
 	add_accounts(&data->accounts, out);
-	for (uint32_t id = 1; id <= data->forgotten.count; id++) {
-		buffer_add_string(out, "#forgotten");
-		note_add_word(out, intern_string(&data->forgotten, id));
-		buffer_add_byte(out, '\n');
-	}
+	for (size_t i = 0; data->words.count && i < data->runs.runs.count; i++)
+		add_word(data, runaways_word_of(data, &data->runs.runs.items[i]), out);
 }

@@ -69,29 +69,6 @@ static struct window window_covered(const struct source *source, const struct zo
 								     : window.until };
 }
 
-/* Take a window out of the gaps. Returns whether it filled any part of one. */
-static bool fill_gaps(struct windows *gaps, struct window window)
-{
-	struct windows left = { 0 };
-	bool fills = false;
-
-	VECTOR_EACH(gap, gaps) {
-		struct window sides[] = { { gap->since, LESSER(gap->until, window.since) },
-					  { GREATER(gap->since, window.until), gap->until } };
-		bool meets = windows_meet(*gap, window);
-
-		fills |= meets;
-		if (!meets)
-			*VECTOR_PUSH(&left) = *gap;
-		for (size_t i = 0; i < ARRAY_LEN(sides) && meets; i++)
-			if (window_length(sides[i]))
-				*VECTOR_PUSH(&left) = sides[i];
-	}
-	free(gaps->items);
-	*gaps = left;
-	return fills;
-}
-
 static void add_gap(const struct coverage *coverage, struct window gap)
 {
 	struct ledger *ledger = coverage->ledger;
@@ -125,9 +102,9 @@ static void fill_with_whole(const struct coverage *coverage, const struct source
 
 	whole.since = GREATER(whole.since, source->purged_until);
 	if (!source->warnings.of[WARNING_PRIVATE_DATA].count)
-		fill_gaps(gaps, whole);
+		windows_remove(gaps, whole);
 	if (!coverage->has_query)
-		fill_gaps(gaps, source->assumed);
+		windows_remove(gaps, source->assumed);
 }
 
 static void fill_with_partial(const struct coverage *coverage, const struct source *source,
@@ -138,13 +115,13 @@ static void fill_with_partial(const struct coverage *coverage, const struct sour
 	struct warnings *warnings = &coverage->ledger->report->warnings;
 	struct window window = window_covered(source, zone);
 	struct window purged = { window.since, LESSER(window.until, source->purged_until) };
-	bool is_purged = fill_gaps(gaps, purged);
+	bool is_purged = windows_remove(gaps, purged);
 
 	if (is_purged && !warnings->of[WARNING_PURGED].count)
 		warnings_add(warnings, WARNING_PURGED, 1, "%s lacks jobs from %s to %s",
 			     source->name, zone_format(zone, purged.since).text,
 			     zone_format(zone, purged.until).text);
-	if (hidden->count && (fill_gaps(gaps, window) || is_purged) &&
+	if (hidden->count && (windows_remove(gaps, window) || is_purged) &&
 	    !warnings->of[WARNING_PRIVATE_DATA].count)
 		warnings->of[WARNING_PRIVATE_DATA] = *hidden;
 }

@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "gpuacct/base/windows.h"
 #include "gpuacct/ledger/plan.h"
 #include "gpuacct/model/resolved_capacity.h"
 #include "gpuacct/model/selection.h"
@@ -18,11 +19,6 @@
 
 #define MOST_KEY_CELLS (MOST_KEYS + 8)
 #define MOST_MEASURES 32
-
-struct windows {
-	struct window *items;
-	size_t count, room;
-};
 
 /* A stretch of the window in which no time key and no rate changes. */
 struct step {

@@ -23,6 +23,7 @@ void warn_about_run(struct ledger *ledger, const struct run *run, enum warning_c
 	job_id_format(set, run->job, &ledger->scratch);
 	snprintf(warning->example, sizeof(warning->example), "%s%.40s of %.80s from %s%s",
 		 run->job ? "job " : "a job", buffer_string(&ledger->scratch),
-		 *user ? user : UNKNOWN_NAME, zone_format(ledger->question->zone, run->begin).text,
+		 *user ? user : UNKNOWN_NAME,
+		 zone_format(ledger->question->zone, run->start ? run->begin : run_ready(run)).text,
 		 why);
 }

@@ -45,16 +45,6 @@ static void cut_by_key(struct ledger *ledger, const struct key *key, struct time
 	step->window = window_overlap(step->window, value->window);
 }
 
-static void add_window(struct windows *windows, struct window window)
-{
-	struct window *last = windows->count ? &windows->items[windows->count - 1] : NULL;
-
-	if (last && last->until == window.since)
-		last->until = window.until;
-	else
-		*VECTOR_PUSH(windows) = window;
-}
-
 static void add_step(struct ledger *ledger, struct time_value *values, struct step *step)
 {
 	const struct plan *plan = ledger->plan;
@@ -70,7 +60,7 @@ static void add_step(struct ledger *ledger, struct time_value *values, struct st
 		cut_by_key(ledger, plan->conditions[i].key, values, step);
 	step->is_counted = where_passes(ledger, &(struct piece){ .step = step }, STAGE_STEP);
 	if (step->is_counted)
-		add_window(&ledger->counted, step->window);
+		windows_append(&ledger->counted, step->window);
 	*VECTOR_PUSH(&ledger->steps) = *step;
 }
 
@@ -123,8 +113,8 @@ static void list_row_times(struct ledger *ledger)
 			if (plan->keys[i]->is_time)
 				labels[plan->keys[i]->unit] = step->labels[plan->keys[i]->unit];
 		if (step->is_counted)
-			add_window(MAP_ADD(&ledger->row_times, BYTES_OF(labels), NULL),
-				   step->window);
+			windows_append(MAP_ADD(&ledger->row_times, BYTES_OF(labels), NULL),
+				       step->window);
 	}
 }
 

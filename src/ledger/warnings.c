@@ -1,5 +1,7 @@
 /* The warnings about sources, capacity and single runs. */
-#include "gpuacct/base/duration.h"
+#include <stdio.h>
+
+#include "gpuacct/model/runaways.h"
 #include "ledger/ledger.h"
 
 static void warn_of_sources(struct ledger *ledger)
@@ -59,22 +61,24 @@ static void warn_of_capacity(struct ledger *ledger)
 	}
 }
 
-/* NULL if the run is no runaway. The clock of a suspended job's limit stands still. */
-static const char *why_runaway(struct ledger *ledger, const struct run *run)
+/* Also where the cut has left nothing of it in the period, and so nothing for --where to pass. */
+static void warn_of_forgotten(struct ledger *ledger, const struct run *run, struct window so_far)
 {
-	const struct run_set *set = &ledger->data->runs;
-	int64_t limit_s, seen = LESSER(run->end, ledger->question->now);
+	const struct window counted = run->start ? run_window(run) : run_wait(run);
+	const struct window cut = runaway_time_cut(ledger->data, run);
+	const int64_t gpus = selection_count(&ledger->selection, run, RESOURCE_GPU);
+	const int64_t seconds = window_length(window_overlap(window_around(counted, cut), so_far));
+	char why[100];
 
-	if (!run_is_unfinished(run))
-		return NULL;
-	if (duration_parse(span_of(run_label(set, run, FIELD_TIMELIMIT)), &limit_s) &&
-	    seen - run->start > limit_s + DAY_S &&
-	    strcmp(run_label(set, run, FIELD_STATE), "SUSPENDED") != 0)
-		return ", over a day past its time limit";
-	dataset_run_key(ledger->data, run, &ledger->scratch);
-	if (intern_find(&ledger->data->forgotten, buffer_span(&ledger->scratch)))
-		return ", which the controller does not know";
-	return NULL;
+	if (!gpus || !seconds || !ledger->selection.labels[run->labels])
+		return;
+	if (run->start ? !windows_meet(cut, so_far) && !ledger_takes_run(ledger, run)
+		       : !(plan_measures(ledger->plan) & BIT(MEASURE_QUEUE)))
+		return;
+	snprintf(why, sizeof(why), ", which the controller does not know, so it %s until %s",
+		 run->start ? "counts" : "waits",
+		 zone_format(ledger->question->zone, run->end).text);
+	warn_about_run(ledger, run, WARNING_RUNAWAY, run->start ? gpus * seconds : 0, why);
 }
 
 static void warn_of_run(struct ledger *ledger, const struct run *run, int64_t held_s)
@@ -82,10 +86,11 @@ static void warn_of_run(struct ledger *ledger, const struct run *run, int64_t he
 	const struct selection *selection = &ledger->selection;
 	int64_t gpus = selection_count(selection, run, RESOURCE_GPU);
 	int64_t outside_s = window_length(run_window(run)) - held_s;
-	const char *runaway = gpus ? why_runaway(ledger, run) : NULL;
 
-	if (runaway)
-		warn_about_run(ledger, run, WARNING_RUNAWAY, gpus * held_s, runaway);
+	if (gpus && runaway_is_overdue(&ledger->data->runs, run, ledger->question->now) &&
+	    !runaway_is_forgotten(ledger->data, run))
+		warn_about_run(ledger, run, WARNING_RUNAWAY, gpus * held_s,
+			       ", which is over a day past its time limit, and still counts");
 	if (ledger->plan->is_unclipped && gpus && outside_s > 0)
 		warn_about_run(ledger, run, WARNING_UNCLIPPED, gpus * outside_s, "");
 	if (selection_count(selection, run, RESOURCE_SHARD) ||
@@ -101,13 +106,16 @@ static void warn_of_runs(struct ledger *ledger)
 
 	VECTOR_EACH(share, &set->shares)
 		look_at_all |= share->count[RESOURCE_SHARD] || share->count[RESOURCE_MPS];
-	if (!look_at_all && !ledger->has_unfinished_run)
+	if (!look_at_all && !ledger->has_unfinished_run && !ledger->data->words.count)
 		return;
-	VECTOR_EACH(run, &set->runs)
+	VECTOR_EACH(run, &set->runs) {
+		if (runaway_is_forgotten(ledger->data, run))
+			warn_of_forgotten(ledger, run, so_far);
 		if ((look_at_all || run_is_unfinished(run)) && ledger_takes_run(ledger, run) &&
 		    windows_meet(run_window(run), so_far))
 			warn_of_run(ledger, run,
 				    window_length(window_overlap(run_window(run), so_far)));
+	}
 }
 
 void warn_of_jobs(struct ledger *ledger)

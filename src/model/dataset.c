@@ -1,7 +1,5 @@
 #include "gpuacct/model/dataset.h"
 
-#include <inttypes.h>
-
 #include "gpuacct/base/choice.h"
 
 CHOICE_LIST(source_kind_at, "slurm", "file", "meter")
@@ -26,7 +24,7 @@ void dataset_move(struct dataset *data, struct dataset *from)
 	capacity_add_all(&data->capacity, &from->capacity, ALL_TIME);
 	account_tree_add_all(&data->accounts, &from->accounts, NULL, ALL_TIME);
 	filter_add_all(&data->known, &from->known);
-	intern_add_all(&data->forgotten, &from->forgotten);
+	dataset_add_words(data, from);
 	dataset_release(from);
 }
 
@@ -173,12 +171,19 @@ void dataset_find_unknown(const struct dataset *data, const struct filter *names
 	}
 }
 
-void dataset_run_key(const struct dataset *data, const struct run *run, struct buffer *key)
+void dataset_add_word(struct dataset *data, struct span key, struct controller_word word)
 {
-	buffer_reset(key);
-	buffer_printf(key, "%s/", run_label(&data->runs, run, FIELD_CLUSTER));
-	job_id_format(&data->runs, run->job, key);
-	buffer_printf(key, "/%" PRIu32, run->start);
+	struct controller_word *known = MAP_ADD(&data->words, key, NULL);
+
+	known->alive = GREATER(known->alive, word.alive);
+	known->forgotten = GREATER(known->forgotten, word.forgotten);
+	known->suspended_s = GREATER(known->suspended_s, word.suspended_s);
+}
+
+void dataset_add_words(struct dataset *data, const struct dataset *from)
+{
+	VECTOR_EACH(word, &from->words)
+		dataset_add_word(data, MAP_KEY(&from->words, word), *word);
 }
 
 void dataset_release(struct dataset *data)
@@ -195,7 +200,7 @@ void dataset_release(struct dataset *data)
 	capacity_release(&data->capacity);
 	account_tree_release(&data->accounts);
 	filter_release(&data->known);
-	intern_release(&data->forgotten);
+	MAP_RELEASE(&data->words);
 	intern_release(&data->archived_clusters);
 	*data = (struct dataset){ 0 };
 }

@@ -3,10 +3,7 @@
 #include <inttypes.h>
 
 #include "gpuacct/model/merge.h"
-#include "query/lookup.h"
-
-/* Keeps sacct's command line short. */
-#define MOST_JOBS_ASKED 1000
+#include "query/unfinished.h"
 
 /* What tells one of a cluster's records from the others. With a `time`, also how far it has come.
  */
@@ -198,7 +195,7 @@ static int add_capture(struct archiver *archiver, const struct period *week, str
 	if (query->refresh || archiver->update.replaces)
 		note_corrections(archiver, &entry->runs, &fresh.runs);
 	account_tree_add_all(&fresh.accounts, archiver->accounts, store->cluster, week->window);
-	lookup_forgotten(query, &fresh);
+	unfinished_ask_controllers(query, &fresh, ALL_TIME);
 	dataset_move(entry, &fresh);
 	result = merge_dataset(entry, query->question->now, err);
 	end_unanswered(&entry->runs, store->fetch.taken);

@@ -13,6 +13,3 @@ int lookup_local_clusters(struct query *query, struct error *err);
 
 void lookup_accounts(struct query *query);
 void lookup_names(struct query *query);
-
-/* List the unfinished runs of `data` that the controller does not know. */
-void lookup_forgotten(struct query *query, struct dataset *data);

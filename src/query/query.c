@@ -9,6 +9,7 @@
 #include "query/hidden_jobs.h"
 #include "query/lookup.h"
 #include "query/purged_jobs.h"
+#include "query/unfinished.h"
 
 typedef int cluster_reader(struct query *query, const char *cluster, struct error *err);
 
@@ -138,7 +139,7 @@ void query_complete(struct query *query)
 	hidden_jobs_settle(query);
 	lookup_names(query);
 	if (query->has_asked)
-		lookup_forgotten(query, query->data);
+		unfinished_ask_controllers(query, query->data, query->question->period.window);
 	name_local_cluster(query);
 }
 

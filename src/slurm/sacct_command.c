@@ -36,6 +36,16 @@ struct words sacct_command(const struct job_request *request, const char *delimi
 	return command;
 }
 
+struct words sacct_suspensions_command(const char *cluster, const struct intern *jobs)
+{
+	struct words command =
+		words_of("sacct -a -X -D -P --delimiter=| -o JobID,Start,Suspended -M");
+
+	words_add(&command, "%s", cluster);
+	words_add_list(&command, "--jobs=", jobs);
+	return command;
+}
+
 bool sacct_found_it_too_wide(const struct child *sacct)
 {
 	return span_contains(buffer_span(&sacct->messages), "Too wide of a date range") ||

@@ -71,6 +71,13 @@ struct defaults {
 	bool has_no_period;
 };
 
+/* What the controller said of an unfinished run. A time is the latest one, or 0 for never. */
+struct controller_word {
+	int64_t alive;	     /* it knew the run */
+	int64_t forgotten;   /* it did not */
+	int64_t suspended_s; /* in all, by Slurm's record of a run that it did not know */
+};
+
 /* All zero is empty. */
 struct dataset {
 	struct run_set runs;
@@ -78,10 +85,10 @@ struct dataset {
 	struct defaults defaults;
 	struct capacity capacity;
 	struct account_tree accounts;
-	struct filter known;		 /* names that Slurm knew, though no row may bear them */
-	struct intern archived_clusters; /* those that an archive was asked for, even in vain */
-	struct warnings warnings;	 /* about readings, which a dump does not pass on */
-	struct intern forgotten;	 /* unfinished runs that the controller did not know */
+	struct filter known;		   /* names that Slurm knew, though no row may bear them */
+	struct intern archived_clusters;   /* those that an archive was asked for, even in vain */
+	struct warnings warnings;	   /* about readings, which a dump does not pass on */
+	MAP(struct controller_word) words; /* by CLUSTER/JOB/START; see runaways.h */
 };
 
 /* The result is zeroed but for the arguments, and moves when the next is added. */
@@ -123,7 +130,8 @@ void dataset_list_known(const struct dataset *data, enum facet facet, struct int
 void dataset_find_unknown(const struct dataset *data, const struct filter *names,
 			  struct filter *unknown);
 
-/* How a run is listed in `forgotten`. */
-void dataset_run_key(const struct dataset *data, const struct run *run, struct buffer *key);
+/* Join one word of the controller's, or all that another dataset has, to those that are known. */
+void dataset_add_word(struct dataset *data, struct span key, struct controller_word word);
+void dataset_add_words(struct dataset *data, const struct dataset *from);
 
 void dataset_release(struct dataset *data);

@@ -29,7 +29,6 @@ struct query {
 
 	unsigned capacity_facets; /* BIT(facet) of what capacity will be split by */
 	bool needs_accounts, needs_types;
-	bool doubts_pending; /* ask the controller about the jobs that wait, too */
 	struct filter names; /* besides the filter's, names to look up if no job has them */
 
 	int64_t taken; /* when it began, by the real clock */

@@ -3,6 +3,9 @@
 
 #include "gpuacct/slurm/commands.h"
 
+/* Keeps a command line short. */
+#define MOST_JOBS_ASKED 1000
+
 struct job_request {
 	const char *cluster;	   /* "" for the local one */
 	unsigned fields;	   /* BIT(field) of what is needed */
@@ -18,6 +21,9 @@ struct job_request {
 };
 
 struct words sacct_command(const struct job_request *request, const char *delimiter);
+
+/* For a table of these jobs' JobID, Start and Suspended. */
+struct words sacct_suspensions_command(const char *cluster, const struct intern *jobs);
 
 /* Whether sacct failed for MaxQueryTimeRange, or for the limit on the size of one reply. */
 bool sacct_found_it_too_wide(const struct child *sacct);

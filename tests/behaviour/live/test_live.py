@@ -322,17 +322,38 @@ class Warnings(ReplayedCase):
 
     def test_runaway(self):
         running = {"State": "RUNNING", "End": "Unknown"}
-        for job, queue, expected in [({"Timelimit": "UNLIMITED"}, "1\n", []),
-                                     ({"Timelimit": "UNLIMITED"}, "2\n", ["runaway"]),
-                                     ({"Timelimit": "01:00:00"}, "1\n", ["runaway"]),
-                                     ({"State": "SUSPENDED"}, "1\n", [])]:
+        all_march, known, forgotten, down = 1743458400 - 1741600000, "echo 1", "echo 2", "exit 1"
+        for job, queue, seconds, expected in [
+                ({"Timelimit": "UNLIMITED"}, known, all_march, []),
+                ({"Timelimit": "01:00:00"}, known, all_march, ["runaway"]),
+                ({"Timelimit": "01:00:00"}, down, all_march, ["runaway"]),
+                ({"State": "SUSPENDED"}, known, all_march, []),
+                ({"Timelimit": "01:00:00"}, forgotten, 3600, ["runaway"]),
+                ({"Timelimit": "01:00:00", "Suspended": "00:10:00"}, forgotten, 4200, ["runaway"]),
+                ({"State": "SUSPENDED", "Suspended": "20-00:00:00"}, forgotten, 86400, ["runaway"]),
+                ({"Timelimit": "364-00:00:00"}, forgotten, all_march, ["runaway"]),
+                ({"Timelimit": "365-00:00:00"}, forgotten, 0, ["runaway"]),
+                ({"Timelimit": "Partition_Limit"}, forgotten, 0, ["runaway"]),
+                ({"Timelimit": "UNLIMITED"}, forgotten, 0, ["runaway"])]:
             with self.subTest(job=job, queue=queue):
                 self.answer_jobs({**running, **job})
-                self.answer("squeue", queue)
+                self.stand_in("squeue", queue)
                 for source in ("-w", "dump.txt"), ("-r", "dump.txt"):
                     report = self.report("2025-03", "--now", "2025-04-02", *source)
-                    self.assertEqual((report["total"]["gpu_seconds"], codes(report)),
-                                     (1743458400 - 1741600000, expected))
+                    self.assertEqual((report["total"]["gpu_seconds"], codes(report)), (seconds, expected))
+
+    def test_a_runaway_with_no_limit_ends_when_it_was_last_known(self):
+        self.answer_jobs({"State": "RUNNING", "End": "Unknown", "Timelimit": "UNLIMITED"})
+        for day, queue in (1, "echo 1"), (2, "echo 1"), (3, "exit 1"), (4, "echo 2"):
+            self.stand_in("squeue", queue)
+            self.gpuacct("2025-03", "--now", "@%d" % (1741600000 + day * 86400), "-w", "days/%d" % day)
+        for shape in [], ["--where", "size=1"]:
+            report = self.report("2025-03-13", "-r", "days", *shape)
+            self.assertEqual((report["total"]["gpu_seconds"], "runaway" in codes(report)), (0, True))
+        self.assertEqual(self.report("2025-03", "-r", "days")["total"]["gpu_seconds"], 2 * 86400)
+        self.answer_jobs({"End": 1741600000 + 300000})
+        self.gpuacct("2025-03", "-w", "days/late")
+        self.assertEqual(self.report("2025-03", "-r", "days", "--strict")["total"]["gpu_seconds"], 300000)
 
     def test_untracked_gpus_are_told_from_a_quiet_month(self):
         self.answer_jobs({"AllocTRES": "cpu=4"})

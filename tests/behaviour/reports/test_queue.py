@@ -36,6 +36,7 @@ class Queue(ReplayedCase):
         return self.queue(*(word for number in range(len(files)) for word in ("-r", "files/%d" % number)))
 
     def test_live_from_a_dump_the_cache_and_the_archive(self):
+        self.answer("squeue", "2|2\n4_1|4\n")
         self.answer_jobs(job(1, "COMPLETED", 10, 40, 50, gpus=2), job(2, "RUNNING", 0, 101, gpus=4), job(3, "CANCELLED by 0", 5, end=25, gpus=3),
                          job("4_[1-9%2]", "PENDING", 900), job("5_[1-299:2]", "CANCELLED by 7", 0, end=2), job(6, "PENDING", None),
                          job(7, "CANCELLED", 500, end=400), job(8, "DEADLINE", 0, end=7), job(9, "PENDING", 0, gpus=0), job(10, "REVOKED", 0, end=9))
@@ -105,11 +106,13 @@ class Queue(ReplayedCase):
         report = self.report("-r", DATA / "dumps" / "version-1.txt", "--show", "queue")
         self.assertEqual(({row["abandoned_jobs"] for row in report["rows"]}, codes(report)), ({None}, ["queue-partial"]))
 
-    def test_only_check_names_what_the_controller_does_not_know(self):
+    def test_a_job_that_the_controller_does_not_know_is_no_demand(self):
         self.answer_jobs(job(1, "PENDING"), job("2_[1-3]", "PENDING"), job(4, "PENDING"), job("5_[1-2]", "PENDING"))
         self.stand_in("scontrol", "echo 'PrivateData = none'")
         self.answer("squeue", "2_3|2\n3+1|4\n")
         report = self.queue()
-        self.assertEqual((report["total"]["queued_gpu_seconds"], codes(report)), (7000, []))
+        self.assertEqual((report["total"]["queued_gpu_seconds"], codes(report)), (4000, ["runaway"]))
+        self.assertEqual(codes(self.report("--since", "2025-03-10", *NOW, "-w", "dump")), [])
+        self.assertEqual(self.queue("-r", "dump")["total"]["queued_gpu_seconds"], 4000)
         check, = (check for check in self.report("check", "--since", "2025-03-10", *NOW)["checks"] if check["code"] == "runaway")
         self.assertEqual((check["status"], check["message"].split(": ")[1]), ("passed", "1, 5_[1-2]"))
