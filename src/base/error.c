@@ -1,5 +1,6 @@
 #include "gpuacct/base/error.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -23,9 +24,16 @@ void error_write(struct error *err, bool is_usage, const char *format, ...)
 	*err = written;
 }
 
+int error_cannot_read(struct error *err)
+{
+	error_write(err, false, "cannot read: %s", strerror(errno));
+	err->may_pass = true;
+	return -1;
+}
+
 void error_write_before(struct error *err, const char *format, ...)
 {
-	struct error placed = { .is_usage = err->is_usage };
+	struct error placed = { .is_usage = err->is_usage, .may_pass = err->may_pass };
 	va_list values;
 
 	/* A long path must leave room for the cause. */

@@ -14,6 +14,12 @@ static const struct option_row archive_rows[] = {
 	  .at = SETTING(refresh) },
 	{ "replace", 0, NULL, "take its answer whole, and set the old entries aside", take_flag,
 	  .at = SETTING(replace) },
+	{ "import", 0, "PATH", "take in what -r can read; repeats", take_path, .at = SETTING(paths),
+	  .is_new = true },
+	{ "rename", 0, "OLD=NEW", "give a user's runs another name", take_text,
+	  .at = SETTING(rename), .is_new = true },
+	{ "forget", 0, "USER", "erase a user's name, job names and WCKeys", take_text,
+	  .at = SETTING(forget), .is_new = true },
 };
 
 static const struct option_group archive_options = OPTION_GROUP("Archive", archive_rows);
@@ -32,6 +38,32 @@ static bool is_period(const char *operand)
 	return is;
 }
 
+static int check_options(const struct settings *settings, bool has_period, struct error *err)
+{
+	const bool renews = settings->refresh || settings->replace;
+	const bool imports = settings->paths.count > 0;
+	const char *sign = settings->rename ? strchr(settings->rename, '=') : NULL;
+
+	if (renews + imports + !!settings->rename + !!settings->forget > 1)
+		return error_usage(err,
+				   "give one of --refresh or --replace, --import, --rename and "
+				   "--forget at a time");
+	if (renews && !has_period)
+		return error_usage(err, "--refresh and --replace ask again for a period; give one "
+					"after the folder");
+	if ((settings->rename || settings->forget) && has_period)
+		return error_usage(err, "--rename and --forget are for all time; give no period");
+	if (settings->rename &&
+	    (!sign || sign == settings->rename || !sign[1] || strchr(sign + 1, '=')))
+		return error_usage(err, "--rename %.80s: give two names, as in alice=asmith",
+				   settings->rename);
+	if (!imports && (settings->columns || settings->delimiter || settings->dump_zone ||
+			 settings->skip_bad_rows))
+		return error_usage(err, "--columns, --delimiter, --dump-tz and --skip-bad-rows are "
+					"about saved output; give --import too");
+	return 0;
+}
+
 static int take_operands(struct report_request *request, struct archive_update *update,
 			 char **operands, size_t count, struct error *err)
 {
@@ -46,11 +78,10 @@ static int take_operands(struct report_request *request, struct archive_update *
 	if (!settings->archive || !*settings->archive)
 		return error_usage(err, "which folder? Try \"gpuacct archive /var/lib/gpuacct\"");
 	*update = (struct archive_update){ count || settings->since, settings->replace };
+	if (check_options(settings, update->has_period, err) < 0)
+		return -1;
 	if (count || settings->since || settings->until)
 		return request_take_operands(request, operands, count, err);
-	if (settings->refresh || settings->replace)
-		return error_usage(err, "--refresh and --replace ask again for a period; give one "
-					"after the folder");
 	request->period = "this-week";
 	return 0;
 }
@@ -61,6 +92,35 @@ static void say_trouble(const char *note)
 
 	error_set(&err, "%s", note);
 	console_fail(&err);
+}
+
+static int rename_user(struct query *query, const char *names, struct error *err)
+{
+	const char *sign = strchr(names, '=');
+	char *user = span_copy(span_between(names, sign));
+	const int result = archive_rename(query, user, sign + 1, err);
+
+	free(user);
+	return result;
+}
+
+static int edit_archive(struct report_request *request, struct archive_update update,
+			struct error *err)
+{
+	const struct settings *settings = request->settings;
+	struct query *query = &request->query;
+
+	if (settings->rename)
+		return rename_user(query, settings->rename, err);
+	if (settings->forget)
+		return archive_rename(query, settings->forget, NULL, err);
+	if (settings->paths.count == 0)
+		return archive_update(query, update, err);
+	query->reading.zone = &request->zone;
+	if (request_set_files_zone(request, err) < 0)
+		return -1;
+	return archive_import(query, settings->paths.items, settings->paths.count,
+			      update.has_period, err);
 }
 
 static int run_archive(struct settings *settings, char **operands, size_t count)
@@ -75,7 +135,9 @@ static int run_archive(struct settings *settings, char **operands, size_t count)
 		result = request_prepare(&request, &err);
 	request.query.notice = say_trouble;
 	if (result == 0)
-		result = archive_update(&request.query, update, &err);
+		result = request_take_archives_zone(&request, &err);
+	if (result == 0)
+		result = edit_archive(&request, update, &err);
 	request_release(&request);
 	return result < 0 ? console_fail(&err) : STATUS_DONE;
 }
@@ -88,8 +150,9 @@ const struct command archive_command = {
 		    " gpuacct archive weeks 2025-03 --refresh   after correcting Slurm's records\n"
 		    " gpuacct 2025-03 --archive weeks           report from it\n",
 	.groups = (const struct option_group *const[]){ &archive_options, &busy_options,
-							&time_options, &period_options,
-							&config_options, &general_options, NULL },
+							&foreign_options, &time_options,
+							&period_options, &config_options,
+							&general_options, NULL },
 	.manual = "gpuacct-archive(1)",
 	.run = run_archive,
 };

@@ -41,6 +41,8 @@ static const char *why_no_archive(const struct settings *settings, const char *f
 		return "files are read";
 	if (settings->refresh)
 		return "--refresh asks Slurm";
+	if (access(folder, F_OK) < 0 && errno == ENOENT)
+		return "it does not exist yet";
 	return is_closed(folder, R_OK | X_OK) ? "you may not open it" : NULL;
 }
 

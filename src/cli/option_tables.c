@@ -108,7 +108,7 @@ static int take_label(void *labels, const char *text, struct error *err)
 	return series_labels_add(labels, text, err);
 }
 
-static int take_path(void *paths, const char *path, struct error *err)
+int take_path(void *paths, const char *path, struct error *err)
 {
 	return take_text(VECTOR_PUSH((struct path_list *)paths), path, err);
 }

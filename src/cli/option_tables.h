@@ -17,6 +17,7 @@ int take_choices(const char *list, choice_list *choices, const char *what,
 void add_bit(void *bits, size_t index);
 
 int take_names(void *names, const char *list, struct error *err);
+int take_path(void *paths, const char *path, struct error *err);
 
 /* For what is no report: text or JSON. */
 const char *plain_format_at(size_t index);

@@ -7,6 +7,7 @@
 #include "cli/request_tables.h"
 #include "gpuacct/model/merge.h"
 #include "gpuacct/model/runaways.h"
+#include "gpuacct/query/archive.h"
 #include "gpuacct/query/dump_list.h"
 
 static bool period_is_given(const struct report_request *request)
@@ -134,11 +135,15 @@ static int read_every_file(struct report_request *request, struct error *err)
 	return find_reach(request, err);
 }
 
-static int read_files(struct report_request *request, struct error *err)
+int request_take_archives_zone(struct report_request *request, struct error *err)
+{
+	archive_find_zone(&request->query);
+	return take_dumps_defaults(request, err);
+}
+
+int request_set_files_zone(struct report_request *request, struct error *err)
 {
 	const struct settings *settings = request->settings;
-	struct dump_list dumps = { 0 };
-	int result;
 
 	if (settings->dump_zone &&
 	    zone_load(&request->dump_zone, settings->dump_zone, request->question.now, err) < 0) {
@@ -148,28 +153,59 @@ static int read_files(struct report_request *request, struct error *err)
 	if (settings->dump_zone || settings->zone)
 		request->query.reading.zone =
 			settings->dump_zone ? &request->dump_zone : &request->zone;
+	return 0;
+}
+
+static int read_files(struct report_request *request, struct error *err)
+{
+	const struct settings *settings = request->settings;
+	struct dump_list dumps = { 0 };
+	int result;
+
+	if (request_set_files_zone(request, err) < 0)
+		return -1;
 	if (period_is_given(request) && !settings->dump &&
 	    dump_list_open(&dumps, settings->paths.items, settings->paths.count, &request->data))
 		result = read_needed_dumps(request, &dumps, err);
 	else
 		result = read_every_file(request, err);
 	dump_list_release(&dumps);
-	return result;
+	VECTOR_EACH(path, &settings->paths)
+		archive_apply_names(&request->query, *path);
+	return result < 0 ? -1 : query_given_capacity(&request->query, err);
+}
+
+static int ask_for_jobs(struct report_request *request, struct error *err)
+{
+	struct query *query = &request->query;
+
+	if (query->archive &&
+	    (archive_find_clusters(query, err) < 0 || request_take_archives_zone(request, err) < 0))
+		return -1;
+	if (find_reach(request, err) < 0 || query_given_capacity(query, err) < 0 ||
+	    query_jobs(query, err) < 0)
+		return -1;
+	return merge_dataset(&request->data, request->question.now, err);
+}
+
+/* An archive is read one way, whichever option names it. Only -w needs the rows of all time. */
+static int read_jobs(struct report_request *request, struct error *err)
+{
+	const struct settings *settings = request->settings;
+
+	if (settings->paths.count == 0 ||
+	    (settings->paths.count == 1 && period_is_given(request) && !settings->dump &&
+	     archive_take_path(&request->query, settings->paths.items[0])))
+		return ask_for_jobs(request, err);
+	return read_files(request, err);
 }
 
 int request_run(struct report_request *request, struct error *err)
 {
 	struct settings *settings = request->settings;
-	bool is_live = settings->paths.count == 0;
 
-	if (settings_complete(request->settings, err) < 0 ||
-	    overwrite_check(request->settings, err) < 0 || request_prepare(request, err) < 0)
-		return -1;
-	if ((is_live ? find_reach(request, err) : read_files(request, err)) < 0 ||
-	    query_given_capacity(&request->query, err) < 0)
-		return -1;
-	if (is_live && (query_jobs(&request->query, err) < 0 ||
-			merge_dataset(&request->data, request->question.now, err) < 0))
+	if (settings_complete(settings, err) < 0 || overwrite_check(settings, err) < 0 ||
+	    request_prepare(request, err) < 0 || read_jobs(request, err) < 0)
 		return -1;
 	if (settings_give_capacity(settings))
 		dataset_place_given_capacity(&request->data, &request->question.filter);

@@ -29,6 +29,12 @@ int request_take_operands(struct report_request *request, char **operands, size_
 /* Make the question and the query, and no more. request_run() begins with this. */
 int request_prepare(struct report_request *request, struct error *err);
 
+/* After that, for an archive: take its zone, unless one was given. */
+int request_take_archives_zone(struct report_request *request, struct error *err);
+
+/* After that, for files: set the zone of their local times, if one was given. */
+int request_set_files_zone(struct report_request *request, struct error *err);
+
 int request_run(struct report_request *request, struct error *err);
 
 void request_release(struct report_request *request);

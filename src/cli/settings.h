@@ -41,6 +41,7 @@ struct settings {
 	struct path_list paths;
 	const char *dump, *cache, *archive;
 	bool refresh, replace;
+	const char *rename, *forget;
 	struct busy_options busy;
 	const char *columns, *delimiter, *dump_zone;
 	bool skip_bad_rows;

@@ -63,10 +63,16 @@ int checksum_fill_in(const struct atomic_file *file, struct error *err)
 	return 0;
 }
 
-bool dump_is_unaltered(const char *path)
+int dump_check_unaltered(const char *path, struct error *err)
 {
+	const int has_comment = compress_has_comment(path, GZIP_COMMENT);
 	char stated[SUM_LEN + 1], found[SUM_LEN + 1];
 
-	return compress_has_comment(path, GZIP_COMMENT) ||
-	       (read_sums(path, stated, found) >= 0 && strcmp(stated, found) == 0);
+	if (has_comment > 0 || (read_sums(path, stated, found) >= 0 && strcmp(stated, found) == 0))
+		return 0;
+	error_set(err, "%s: %s", path,
+		  has_comment < 0 ? "cannot read it just now"
+				  : "it was altered after it was written");
+	err->may_pass = has_comment < 0;
+	return -1;
 }

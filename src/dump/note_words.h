@@ -21,12 +21,16 @@ static inline CHOICE_LIST(span_note_at, "#gpus", "#down", "#planned", "#absent",
 			  "#mismatch", "#untracked", "#untyped")
 
 /* The words that may end a #source note, and what each says of it. */
-static inline CHOICE_LIST(source_flag_at, "jobs", "gpus", "privacy", "purge", "raw-ids")
+static inline CHOICE_LIST(source_flag_at, "jobs", "gpus", "privacy", "purge", "raw-ids", "settled",
+			  "unsettled", "first", "stated")
 
 static inline bool *source_flag(struct source *source, size_t index)
 {
-	bool *const flags[] = { &source->has_jobs, &source->tracks_gpus, &source->privacy_is_known,
-				&source->purge_is_known, &source->has_raw_ids };
+	bool *const flags[] = { &source->has_jobs,	   &source->tracks_gpus,
+				&source->privacy_is_known, &source->purge_is_known,
+				&source->has_raw_ids,	   &source->is_settled,
+				&source->is_unsettled,	   &source->is_first,
+				&source->is_stated };
 
 	return flags[index];
 }

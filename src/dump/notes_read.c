@@ -183,6 +183,7 @@ static void read_source(struct note_reader *reader)
 		*source_flag(source, i) = has_word(reader, source_flag_at(i));
 	source->taken = find_time(reader, "taken", source->captured);
 	source->purged_until = find_time(reader, "purged", 0);
+	source->known_since = find_time(reader, "from", 0);
 	source->is_in_dump = true;
 	reader->source = source;
 }

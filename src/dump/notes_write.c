@@ -170,8 +170,11 @@ static bool stands_for(const struct dataset *data, const struct source *wide,
 	       wide->captured >= narrow->captured && wide->taken >= narrow->taken &&
 	       window_holds(wide->covered, narrow->covered) &&
 	       window_holds(wide->assumed, narrow->assumed) &&
-	       wide->purged_until == narrow->purged_until && wide->lacks == narrow->lacks &&
-	       wide->has_jobs >= narrow->has_jobs && wide->tracks_gpus == narrow->tracks_gpus &&
+	       wide->purged_until <= narrow->purged_until &&
+	       wide->known_since <= narrow->known_since && wide->is_settled >= narrow->is_settled &&
+	       wide->is_first >= narrow->is_first && wide->is_stated == narrow->is_stated &&
+	       wide->lacks == narrow->lacks && wide->has_jobs >= narrow->has_jobs &&
+	       wide->tracks_gpus == narrow->tracks_gpus &&
 	       wide->privacy_is_known == narrow->privacy_is_known &&
 	       wide->has_raw_ids == narrow->has_raw_ids &&
 	       warnings_met(&wide->warnings) == warnings_met(&narrow->warnings) &&
@@ -192,7 +195,7 @@ static struct window window_assumed(const struct dataset *data, const struct sou
 				    const struct question *question)
 {
 	bool is_taken =
-		source->kind == SOURCE_FILE && data->defaults.dumps == 0 &&
+		source->kind == SOURCE_FILE && !source->is_stated && data->defaults.dumps == 0 &&
 		(data->sources.count == 1 || windows_meet(source->window, question->period.window));
 
 	return is_taken ? question->period.window : source->assumed;
@@ -220,6 +223,7 @@ static void add_source(const struct dataset *data, const struct source *source,
 			note_add_word(out, source_flag_at(i));
 	add_time(out, "taken", source->taken);
 	add_time(out, "purged", source->purged_until);
+	add_time(out, "from", source->known_since);
 	buffer_add_byte(out, '\n');
 	add_stretch(out, "#covers", source->covered);
 	add_stretch(out, "#assumed", window_assumed(data, source, question));

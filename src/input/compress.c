@@ -56,11 +56,11 @@ static int cannot_write(const struct compressor *out, struct error *err)
 	return error_prefix(err, "%s: cannot write", out->file->name);
 }
 
-bool compress_has_comment(const char *path, const char *comment)
+int compress_has_comment(const char *path, const char *comment)
 {
 	unsigned char head[256], found[64] = "", unused;
 	int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-	ssize_t got = fd < 0 ? 0 : io_read(fd, head, sizeof(head));
+	ssize_t got = fd < 0 ? -1 : io_read(fd, head, sizeof(head));
 	z_stream gzip = { head, (uInt)GREATER(got, 0), .next_out = &unused };
 	gz_header header = { .comment = found, .comm_max = sizeof(found) - 1 };
 
@@ -70,7 +70,7 @@ bool compress_has_comment(const char *path, const char *comment)
 	inflateGetHeader(&gzip, &header);
 	inflate(&gzip, Z_BLOCK);
 	inflateEnd(&gzip);
-	return strcmp((char *)found, comment) == 0;
+	return got < 0 ? -1 : strcmp((char *)found, comment) == 0;
 }
 
 int compress_open(struct compressor *out, struct atomic_file *file, const char *comment,

@@ -16,11 +16,6 @@ enum {
 	FIRST_LOOK = 4096,
 };
 
-static int cannot_read(struct error *err)
-{
-	return error_set(err, "cannot read: %s", strerror(errno));
-}
-
 /* A pipe cannot be wound back over its magic bytes, so we pass its bytes on ourselves. */
 static int feed_unpacker(struct input *input, struct error *err)
 {
@@ -37,14 +32,14 @@ static int feed_unpacker(struct input *input, struct error *err)
 			input->packed_sent = 0;
 			done = io_read(input->fd, buffer_reserve(packed, PIPE_STEP), PIPE_STEP);
 			if (done < 0)
-				return cannot_read(err);
+				return error_cannot_read(err);
 			if (done == 0)
 				io_close(&child->input);
 			buffer_set_length(packed, (size_t)done);
 			continue;
 		}
 		if (poll(watched, ARRAY_LEN(watched), -1) < 0 && errno != EINTR)
-			return cannot_read(err);
+			return error_cannot_read(err);
 		if (watched[0].revents)
 			break;
 		done = write(child->input, packed->data + input->packed_sent,
@@ -79,7 +74,7 @@ static ssize_t read_file(struct input *input, char *into, size_t room, struct er
 	struct stat status;
 
 	if (got < 0)
-		return cannot_read(err);
+		return error_cannot_read(err);
 	if (got == 0 && input->size > 0 && fstat(input->fd, &status) == 0 &&
 	    (status.st_size < input->size || lseek(input->fd, 0, SEEK_CUR) > status.st_size))
 		return error_set(err, "the file shrank while it was being read; try again when "
@@ -281,8 +276,10 @@ int input_open(struct input *input, const char *path, struct error *err)
 	*input = (struct input){ .name = is_standard ? "standard input" : path, .size = -1 };
 	input->fd = is_standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3)
 				: open(path, O_RDONLY | O_CLOEXEC);
-	if (input->fd < 0 || fstat(input->fd, &status) < 0)
-		return error_set(err, "%s: cannot read: %s", input->name, strerror(errno));
+	if (input->fd < 0 || fstat(input->fd, &status) < 0) {
+		error_cannot_read(err);
+		return error_prefix(err, "%s", input->name);
+	}
 	if (S_ISREG(status.st_mode))
 		input->size = status.st_size;
 	return recognise(input, err) < 0 ? error_prefix(err, "%s", input->name) : 0;

@@ -34,6 +34,8 @@ static int add_tree(struct file_list *list, char *path, struct error *err)
 	}
 	if (tree)
 		fts_close(tree);
+	if (result < 0)
+		err->may_pass = true;
 	return result;
 }
 

@@ -58,7 +58,7 @@ static struct window window_covered(const struct source *source, const struct zo
 {
 	struct window window = source->covered, months;
 
-	if (source->kind == SOURCE_SLURM)
+	if (source->kind == SOURCE_SLURM || source->is_stated)
 		return source->is_in_dump ? source_seen(source) : source->window;
 	if (window_length(window) == 0)
 		return (struct window){ 0 };
@@ -85,6 +85,10 @@ static void add_gap(const struct coverage *coverage, struct window gap)
 	VECTOR_EACH(source, &ledger->data->sources) {
 		if (!windows_meet(window_covered(source, zone), gap))
 			continue;
+		if (source->known_since > gap.since) {
+			buffer_add_string(about, ", of which Slurm had nothing left");
+			break;
+		}
 		buffer_printf(about, "; %s has only ", source->name);
 		filter_describe(&source->filter, UINT32_MAX, about);
 		if (lacks_an_account(coverage, source))
@@ -95,12 +99,27 @@ static void add_gap(const struct coverage *coverage, struct window gap)
 		     buffer_string(about));
 }
 
+/* A file of earlier times shows that the cluster was not new after all. */
+static bool is_first(const struct coverage *coverage, const struct source *source)
+{
+	const struct dataset *data = coverage->ledger->data;
+	bool is = source->is_first;
+
+	for (size_t i = 0; is && i < data->sources.count; i++)
+		is = data->sources.items[i].window.since >= source->window.since ||
+		     !covers_names(coverage, &data->sources.items[i]);
+	return is;
+}
+
 static void fill_with_whole(const struct coverage *coverage, const struct source *source,
 			    struct windows *gaps)
 {
 	struct window whole = window_covered(source, coverage->ledger->question->zone);
 
-	whole.since = GREATER(whole.since, source->purged_until);
+	whole.since =
+		is_first(coverage, source)
+			? ALL_TIME.since
+			: GREATER(whole.since, GREATER(source->purged_until, source->known_since));
 	if (!source->warnings.of[WARNING_PRIVATE_DATA].count)
 		windows_remove(gaps, whole);
 	if (!coverage->has_query)
@@ -114,7 +133,8 @@ static void fill_with_partial(const struct coverage *coverage, const struct sour
 	const struct warning *hidden = &source->warnings.of[WARNING_PRIVATE_DATA];
 	struct warnings *warnings = &coverage->ledger->report->warnings;
 	struct window window = window_covered(source, zone);
-	struct window purged = { window.since, LESSER(window.until, source->purged_until) };
+	struct window purged = { GREATER(window.since, source->known_since),
+				 LESSER(window.until, source->purged_until) };
 	bool is_purged = windows_remove(gaps, purged);
 
 	if (is_purged && !warnings->of[WARNING_PURGED].count)

@@ -12,10 +12,52 @@ struct source *dataset_add_source(struct dataset *data, enum source_kind kind, c
 	return source;
 }
 
+struct source *dataset_copy_source(struct dataset *data, const struct source *from,
+				   struct window window, const char *cluster)
+{
+	struct source *source = VECTOR_PUSH(&data->sources);
+
+	*source = *from;
+	source->name = memory_copy_string(from->name);
+	source->window = window;
+	source->covered = source->assumed = (struct window){ 0 };
+	source->purged_until =
+		from->purged_until > window.since ? LESSER(from->purged_until, window.until) : 0;
+	source->known_since =
+		from->known_since > window.since ? LESSER(from->known_since, window.until) : 0;
+	source->is_first &= window.since == from->window.since;
+	source->left_out = (struct intern){ 0 };
+	source->filter = (struct filter){ 0 };
+	intern_add_string(&source->filter.names[FACET_CLUSTER], cluster);
+	return source;
+}
+
+static void source_release(struct source *source)
+{
+	free(source->name);
+	filter_release(&source->filter);
+	intern_release(&source->left_out);
+}
+
+void dataset_remove_source(struct dataset *data, struct source *source)
+{
+	const struct source *last = &data->sources.items[--data->sources.count];
+
+	source_release(source);
+	memmove(source, source + 1, (size_t)(last - source) * sizeof(*source));
+}
+
 void dataset_move(struct dataset *data, struct dataset *from)
 {
 	struct renumbering numbers = { 0 };
 
+	/* The first rows need no new numbers. */
+	if (data->runs.labels.count == 0 && data->runs.readings.readings.count == 0 &&
+	    data->runs.runs.count == 0 && data->runs.metered_hosts.count == 0) {
+		run_set_release(&data->runs);
+		data->runs = from->runs;
+		from->runs = (struct run_set){ 0 };
+	}
 	run_set_move(&data->runs, &from->runs, &numbers);
 	renumbering_release(&numbers);
 	VECTOR_EACH(source, &from->sources)
@@ -188,11 +230,8 @@ void dataset_add_words(struct dataset *data, const struct dataset *from)
 
 void dataset_release(struct dataset *data)
 {
-	VECTOR_EACH(source, &data->sources) {
-		free(source->name);
-		filter_release(&source->filter);
-		intern_release(&source->left_out);
-	}
+	VECTOR_EACH(source, &data->sources)
+		source_release(source);
 	free(data->sources.items);
 	run_set_release(&data->runs);
 	filter_release(&data->defaults.filter);

@@ -187,7 +187,7 @@ static bool would_show(const struct dataset *data, const struct source *source,
 	const struct run_set *set = &data->runs;
 	struct account_place place = { &data->accounts, run_label(set, run, FIELD_CLUSTER),
 				       run->end };
-	struct window seen = source_seen(source);
+	struct window seen = source_known(source);
 	bool would = source->kind == SOURCE_SLURM && source->taken > run_captured(set, run) &&
 		     seen.since <= run->end && seen.until > run_ready(run) &&
 		     !(source->lacks & BIT(FIELD_REQUEST)) &&
@@ -218,16 +218,51 @@ static void drop_stale_pending(struct dataset *data)
 		remove_dropped(&data->runs);
 }
 
+/* A run that was imported with no id gives way to one that looks the same and has one. */
+static void drop_made_up_twins(struct run_set *set)
+{
+	MAP(size_t) twins = { 0 };
+
+	for (int wants_made_up = 0; wants_made_up < 2; wants_made_up++) {
+		VECTOR_EACH(run, &set->runs) {
+			const uint32_t likeness[] = {
+				run_set_labels(set, run->labels)->of[FIELD_CLUSTER], run->start,
+				run->ending == RUN_FINISHED ? run->end : 0,
+				run_allocation(set, run)->gpus
+			};
+			size_t *count;
+
+			if (!run->start ||
+			    span_starts(intern_span(&set->names, job_id_name(run->job)),
+					MADE_UP_ID) != wants_made_up)
+				continue;
+			count = MAP_ADD(&twins, BYTES_OF(likeness), NULL);
+			if (!wants_made_up) {
+				++*count;
+			} else if (*count) {
+				--*count;
+				run->begin = DROPPED;
+			}
+		}
+	}
+	MAP_RELEASE(&twins);
+	remove_dropped(set);
+}
+
 int merge_dataset(struct dataset *data, int64_t now, struct error *err)
 {
-	bool has_raw_ids = false;
+	bool has_raw_ids = false, has_made_up_ids = false;
 
-	VECTOR_EACH(source, &data->sources)
+	VECTOR_EACH(source, &data->sources) {
 		has_raw_ids |= source->has_raw_ids;
+		has_made_up_ids |= source->is_stated && (source->lacks & BIT(FIELD_JOB));
+	}
 	if (has_raw_ids)
 		translate_raw_ids(&data->runs);
 	if (merge_runs(&data->runs, now, err) < 0)
 		return -1;
+	if (has_made_up_ids)
+		drop_made_up_twins(&data->runs);
 	if (data->sources.count > 1 && data->runs.has_waiting_jobs)
 		drop_stale_pending(data);
 	return 0;

@@ -279,6 +279,21 @@ static void join_overlaps(struct job_row *rows, size_t count)
 	}
 }
 
+/* An imported row may have a capture but no Submit to tell its record by. */
+static void drop_outdated_without_submit(struct job_row *rows, size_t count)
+{
+	for (struct job_row *old = rows; old < rows + count; old++) {
+		if (old->run->submit || !old->captured || !old->run->start)
+			continue;
+		for (struct job_row *row = rows; row < rows + count && old->run->begin != DROPPED;
+		     row++)
+			if (row->captured > old->captured && row->run->begin != DROPPED &&
+			    (row->run->start == old->run->start ||
+			     windows_meet(run_window(row->run), run_window(old->run))))
+				supersede(row, old);
+	}
+}
+
 void merge_job(struct job_row *rows, size_t count)
 {
 	size_t kept = 0;
@@ -289,6 +304,7 @@ void merge_job(struct job_row *rows, size_t count)
 			next++;
 		merge_record(&rows[first], next - first);
 	}
+	drop_outdated_without_submit(rows, count);
 	memory_sort(rows, count, sizeof(*rows), by_start);
 	join_overlaps(rows, count);
 

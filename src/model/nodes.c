@@ -40,17 +40,21 @@ const struct node *inventory_find(const struct inventory *inventory, const char 
 	return MAP_FIND(&inventory->nodes, BYTES_OF(key));
 }
 
+void inventory_copy(struct inventory *inventory, const struct inventory *from,
+		    const struct node *original)
+{
+	struct node node = *original;
+	uint32_t *texts[] = { &node.cluster, &node.name, &node.gpus, &node.partitions };
+
+	for (size_t i = 0; i < ARRAY_LEN(texts); i++)
+		*texts[i] = intern_add(&inventory->texts, intern_span(&from->texts, *texts[i]));
+	inventory_add(inventory, node);
+}
+
 void inventory_add_all(struct inventory *inventory, const struct inventory *from)
 {
-	VECTOR_EACH(original, &from->nodes) {
-		struct node node = *original;
-		uint32_t *texts[] = { &node.cluster, &node.name, &node.gpus, &node.partitions };
-
-		for (size_t i = 0; i < ARRAY_LEN(texts); i++)
-			*texts[i] =
-				intern_add(&inventory->texts, intern_span(&from->texts, *texts[i]));
-		inventory_add(inventory, node);
-	}
+	VECTOR_EACH(node, &from->nodes)
+		inventory_copy(inventory, from, node);
 }
 
 void inventory_release(struct inventory *inventory)
@@ -60,8 +64,29 @@ void inventory_release(struct inventory *inventory)
 	*inventory = (struct inventory){ 0 };
 }
 
+int64_t history_end(const struct history *history, const char *cluster)
+{
+	const uint32_t name = intern_find(&history->texts, span_of(cluster));
+	int64_t end = 0;
+
+	VECTOR_EACH(size, &history->sizes)
+		if (size->cluster == name)
+			end = GREATER(end, size->window.until);
+	return end;
+}
+
+void history_retire(struct history *history, const char *cluster, int64_t instant)
+{
+	const uint32_t name = intern_find(&history->texts, span_of(cluster));
+
+	VECTOR_EACH(size, &history->sizes)
+		if (size->cluster == name && size->window.until == INT64_MAX)
+			size->window.until = GREATER(size->window.since, instant);
+}
+
 void history_release(struct history *history)
 {
+	free(history->silences.items);
 	intern_release(&history->texts);
 	intern_release(&history->deleted_clusters);
 	free(history->sizes.items);

@@ -39,21 +39,39 @@ struct work reading_part(const struct reading *reading, struct window window)
 			      (int64_t)reading->peak_memory };
 }
 
-void reading_set_move(struct reading_set *set, struct reading_set *from)
+void reading_set_add(struct reading_set *set, const struct reading_set *from, struct window window)
 {
 	uint32_t *names = memory_zeroed((size_t)from->names.count + 1, sizeof(*names));
 
 	for (uint32_t id = 1; id <= from->names.count; id++)
 		names[id] = intern_add(&set->names, intern_span(&from->names, id));
-	VECTOR_EACH(reading, &from->readings) {
-		reading->origin = names[reading->origin];
-		reading->cluster = names[reading->cluster];
-		reading->gpu = names[reading->gpu];
-		reading->job_name = names[reading->job_name];
-		*VECTOR_PUSH(&set->readings) = *reading;
+	VECTOR_EACH(original, &from->readings) {
+		struct reading reading = *original;
+
+		reading.origin = names[reading.origin];
+		reading.cluster = names[reading.cluster];
+		reading.gpu = names[reading.gpu];
+		reading.job_name = names[reading.job_name];
+		if (windows_meet(reading_window(&reading), window))
+			*VECTOR_PUSH(&set->readings) = reading;
 	}
 	free(names);
+}
+
+void reading_set_move(struct reading_set *set, struct reading_set *from)
+{
+	reading_set_add(set, from, ALL_TIME);
 	reading_set_release(from);
+}
+
+uint64_t reading_set_extent(const struct reading_set *set)
+{
+	uint64_t extent = 0;
+
+	VECTOR_EACH(reading, &set->readings)
+		extent += (uint64_t)window_length(reading_window(reading)) + reading->measured +
+			  reading->metered + (reading->peak_memory > 0);
+	return extent;
 }
 
 static uint64_t job_key(uint32_t job, uint32_t job_name)

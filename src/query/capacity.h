@@ -5,9 +5,8 @@
 
 void capacity_ask_ahead(struct query *query);
 
-/* Add all that a dump keeps of one cluster. Returns whether GPUs are tracked. */
-bool capacity_ask_cluster(struct query *query, const char *cluster, struct window window,
-			  struct capacity *capacity);
+/* Whether the question needs each node's GPUs and partitions. */
+bool capacity_wants_nodes(const struct query *query);
 
 /* Ask for what the sources did not bring. */
 void capacity_complete(struct query *query);

@@ -2,6 +2,7 @@
 
 #include "gpuacct/dump/dump.h"
 #include "query/long_runs.h"
+#include "query/lookup.h"
 
 bool dump_list_open(struct dump_list *list, const char *const *paths, size_t count,
 		    struct dataset *data)
@@ -29,7 +30,8 @@ bool dump_list_open(struct dump_list *list, const char *const *paths, size_t cou
 /* Whether every run of `other` that reaches into the time of `source` must be there too. */
 static bool stands_in_for(const struct source *source, const struct source *other)
 {
-	if (source->kind != SOURCE_SLURM || source->purged_until || warnings_met(&source->warnings))
+	if (source->kind != SOURCE_SLURM || source->purged_until || source->known_since ||
+	    warnings_met(&source->warnings))
 		return false;
 	for (enum facet facet = 0; facet < FACET_COUNT; facet++)
 		if (source->filter.names[facet].count &&
@@ -48,7 +50,7 @@ static bool may_reach_into(const struct source *source, const struct dataset *re
 
 	if (source->kind == SOURCE_METER || windows_meet(source->window, left))
 		return true;
-	if (source->kind == SOURCE_FILE)
+	if (source->kind == SOURCE_FILE && !source->is_stated)
 		return query->reading.fields & BIT(FIELD_REQUEST);
 	for (bool has_shrunk = true; has_shrunk && window_length(left);) {
 		has_shrunk = false;
@@ -61,19 +63,6 @@ static bool may_reach_into(const struct source *source, const struct dataset *re
 		}
 	}
 	return window_length(left) > 0;
-}
-
-/* A name that only the dumps of other times have is no typing error. */
-static bool lacks_a_name(struct query *query)
-{
-	struct filter unknown = { 0 };
-	bool lacks;
-
-	dataset_find_unknown(query->data, &query->question->filter, &unknown);
-	dataset_find_unknown(query->data, &query->names, &unknown);
-	lacks = filter_facets(&unknown) != 0;
-	filter_release(&unknown);
-	return lacks;
 }
 
 enum round {
@@ -101,7 +90,7 @@ static bool is_needed(enum round round, const char *path, const struct dataset *
 static int read_round(struct dump_list *list, enum round round, struct query *query,
 		      struct error *err)
 {
-	const bool needs_all = round == JOINED_OR_DAMAGED && lacks_a_name(query);
+	const bool needs_all = round == JOINED_OR_DAMAGED && lookup_lacks_a_name(query);
 	VECTOR(const char *) paths = { 0 };
 	struct long_runs runs = { 0 };
 	int result;

@@ -183,11 +183,10 @@ static int fetch_once(struct fetch *fetch, struct job_request request, struct so
 	return result;
 }
 
-int fetch_alive(struct fetch *fetch, int64_t instant, struct source *source, struct dataset *data,
-		struct error *err)
+int fetch_alive(struct fetch *fetch, struct window window, struct source *source,
+		struct dataset *data, struct error *err)
 {
-	return fetch_once(fetch, (struct job_request){ .window = { instant - 1, instant } }, source,
-			  data, err);
+	return fetch_once(fetch, (struct job_request){ .window = window }, source, data, err);
 }
 
 int fetch_jobs(struct fetch *fetch, const struct intern *jobs, struct source *source,
@@ -208,8 +207,10 @@ struct source *fetch_window(struct fetch *fetch, struct window window, struct da
 	intern_add_string(&source->filter.names[FACET_CLUSTER], fetch->cluster);
 	query->has_asked = true;
 	window = source_seen(source);
-	if (window_length(window) && (fetch_slices(fetch, window, source, data, err) < 0 ||
-				      fetch_alive(fetch, window.until, source, data, err) < 0)) {
+	if (window_length(window) &&
+	    (fetch_slices(fetch, window, source, data, err) < 0 ||
+	     fetch_alive(fetch, (struct window){ window.until - 1, window.until }, source, data,
+			 err) < 0)) {
 		if (query->clusters.count > 1)
 			error_prefix(err, "cluster %s", fetch->cluster);
 		return NULL;

@@ -22,9 +22,10 @@ struct fetch fetch_begin(struct query *query, const char *cluster, struct window
 struct source *fetch_window(struct fetch *fetch, struct window window, struct dataset *data,
 			    struct error *err);
 
-/* Add the rows of the jobs that waited or ran just before an instant, or have no End. */
-int fetch_alive(struct fetch *fetch, int64_t instant, struct source *source, struct dataset *data,
-		struct error *err);
+/* Add, in one call, the rows of the jobs that were eligible in a window, or before and have no End.
+ */
+int fetch_alive(struct fetch *fetch, struct window window, struct source *source,
+		struct dataset *data, struct error *err);
 
 /* Add all rows of the jobs with these ids. */
 int fetch_jobs(struct fetch *fetch, const struct intern *jobs, struct source *source,

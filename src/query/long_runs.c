@@ -1,9 +1,11 @@
 #include "query/long_runs.h"
 
+#include "gpuacct/base/windows.h"
+
 void long_runs_find(struct long_runs *runs, const struct run_set *set, struct window period)
 {
 	runs->list.count = 0;
-	runs->first = period.since;
+	runs->reach = period;
 	VECTOR_EACH(run, &set->runs) {
 		const uint32_t since = run->submit && (!run->start || run->submit < run->start)
 					       ? run->submit
@@ -15,7 +17,7 @@ void long_runs_find(struct long_runs *runs, const struct run_set *set, struct wi
 		if (!windows_meet(window, period) || window_holds(period, window))
 			continue;
 		*VECTOR_PUSH(&runs->list) = (struct long_run){ window, run_captured(set, run) };
-		runs->first = LESSER(runs->first, window.since);
+		runs->reach = window_around(runs->reach, window);
 	}
 }
 
@@ -27,7 +29,8 @@ bool long_runs_may_change(const struct long_runs *runs, const struct dataset *he
 
 		VECTOR_EACH(run, &runs->list)
 			if (windows_meet(run->window, window) &&
-			    (source->kind != SOURCE_SLURM || source->taken > run->captured))
+			    ((source->kind != SOURCE_SLURM && !source->is_stated) ||
+			     source->taken > run->captured))
 				return true;
 	}
 	return false;

@@ -10,7 +10,7 @@ struct long_run {
 
 struct long_runs {
 	VECTOR(struct long_run) list;
-	int64_t first; /* the earliest Submit, or the period's start */
+	struct window reach; /* of them all, and of the period */
 };
 
 /* Fill it afresh. The runs need not be merged. The caller frees the list. */

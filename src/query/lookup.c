@@ -85,3 +85,15 @@ void lookup_names(struct query *query)
 	}
 	filter_release(&unknown);
 }
+
+bool lookup_lacks_a_name(struct query *query)
+{
+	struct filter unknown = { 0 };
+	bool lacks;
+
+	dataset_find_unknown(query->data, &query->question->filter, &unknown);
+	dataset_find_unknown(query->data, &query->names, &unknown);
+	lacks = filter_facets(&unknown) != 0;
+	filter_release(&unknown);
+	return lacks;
+}

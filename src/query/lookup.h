@@ -13,3 +13,6 @@ int lookup_local_clusters(struct query *query, struct error *err);
 
 void lookup_accounts(struct query *query);
 void lookup_names(struct query *query);
+
+/* Whether the data lacks a name of the filter or the tables. Dumps of other times may have it. */
+bool lookup_lacks_a_name(struct query *query);

@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "query/archive_read.h"
+#include "query/archive/read.h"
 #include "query/cache.h"
 #include "query/capacity.h"
 #include "query/fetch.h"
@@ -86,9 +86,7 @@ static int read_federation_again(struct query *query, struct error *err)
 static int read_jobs(struct query *query, struct error *err)
 {
 	if (query->archive)
-		return archive_find_clusters(query, err) < 0
-			       ? -1
-			       : read_clusters(query, archive_read, err);
+		return read_clusters(query, archive_read, err);
 	lookup_ahead(query);
 	if (lookup_clusters(query, err) < 0)
 		return -1;
@@ -103,8 +101,9 @@ int query_jobs(struct query *query, struct error *err)
 {
 	int result;
 
-	query->is_live = true;
-	query->reading.fields |= geteuid() == 0 ? 0 : BIT(FIELD_USER) | BIT(FIELD_ACCOUNT);
+	query->is_live = !query->archive_as_files;
+	query->reading.fields |=
+		geteuid() == 0 || !query->is_live ? 0 : BIT(FIELD_USER) | BIT(FIELD_ACCOUNT);
 	result = read_jobs(query, err);
 	if (query->progress)
 		query->progress("");
@@ -131,10 +130,12 @@ void query_complete(struct query *query)
 {
 	capacity_complete(query);
 	lookup_accounts(query);
+	if (query->archive && !archive_may_ask(query))
+		archive_look_for_names(query);
 	if (!query->is_live)
 		return;
 	VECTOR_EACH(source, &query->data->sources)
-		if (!source->purge_is_known)
+		if (!source->purge_is_known && !source->is_in_dump)
 			purged_jobs_check(query, query->data, source);
 	hidden_jobs_settle(query);
 	lookup_names(query);
@@ -164,6 +165,7 @@ int query_readings(struct query *query, struct window window, struct error *err)
 
 void query_release(struct query *query)
 {
+	free(query->archive_as_files);
 	slurm_release(&query->slurm);
 	busy_source_release(&query->busy);
 	filter_release(&query->names);

@@ -9,26 +9,23 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "gpuacct/base/io.h"
 #include "gpuacct/dump/dump.h"
-#include "gpuacct/model/merge.h"
-#include "query/capacity.h"
-#include "query/purged_jobs.h"
+#include "query/wrong_clock.h"
 
-/* slurmdbd may learn late of a job's end, so a week has settled only this long after its own. */
-#define SETTLING_S DAY_S
+#define ARCHIVE_EXTENSION ".txt.gz"
+#define LARGEST_TEXT ((size_t)1 << 30)
 
 static const char *extension_of(const struct store *store)
 {
-	return store->is_archive ? ".txt.gz" : ".txt";
+	return store->is_archive ? ARCHIVE_EXTENSION : ".txt";
 }
 
-void store_open(struct store *store, struct query *query, bool is_archive, const char *cluster,
-		struct window whole)
+void store_open(struct store *store, struct query *query, bool is_archive, const char *cluster)
 {
 	struct error unused;
 
-	*store = (struct store){ query, is_archive, cluster,
-				 .fetch = fetch_begin(query, cluster, whole, true) };
+	*store = (struct store){ query, is_archive, .cluster = cluster };
 	zone_load(&store->utc, "UTC", 0, &unused);
 
 	/* Slurm's cluster names are harmless, but -M can say anything. */
@@ -38,10 +35,8 @@ void store_open(struct store *store, struct query *query, bool is_archive, const
 
 void store_close(struct store *store)
 {
-	capacity_release(&store->capacity);
 	zone_release(&store->utc);
 	buffer_release(&store->folder);
-	buffer_release(&store->path);
 }
 
 struct period store_week(const struct store *store, int64_t instant)
@@ -49,111 +44,116 @@ struct period store_week(const struct store *store, int64_t instant)
 	return period_around(PERIOD_WEEK, instant, &store->utc);
 }
 
-static void add_path(const struct store *store, const struct period *week, struct buffer *path)
+char *store_path(const struct store *store, const char *name)
 {
-	buffer_printf(path, "%s/%s%s", store->folder.data, week->label, extension_of(store));
+	struct buffer path = { 0 };
+
+	buffer_printf(&path, "%s/%s", store->folder.data, name);
+	return buffer_detach(&path);
 }
 
-const char *store_path(struct store *store, const struct period *week)
+char *store_entry_path(const struct store *store, const struct period *week)
 {
-	buffer_reset(&store->path);
-	add_path(store, week, &store->path);
-	return store->path.data;
+	char name[sizeof(week->label) + sizeof(ARCHIVE_EXTENSION)];
+
+	snprintf(name, sizeof(name), "%s%s", week->label, extension_of(store));
+	return store_path(store, name);
 }
 
-static bool is_for(const struct store *store, const struct dataset *entry, struct window week)
+int64_t store_week_named(const char *name)
+{
+	struct span rest = span_of(name);
+	struct period week = { 0 };
+	struct zone utc = { 0 };
+	struct error unused;
+	char *label;
+
+	if (!span_skip_end(&rest, ARCHIVE_EXTENSION) || !span_contains(rest, "-W"))
+		return 0;
+	label = span_copy(rest);
+	zone_add_era(&utc, 0, 0);
+	if (period_parse(label, &(struct period_clock){ .zone = &utc }, &week, &unused) < 0 ||
+	    window_length(week.window) != WEEK_S || strcmp(week.label, label) != 0)
+		week.window.since = 0;
+	zone_release(&utc);
+	free(label);
+	return week.window.since;
+}
+
+enum entry_state store_read(const struct store *store, const char *path, bool keep_all,
+			    struct dataset *data, struct error *err)
+{
+	const struct read_options reading = { store->query->reading.fields, keep_all,
+					      .is_on_a_thread = store->loads_side_by_side,
+					      .zone = &store->utc };
+	struct stat status;
+
+	/* A link that leads nowhere may lead to a file system that is not mounted. */
+	if (lstat(path, &status) < 0 && errno == ENOENT) {
+		error_set(err, "%s: it is missing", path);
+		return ENTRY_MISSING;
+	}
+	if (read_paths(&path, 1, &reading, data, err) == 0)
+		return ENTRY_WHOLE;
+	dataset_release(data);
+	return err->may_pass || dump_version_of(path) > DUMP_VERSION ? ENTRY_CLOSED : ENTRY_DAMAGED;
+}
+
+static int check_sources(const struct store *store, const char *path, const struct dataset *entry,
+			 struct window week, struct error *err)
 {
 	VECTOR_EACH(source, &entry->sources)
-		if (source->kind != SOURCE_SLURM || source->window.since != week.since ||
-		    source->window.until != week.until ||
+		if ((source->kind != SOURCE_SLURM && !source->is_stated) ||
+		    !window_holds(week, source->window) ||
 		    filter_facets(&source->filter) != BIT(FACET_CLUSTER) ||
 		    !filter_passes(&source->filter, FACET_CLUSTER, store->cluster))
-			return false;
-	return true;
-}
-
-static enum entry_state load(const struct store *store, const char *path, struct window week,
-			     const struct read_options *reading, struct dataset *entry,
-			     struct error *err)
-{
-	if (access(path, R_OK) < 0) {
-		bool is_missing = errno == ENOENT;
-
-		error_set(err, "%s: cannot read: %s", path, strerror(errno));
-		return is_missing ? ENTRY_MISSING : ENTRY_CLOSED;
-	}
-	if (read_paths(&path, 1, reading, entry, err) == 0) {
-		if (!is_for(store, entry, week))
-			error_set(err, "%s: it is for another week or cluster", path);
-		else if (!dump_is_unaltered(path))
-			error_set(err, "%s: it was altered after it was written", path);
-		else
-			return ENTRY_WHOLE;
-	}
-	dataset_release(entry);
-	return dump_version_of(path) > DUMP_VERSION ? ENTRY_CLOSED : ENTRY_DAMAGED;
+			return error_set(err, "%s: it is for another week or cluster", path);
+	return 0;
 }
 
 enum entry_state store_load(const struct store *store, const struct period *week, bool keep_all,
 			    struct dataset *entry, struct error *err)
 {
-	const struct read_options reading = { store->query->reading.fields, keep_all,
-					      .is_on_a_thread = store->loads_side_by_side,
-					      .zone = &store->utc };
-	struct buffer path = { 0 };
-	enum entry_state state;
+	char *path = store_entry_path(store, week);
+	enum entry_state state = store_read(store, path, keep_all, entry, err);
 
-	add_path(store, week, &path);
-	state = load(store, path.data, week->window, &reading, entry, err);
-	buffer_release(&path);
+	if (state == ENTRY_WHOLE && (check_sources(store, path, entry, week->window, err) < 0 ||
+				     dump_check_unaltered(path, err) < 0)) {
+		dataset_release(entry);
+		state = err->may_pass ? ENTRY_CLOSED : ENTRY_DAMAGED;
+	}
+	free(path);
+
+	/* 1.1.0 said by a warning that a week was lost. */
+	VECTOR_EACH(source, &entry->sources) {
+		if (source->kind != SOURCE_SLURM ||
+		    !source->warnings.of[WARNING_COVERAGE_GAP].count)
+			continue;
+		source->warnings.of[WARNING_COVERAGE_GAP] = (struct warning){ 0 };
+		source->known_since = source_seen(source).until;
+	}
+	wrong_clock_distrust(entry, store->query->taken + CLOCK_SLACK_S, OLDEST_CAPTURE);
 	return state;
 }
 
-const struct capacity *store_capacity(struct store *store, const struct period *week)
-{
-	struct window rest = { week->window.since,
-			       store_week(store, store->fetch.whole.until - 1).window.until };
-
-	if (!store->has_capacity)
-		store->tracks_gpus =
-			capacity_ask_cluster(store->query, store->cluster, rest, &store->capacity);
-	store->has_capacity = true;
-	return &store->capacity;
-}
-
-struct source *store_fetch(struct store *store, const struct period *week, struct dataset *entry,
-			   struct error *err)
-{
-	struct query *query = store->query;
-	struct source *source = fetch_window(&store->fetch, week->window, entry, err);
-
-	if (!source || merge_runs(&entry->runs, query->question->now, err) < 0)
-		return NULL;
-	capacity_add_all(&entry->capacity, store_capacity(store, week), week->window);
-	source->tracks_gpus |= store->tracks_gpus;
-	store->is_borne_out = purged_jobs_check(query, entry, source);
-	return source;
-}
-
 /* A second name for the entry, so that there is no moment at which it has none. */
-static int set_aside(struct store *store, const struct period *week, struct error *err)
+static int set_aside(const struct store *store, const char *path, const char *label,
+		     struct error *err)
 {
 	struct buffer aside = { 0 };
 	int result = -1;
 
 	for (int64_t stamp = time(NULL); result < 0; stamp++) {
 		buffer_reset(&aside);
-		buffer_printf(&aside, "%s/.%s.%" PRId64 "%s", store->folder.data, week->label,
-			      stamp, extension_of(store));
+		buffer_printf(&aside, "%s/.%s.%" PRId64 "%s", store->folder.data, label, stamp,
+			      extension_of(store));
 		if (access(aside.data, F_OK) == 0)
 			continue;
 		/* Some file systems have no links. */
-		result = link(store->path.data, aside.data) == 0 || errno == ENOENT
-				 ? 0
-				 : rename(store->path.data, aside.data);
+		result = link(path, aside.data) == 0 || errno == ENOENT ? 0
+									: rename(path, aside.data);
 		if (result < 0) {
-			error_set(err, "%s: cannot set it aside: %s", store->path.data,
-				  strerror(errno));
+			error_set(err, "%s: cannot set it aside: %s", path, strerror(errno));
 			break;
 		}
 	}
@@ -162,92 +162,125 @@ static int set_aside(struct store *store, const struct period *week, struct erro
 }
 
 /* The archive's own folder decides who can read it, so what is inside is open to all. */
-int store_save(struct store *store, const struct period *week, const struct dataset *entry,
-	       bool keeps_old, struct error *err)
+static int open_file(struct atomic_file *file, const char *path, bool is_archive, struct error *err)
 {
-	const struct question *asked = store->query->question;
-	struct question question = { *week, asked->zone, .now = asked->now };
-	mode_t mask = umask(store->is_archive ? 022 : 077);
-	struct atomic_file file;
-	bool has_failed = atomic_file_open(&file, store_path(store, week), 0644, err) < 0 ||
-			  dump_write_checked(&file, entry, &question, err) < 0 ||
-			  atomic_file_sync(&file, err) < 0 ||
-			  (keeps_old && set_aside(store, week, err) < 0) ||
-			  atomic_file_commit(&file, err) < 0;
+	const mode_t mask = umask(is_archive ? 022 : 077);
+	const int result = atomic_file_open(file, path, 0644, err);
 
 	umask(mask);
+	return result;
+}
+
+static int write_dump(const struct store *store, const char *path, const struct period *period,
+		      const struct dataset *data, bool is_checked, bool keeps_old,
+		      struct error *err)
+{
+	const struct question *asked = store->query->question;
+	const struct question question = { *period, asked->zone, .now = asked->now };
+	struct atomic_file file;
+	const bool has_failed =
+		open_file(&file, path, store->is_archive, err) < 0 ||
+		(is_checked ? dump_write_checked : dump_write)(&file, data, &question, err) < 0 ||
+		atomic_file_sync(&file, err) < 0 ||
+		(keeps_old && set_aside(store, path, period->label, err) < 0) ||
+		atomic_file_commit(&file, err) < 0;
+
 	atomic_file_release(&file);
 	return has_failed ? -1 : 0;
 }
 
-bool store_has_settled(const struct dataset *entry, const struct period *week)
+int store_save(const struct store *store, const struct period *week, const struct dataset *entry,
+	       bool keeps_old, struct error *err)
 {
-	VECTOR_EACH(source, &entry->sources)
-		if (source->captured >= week->window.until + SETTLING_S)
-			return true;
-	return false;
+	char *path = store_entry_path(store, week);
+	const int result = write_dump(store, path, week, entry, true, keeps_old, err);
+
+	free(path);
+	return result;
 }
 
-void store_sweep(struct store *store)
+int store_write(const struct store *store, const char *path, const struct period *period,
+		const struct dataset *data, bool is_checked, struct error *err)
 {
-	DIR *folder = opendir(store->folder.data);
+	return write_dump(store, path, period, data, is_checked, false, err);
+}
+
+int store_write_text(const char *path, struct span text, struct error *err)
+{
+	struct atomic_file file;
+	const bool has_failed = open_file(&file, path, true, err) < 0 ||
+				atomic_file_write(&file, text, err) < 0 ||
+				atomic_file_commit(&file, err) < 0;
+
+	atomic_file_release(&file);
+	return has_failed ? -1 : 0;
+}
+
+int store_read_text(const char *path, struct buffer *text, struct error *err)
+{
+	int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC), result = 1;
+
+	if (fd < 0 && errno == ENOENT)
+		return 0;
+	if (fd < 0 || io_read_all(fd, LARGEST_TEXT, text) < 0) {
+		error_cannot_read(err);
+		result = error_prefix(err, "%s", path);
+	}
+	io_close(&fd);
+	return result;
+}
+
+void store_sweep(const char *folder, bool is_archive)
+{
+	DIR *files = opendir(folder);
 	struct stat status;
 
-	for (struct dirent *file; folder && (file = readdir(folder));) {
+	for (struct dirent *file; files && (file = readdir(files));) {
 		struct span name = span_of(file->d_name);
 
 		/* The archive has one writer at a time; in the cache, another may be at work. */
 		if (span_starts(name, ".") && span_skip_end(&name, ".tmp") &&
-		    fstatat(dirfd(folder), file->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-		    (store->is_archive || status.st_mtime < time(NULL) - DAY_S))
-			unlinkat(dirfd(folder), file->d_name, 0);
+		    fstatat(dirfd(files), file->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+		    (is_archive || status.st_mtime < time(NULL) - DAY_S))
+			unlinkat(dirfd(files), file->d_name, 0);
 	}
-	if (folder)
-		closedir(folder);
+	if (files)
+		closedir(files);
 }
 
-int64_t store_first_week(const struct store *store)
+/* A folder that cannot be opened is not left out in silence. */
+static bool may_have_entries(const char *folder)
 {
-	const struct period_clock clock = { .zone = &store->utc };
-	DIR *folder = opendir(store->folder.data);
-	int64_t first = INT64_MAX;
+	DIR *files = opendir(folder);
+	bool may = !files && errno != ENOTDIR && errno != ENOENT &&
+		   !span_contains(span_of(folder), "lost+found");
 
-	for (struct dirent *file; folder && (file = readdir(folder));) {
-		struct span name = span_of(file->d_name);
-		char *label = span_skip_end(&name, extension_of(store)) ? span_copy(name) : NULL;
-		struct period week;
-		struct error unused;
-
-		if (label && period_parse(label, &clock, &week, &unused) == 0)
-			first = LESSER(first, week.window.since);
-		free(label);
-	}
-	if (folder)
-		closedir(folder);
-	return first;
+	for (struct dirent *file; files && !may && (file = readdir(files));)
+		may = store_week_named(file->d_name) != 0;
+	if (files)
+		closedir(files);
+	return may;
 }
 
 int store_list_clusters(const char *folder, struct intern *clusters, struct error *err)
 {
-	struct buffer name = { 0 };
+	struct buffer name = { 0 }, path = { 0 };
 	struct dirent **files;
 	int count = scandir(folder, &files, NULL, alphasort);
 
 	if (count < 0)
 		return error_set(err, "%s: cannot read: %s", folder, strerror(errno));
 	for (int i = 0; i < count; i++) {
-		struct store store = { .is_archive = true };
-
-		zone_add_era(&store.utc, 0, 0);
-		buffer_printf(&store.folder, "%s/%s", folder, files[i]->d_name);
 		buffer_reset(&name);
-		if (store_first_week(&store) < INT64_MAX && files[i]->d_name[0] != '.' &&
+		buffer_reset(&path);
+		buffer_printf(&path, "%s/%s", folder, files[i]->d_name);
+		if (files[i]->d_name[0] != '.' && may_have_entries(path.data) &&
 		    dump_decode(&name, span_of(files[i]->d_name)))
 			intern_add(clusters, buffer_span(&name));
-		store_close(&store);
 		free(files[i]);
 	}
 	free(files);
 	buffer_release(&name);
+	buffer_release(&path);
 	return 0;
 }

@@ -4,64 +4,73 @@
  */
 #pragma once
 
-#include "query/fetch.h"
+#include "gpuacct/query/query.h"
+
+/* Clocks differ a little, so only a capture from beyond this is dated after now. */
+#define CLOCK_SLACK_S HOUR_S
+
+/* What such a capture is dated instead. Only an imported row is older. */
+#define OLDEST_CAPTURE 2
+
+/* The UTC week that holds an instant. 1970 began on a Thursday. */
+static inline struct window week_around(int64_t instant)
+{
+	const int64_t since = floor_divide(instant + 3 * DAY_S, WEEK_S) * WEEK_S - 3 * DAY_S;
+
+	return (struct window){ since, since + WEEK_S };
+}
 
 /* One cluster's part of the store. */
 struct store {
 	struct query *query;
 	bool is_archive;
 	const char *cluster;
-	struct buffer folder, path;
+	struct buffer folder;
 	struct zone utc;
 	bool loads_side_by_side; /* store_load() is called on several threads */
-
-	/* For the weeks that Slurm is asked about. */
-	struct fetch fetch;
-	struct capacity capacity; /* from the first of them on */
-	bool has_capacity, tracks_gpus;
-	bool is_borne_out; /* sreport has no more for the last of them than sacct gave */
 };
 
 enum entry_state {
 	ENTRY_WHOLE,
 	ENTRY_MISSING,
 	ENTRY_DAMAGED,
-	ENTRY_CLOSED, /* to this user, or to this release */
+	ENTRY_CLOSED, /* to this user, to this release, or just now */
 };
 
-/* `whole` is all the time that may be fetched. */
-void store_open(struct store *store, struct query *query, bool is_archive, const char *cluster,
-		struct window whole);
+void store_open(struct store *store, struct query *query, bool is_archive, const char *cluster);
 void store_close(struct store *store);
 
 struct period store_week(const struct store *store, int64_t instant);
 
-/* The path lasts until the next call that names a week. */
-const char *store_path(struct store *store, const struct period *week);
+/* The path of a file in the folder, and of a week's entry. The caller frees it. */
+char *store_path(const struct store *store, const char *name);
+char *store_entry_path(const struct store *store, const struct period *week);
+
+/* The start of the week that a file of the archive is named for, or 0. */
+int64_t store_week_named(const char *name);
 
 /* Fill an empty dataset. For any state but the first, it stays empty and *err says why. */
 enum entry_state store_load(const struct store *store, const struct period *week, bool keep_all,
 			    struct dataset *entry, struct error *err);
 
-/* What Slurm says of the capacity from a week on. It is asked once, so go oldest first. */
-const struct capacity *store_capacity(struct store *store, const struct period *week);
-
-/* Fill an empty dataset with what Slurm says of a week, merged. Returns its source, or NULL. */
-struct source *store_fetch(struct store *store, const struct period *week, struct dataset *entry,
-			   struct error *err);
+/* The same for any dump, which may have been altered, and is taken as it is. */
+enum entry_state store_read(const struct store *store, const char *path, bool keep_all,
+			    struct dataset *data, struct error *err);
 
 /* With `keeps_old`, an entry that is there is set aside under a name that begins with a dot. */
-int store_save(struct store *store, const struct period *week, const struct dataset *entry,
+int store_save(const struct store *store, const struct period *week, const struct dataset *entry,
 	       bool keeps_old, struct error *err);
 
-/* Whether one of an entry's captures was taken so long after the week that it has all of it. */
-bool store_has_settled(const struct dataset *entry, const struct period *week);
+/* Write any dump, or any text, in the archive. Only a checked dump can be an entry. */
+int store_write(const struct store *store, const char *path, const struct period *period,
+		const struct dataset *data, bool is_checked, struct error *err);
+int store_write_text(const char *path, struct span text, struct error *err);
 
-/* Remove what a run that was killed outright left half written. */
-void store_sweep(struct store *store);
+/* Add a file's text to `text`: 1, 0 if there is no such file, or -1. */
+int store_read_text(const char *path, struct buffer *text, struct error *err);
 
-/* The start of the first week that has an entry, or INT64_MAX. */
-int64_t store_first_week(const struct store *store);
+/* Remove what a run that was killed outright left half written in a folder. */
+void store_sweep(const char *folder, bool is_archive);
 
-/* Add the clusters that have a folder. */
+/* Add the clusters that have an entry in an archive. */
 int store_list_clusters(const char *folder, struct intern *clusters, struct error *err);

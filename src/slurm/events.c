@@ -62,8 +62,7 @@ static int add_event(const struct reply *reply, const struct zone *zone, struct 
 		return error_set(err, "an event has over 100 million GPUs, which is the limit");
 	span_to_number(reply_cell(reply, "StateRaw"), &state);
 
-	/* A cluster's event that has a state is its controller being away, not a new size. */
-	if (window_length(event.window) == 0 || (node.len == 0 && state != 0))
+	if (window_length(event.window) == 0)
 		return 0;
 	event.cluster = intern_add(&history->texts, reply_cell(reply, "Cluster"));
 	event.nodes =
@@ -71,10 +70,14 @@ static int add_event(const struct reply *reply, const struct zone *zone, struct 
 	event.gpus = intern_add(&history->texts, tres);
 	event.reason = intern_add(&history->texts, reply_cell(reply, "Reason"));
 	event.kind = kind_of(state);
+
+	/* A cluster's event that has a state is its controller being away, not a new size. */
 	if (node.len)
 		*VECTOR_PUSH(&history->outages) = event;
-	else
+	else if (state == 0)
 		*VECTOR_PUSH(&history->sizes) = event;
+	else if (event.window.until == INT64_MAX)
+		*VECTOR_PUSH(&history->silences) = event;
 	return 0;
 }
 

@@ -221,9 +221,7 @@ static void add_sizes(struct builder *builder, const struct event *sizes, size_t
 		int64_t next = i + 1 < count ? sizes[i + 1].window.since : ALL_TIME.until;
 
 		own.until = LESSER(own.until, next);
-		reach.until = i + 1 < count ? own.until + (next - own.until) / 2
-			      : is_deleted  ? own.until
-					    : next;
+		reach.until = own.until + (i + 1 < count ? (next - own.until) / 2 : 0);
 		add_stretch(builder, intern_span(&history->texts, sizes[i].gpus),
 			    intern_span(&history->texts, sizes[i].nodes), reach);
 		add_mark(builder, SPAN_GUESS, (struct window){ reach.since, own.since }, 0, 0);
@@ -298,6 +296,19 @@ static void add_outages(struct builder *builder, const struct event *sizes, size
 	}
 }
 
+/* After its last size a cluster has no GPUs, however the question splits them. */
+static void add_retirement(struct builder *builder, int64_t end)
+{
+	struct capacity_snapshot after = builder->frame;
+
+	after.origin = CAPACITY_EVENTS;
+	after.facets = SPLITTING_FACETS | BY_NODE;
+	after.window.since = GREATER(after.window.since, end);
+	if (window_length(after.window))
+		capacity_add_snapshot(builder->capacity, after);
+	builder->frame.window.until = LESSER(builder->frame.window.until, end);
+}
+
 /* With no sizes, today's nodes stand for all of the time. */
 static void add_cluster(struct builder builder, const char *cluster, const struct event *sizes,
 			size_t count)
@@ -306,7 +317,10 @@ static void add_cluster(struct builder builder, const char *cluster, const struc
 			   &builder.capacity->names);
 	builder.frame.facets = builder.nodes.facets;
 	builder.frame.cluster = intern_add_string(&builder.capacity->names, cluster);
-	if (builder.frame.origin == CAPACITY_EVENTS || builder.nodes.has_sinfo) {
+	if (count)
+		add_retirement(&builder, history_end(builder.history, cluster));
+	if (window_length(builder.frame.window) &&
+	    (builder.frame.origin == CAPACITY_EVENTS || builder.nodes.has_sinfo)) {
 		capacity_add_snapshot(builder.capacity, builder.frame);
 		if (count) {
 			cluster_nodes_find_hidden(&builder.nodes, builder.history,

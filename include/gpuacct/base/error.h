@@ -12,6 +12,7 @@
 struct error {
 	char text[1024];
 	bool is_usage; /* the command line is at fault: exit status 2 */
+	bool may_pass; /* the system failed, so it says nothing of what a file holds */
 };
 
 #define error_set(err, ...) (error_write(err, false, __VA_ARGS__), error_result())
@@ -27,6 +28,9 @@ static inline int error_as_usage(struct error *err)
 	err->is_usage = true;
 	return -1;
 }
+
+/* "cannot read: " and errno's text, as an error that may pass. */
+int error_cannot_read(struct error *err);
 
 /* Inline, so that compilers and analysers see the result. */
 static inline int error_result(void)

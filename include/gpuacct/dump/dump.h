@@ -23,7 +23,7 @@ int dump_write_checked(struct atomic_file *file, const struct dataset *data,
 		       const struct question *question, struct error *err);
 
 /* For such a file that has been read without error. */
-bool dump_is_unaltered(const char *path);
+int dump_check_unaltered(const char *path, struct error *err);
 
 /* 0 if a file does not begin as a dump. */
 int64_t dump_version_of(const char *path);

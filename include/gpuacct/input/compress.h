@@ -19,8 +19,8 @@ const char *compress_program_for(struct span first_bytes);
 int compress_start_unpacking(struct child *child, const char *program, int input,
 			     struct error *err);
 
-/* Whether a file is in gzip's format, with this comment in its header. */
-bool compress_has_comment(const char *path, const char *comment);
+/* Whether a file is in gzip's format, with this comment in its header: 1, 0, or -1. */
+int compress_has_comment(const char *path, const char *comment);
 
 /* Writes to a file, compressed if its name ends in .gz, .zst or .xz. */
 struct compressor {

@@ -41,6 +41,7 @@ struct source {
 	int64_t captured; /* the "now" of the question; 0 for a file */
 	int64_t taken;	  /* the same by the real clock */
 	int64_t purged_until; /* before this, Slurm had dropped some jobs; else 0 */
+	int64_t known_since;  /* before this, its silence proves nothing; else 0 */
 	struct filter filter;
 	struct intern left_out; /* CLUSTER/ACCOUNT of each that the filter did not take in */
 	bool had_no_tree;	/* so it took in only the accounts that it names */
@@ -50,6 +51,10 @@ struct source {
 	bool privacy_is_known;	/* it was seen whether PrivateData hid any job */
 	bool purge_is_known;	/* and whether any was purged */
 	bool has_raw_ids;	/* it names jobs by JobIDRaw alone */
+	bool is_settled;	/* no record of its time was still on its way to slurmdbd */
+	bool is_unsettled;	/* some may have been; with neither, nobody looked */
+	bool is_first;		/* the cluster had nothing before it */
+	bool is_stated;		/* a file whose window was given, so that it counts as a query's */
 	bool has_more;		/* rows or columns that a dump of it would lack */
 	bool is_in_dump;	/* it was read from a dump's notes */
 	struct warnings warnings;
@@ -60,6 +65,15 @@ static inline struct window source_seen(const struct source *source)
 {
 	return (struct window){ source->window.since,
 				LESSER(source->window.until, source->captured) };
+}
+
+/* The part of that for which it has all jobs. */
+static inline struct window source_known(const struct source *source)
+{
+	struct window seen = source_seen(source);
+
+	seen.since = GREATER(seen.since, GREATER(source->purged_until, source->known_since));
+	return seen;
 }
 
 /* What the dumps that were read had been asked, as far as they agree. */
@@ -93,6 +107,12 @@ struct dataset {
 
 /* The result is zeroed but for the arguments, and moves when the next is added. */
 struct source *dataset_add_source(struct dataset *data, enum source_kind kind, const char *name);
+
+/* Add what another dataset's source says of a window, for one cluster and with no other filter. */
+struct source *dataset_copy_source(struct dataset *data, const struct source *from,
+				   struct window window, const char *cluster);
+
+void dataset_remove_source(struct dataset *data, struct source *source);
 
 /* Empty `from`, but for its defaults, into `data`. */
 void dataset_move(struct dataset *data, struct dataset *from);

@@ -3,6 +3,12 @@
 
 #include "gpuacct/model/dataset.h"
 
+/* The capture of a row that was imported without one. Any other is later. */
+#define IMPORTED_CAPTURE "1"
+
+/* How the id begins that such a row is given if it has none. */
+#define MADE_UP_ID "row-"
+
 /*
  * Turn rows into runs: give rows with no cluster the one that the others name,
  * drop rows that others supersede, and set each run's `begin`. An open row

@@ -25,6 +25,8 @@ struct inventory {
 const struct node *inventory_add(struct inventory *inventory, struct node node);
 const struct node *inventory_find(const struct inventory *inventory, const char *cluster,
 				  const char *name);
+void inventory_copy(struct inventory *inventory, const struct inventory *from,
+		    const struct node *original);
 void inventory_add_all(struct inventory *inventory, const struct inventory *from);
 void inventory_release(struct inventory *inventory);
 
@@ -40,11 +42,18 @@ struct event {
 struct history {
 	struct intern texts;
 	VECTOR(struct event) sizes, outages;
+	VECTOR(struct event) silences; /* of controllers that have not come back */
 
 	int64_t purged_until; /* outages before this may be missing */
 	bool hides_absence; /* Slurm is too old to record FUTURE nodes, and cloud nodes that are off
 			     */
 	struct intern deleted_clusters;
 };
+
+/* When a cluster's last size ended: INT64_MAX if it still stands, and 0 if there is none. */
+int64_t history_end(const struct history *history, const char *cluster);
+
+/* Let the size that still stands end at an instant, or where it began if that is later. */
+void history_retire(struct history *history, const char *cluster, int64_t instant);
 
 void history_release(struct history *history);

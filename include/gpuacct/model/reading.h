@@ -45,6 +45,12 @@ struct work {
 /* The share of a reading that falls in a window. Adjacent windows add up to the second. */
 struct work reading_part(const struct reading *reading, struct window window);
 
+/* Add the readings of `from` that reach into a window. */
+void reading_set_add(struct reading_set *set, const struct reading_set *from, struct window window);
+
+/* A sum that grows whenever a reading is added, or gives way to one that has more. */
+uint64_t reading_set_extent(const struct reading_set *set);
+
 /* Empty the readings of `from` into `set`. */
 void reading_set_move(struct reading_set *set, struct reading_set *from);
 

@@ -18,6 +18,7 @@ struct query {
 
 	const char *cache, *archive; /* folders, or NULL */
 	bool refresh;
+	char *archive_as_files; /* the same folder, where -r names it, so that Slurm is not asked */
 	struct busy_source busy;
 	void (*progress)(const char *line); /* may be NULL */
 	void (*notice)(const char *note);   /* for trouble that changes no figure; may be NULL */
@@ -37,7 +38,6 @@ struct query {
 	bool is_live;	/* no files were named */
 	bool has_asked; /* sacct, for some of the period */
 	bool sees_other_users;
-	bool has_old_capacity;	/* from the cache of a release that counted it otherwise */
 	struct intern clusters; /* none for the local one, until its name is known */
 	struct intern deleted_clusters;
 	struct intern damaged_entries; /* of the archive: a message for each */

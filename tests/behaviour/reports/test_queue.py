@@ -36,11 +36,10 @@ class Queue(ReplayedCase):
         return self.queue(*(word for number in range(len(files)) for word in ("-r", "files/%d" % number)))
 
     def test_live_from_a_dump_the_cache_and_the_archive(self):
-        self.answer("squeue", "2|2\n4_1|4\n")
         self.answer_jobs(job(1, "COMPLETED", 10, 40, 50, gpus=2), job(2, "RUNNING", 0, 101, gpus=4), job(3, "CANCELLED by 0", 5, end=25, gpus=3),
                          job("4_[1-9%2]", "PENDING", 900), job("5_[1-299:2]", "CANCELLED by 7", 0, end=2), job(6, "PENDING", None),
                          job(7, "CANCELLED", 500, end=400), job(8, "DEADLINE", 0, end=7), job(9, "PENDING", 0, gpus=0), job(10, "REVOKED", 0, end=9))
-        self.answer("squeue", "2\n")
+        self.answer("squeue", "2|2\n4_1|4\n")
         wanted = [2 * 30 + 4 * 101 + 3 * 20 + 9 * 100 + 150 * 2 + 7, 65, 101, 101, 151]
         self.gpuacct("archive", "weeks", "--since", "2025-03-10", *NOW)
         for source in ["-w", "dump"], ["-r", "dump"], ["--cache", "cache"], ["--cache", "cache"], ["--archive", "weeks"]:

@@ -3,8 +3,10 @@
 
 #include "gpuacct/query/query.h"
 
-/* Fill query->clusters, with no word from Slurm if that can be done. */
-int archive_find_clusters(struct query *query, struct error *err);
+bool archive_may_ask(struct query *query);
 
 /* Add one cluster's weeks to the query's data. */
 int archive_read(struct query *query, const char *cluster, struct error *err);
+
+/* With no Slurm to know a name that the period lacks, look for it in the other weeks. */
+void archive_look_for_names(struct query *query);

@@ -1,0 +1,29 @@
+/* Finding a run again in another capture of its cluster, where it may have been corrected. */
+#pragma once
+
+#include "gpuacct/model/run.h"
+
+/* The set must not change while it is in use, but for its runs' labels and details. */
+struct run_index {
+	const struct run_set *set;
+	MAP(size_t) places;
+	struct buffer key;
+};
+
+void run_index_make(struct run_index *index, const struct run_set *set);
+
+/* By job id and Submit, or where either has no Submit by Start. NULL if the index lacks it. */
+const struct run *run_index_find(struct run_index *index, const struct run_set *set,
+				 const struct run *run);
+
+void run_index_release(struct run_index *index);
+
+/* The time for which sacct shows a merged run: from when it began to wait, up to and with its End.
+ */
+static inline struct window run_reach(const struct run *run)
+{
+	const uint32_t ready = run->start ? run_ready(run) : run->eligible;
+
+	return (struct window){ ready ? LESSER(ready, run->begin) : run->begin,
+				run->end + INT64_C(1) };
+}

@@ -1,0 +1,164 @@
+#include "query/archive/edit.h"
+
+#include "gpuacct/base/windows.h"
+#include "gpuacct/model/merge.h"
+#include "gpuacct/model/run_index.h"
+#include "query/archive/corrections.h"
+#include "query/archive/digest.h"
+
+/* A run that lies in several weeks is in each of them, so the nearest two have all that matter. */
+static void take_from_neighbour(struct edit *edit, bool is_later)
+{
+	const struct folder *folder = edit->folder;
+	const struct week_state *state =
+		folder_neighbour(folder, edit->week.window.since, is_later);
+	struct dataset entry = { 0 };
+	struct period week;
+	struct error unused;
+
+	if (!state)
+		return;
+	week = store_week(&folder->store, state->since);
+	if (folder_load(folder, &week, true, &entry, &unused) == ENTRY_WHOLE &&
+	    merge_runs(&entry.runs, folder->store.query->question->now, &unused) == 0) {
+		VECTOR_EACH(run, &entry.runs.runs)
+			if (windows_meet(run_reach(run), edit->week.window))
+				run_set_copy(&edit->data.runs, &entry.runs, run);
+		reading_set_add(&edit->data.runs.readings, &entry.runs.readings, edit->week.window);
+		dataset_add_words(&edit->data, &entry);
+		if (!is_later)
+			capacity_add_all(&edit->earlier, &entry.capacity, ALL_TIME);
+	}
+	dataset_release(&entry);
+}
+
+/* Later weeks may have seen more of one that is unfinished. */
+static struct window weeks_of(const struct run *run)
+{
+	return (struct window){ run_reach(run).since,
+				run->ending == RUN_FINISHED ? run_reach(run).until : UINT32_MAX };
+}
+
+int edit_open(struct edit *edit, struct folder *folder, int64_t instant, struct error *err)
+{
+	struct dataset *data = &edit->data;
+
+	*edit = (struct edit){ folder, .week = store_week(&folder->store, instant) };
+	edit->state = folder_load(folder, &edit->week, true, data, err);
+	if (edit->state == ENTRY_CLOSED)
+		return error_advise(err, "it is left as it is");
+	if (edit->state == ENTRY_DAMAGED) {
+		error_prefix(err, "a damaged entry is set aside, and made again");
+		folder->store.query->notice(err->text);
+	}
+	take_from_neighbour(edit, false);
+	take_from_neighbour(edit, true);
+	if (merge_dataset(data, folder->store.query->question->now, err) < 0)
+		return -1;
+	VECTOR_EACH(run, &data->runs.runs) {
+		const uint64_t digest = digest_of_run(data, run, 0);
+
+		intern_add(&edit->digests, BYTES_OF(digest));
+		if (!window_holds(edit->week.window, weeks_of(run)))
+			run_set_copy(&edit->long_runs, &data->runs, run);
+	}
+	return 0;
+}
+
+static bool is_flawed(const struct source *source)
+{
+	return source->kind != SOURCE_SLURM || source->lacks || warnings_met(&source->warnings) ||
+	       source->taken == 0;
+}
+
+/* What a file lacked or was warned of is past, once Slurm has given all of its time and runs. */
+static bool is_outdone(const struct dataset *data, const struct source *source)
+{
+	struct windows left = { 0 };
+	bool is;
+
+	windows_append(&left, source_seen(source));
+	VECTOR_EACH(other, &data->sources)
+		if (!is_flawed(other))
+			windows_remove(&left,
+				       source->taken ? source_known(other) : source_seen(other));
+	is = left.count == 0;
+	free(left.items);
+	for (size_t i = 0; is && source->taken && i < data->runs.runs.count; i++)
+		is = run_captured(&data->runs, &data->runs.runs.items[i]) != source->taken;
+	return is;
+}
+
+int edit_merge(struct edit *edit, struct error *err)
+{
+	struct dataset *data = &edit->data;
+
+	if (merge_dataset(data, edit->folder->store.query->question->now, err) < 0)
+		return -1;
+	renames_apply(edit->folder->renames, &data->runs);
+	for (size_t i = data->sources.count; i-- > 0;)
+		if (is_flawed(&data->sources.items[i]) && is_outdone(data, &data->sources.items[i]))
+			dataset_remove_source(data, &data->sources.items[i]);
+	return 0;
+}
+
+/* Add the runs that changed and that other entries have or need. Returns the time of those. */
+static struct window find_corrections(const struct edit *edit, struct dataset *corrections)
+{
+	const struct dataset *data = &edit->data;
+	const struct week_state *before =
+		folder_neighbour(edit->folder, edit->week.window.since, false);
+	const struct week_state *after =
+		folder_neighbour(edit->folder, edit->week.window.since, true);
+	struct window all = { 0 };
+	struct run_index long_runs;
+
+	run_index_make(&long_runs, &edit->long_runs);
+	VECTOR_EACH(run, &data->runs.runs) {
+		const struct run *old = run_index_find(&long_runs, &data->runs, run);
+		const struct window window =
+			window_around(weeks_of(run), weeks_of(old ? old : run));
+		uint64_t digest;
+
+		if (!(before && window.since < before->since + WEEK_S) &&
+		    !(after && window.until > after->since))
+			continue;
+		digest = digest_of_run(data, run, 0);
+		if (intern_find(&edit->digests, BYTES_OF(digest)))
+			continue;
+		run_set_copy(&corrections->runs, &data->runs, run);
+		all = window_around(all, window);
+	}
+	reading_set_add(&corrections->runs.readings, &data->runs.readings, all);
+	dataset_add_words(corrections, data);
+	run_index_release(&long_runs);
+	return all;
+}
+
+int edit_save(struct edit *edit, bool keeps_old, struct error *err)
+{
+	struct folder *folder = edit->folder;
+	struct week_state *state = folder_week(folder, edit->week.window.since);
+	struct dataset corrections = { 0 };
+	const struct window window = find_corrections(edit, &corrections);
+	const bool has_corrections = corrections.runs.runs.count > 0;
+	const bool has_failed =
+		(has_corrections && corrections_add(folder, &corrections, window, err) < 0) ||
+		store_save(&folder->store, &edit->week, &edit->data,
+			   keeps_old || edit->state == ENTRY_DAMAGED, err) < 0;
+
+	dataset_release(&corrections);
+	if (has_failed)
+		return -1;
+	state->has_entry = true;
+	state->marks &= ~(unsigned)WEEK_NEW;
+	return has_corrections ? corrections_finish(folder, err) : 0;
+}
+
+void edit_release(struct edit *edit)
+{
+	dataset_release(&edit->data);
+	capacity_release(&edit->earlier);
+	intern_release(&edit->digests);
+	run_set_release(&edit->long_runs);
+}

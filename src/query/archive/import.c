@@ -1,0 +1,264 @@
+/* --import: files become entries, or add to them what they lack. */
+#include "gpuacct/query/archive.h"
+
+#include "gpuacct/base/windows.h"
+#include "gpuacct/dump/dump.h"
+#include "gpuacct/input/paths.h"
+#include "gpuacct/model/merge.h"
+#include "gpuacct/model/run_index.h"
+#include "query/archive/capture.h"
+#include "query/archive/corrections.h"
+#include "query/archive/digest.h"
+#include "query/archive/edit.h"
+#include "query/archive/import_file.h"
+#include "query/archive/lock.h"
+
+struct import {
+	struct archive archive;
+	struct window period;
+	VECTOR(struct import_file) files;
+	struct intern clusters;
+};
+
+static bool is_of(const struct source *source, const char *cluster)
+{
+	return intern_has(&source->filter.names[FACET_CLUSTER], cluster);
+}
+
+/* The part of the period that a file has of a cluster. */
+static struct window reach_of(const struct import_file *file, const char *cluster)
+{
+	VECTOR_EACH(source, &file->data.sources)
+		if (is_of(source, cluster))
+			return file->reach;
+	return (struct window){ 0 };
+}
+
+/* A file does not say when it was saved, but a finished row overrules a sighting. */
+static void overrule_sightings(struct run_set *fresh, const struct run_set *known)
+{
+	struct buffer capture = { 0 };
+	struct run_index index;
+
+	run_index_make(&index, known);
+	VECTOR_EACH(run, &fresh->runs) {
+		const struct run *old = run_index_find(&index, fresh, run);
+
+		if (!old || run->ending != RUN_FINISHED ||
+		    strcmp(run_label(fresh, run, FIELD_CAPTURED), IMPORTED_CAPTURE) != 0 ||
+		    (old->ending == RUN_FINISHED &&
+		     strcmp(run_label(known, old, FIELD_STATE), "RUNNING") != 0) ||
+		    (old->ending == RUN_FINISHED && old->end == run->end))
+			continue;
+		buffer_reset(&capture);
+		buffer_add_number(&capture, (uint64_t)run_captured(known, old) + 1, 1);
+		run_set_label(fresh, run, FIELD_CAPTURED, buffer_span(&capture));
+	}
+	run_index_release(&index);
+	buffer_release(&capture);
+}
+
+/* A number that was given would stand over what Slurm recorded. */
+static void add_capacity(struct capacity *capacity, const struct capacity *from,
+			 struct window window, const char *cluster)
+{
+	struct capacity own = { 0 };
+	bool is_recorded = false;
+	size_t kept = 0;
+
+	VECTOR_EACH(snapshot, &capacity->snapshots)
+		is_recorded |= snapshot->origin == CAPACITY_EVENTS;
+	capacity_add_all(&own, from, window);
+	VECTOR_EACH(snapshot, &own.snapshots)
+		if (span_is(intern_span(&own.names, snapshot->cluster), cluster) &&
+		    !(capacity_snapshot_is_given(snapshot) && (is_recorded || snapshot->scope)))
+			own.snapshots.items[kept++] = *snapshot;
+	own.snapshots.count = kept;
+	capacity_add_all(capacity, &own, window);
+	capacity_release(&own);
+}
+
+/* What a file says of a window. Its sources are added only for the time that they cover. */
+static void add_file(struct edit *edit, const struct dataset *file, struct window window,
+		     struct dataset *fresh)
+{
+	const char *cluster = edit->folder->store.cluster;
+
+	VECTOR_EACH(run, &file->runs.runs)
+		if (windows_meet(run_reach(run), window) &&
+		    strcmp(run_label(&file->runs, run, FIELD_CLUSTER), cluster) == 0)
+			run_set_copy(&fresh->runs, &file->runs, run);
+	VECTOR_EACH(source, &file->sources)
+		if (is_of(source, cluster) && windows_meet(source_seen(source), window))
+			dataset_copy_source(fresh, source, window_overlap(source->window, window),
+					    cluster);
+	reading_set_add(&fresh->runs.readings, &file->runs.readings, window);
+	dataset_add_words(fresh, file);
+	add_capacity(&edit->data.capacity, &file->capacity, window, cluster);
+	account_tree_add_all(&fresh->accounts, &file->accounts, cluster, window);
+}
+
+/* A dump needs a source, though this one covers nothing. */
+static void add_bare_source(const struct import *import, struct edit *edit)
+{
+	const struct window week = edit->week.window;
+	const char *cluster = edit->folder->store.cluster;
+
+	VECTOR_EACH(file, &import->files) {
+		struct source *source;
+
+		if (!windows_meet(reach_of(file, cluster), week))
+			continue;
+		source = dataset_copy_source(&edit->data, file->data.sources.items, week, cluster);
+		source->captured = week.since;
+		source->is_settled = source->is_first = false;
+		source->warnings.of[WARNING_PRIVATE_DATA].count = 0;
+		return;
+	}
+}
+
+static uint64_t digest_of_entry(const struct edit *edit)
+{
+	const struct question *asked = edit->folder->store.query->question;
+	const struct question question = { edit->week, asked->zone, .now = asked->now };
+	uint64_t sum = digest_of_jobs(&edit->data, edit->week.window);
+	struct buffer notes = { 0 };
+	struct span rest, line;
+
+	dump_notes_write(&edit->data, &question, &notes);
+	for (rest = buffer_span(&notes); span_split(&rest, '\n', &line);)
+		sum += digest_add(0, line);
+	buffer_release(&notes);
+	return sum;
+}
+
+static int import_week(const struct import *import, struct edit *edit, struct error *err)
+{
+	const struct window window = window_overlap(edit->week.window, import->period);
+	struct folder *folder = edit->folder;
+	const uint64_t before = digest_of_entry(edit);
+	struct dataset fresh = { 0 };
+
+	VECTOR_EACH(file, &import->files)
+		if (windows_meet(reach_of(file, folder->store.cluster), window))
+			add_file(edit, &file->data, window, &fresh);
+	overrule_sightings(&fresh.runs, &edit->data.runs);
+	capture_keep_names(&fresh.runs, &edit->data.runs, (struct window){ 0 });
+	renames_apply(folder->renames, &fresh.runs);
+	dataset_move(&edit->data, &fresh);
+	if (edit_merge(edit, err) < 0)
+		return -1;
+	if (digest_of_entry(edit) == before)
+		return 0;
+	if (edit->data.sources.count == 0)
+		add_bare_source(import, edit);
+	folder_week(folder, window.since)->marks |= WEEK_UNSEEN | WEEK_QUIET;
+	return edit_save(edit, false, err);
+}
+
+static bool is_reached(const struct import *import, const char *cluster, struct window week)
+{
+	VECTOR_EACH(file, &import->files)
+		if (windows_meet(reach_of(file, cluster), week))
+			return true;
+	return false;
+}
+
+static int import_cluster(struct import *import, struct folder *folder, struct error *err)
+{
+	const char *cluster = folder->store.cluster;
+	struct window reach = { 0 };
+
+	VECTOR_EACH(file, &import->files)
+		reach = window_around(reach, reach_of(file, cluster));
+	folder_prepare(folder);
+	folder_reach(folder, reach, WEEK_NEW | WEEK_QUIET);
+	if (!folder->notes.oldest || reach.since < folder->notes.oldest)
+		folder->notes.oldest = reach.since;
+	if (folder_save(folder, err) < 0)
+		return -1;
+	if (corrections_finish(folder, err) < 0)
+		archive_fail(&import->archive, err);
+	VECTOR_EACH(state, &folder->weeks) {
+		struct edit edit;
+
+		if (!is_reached(import, cluster, week_around(state->since)))
+			continue;
+		if (edit_open(&edit, folder, state->since, err) < 0 ||
+		    import_week(import, &edit, err) < 0)
+			archive_fail(&import->archive, err);
+		edit_release(&edit);
+	}
+	return folder_save(folder, err);
+}
+
+static int read_files(struct import *import, struct query *query, const struct file_list *list,
+		      struct error *err)
+{
+	const struct filter *filter = &query->question->filter;
+	struct intern ids = { 0 };
+	int result = 0;
+
+	for (size_t i = 0; i < list->files.count && result == 0; i++) {
+		struct import_file *file = VECTOR_PUSH(&import->files);
+
+		*file = (struct import_file){ 0 };
+		result = import_file_read(file, query, list->files.items[i].path, import->period,
+					  &ids, err);
+		VECTOR_EACH(source, &file->data.sources) {
+			const struct intern *own = &source->filter.names[FACET_CLUSTER];
+
+			for (uint32_t id = 1; id <= own->count && window_length(file->reach); id++)
+				if (filter_passes(filter, FACET_CLUSTER, intern_string(own, id)))
+					intern_add(&import->clusters, intern_span(own, id));
+		}
+	}
+	intern_release(&ids);
+	if (result == 0 && import->clusters.count == 0)
+		return error_set(err, "%s has no job%s%s",
+				 list->files.count > 1 ? "each file" : list->files.items->path,
+				 filter->names[FACET_CLUSTER].count ? " of that cluster" : "",
+				 import->period.since == ALL_TIME.since ? "" : " in that period");
+	return result;
+}
+
+static int import_all(struct import *import, struct query *query, struct error *err)
+{
+	const int result = archive_open(&import->archive, query, err);
+
+	for (uint32_t id = 1; id <= import->clusters.count && result == 0; id++) {
+		struct folder folder;
+
+		if (folder_open(&folder, query, &import->archive.renames,
+				intern_string(&import->clusters, id), err) < 0 ||
+		    import_cluster(import, &folder, err) < 0)
+			archive_fail(&import->archive, err);
+		folder_close(&folder);
+	}
+	return archive_close(&import->archive, result,
+			     "lacks some of the import; nothing in it was lost, so run it again",
+			     err);
+}
+
+int archive_import(struct query *query, const char *const *paths, size_t count, bool has_period,
+		   struct error *err)
+{
+	struct import import = { .period = has_period ? query->question->period.window : ALL_TIME };
+	struct file_list list = { 0 };
+	int result = 0;
+
+	import.period.until =
+		LESSER(import.period.until, LESSER(query->question->now, query->taken));
+	for (size_t i = 0; i < count && result == 0; i++)
+		result = file_list_add(&list, paths[i], err);
+	if (result < 0 || read_files(&import, query, &list, err) < 0)
+		result = error_prefix(err, "nothing was imported");
+	else
+		result = import_all(&import, query, err);
+	VECTOR_EACH(file, &import.files)
+		dataset_release(&file->data);
+	free(import.files.items);
+	intern_release(&import.clusters);
+	file_list_release(&list);
+	return result;
+}

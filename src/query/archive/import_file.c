@@ -1,0 +1,168 @@
+#include "query/archive/import_file.h"
+
+#include <inttypes.h>
+
+#include "gpuacct/base/windows.h"
+#include "gpuacct/model/merge.h"
+#include "gpuacct/model/run_index.h"
+#include "query/archive/digest.h"
+
+/* A file whose rows come this near to an end of the period was saved for it. */
+#define LONGEST_QUIET_S (4 * WEEK_S)
+
+static int name_clusters(struct dataset *data, const struct intern *named, struct error *err)
+{
+	struct run_set *set = &data->runs;
+	struct intern clusters = { 0 };
+	bool is_nameless = false;
+
+	VECTOR_EACH(source, &data->sources)
+		intern_add_all(&clusters, &source->filter.names[FACET_CLUSTER]);
+	intern_add_all(&clusters, &set->values[FIELD_CLUSTER]);
+	VECTOR_EACH(run, &set->runs)
+		is_nameless |= !*run_label(set, run, FIELD_CLUSTER);
+	if (clusters.count == 0)
+		intern_add_all(&clusters, named);
+	if (clusters.count == 0 || (is_nameless && clusters.count > 1)) {
+		intern_release(&clusters);
+		return error_set(err, "it does not say which cluster it is from; name one with -M");
+	}
+	VECTOR_EACH(run, &set->runs)
+		if (!*run_label(set, run, FIELD_CLUSTER))
+			run_set_label(set, run, FIELD_CLUSTER, intern_span(&clusters, 1));
+	VECTOR_EACH(source, &data->sources) {
+		if (source->filter.names[FACET_CLUSTER].count == 0)
+			intern_add_all(&source->filter.names[FACET_CLUSTER], &clusters);
+		source->lacks &= ~BIT(FIELD_CLUSTER);
+	}
+	VECTOR_EACH(snapshot, &data->capacity.snapshots)
+		if (!snapshot->cluster && clusters.count == 1)
+			snapshot->cluster =
+				intern_add(&data->capacity.names, intern_span(&clusters, 1));
+	intern_release(&clusters);
+	return 0;
+}
+
+static int64_t nearest_month_edge(int64_t instant, const struct zone *zone)
+{
+	const struct window month = period_around(PERIOD_MONTH, instant, zone).window;
+
+	return instant - month.since < month.until - instant ? month.since : month.until;
+}
+
+/* Jobs that wait start after the time that a file was saved for, so its edges are rounded. */
+static struct window time_covered(const struct source *source, struct window period,
+				  const struct zone *zone)
+{
+	const int64_t last = source->covered.until, first = LESSER(source->covered.since, last);
+	struct window window = { nearest_month_edge(first, zone), nearest_month_edge(last, zone) };
+
+	window = window_around(
+		window, period_around(PERIOD_MONTH, first + (last - first) / 2, zone).window);
+	if (first - period.since < LONGEST_QUIET_S)
+		window.since = LESSER(window.since, period.since);
+	if (period.until - last < LONGEST_QUIET_S)
+		window.until = GREATER(window.until, period.until);
+	return window_overlap(window, period);
+}
+
+static int state_time(struct source *source, struct window period, const struct question *question,
+		      struct error *err)
+{
+	const bool has_period = period.since != ALL_TIME.since;
+
+	if (source->kind == SOURCE_FILE && !source->is_stated) {
+		if (!has_period && !window_length(source->assumed))
+			return error_set(err,
+					 "it does not say what time it was saved for; give that "
+					 "period after the folder");
+		if (window_length(source->assumed))
+			period = window_overlap(period, source->assumed);
+		source->window = source->has_jobs && source->window.since < period.until &&
+						 source->window.until >= period.since
+					 ? time_covered(source, period, question->zone)
+					 : (struct window){ 0 };
+		source->captured = LESSER(source->window.until, question->now);
+		source->taken = strtoll(IMPORTED_CAPTURE, NULL, 10);
+		source->is_stated = true;
+	}
+	if (filter_facets(&source->filter) != BIT(FACET_CLUSTER) ||
+	    source->warnings.of[WARNING_PRIVATE_DATA].count) {
+		source->captured = source->window.since;
+		source->is_settled = false;
+	}
+	return 0;
+}
+
+static int64_t latest_time(const struct run_set *set)
+{
+	int64_t latest = 0;
+
+	VECTOR_EACH(run, &set->runs)
+		latest = GREATER(latest, GREATER(GREATER(run->submit, run->start), run->end));
+	return latest;
+}
+
+/* Several weeks hold a long run, and only by an id can it be told that it is one. */
+static void make_up_id(struct dataset *data, struct run *run, struct intern *ids)
+{
+	const uint64_t digest = digest_of_run(data, run, 0);
+	const uint32_t count = ids->count;
+	struct buffer id = { 0 };
+
+	for (uint64_t twin = 0; ids->count == count; twin++) {
+		buffer_reset(&id);
+		buffer_printf(&id, MADE_UP_ID "%016" PRIx64, digest + twin);
+		intern_add(ids, buffer_span(&id));
+	}
+	run->job = job_id_add(&data->runs, buffer_span(&id));
+	buffer_release(&id);
+}
+
+static void complete_runs(struct dataset *data, struct intern *ids)
+{
+	struct run_set *set = &data->runs;
+	const uint32_t latest = (uint32_t)latest_time(set);
+
+	VECTOR_EACH(run, &set->runs) {
+		if (run->ending == RUN_OPEN) {
+			run->ending = RUN_SEEN_RUNNING;
+			run->end = latest;
+		}
+		if (!run_captured(set, run))
+			run_set_label(set, run, FIELD_CAPTURED, span_of(IMPORTED_CAPTURE));
+		if (!run->job)
+			make_up_id(data, run, ids);
+	}
+}
+
+int import_file_read(struct import_file *file, const struct query *query, const char *path,
+		     struct window period, struct intern *ids, struct error *err)
+{
+	const struct question *question = query->question;
+	struct read_options reading = query->reading;
+	struct dataset *data = &file->data;
+
+	reading.keep_all = true;
+	if (read_paths(&path, 1, &reading, data, err) < 0)
+		return -1;
+	for (size_t i = 0; i < data->sources.count; i++)
+		if (data->sources.items[i].kind == SOURCE_METER)
+			return error_set(
+				err, "%s: it is a meter's dump, and an archive holds Slurm's jobs",
+				path);
+	if (name_clusters(data, &question->filter.names[FACET_CLUSTER], err) < 0)
+		return error_prefix(err, "%s", path);
+	VECTOR_EACH(source, &data->sources) {
+		if (state_time(source, period, question, err) < 0)
+			return error_prefix(err, "%s", path);
+		file->reach = window_around(file->reach, source_seen(source));
+	}
+	complete_runs(data, ids);
+	if (merge_dataset(data, question->now, err) < 0)
+		return error_prefix(err, "%s", path);
+	VECTOR_EACH(run, &data->runs.runs)
+		file->reach = window_around(file->reach, run_reach(run));
+	file->reach = window_overlap(file->reach, period);
+	return 0;
+}

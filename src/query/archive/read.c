@@ -1,0 +1,268 @@
+#include "query/archive/read.h"
+
+#include "gpuacct/dump/dump.h"
+#include "gpuacct/input/ordered_pool.h"
+#include "gpuacct/model/merge.h"
+#include "query/archive/capture.h"
+#include "query/archive/corrections.h"
+#include "query/long_runs.h"
+#include "query/lookup.h"
+
+struct week_slot {
+	struct period week;
+	struct dataset entry;
+	enum entry_state state;
+	struct error error;
+};
+
+/* Inflating takes most of the time, so weeks are read side by side. */
+struct week_reading {
+	struct folder folder;
+	struct window period;
+	struct dataset data;
+	VECTOR(int64_t) weeks; /* an instant of each, in the order in which they are read */
+	size_t next;
+	struct week_slot slots[POOL_SLOTS(MOST_THREADS)];
+	struct windows lacking;	 /* of the period: what no entry has seen */
+	struct windows doubtful; /* the same, and what is unsettled or a gap */
+};
+
+bool archive_may_ask(struct query *query)
+{
+	return !query->archive_as_files && slurm_is_installed(&query->slurm);
+}
+
+static void tell(struct query *query, struct error *trouble, const char *outcome)
+{
+	intern_add_string(&query->damaged_entries, trouble->text);
+	error_prefix(trouble, "%s", outcome);
+	if (query->notice)
+		query->notice(trouble->text);
+}
+
+static bool take_week(void *context, size_t slot)
+{
+	struct week_reading *reading = context;
+
+	if (reading->next == reading->weeks.count)
+		return false;
+	reading->slots[slot].week =
+		store_week(&reading->folder.store, reading->weeks.items[reading->next++]);
+	return true;
+}
+
+static void load_week(void *context, size_t number)
+{
+	struct week_reading *reading = context;
+	struct week_slot *slot = &reading->slots[number];
+
+	slot->state = folder_load(&reading->folder, &slot->week,
+				  reading->folder.store.query->reading.keep_all, &slot->entry,
+				  &slot->error);
+}
+
+static void note_doubts(struct week_reading *reading, const struct week_slot *slot)
+{
+	const struct window asked = window_overlap(slot->week.window, reading->period);
+	const bool has_settled = capture_has_settled(&slot->entry, slot->week.window);
+
+	VECTOR_EACH(source, &slot->entry.sources) {
+		if (slot->state == ENTRY_WHOLE)
+			windows_remove(&reading->lacking,
+				       window_overlap(source_seen(source), asked));
+		if (has_settled || source->is_stated)
+			windows_remove(&reading->doubtful,
+				       window_overlap(source_known(source), asked));
+	}
+}
+
+static bool add_week(void *context, size_t number)
+{
+	struct week_reading *reading = context;
+	struct week_slot *slot = &reading->slots[number];
+
+	if (slot->state == ENTRY_DAMAGED || slot->state == ENTRY_CLOSED)
+		tell(reading->folder.store.query, &slot->error,
+		     "an entry of the archive is not used");
+	note_doubts(reading, slot);
+	dataset_move(&reading->data, &slot->entry);
+	return true;
+}
+
+static void read_weeks(struct week_reading *reading)
+{
+	const size_t count = reading->weeks.count - reading->next;
+	/* With one for each processor, the last of a month's five weeks would be read alone. */
+	const size_t threads = LESSER(3 * ordered_pool_threads() - 1, MOST_THREADS);
+
+	reading->folder.store.loads_side_by_side = count > 1;
+	if (count)
+		ordered_pool_run(&(struct ordered_pool){ reading, take_week, load_week, add_week },
+				 LESSER(threads, count));
+}
+
+static bool is_listed(const struct week_reading *reading, int64_t since)
+{
+	VECTOR_EACH(listed, &reading->weeks)
+		if (window_has(week_around(since), *listed))
+			return true;
+	return false;
+}
+
+/* Where the period's edge is missing, the nearest entry has its long runs and its capacity. */
+static void list_neighbours(struct week_reading *reading)
+{
+	const int64_t edges[] = { reading->period.since, reading->period.until - 1 };
+
+	for (size_t i = 0; i < ARRAY_LEN(edges); i++) {
+		const struct week_state *nearest =
+			folder_neighbour(&reading->folder, edges[i], i > 0);
+
+		VECTOR_EACH(lacking, &reading->lacking)
+			if (nearest && window_has(*lacking, edges[i]))
+				*VECTOR_PUSH(&reading->weeks) = nearest->since;
+	}
+}
+
+/* The last word on a run that reaches out of the period may stand in any of its weeks. */
+static void list_weeks_of_long_runs(struct week_reading *reading)
+{
+	const struct store *store = &reading->folder.store;
+	struct long_runs runs = { 0 };
+
+	long_runs_find(&runs, &reading->data.runs, reading->period);
+	VECTOR_EACH(state, &reading->folder.weeks) {
+		struct dataset head = { 0 };
+		struct period week;
+		char *path;
+
+		if (!state->has_entry || !windows_meet(week_around(state->since), runs.reach) ||
+		    is_listed(reading, state->since))
+			continue;
+		week = store_week(store, state->since);
+		path = store_entry_path(store, &week);
+		if (dump_read_head(path, &head) && long_runs_may_change(&runs, &head))
+			*VECTOR_PUSH(&reading->weeks) = state->since;
+		dataset_release(&head);
+		free(path);
+	}
+	free(runs.list.items);
+}
+
+static void read_period(struct week_reading *reading)
+{
+	struct error trouble;
+
+	if (corrections_read(&reading->folder, &reading->data, &trouble) < 0)
+		tell(reading->folder.store.query, &trouble, "the archive's last edit is not used");
+	windows_append(&reading->lacking, reading->period);
+	windows_append(&reading->doubtful, reading->period);
+	for (int64_t at = reading->period.since; at < reading->period.until;
+	     at = week_around(at).until)
+		*VECTOR_PUSH(&reading->weeks) = at;
+	read_weeks(reading);
+	list_neighbours(reading);
+	read_weeks(reading);
+	list_weeks_of_long_runs(reading);
+	read_weeks(reading);
+}
+
+static int ask_for(struct week_reading *reading, struct asker *asker, struct window window,
+		   bool is_needed, struct error *err)
+{
+	struct answer answer = { 0 };
+	const struct capture capture = { &reading->folder, asker, .answer = &answer };
+	int result = asker_ask(asker, window, &answer, err);
+
+	if (result == 0 &&
+	    (is_needed || !answer.data.sources.items->warnings.of[WARNING_PRIVATE_DATA].count) &&
+	    (result = merge_dataset(&reading->data, asker->fetch.query->question->now, err)) == 0)
+		result = capture_add(&capture, window, &reading->data, err);
+	dataset_release(&answer.data);
+	return result;
+}
+
+static int ask_slurm(struct week_reading *reading, struct error *err)
+{
+	struct query *query = reading->folder.store.query;
+	struct asker asker;
+	int result = 0;
+
+	asker_open(&asker, query, reading->folder.store.cluster, reading->period,
+		   query->reading.keep_all);
+	asker.sought_since = 0;
+	VECTOR_EACH(source, &reading->data.sources)
+		asker.fetch.taken = GREATER(asker.fetch.taken, source->taken + 1);
+	VECTOR_EACH(window, &reading->doubtful) {
+		bool is_needed = false;
+
+		VECTOR_EACH(lacking, &reading->lacking)
+			is_needed |= windows_meet(*lacking, *window);
+		if (result < 0 || ask_for(reading, &asker, *window, is_needed, err) == 0)
+			continue;
+		if (is_needed) {
+			result = error_prefix(err, "the archive lacks some of the period");
+		} else if (query->notice) {
+			error_prefix(err,
+				     "the archive's answer stands, though Slurm may know more");
+			query->notice(err->text);
+		}
+	}
+	asker_close(&asker);
+	return result;
+}
+
+int archive_read(struct query *query, const char *cluster, struct error *err)
+{
+	struct week_reading *reading = memory_zeroed(1, sizeof(*reading));
+	struct renames renames = { 0 };
+	struct error trouble;
+	int result = 0;
+
+	intern_add_string(&query->data->archived_clusters, cluster);
+	if (renames_load(&renames, query->archive, &trouble) < 0)
+		tell(query, &trouble, "the archive's list of new names is not used");
+	if (folder_open(&reading->folder, query, &renames, cluster, &trouble) < 0)
+		tell(query, &trouble, "a folder of the archive is not used");
+	reading->period = question_so_far(query->question);
+	if (window_length(reading->period))
+		read_period(reading);
+	if (archive_may_ask(query))
+		result = ask_slurm(reading, err);
+	dataset_move(query->data, &reading->data);
+
+	folder_close(&reading->folder);
+	renames_release(&renames);
+	free(reading->weeks.items);
+	free(reading->lacking.items);
+	free(reading->doubtful.items);
+	free(reading);
+	return result;
+}
+
+static void learn_names(struct query *query, const struct folder *folder, int64_t since)
+{
+	const struct period week = store_week(&folder->store, since);
+	struct dataset entry = { 0 };
+	struct error unused;
+
+	folder_load(folder, &week, false, &entry, &unused);
+	for (enum facet facet = 0; facet < FACET_COUNT; facet++)
+		dataset_list_known(&entry, facet, &query->data->known.names[facet]);
+	dataset_release(&entry);
+}
+
+void archive_look_for_names(struct query *query)
+{
+	const struct renames none = { 0 };
+	struct error unused;
+
+	for (uint32_t id = 1; id <= query->clusters.count && lookup_lacks_a_name(query); id++) {
+		struct folder folder;
+
+		folder_open(&folder, query, &none, intern_string(&query->clusters, id), &unused);
+		for (size_t i = folder.weeks.count; i-- > 0 && lookup_lacks_a_name(query);)
+			learn_names(query, &folder, folder.weeks.items[i].since);
+		folder_close(&folder);
+	}
+}

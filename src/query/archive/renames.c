@@ -1,0 +1,190 @@
+#include "query/archive/renames.h"
+
+#include <inttypes.h>
+
+#include "gpuacct/dump/dump.h"
+#include "query/store.h"
+
+#define RENAMES_FILE "%s/.renamed"
+#define FIRST_LINE "#gpuacct-renamed 1\n"
+#define LAST_LINE "#end\n"
+#define FORGETS "forgotten"
+
+struct rename_key {
+	uint32_t cluster, job, time, is_start;
+};
+
+static void list(struct renames *renames, struct rename rename)
+{
+	const struct rename_key keys[] = { { rename.cluster, rename.job, rename.submit, false },
+					   { rename.cluster, rename.job, rename.start, true } };
+
+	for (size_t i = 0; i < ARRAY_LEN(keys); i++)
+		if (keys[i].time)
+			*MAP_ADD(&renames->places, BYTES_OF(keys[i]), NULL) = renames->list.count;
+	*VECTOR_PUSH(&renames->list) = rename;
+}
+
+/* The id of a pending array changes as its tasks start, but not the number that it begins with. */
+static struct span job_of(const struct run_set *set, const struct run *run, struct buffer *text)
+{
+	buffer_reset(text);
+	job_id_format(set, run->job, text);
+	return (struct span){ buffer_string(text), strcspn(buffer_string(text), "_") };
+}
+
+static const struct rename *find(const struct renames *renames, struct rename_key key)
+{
+	const size_t *place = MAP_FIND(&renames->places, BYTES_OF(key));
+
+	return place ? &renames->list.items[*place] : NULL;
+}
+
+void renames_add(struct renames *renames, const struct run_set *set, const struct run *run,
+		 const char *name, bool forgets)
+{
+	struct rename rename = { .submit = run->submit, .start = run->start, .forgets = forgets };
+	struct buffer text = { 0 };
+
+	rename.cluster = intern_add_string(&renames->texts, run_label(set, run, FIELD_CLUSTER));
+	rename.job = intern_add(&renames->texts, job_of(set, run, &text));
+	rename.name = intern_add_string(&renames->texts, name);
+	if ((run->submit && !find(renames, (struct rename_key){ rename.cluster, rename.job,
+								run->submit, false })) ||
+	    (run->start &&
+	     !find(renames, (struct rename_key){ rename.cluster, rename.job, run->start, true })))
+		list(renames, rename);
+	buffer_release(&text);
+}
+
+static bool apply(const struct renames *renames, const struct rename *rename, struct run_set *set,
+		  struct run *run)
+{
+	const uint32_t labels = run->labels;
+	const bool loses_name = rename->forgets && run_details(set, run).name;
+
+	run_set_label(set, run, FIELD_USER, intern_span(&renames->texts, rename->name));
+	if (rename->forgets)
+		run_set_label(set, run, FIELD_WCKEY, span_of(""));
+	if (loses_name)
+		run_set_details(set, run)->name = 0;
+	return loses_name || run->labels != labels;
+}
+
+size_t renames_apply(const struct renames *renames, struct run_set *set)
+{
+	struct buffer text = { 0 };
+	size_t changed = 0;
+
+	for (size_t i = 0; renames->list.count && i < set->runs.count; i++) {
+		struct run *run = &set->runs.items[i];
+		const uint32_t job = intern_find(&renames->texts, job_of(set, run, &text));
+		const struct rename *rename;
+		uint32_t cluster;
+
+		if (!job)
+			continue;
+		cluster = intern_find(&renames->texts, span_of(run_label(set, run, FIELD_CLUSTER)));
+		rename = find(renames, (struct rename_key){ cluster, job, run->submit, false });
+		if (!rename)
+			rename = find(renames,
+				      (struct rename_key){ cluster, job, run->start, true });
+		changed += rename && apply(renames, rename, set, run);
+	}
+	buffer_release(&text);
+	return changed;
+}
+
+static bool take_text(struct renames *renames, struct span *line, uint32_t *id)
+{
+	struct buffer text = { 0 };
+	struct span word;
+
+	*id = span_split(line, ' ', &word) && dump_decode(&text, word)
+		      ? intern_add(&renames->texts, buffer_span(&text))
+		      : 0;
+	buffer_release(&text);
+	return *id;
+}
+
+static bool take_time(struct span *line, uint32_t *time)
+{
+	struct span word;
+	int64_t number;
+
+	if (!span_split(line, ' ', &word) || !span_to_number(word, &number) || number > UINT32_MAX)
+		return false;
+	*time = (uint32_t)number;
+	return true;
+}
+
+static bool read_lines(struct renames *renames, struct span rest)
+{
+	struct span line;
+
+	if (!span_skip(&rest, FIRST_LINE) || !span_skip_end(&rest, LAST_LINE))
+		return false;
+	while (rest.len && span_split(&rest, '\n', &line)) {
+		struct rename rename;
+
+		if (!take_text(renames, &line, &rename.cluster) ||
+		    !take_text(renames, &line, &rename.job) || !take_time(&line, &rename.submit) ||
+		    !take_time(&line, &rename.start) || !take_text(renames, &line, &rename.name))
+			return false;
+		rename.forgets = span_starts(line, FORGETS);
+		list(renames, rename);
+	}
+	return true;
+}
+
+int renames_load(struct renames *renames, const char *archive, struct error *err)
+{
+	struct buffer path = { 0 }, text = { 0 };
+	int result;
+
+	buffer_printf(&path, RENAMES_FILE, archive);
+	result = store_read_text(path.data, &text, err);
+	if (result > 0 && !read_lines(renames, buffer_span(&text)))
+		result = error_set(err,
+				   "%s: it is damaged, or from a newer release; restore it, or "
+				   "remove it and let --refresh bring old names back",
+				   path.data);
+	buffer_release(&path);
+	buffer_release(&text);
+	return LESSER(result, 0);
+}
+
+static void add_text(const struct renames *renames, uint32_t id, const char *after,
+		     struct buffer *out)
+{
+	dump_encode(out, intern_span(&renames->texts, id), " ");
+	buffer_add_string(out, after);
+}
+
+int renames_save(const struct renames *renames, const char *archive, struct error *err)
+{
+	struct buffer path = { 0 }, text = { 0 };
+	int result;
+
+	buffer_printf(&path, RENAMES_FILE, archive);
+	buffer_add_string(&text, FIRST_LINE);
+	VECTOR_EACH(rename, &renames->list) {
+		add_text(renames, rename->cluster, " ", &text);
+		add_text(renames, rename->job, " ", &text);
+		buffer_printf(&text, "%" PRIu32 " %" PRIu32 " ", rename->submit, rename->start);
+		add_text(renames, rename->name, rename->forgets ? " " FORGETS "\n" : "\n", &text);
+	}
+	buffer_add_string(&text, LAST_LINE);
+	result = store_write_text(path.data, buffer_span(&text), err);
+	buffer_release(&path);
+	buffer_release(&text);
+	return result;
+}
+
+void renames_release(struct renames *renames)
+{
+	intern_release(&renames->texts);
+	free(renames->list.items);
+	MAP_RELEASE(&renames->places);
+	*renames = (struct renames){ 0 };
+}

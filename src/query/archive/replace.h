@@ -1,0 +1,12 @@
+/* --replace: taking one period out of an entry, and leaving all other time as it is. */
+#pragma once
+
+#include "gpuacct/model/dataset.h"
+
+/* Before the answer is added: all but the runs, which Slurm is yet to be asked for. */
+void replace_clear(struct dataset *entry, struct window week, struct window period,
+		   const char *cluster);
+
+/* Once it is merged: the time in the period of the runs that were captured before `taken`. */
+void replace_cut_runs(struct dataset *entry, struct window week, struct window period,
+		      int64_t taken);

@@ -1,0 +1,62 @@
+#include "query/wrong_clock.h"
+
+static bool has_later_capture(const struct dataset *data, int64_t limit)
+{
+	const struct intern *captures = &data->runs.values[FIELD_CAPTURED];
+	bool has = false;
+
+	VECTOR_EACH(source, &data->sources)
+		has |= source->taken > limit;
+	for (uint32_t id = 1; id <= captures->count; id++)
+		has |= strtoll(intern_string(captures, id), NULL, 10) > limit;
+	return has;
+}
+
+static int64_t time_shown(const struct dataset *data, int64_t limit)
+{
+	int64_t shown = 0;
+
+	VECTOR_EACH(source, &data->sources)
+		if (source->taken <= limit || source->is_settled)
+			shown = GREATER(shown, source_seen(source).until);
+	VECTOR_EACH(run, &data->runs.runs) {
+		shown = GREATER(shown, GREATER(run->submit, run->start));
+		if (run->ending == RUN_FINISHED)
+			shown = GREATER(shown, run->end);
+	}
+	return shown;
+}
+
+void wrong_clock_distrust(struct dataset *data, int64_t limit, int64_t oldest)
+{
+	struct buffer capture = { 0 };
+	int64_t shown;
+
+	if (!has_later_capture(data, limit))
+		return;
+	shown = time_shown(data, limit);
+	buffer_add_number(&capture, (uint64_t)oldest, 1);
+	VECTOR_EACH(run, &data->runs.runs) {
+		if (run_captured(&data->runs, run) <= limit)
+			continue;
+		run_set_label(&data->runs, run, FIELD_CAPTURED, buffer_span(&capture));
+		run->end = (uint32_t)LESSER(run->end, shown);
+	}
+	VECTOR_EACH(word, &data->words) {
+		word->alive = word->alive > limit ? shown : word->alive;
+		word->forgotten = word->forgotten > limit ? shown : word->forgotten;
+	}
+	VECTOR_EACH(source, &data->sources) {
+		if (source->taken <= limit)
+			continue;
+		source->taken = oldest;
+		source->captured = LESSER(source->captured, GREATER(shown, source->window.since));
+	}
+	VECTOR_EACH(snapshot, &data->capacity.snapshots) {
+		if (snapshot->taken <= limit)
+			continue;
+		snapshot->taken = oldest;
+		snapshot->seen_until = LESSER(snapshot->seen_until, GREATER(shown, oldest));
+	}
+	buffer_release(&capture);
+}
