@@ -3,6 +3,7 @@
 
 #include "gpuacct/check/audit.h"
 #include "gpuacct/model/resolved_capacity.h"
+#include "gpuacct/query/archive.h"
 #include "gpuacct/slurm/accounting.h"
 #include "gpuacct/slurm/controller.h"
 #include "gpuacct/slurm/privacy.h"
@@ -153,6 +154,12 @@ void audit_make(struct audit *audit, struct query *query)
 					 query->archive ? &query->damaged_entries : NULL };
 	audit->records.are_read =
 		query->busy.options.from && !strstr(query->busy.options.from, "://");
+	audit->names.archive = query->archive;
+	if (query->archive)
+		archive_find_renamed(query, &audit->names.changes, &audit->names.given,
+				     &audit->names.failure);
+	else
+		error_set(&audit->names.failure, "no archive was read");
 	audit_tres(query, audit);
 	if (accounting_config(&query->slurm, &audit->purge.failure) == 0)
 		audit_purge(query, audit);
@@ -162,5 +169,7 @@ void audit_make(struct audit *audit, struct query *query)
 void audit_release(struct audit *audit)
 {
 	intern_release(&audit->records.without_alloc);
+	intern_release(&audit->names.changes);
+	intern_release(&audit->names.given);
 	sreport_release(&audit->sreport.answer);
 }

@@ -6,8 +6,8 @@
 
 const char *check_code_at(size_t index)
 {
-	static const char *const codes[] = { "tracked-tres", "purge-age", "sreport", "archive",
-					     "records" };
+	static const char *const codes[] = { "tracked-tres", "purge-age", "sreport",
+					     "archive",	     "records",	  "renamed" };
 
 	if (index < WARNING_COUNT)
 		return warning_code_at(index);
@@ -161,6 +161,27 @@ static void check_archive(struct check *check, const struct intern *damaged)
 	check->count = damaged->count;
 }
 
+static void check_renamed(struct check *check, const struct intern *renamed,
+			  const struct audit *audit)
+{
+	struct buffer command = { 0 };
+
+	if (renamed->count == 0) {
+		skip(check, audit->names.failure.text);
+		return;
+	}
+	find(check, "Slurm has renamed users, whose runs the archive has under their old names", "",
+	     "run those commands, or -u with a new name leaves the older runs out");
+	check->count = renamed->count;
+	for (uint32_t id = 1; id <= renamed->count; id++) {
+		buffer_reset(&command);
+		buffer_printf(&command, "gpuacct archive %s --rename %s", audit->names.archive,
+			      intern_string(renamed, id));
+		intern_add(&check->examples, buffer_span(&command));
+	}
+	buffer_release(&command);
+}
+
 /* Jobs that wait only in Slurm's records change no GPU time, so they are no finding. */
 static void name_pending(struct check *check, const struct dataset *data,
 			 const struct question *question)
@@ -191,6 +212,7 @@ void checklist_make(struct checklist *list, const struct dataset *data,
 		    const struct audit *audit, unsigned allowed)
 {
 	struct evidence evidence = gather(data, question, report, audit);
+	struct intern renamed = { 0 };
 
 	list->report = report;
 	for (size_t i = 0; i < CHECK_COUNT; i++) {
@@ -209,8 +231,11 @@ void checklist_make(struct checklist *list, const struct dataset *data,
 		  audit->records.are_read ? NULL : "--busy-from names no folder of records"))
 		check_records(&list->checks[CHECK_RECORDS], data, question, audit);
 	name_pending(&list->checks[WARNING_RUNAWAY], data, question);
+	intern_add_all(&renamed, &audit->names.changes);
 	if (!skip(&list->checks[CHECK_SREPORT], audit->sreport.failure.text))
-		reconcile(&list->checks[CHECK_SREPORT], data, question, audit);
+		reconcile(&list->checks[CHECK_SREPORT], data, question, audit, &renamed);
+	check_renamed(&list->checks[CHECK_RENAMED], &renamed, audit);
+	intern_release(&renamed);
 }
 
 size_t checklist_count(const struct checklist *list, enum verdict verdict)

@@ -27,6 +27,7 @@ struct balances {
 	MAP(struct user_balance) of;			/* by user */
 	int64_t resized_s, reserved_s, not_rolled_up_s; /* the differences that are explained */
 	int64_t early_s;				/* by nodes that powered up */
+	int64_t renamed_s;				/* that sreport has under another name */
 	int64_t runaway_s;				/* that we cut */
 	int64_t not_eligible_s;				/* of jobs that the rollup passes over */
 	int64_t not_compared_s;				/* our GPU time outside the whole hours */
@@ -106,6 +107,30 @@ static void explain_difference(struct balances *balances, struct user_balance *b
 	}
 }
 
+/* sreport's sums follow a rename, even of jobs that were purged. The archive keeps its own names.
+ */
+static void pair_renamed(struct balances *balances, struct user_balance *ours,
+			 const struct audit *audit, struct intern *renamed)
+{
+	const bool is_given = intern_has(&audit->names.given, ours->user);
+	struct buffer change = { 0 };
+
+	if (!audit->names.archive || ours->unexplained <= 0 ||
+	    (ours->theirs.gpu_seconds && !is_given))
+		return;
+	VECTOR_EACH(theirs, &balances->of) {
+		if (theirs->unexplained != -ours->unexplained)
+			continue;
+		balances->renamed_s += ours->unexplained;
+		ours->unexplained = theirs->unexplained = 0;
+		buffer_printf(&change, "%s=%s", ours->user, theirs->user);
+		if (!is_given)
+			intern_add(renamed, buffer_span(&change));
+		break;
+	}
+	buffer_release(&change);
+}
+
 static int by_difference(const void *left, const void *right)
 {
 	const struct user_balance *a = left, *b = right;
@@ -140,7 +165,7 @@ static void list_differences(struct check *check, const struct balances *balance
 }
 
 void reconcile(struct check *check, const struct dataset *data, const struct question *question,
-	       const struct audit *audit)
+	       const struct audit *audit, struct intern *renamed)
 {
 	struct balances balances = { 0 };
 	bool we_have_more = false;
@@ -153,6 +178,9 @@ void reconcile(struct check *check, const struct dataset *data, const struct que
 	VECTOR_EACH(balance, &balances.of) {
 		explain_difference(&balances, balance);
 		users += balance->all.held || balance->theirs.gpu_seconds;
+	}
+	VECTOR_EACH(balance, &balances.of) {
+		pair_renamed(&balances, balance, audit, renamed);
 		we_have_more |= balance->unexplained > 0;
 	}
 	VECTOR_SORT(&balances.of, by_difference);
@@ -176,6 +204,7 @@ void reconcile(struct check *check, const struct dataset *data, const struct que
 			      text_plural(users));
 	}
 	explain(check, balances.resized_s, "more in sreport come from a resize in mid-hour");
+	explain(check, balances.renamed_s, "are under another name in sreport");
 	explain(check, balances.runaway_s, "more in sreport are of runaways, which are cut here");
 	explain(check, balances.reserved_s, "more in sreport fit idle reservations");
 	explain(check, balances.early_s,

@@ -138,6 +138,9 @@ static int read_every_file(struct report_request *request, struct error *err)
 int request_take_archives_zone(struct report_request *request, struct error *err)
 {
 	archive_find_zone(&request->query);
+	if (request->data.defaults.dumps == 0)
+		VECTOR_EACH(path, &request->settings->paths)
+			archive_find_files_zone(&request->query, *path);
 	return take_dumps_defaults(request, err);
 }
 

@@ -221,28 +221,25 @@ static void drop_stale_pending(struct dataset *data)
 /* A run that was imported with no id gives way to one that looks the same and has one. */
 static void drop_made_up_twins(struct run_set *set)
 {
-	MAP(size_t) twins = { 0 };
+	MAP(int64_t) twins = { 0 };
 
 	for (int wants_made_up = 0; wants_made_up < 2; wants_made_up++) {
 		VECTOR_EACH(run, &set->runs) {
-			const uint32_t likeness[] = {
-				run_set_labels(set, run->labels)->of[FIELD_CLUSTER], run->start,
-				run->ending == RUN_FINISHED ? run->end : 0,
-				run_allocation(set, run)->gpus
-			};
-			size_t *count;
+			const struct {
+				uint32_t cluster;
+				struct run_likeness likeness;
+			} key = { run_set_labels(set, run->labels)->of[FIELD_CLUSTER],
+				  run_likeness_of(set, run) };
+			struct span id = intern_span(&set->names, job_id_name(run->job));
+			int64_t *count, earlier;
 
-			if (!run->start ||
-			    span_starts(intern_span(&set->names, job_id_name(run->job)),
-					MADE_UP_ID) != wants_made_up)
+			if (!run->start || span_skip(&id, MADE_UP_ID) != wants_made_up)
 				continue;
-			count = MAP_ADD(&twins, BYTES_OF(likeness), NULL);
-			if (!wants_made_up) {
+			count = MAP_ADD(&twins, BYTES_OF(key), NULL);
+			if (!wants_made_up)
 				++*count;
-			} else if (*count) {
-				--*count;
+			else if (span_take_digits(&id, 1, 10, &earlier) && earlier < *count)
 				run->begin = DROPPED;
-			}
 		}
 	}
 	MAP_RELEASE(&twins);

@@ -120,17 +120,22 @@ static void ask_capacity(struct asker *asker, struct window weeks, struct datase
 		asker->oldest = LESSER(asker->oldest, GREATER(size->window.since, EARLIEST));
 }
 
-int asker_ask(struct asker *asker, struct window window, struct answer *answer, struct error *err)
+int asker_ask(struct asker *asker, struct window window, bool is_quiet, struct answer *answer,
+	      struct error *err)
 {
 	const struct window weeks = { week_around(window.since).since,
 				      week_around(window.until - 1).until };
+	const int64_t widest_s = asker->fetch.widest_s;
 	struct query *query = asker->fetch.query;
 	struct dataset *data = &answer->data;
 	struct source *source;
 
 	seek_evidence(asker, weeks.until + SETTLING_S);
 	answer->evidence = asker->evidence;
+	if (is_quiet && widest_s >= WEEK_S)
+		asker->fetch.widest_s = GREATER(widest_s, window_length(window));
 	source = fetch_window(&asker->fetch, window, data, err);
+	asker->fetch.widest_s = LESSER(asker->fetch.widest_s, widest_s);
 	if (!source || merge_runs(&data->runs, query->question->now, err) < 0)
 		return -1;
 	learn_from(asker, &data->runs);

@@ -29,8 +29,12 @@ void asker_open(struct asker *asker, struct query *query, const char *cluster, s
 		bool keep_all);
 void asker_close(struct asker *asker);
 
-/* Fill an empty answer. Release its data, even on failure. */
-int asker_ask(struct asker *asker, struct window window, struct answer *answer, struct error *err);
+/*
+ * Fill an empty answer, and release its data even on failure. Time that did not settle was nearly
+ * empty, so with `is_quiet` it is asked for in one call, however long it is.
+ */
+int asker_ask(struct asker *asker, struct window window, bool is_quiet, struct answer *answer,
+	      struct error *err);
 
 /* Add to an empty dataset the jobs that were eligible in a window. Its source is left out. */
 int asker_probe(struct asker *asker, struct window window, struct dataset *data, struct error *err);

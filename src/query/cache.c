@@ -92,7 +92,7 @@ int cache_read(struct query *query, const char *cluster, struct error *err)
 		struct answer answer = { 0 };
 
 		if (!load(&store, &week, &answer.data) &&
-		    (result = asker_ask(&asker, week.window, &answer, err)) == 0)
+		    (result = asker_ask(&asker, week.window, false, &answer, err)) == 0)
 			keep(&store, &week, &answer, &has_complained);
 		dataset_move(query->data, &answer.data);
 		left.until = week.window.since;

@@ -11,6 +11,8 @@
 #include <sys/random.h>
 
 #include "gpuacct/base/io.h"
+#include "gpuacct/model/merge.h"
+#include "gpuacct/model/run_index.h"
 #include "query/fetch.h"
 #include "query/hidden_jobs.h"
 
@@ -189,10 +191,37 @@ int fetch_alive(struct fetch *fetch, struct window window, struct source *source
 	return fetch_once(fetch, (struct job_request){ .window = window }, source, data, err);
 }
 
-int fetch_jobs(struct fetch *fetch, const struct intern *jobs, struct source *source,
-	       struct dataset *data, struct error *err)
+/* An id also gives the job's other records, and those of other jobs that had it. */
+int fetch_runs(struct fetch *fetch, const struct run_set *wanted, struct run_set *found,
+	       struct error *err)
 {
-	return fetch_once(fetch, (struct job_request){ .jobs = jobs }, source, data, err);
+	struct source source = { .captured = fetch->query->question->now, .taken = fetch->taken };
+	struct dataset answer = { 0 };
+	struct intern jobs = { 0 };
+	struct buffer id = { 0 };
+	struct run_index index;
+	int result = 0;
+
+	for (size_t i = 0; i < wanted->runs.count && result == 0; i++) {
+		buffer_reset(&id);
+		job_id_format(wanted, wanted->runs.items[i].job, &id);
+		if (intern_add(&jobs, buffer_span(&id)) < MOST_JOBS_ASKED &&
+		    i + 1 < wanted->runs.count)
+			continue;
+		result = fetch_once(fetch, (struct job_request){ .jobs = &jobs }, &source, &answer,
+				    err);
+		intern_release(&jobs);
+	}
+	if (result == 0)
+		result = merge_runs(&answer.runs, source.captured, err);
+	run_index_make(&index, wanted);
+	VECTOR_EACH(run, &answer.runs.runs)
+		if (result == 0 && run_index_find(&index, &answer.runs, run))
+			run_set_copy(found, &answer.runs, run);
+	run_index_release(&index);
+	dataset_release(&answer);
+	buffer_release(&id);
+	return result;
 }
 
 struct source *fetch_window(struct fetch *fetch, struct window window, struct dataset *data,

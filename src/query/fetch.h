@@ -27,6 +27,6 @@ struct source *fetch_window(struct fetch *fetch, struct window window, struct da
 int fetch_alive(struct fetch *fetch, struct window window, struct source *source,
 		struct dataset *data, struct error *err);
 
-/* Add all rows of the jobs with these ids. */
-int fetch_jobs(struct fetch *fetch, const struct intern *jobs, struct source *source,
-	       struct dataset *data, struct error *err);
+/* Add what Slurm has today of these runs, merged, whatever their time has become. */
+int fetch_runs(struct fetch *fetch, const struct run_set *wanted, struct run_set *found,
+	       struct error *err);

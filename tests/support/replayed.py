@@ -7,6 +7,10 @@ MADRID = ("--tz", "Europe/Madrid")
 SACCT_FIELDS = ("User JobID JobName Cluster Account Partition QOS State Timelimit "
                 "Submit Eligible Start End AllocTRES").split()
 
+# A job with no GPU, whose End in June 2025 settles all weeks before it.
+LATER = {"User": "zed", "JobID": 999, "AllocTRES": "cpu=1", "Submit": 1750000000, "Eligible": 1750000000,
+         "Start": 1750000000, "End": 1750000060}
+
 
 class ReplayedCase(Case):
     """Slurm answers from tests/data/slurm, unless answer() says otherwise."""

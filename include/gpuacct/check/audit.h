@@ -33,6 +33,13 @@ struct audit {
 		bool are_read;
 		struct intern without_alloc; /* clusters whose PrologFlags lack it */
 	} records;
+
+	struct {
+		struct error failure;
+		const char *archive;
+		struct intern changes; /* OLD=NEW, as Slurm's jobs show */
+		struct intern given;   /* by --rename and --forget */
+	} names;
 	const struct intern *damaged_entries; /* NULL if no archive was read */
 };
 

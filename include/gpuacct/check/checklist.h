@@ -12,6 +12,7 @@ enum {
 	CHECK_SREPORT,
 	CHECK_ARCHIVE,
 	CHECK_RECORDS,
+	CHECK_RENAMED,
 	CHECK_COUNT
 };
 
@@ -45,9 +46,9 @@ void checklist_make(struct checklist *list, const struct dataset *data,
 		    const struct question *question, const struct report *report,
 		    const struct audit *audit, unsigned allowed);
 
-/* Set each user's seconds against sreport's. */
+/* Set each user's seconds against sreport's. Adds OLD=NEW to `renamed` where only names differ. */
 void reconcile(struct check *check, const struct dataset *data, const struct question *question,
-	       const struct audit *audit);
+	       const struct audit *audit, struct intern *renamed);
 
 /* Find the finished runs of which "gpuacct record" missed some GPU altogether. */
 void check_records(struct check *check, const struct dataset *data, const struct question *question,

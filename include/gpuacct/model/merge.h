@@ -6,8 +6,20 @@
 /* The capture of a row that was imported without one. Any other is later. */
 #define IMPORTED_CAPTURE "1"
 
-/* How the id begins that such a row is given if it has none. */
+/* How the id begins that such a row is given if it has none. Next comes how many like it came
+ * before. */
 #define MADE_UP_ID "row-"
+
+/* What such a run has in common with Slurm's record of it. */
+struct run_likeness {
+	uint32_t start, end, gpus;
+};
+
+static inline struct run_likeness run_likeness_of(const struct run_set *set, const struct run *run)
+{
+	return (struct run_likeness){ run->start, run->ending == RUN_FINISHED ? run->end : 0,
+				      run_allocation(set, run)->gpus };
+}
 
 /*
  * Turn rows into runs: give rows with no cluster the one that the others name,

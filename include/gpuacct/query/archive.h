@@ -33,5 +33,15 @@ int archive_find_clusters(struct query *query, struct error *err);
 /* Set the zone of the data's defaults, from the query's clusters or else all that are stored. */
 void archive_find_zone(struct query *query);
 
+/* The same from the dumps below a path, for an archive that they will begin. */
+void archive_find_files_zone(struct query *query, const char *path);
+
 /* If a path is an archive, give merged runs the names that it has for them. */
 void archive_apply_names(struct query *query, const char *path);
+
+/*
+ * For a report's merged runs: add OLD=NEW to `changes` for each user whom Slurm now calls
+ * otherwise, and to `given` the names that only the archive may have.
+ */
+int archive_find_renamed(struct query *query, struct intern *changes, struct intern *given,
+			 struct error *err);

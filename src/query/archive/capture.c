@@ -1,6 +1,5 @@
 #include "query/archive/capture.h"
 
-#include "gpuacct/model/merge.h"
 #include "gpuacct/model/run_index.h"
 #include "gpuacct/model/runaways.h"
 #include "query/archive/capture_capacity.h"
@@ -59,39 +58,6 @@ void capture_keep_names(struct run_set *fresh, const struct run_set *known, stru
 	run_index_release(&index);
 }
 
-/* Of a job's records, keep those that vanished: the others are of other times, or other jobs. */
-static int ask_by_id(const struct capture *capture, const struct run_set *vanished,
-		     struct dataset *fresh, struct error *err)
-{
-	struct fetch *fetch = &capture->asker->fetch;
-	struct source source = { .captured = fetch->query->question->now, .taken = fetch->taken };
-	struct dataset answer = { 0 };
-	struct intern jobs = { 0 };
-	struct buffer id = { 0 };
-	struct run_index index;
-	int result = 0;
-
-	for (size_t i = 0; i < vanished->runs.count && result == 0; i++) {
-		buffer_reset(&id);
-		job_id_format(vanished, vanished->runs.items[i].job, &id);
-		if (intern_add(&jobs, buffer_span(&id)) < MOST_JOBS_ASKED &&
-		    i + 1 < vanished->runs.count)
-			continue;
-		result = fetch_jobs(fetch, &jobs, &source, &answer, err);
-		intern_release(&jobs);
-	}
-	if (result == 0)
-		result = merge_runs(&answer.runs, source.captured, err);
-	run_index_make(&index, vanished);
-	VECTOR_EACH(run, &answer.runs.runs)
-		if (run_index_find(&index, &answer.runs, run))
-			run_set_copy(&fresh->runs, &answer.runs, run);
-	run_index_release(&index);
-	dataset_release(&answer);
-	buffer_release(&id);
-	return result;
-}
-
 /* A run that the window no longer shows was purged, or was corrected so that it left. */
 static int ask_for_vanished(const struct capture *capture, struct window window,
 			    const struct run_set *known, struct dataset *fresh, struct error *err)
@@ -111,7 +77,7 @@ static int ask_for_vanished(const struct capture *capture, struct window window,
 			run_set_copy(&vanished, known, run);
 	}
 	run_index_release(&shown);
-	result = ask_by_id(capture, &vanished, fresh, err);
+	result = fetch_runs(&capture->asker->fetch, &vanished, &fresh->runs, err);
 	run_set_release(&vanished);
 	return result;
 }

@@ -120,6 +120,29 @@ int archive_find_clusters(struct query *query, struct error *err)
 	return result;
 }
 
+static void add_zone(struct query *query, const struct dataset *head)
+{
+	static const struct filter none;
+
+	dataset_add_defaults(query->data, &head->defaults.period, &head->defaults.zone, &none);
+}
+
+void archive_find_files_zone(struct query *query, const char *path)
+{
+	struct file_list list = { 0 };
+	struct error unused; /* the import will meet it again */
+
+	file_list_add(&list, path, &unused);
+	VECTOR_EACH(file, &list.files) {
+		struct dataset head = { 0 };
+
+		if (file->size >= 0 && dump_read_head(file->path, &head))
+			add_zone(query, &head);
+		dataset_release(&head);
+	}
+	file_list_release(&list);
+}
+
 void archive_find_zone(struct query *query)
 {
 	const struct intern *named = &query->question->filter.names[FACET_CLUSTER];
@@ -135,8 +158,7 @@ void archive_find_zone(struct query *query)
 
 		folder_open(&folder, query, NULL, intern_string(&clusters, id), &unused);
 		if (folder_read_head(&folder, &head))
-			dataset_add_defaults(query->data, &head.defaults.period,
-					     &head.defaults.zone, &head.defaults.filter);
+			add_zone(query, &head);
 		dataset_release(&head);
 		folder_close(&folder);
 	}

@@ -12,7 +12,8 @@
 
 #define INDEX_FILE ".index"
 #define FIRST_LINE "#gpuacct-index 1\n"
-#define LAST_LINE "#end\n"
+#define LAST_LINE "#end %016" PRIx64 "\n" /* a digest of all before it */
+#define LAST_LINE_LEN 22
 
 static CHOICE_LIST(mark_name_at, "new", "quiet", "unseen", "due", "refresh", "open", "gap",
 		   "coarse")
@@ -100,13 +101,16 @@ static bool read_line(struct folder *folder, struct span line)
 static void read_index(struct folder *folder)
 {
 	char *path = store_path(&folder->store, INDEX_FILE);
-	struct buffer text = { 0 };
+	struct buffer text = { 0 }, last = { 0 };
 	struct span rest, line;
 	struct error unused;
 
 	store_read_text(path, &text, &unused);
 	rest = buffer_span(&text);
-	folder->has_index = span_skip(&rest, FIRST_LINE) && span_skip_end(&rest, LAST_LINE);
+	buffer_printf(&last, LAST_LINE,
+		      digest_add(0, (struct span){ rest.ptr,
+						   rest.len - LESSER(rest.len, LAST_LINE_LEN) }));
+	folder->has_index = span_skip_end(&rest, last.data) && span_skip(&rest, FIRST_LINE);
 	while (folder->has_index && rest.len && span_split(&rest, '\n', &line))
 		folder->has_index = read_line(folder, line);
 	if (!folder->has_index) {
@@ -114,6 +118,7 @@ static void read_index(struct folder *folder)
 		folder->weeks.count = 0;
 	}
 	buffer_release(&text);
+	buffer_release(&last);
 	free(path);
 }
 
@@ -140,7 +145,7 @@ int folder_save(const struct folder *folder, struct error *err)
 				buffer_printf(&text, " %s", mark_name_at(mark));
 		buffer_add_byte(&text, '\n');
 	}
-	buffer_add_string(&text, LAST_LINE);
+	buffer_printf(&text, LAST_LINE, digest_add(0, buffer_span(&text)));
 	result = store_write_text(path, buffer_span(&text), err);
 	buffer_release(&text);
 	free(path);
@@ -218,8 +223,10 @@ void folder_prepare(struct folder *folder)
 					 : 0;
 
 		if (state->has_entry && (!changed_ns || changed_ns >= indexed_ns ||
-					 (was_ahead && (state->marks & WEEK_OPEN))))
+					 (was_ahead && (state->marks & WEEK_OPEN)))) {
 			state->marks |= WEEK_UNSEEN;
+			state->digest = 0;
+		}
 	}
 	if (!folder->has_index && folder_read_head(folder, &head))
 		VECTOR_EACH(source, &head.sources)

@@ -196,7 +196,7 @@ static int read_files(struct import *import, struct query *query, const struct f
 		      struct error *err)
 {
 	const struct filter *filter = &query->question->filter;
-	struct intern ids = { 0 };
+	struct made_up_ids ids = { 0 };
 	int result = 0;
 
 	for (size_t i = 0; i < list->files.count && result == 0; i++) {
@@ -213,7 +213,7 @@ static int read_files(struct import *import, struct query *query, const struct f
 					intern_add(&import->clusters, intern_span(own, id));
 		}
 	}
-	intern_release(&ids);
+	MAP_RELEASE(&ids.counts);
 	if (result == 0 && import->clusters.count == 0)
 		return error_set(err, "%s has no job%s%s",
 				 list->files.count > 1 ? "each file" : list->files.items->path,

@@ -104,22 +104,19 @@ static int64_t latest_time(const struct run_set *set)
 }
 
 /* Several weeks hold a long run, and only by an id can it be told that it is one. */
-static void make_up_id(struct dataset *data, struct run *run, struct intern *ids)
+static void make_up_id(struct dataset *data, struct run *run, struct made_up_ids *ids)
 {
-	const uint64_t digest = digest_of_run(data, run, 0);
-	const uint32_t count = ids->count;
+	const struct run_likeness likeness = run_likeness_of(&data->runs, run);
+	uint32_t *count = MAP_ADD(&ids->counts, BYTES_OF(likeness), NULL);
 	struct buffer id = { 0 };
 
-	for (uint64_t twin = 0; ids->count == count; twin++) {
-		buffer_reset(&id);
-		buffer_printf(&id, MADE_UP_ID "%016" PRIx64, digest + twin);
-		intern_add(ids, buffer_span(&id));
-	}
+	buffer_printf(&id, MADE_UP_ID "%" PRIu32 "-%016" PRIx64, (*count)++,
+		      digest_of_run(data, run, 0));
 	run->job = job_id_add(&data->runs, buffer_span(&id));
 	buffer_release(&id);
 }
 
-static void complete_runs(struct dataset *data, struct intern *ids)
+static void complete_runs(struct dataset *data, struct made_up_ids *ids)
 {
 	struct run_set *set = &data->runs;
 	const uint32_t latest = (uint32_t)latest_time(set);
@@ -137,7 +134,7 @@ static void complete_runs(struct dataset *data, struct intern *ids)
 }
 
 int import_file_read(struct import_file *file, const struct query *query, const char *path,
-		     struct window period, struct intern *ids, struct error *err)
+		     struct window period, struct made_up_ids *ids, struct error *err)
 {
 	const struct question *question = query->question;
 	struct read_options reading = query->reading;

@@ -9,9 +9,13 @@ struct import_file {
 	struct window reach; /* of its sources and runs, within the period */
 };
 
+/* For all files of an import. All zero to begin with. */
+struct made_up_ids {
+	MAP(uint32_t) counts; /* by the runs' likeness */
+};
+
 /*
- * Fill an empty one. `period` is ALL_TIME if none was given. `ids` counts the ids that were made up
- * for the files before. Release the data, even on failure.
+ * Fill an empty one. `period` is ALL_TIME if none was given. Release the data, even on failure.
  */
 int import_file_read(struct import_file *file, const struct query *query, const char *path,
-		     struct window period, struct intern *ids, struct error *err);
+		     struct window period, struct made_up_ids *ids, struct error *err);

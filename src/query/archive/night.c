@@ -166,16 +166,9 @@ static int get_answer(struct night *night, struct window weeks, struct answer *a
 		      struct error *err)
 {
 	struct asker *asker = &night->archiver.asker;
-	const int64_t widest_s = asker->fetch.widest_s;
 	const struct warnings *warnings;
-	int result;
 
-	/* Time that has not settled was nearly empty, however long it is. */
-	if (window_length(weeks) > WEEK_S && widest_s >= WEEK_S)
-		asker->fetch.widest_s = window_length(weeks);
-	result = asker_ask(asker, weeks, answer, err);
-	asker->fetch.widest_s = LESSER(asker->fetch.widest_s, widest_s);
-	if (result < 0) {
+	if (asker_ask(asker, weeks, true, answer, err) < 0) {
 		night->is_stopped = !is_reachable(asker);
 		return -1;
 	}
@@ -366,11 +359,11 @@ static int update_clusters(struct archive *archive, struct archive_update update
 	struct intern known = { 0 };
 	struct error trouble;
 
-	if ((is_local(query) ? lookup_local_clusters(query, err) : lookup_clusters(query, err)) <
-		    0 ||
-	    (is_named && accounting_names(&query->slurm, FACET_CLUSTER, &known, err) < 0)) {
-		intern_release(&known);
+	if ((is_local(query) ? lookup_local_clusters(query, err) : lookup_clusters(query, err)) < 0)
 		return -1;
+	if (is_named && accounting_names(&query->slurm, FACET_CLUSTER, &known, &trouble) < 0) {
+		archive_fail(archive, &trouble);
+		store_list_clusters(query->archive, &known, &trouble);
 	}
 	if (accounting_tree(&query->slurm, past, query->taken, &accounts, &trouble) < 0) {
 		error_prefix(&trouble, "the account tree is not stored");

@@ -25,6 +25,7 @@ struct week_reading {
 	struct week_slot slots[POOL_SLOTS(MOST_THREADS)];
 	struct windows lacking;	 /* of the period: what no entry has seen */
 	struct windows doubtful; /* the same, and what is unsettled or a gap */
+	struct window unsettled; /* around what nights found no evidence for */
 };
 
 bool archive_may_ask(struct query *query)
@@ -63,16 +64,20 @@ static void load_week(void *context, size_t number)
 
 static void note_doubts(struct week_reading *reading, const struct week_slot *slot)
 {
-	const struct window asked = window_overlap(slot->week.window, reading->period);
 	const bool has_settled = capture_has_settled(&slot->entry, slot->week.window);
+	const bool is_first = !folder_neighbour(&reading->folder, slot->week.window.since, false);
 
 	VECTOR_EACH(source, &slot->entry.sources) {
+		struct window seen = source_seen(source), known = source_known(source);
+
+		if (is_first && source->is_first)
+			seen.since = known.since = ALL_TIME.since;
 		if (slot->state == ENTRY_WHOLE)
-			windows_remove(&reading->lacking,
-				       window_overlap(source_seen(source), asked));
+			windows_remove(&reading->lacking, seen);
 		if (has_settled || source->is_stated)
-			windows_remove(&reading->doubtful,
-				       window_overlap(source_known(source), asked));
+			windows_remove(&reading->doubtful, known);
+		if (source->is_unsettled && !has_settled)
+			reading->unsettled = window_around(reading->unsettled, seen);
 	}
 }
 
@@ -172,7 +177,9 @@ static int ask_for(struct week_reading *reading, struct asker *asker, struct win
 {
 	struct answer answer = { 0 };
 	const struct capture capture = { &reading->folder, asker, .answer = &answer };
-	int result = asker_ask(asker, window, &answer, err);
+	const int64_t quiet_s = window_length(window_overlap(window, reading->unsettled));
+	int result =
+		asker_ask(asker, window, window_length(window) - quiet_s <= WEEK_S, &answer, err);
 
 	if (result == 0 &&
 	    (is_needed || !answer.data.sources.items->warnings.of[WARNING_PRIVATE_DATA].count) &&

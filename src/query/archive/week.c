@@ -61,6 +61,7 @@ static int mark_whole(struct archiver *archiver, struct week_state *state,
 	VECTOR_EACH(snapshot, &entry->capacity.snapshots)
 		has_nodes |= (snapshot->facets & BY_NODE) != 0;
 	set_mark(state, WEEK_OPEN, is_open);
+	set_mark(state, WEEK_QUIET, (state->marks & WEEK_QUIET) && !has_settled);
 	set_mark(state, WEEK_GAP, window_length(capture_gap(entry, week->window)) > 0);
 	state->marks |= has_nodes ? 0 : WEEK_COARSE;
 	if (!is_open && (!has_settled ||
@@ -81,7 +82,6 @@ int week_verify(struct archiver *archiver, struct week_state *state, struct erro
 	const enum entry_state found = folder_load(&archiver->folder, &week, true, &entry, err);
 	int result = 0;
 
-	state->digest = 0;
 	if (found == ENTRY_WHOLE)
 		result = mark_whole(archiver, state, &week, &entry, err);
 	else if (found == ENTRY_CLOSED)

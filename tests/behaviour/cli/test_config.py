@@ -5,7 +5,7 @@ import shutil
 
 from harness import DATA, PROGRAM, ROOT, codes, seconds_by
 from readings import HOUR, T0, record, sacct, write_records
-from replayed import ReplayedCase
+from replayed import LATER, ReplayedCase
 
 MAN = ROOT / "man"
 DUMP = "-r", DATA / "dumps" / "version-1.txt"
@@ -96,6 +96,8 @@ class Config(ReplayedCase):
     def test_the_archive(self):
         self.refused("archive", status=2, saying="which folder")
         self.configure("archive = weeks\n")
+        self.answer_jobs({}, LATER)
+        self.assertEqual(seconds_by(self.report("2025-03")), {"ann": 3600})
         self.gpuacct("archive", "2025-03")
         self.gpuacct("archive", "--now", "2025-04-10")
         self.assertFalse((self.dir / "2025-03").exists())

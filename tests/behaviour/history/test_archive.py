@@ -4,29 +4,12 @@ import gzip
 import resource
 import shutil
 
+from archived import DAY, HOUR, NO_SLURM, START, UTC, ArchiveCase
 from harness import DATA, codes, seconds_by
-from replayed import ReplayedCase, figures, sreport_by_user
+from replayed import LATER, figures, sreport_by_user
 
 FEBRUARY = (37303482, 57772800, 0, 317)
 MARCH = (41182111, 74894400, 691200, 346)
-START, HOUR, DAY = 1741600000, 3600, 86400  # of answer_jobs(), in week 11
-UTC = "--tz", "UTC"
-NO_SLURM = {"GPUACCT_SLURM_BIN": "/nonexistent"}
-
-
-class ArchiveCase(ReplayedCase):
-    def entry(self, week=11, cluster="lab"):
-        return self.dir / "weeks" / cluster / ("2025-W%02d.txt.gz" % week)
-
-    def archive(self, *arguments, **options):
-        return self.gpuacct("archive", "weeks", *arguments, **options)
-
-    def alone(self, *arguments):
-        """A report from the archive, on a machine with no Slurm."""
-        return self.report(*arguments, "--archive", "weeks", env=NO_SLURM)
-
-    def stored(self):
-        return {path.name: path.read_bytes() for path in self.entry().parent.glob("2*")}
 
 
 class Keeping(ArchiveCase):
@@ -47,7 +30,8 @@ class Keeping(ArchiveCase):
         self.assertEqual(figures(self.report("2025-03", "-r", "weeks", "--strict", env=NO_SLURM)), MARCH)
 
     def test_a_past_month_makes_no_call_and_opens_only_its_weeks(self):
-        self.answer_jobs({})
+        self.env["SLURM_CONF"] = self.write("slurm.conf", "ClusterName=lab\n")
+        self.answer_jobs({}, LATER)
         self.archive("2025-02..2025-04")
         self.calls("sacct")
         for week in 5, 7, 16:
@@ -57,7 +41,7 @@ class Keeping(ArchiveCase):
             self.assertEqual((result.stderr, (self.answers / "calls").read_text()), ("", ""))
 
     def test_slurm_is_asked_only_for_what_the_archive_lacks(self):
-        self.archive("2025-W09..2025-W12", *UTC)
+        self.archive("--since", "@1740355200", "--until", "@1742774400")
         self.slices()
         self.assertEqual(figures(self.report("2025-03", "--archive", "weeks", "--strict")), MARCH)
         self.assertEqual(self.slices(), [(1742774400, 1743458400)])
@@ -85,7 +69,7 @@ class Keeping(ArchiveCase):
         self.answer("event", (DATA / "slurm" / "event.txt").read_text() + "plain||1700000000|Unknown|0|cpu=8|c1\n")
         self.stand_in("sinfo", 'case "$*" in *=plain*) printf "NODELIST|PARTITION|GRES\\nc1|cpu|(null)\\n"; exit;; '
                                "esac; exec " + self.replay("sinfo"))
-        self.answer_jobs({}, {"Cluster": "plain", "AllocTRES": "cpu=1"})
+        self.answer_jobs({}, {"Cluster": "plain", "AllocTRES": "cpu=1"}, LATER, {**LATER, "Cluster": "plain"})
         self.archive("2025-W11", "-M", "all")
         self.assertEqual(codes(self.alone("2025-W11", *UTC)), [])
         self.slices()
@@ -159,7 +143,7 @@ class AskingAgain(ArchiveCase):
                     **{field: START + day * DAY for field in ("Submit", "Eligible", "Start")},
                     "End": START + day * DAY + HOUR}
 
-        self.answer_jobs(on(0), on(2), on(4))
+        self.answer_jobs(on(0), on(2), on(4), LATER)
         self.archive("2025-03")
         self.answer_jobs()
         self.answer("event", "Cluster|NodeName|TimeStart|TimeEnd|StateRaw|TRES|Cluster Nodes\n"
@@ -170,10 +154,10 @@ class AskingAgain(ArchiveCase):
                          [28, 4, 28])
 
     def test_a_running_job_that_slurm_no_longer_shows(self):
-        self.answer("squeue", "")
+        self.answer("squeue", "1\n")
         for answer, seconds in ([{"End": START + 60}], 60), ([], 10 * DAY):
             shutil.rmtree(str(self.dir / "weeks"), ignore_errors=True)
-            self.answer_jobs({"State": "RUNNING", "End": "Unknown"})
+            self.answer_jobs({"State": "RUNNING", "End": "Unknown", "Timelimit": "UNLIMITED"})
             self.archive("2025-03", "--now", "@%d" % (START + 10 * DAY))
             self.answer_jobs(*answer)
             self.archive("2025-03")
@@ -217,10 +201,22 @@ class Faults(ArchiveCase):
                       % (number, command, self.replay("sacct")))
 
     def test_slurmdbd_fails_in_the_middle(self):
-        self.at_call(6, "echo 'sacct: error: Connection refused' >&2; exit 1")
+        self.stand_in("sacct", 'case "$*" in *"-S uts1741564800"*) touch down;; esac; if [ -e down ]; then echo >>down; '
+                               "echo 'sacct: error: Connection refused' >&2; exit 1; fi; exec " + self.replay("sacct"))
         self.refused("archive", "weeks", "2025-03", saying=["2025-W11", "Connection refused", "next run"])
-        self.assertEqual(len(self.stored()), 2)
+        self.assertEqual((sorted(name[5:8] for name in self.stored()), (self.dir / "down").read_text()),
+                         (["W12", "W13", "W14"], "\n\n"))
+        self.stand_in("sacct", "exec " + self.replay("sacct"))
         self.mends()
+
+    def test_a_week_that_fails_stops_only_itself(self):
+        self.answer_jobs(LATER)
+        self.stand_in("sacct", 'case "$*" in *"-S uts1741564800"*) exit 1;; esac; exec ' + self.replay("sacct"))
+        self.refused("archive", "weeks", "2025-03", saying=["2025-W11", "next run"])
+        self.assertEqual(sorted(name[5:8] for name in self.stored()), ["W09", "W10", "W12", "W13", "W14"])
+        self.stand_in("sacct", "exec " + self.replay("sacct"))
+        self.assertEqual(self.archive("2025-03").stderr, "")
+        self.assertEqual(codes(self.alone("2025-03")), [])
 
     def test_a_backfill_that_failed_is_taken_up_again(self):
         self.answer_jobs({"Submit": 1735000000, "Eligible": 1735000000, "Start": 1735000000, "End": 1735000060}, {})

@@ -3,7 +3,7 @@ import itertools
 import shutil
 
 from harness import DATA, codes, seconds_by
-from replayed import ReplayedCase, figures, sreport_by_user
+from replayed import LATER, ReplayedCase, figures, sreport_by_user
 
 FEBRUARY = (37303482, 57772800, 0, 317)
 MARCH = (41182111, 74894400, 691200, 346)
@@ -163,10 +163,10 @@ class Cache(ReplayedCase):
         for _ in "fetched", "reused":
             self.assertEqual([row["job"] for row in self.cached("--by", "run")[0]["rows"]], ["1", "7_[1-2]"])
 
-    def test_format_1_is_reused(self):
+    def test_an_entry_with_no_evidence_that_it_settled_is_fetched_again(self):
         self.write(self.entry(), (DATA / "dumps" / "cache-version-1.txt").read_bytes()).chmod(0o600)
         report, calls = self.cached()
-        self.assertEqual((figures(report), calls), (MARCH, 5))
+        self.assertEqual((figures(report), calls), (MARCH, 6))
 
     def test_a_damaged_entry_is_fetched_again(self):
         self.cached()
@@ -188,12 +188,20 @@ class Cache(ReplayedCase):
         self.refused("2025-03", "--cache", "cache", saying="sacct failed")
 
     def test_a_week_with_an_unfinished_run_is_fetched_until_it_ends(self):
-        self.answer_jobs({"State": "RUNNING", "End": "Unknown"})
+        self.answer_jobs({"State": "RUNNING", "End": "Unknown"}, LATER)
         self.cached()
-        self.answer_jobs({})
+        self.answer_jobs({}, LATER)
         for expected_calls in 4, 0:
             report, calls = self.cached()
             self.assertEqual((report["total"]["gpu_seconds"], calls), (3600, expected_calls))
+
+    def test_a_job_that_reaches_slurmdbd_late(self):
+        self.answer_jobs({})
+        self.cached()
+        self.answer_jobs({}, {"JobID": 2}, LATER)
+        for expected_calls in 5, 0:
+            report, calls = self.cached()
+            self.assertEqual((report["total"]["gpu_seconds"], calls), (7200, expected_calls))
 
     def test_a_folder_that_cannot_be_written_changes_no_figure(self):
         self.write("cache", "a file")

@@ -6,7 +6,7 @@ import shlex
 
 from harness import DATA, ROOT, Case, codes
 from readings import ALL, DAY, GIB, HOUR, T0, jobstats, packed, record, sacct, split, write_records
-from replayed import ReplayedCase
+from replayed import LATER, ReplayedCase
 
 FEBRUARY = ("2025-02", "-g", "8")
 
@@ -184,7 +184,7 @@ class Jobstats(ReplayedCase):
     def test_live_and_from_the_cache_and_archive(self):
         run = {"Submit": T0, "Eligible": T0, "Start": T0, "End": T0 + HOUR, "AllocTRES": "gres/gpu=1"}
         self.answer_jobs({**run, "JobID": 1, "AdminComment": jobstats([25])},
-                         {**run, "JobID": 2, "AdminComment": "two\nlines|"})
+                         {**run, "JobID": 2, "AdminComment": "two\nlines|"}, LATER)
         self.gpuacct("2025-02")
         self.assertNotIn("AdminComment", "".join(self.calls("sacct")))
         self.gpuacct("2025-02", "--cache", "cache")
