@@ -92,3 +92,12 @@ char *span_copy_lower(struct span span)
 		*at = to_lower(*at);
 	return copy;
 }
+
+/* FNV-1a, and then a round that keeps sums of digests from cancelling. */
+uint64_t span_digest(uint64_t digest, struct span bytes)
+{
+	for (size_t i = 0; i < bytes.len; i++)
+		digest = (digest ^ (unsigned char)bytes.ptr[i]) * 0x100000001b3U;
+	digest = (digest + bytes.len + 1) * 0x9e3779b97f4a7c15U;
+	return digest ^ digest >> 29;
+}

@@ -1,7 +1,12 @@
 #include "cli/addressing.h"
 
+#include <inttypes.h>
+
 #include "gpuacct/dump/dump.h"
 #include "gpuacct/mail/mail.h"
+
+/* It leaves room for a digest and the rest of a pattern. */
+#define LONGEST_FILE_NAME 180
 
 void addressing_add_text(struct buffer *out, const char *pattern, const char *name)
 {
@@ -15,11 +20,19 @@ void addressing_add_text(struct buffer *out, const char *pattern, const char *na
 
 void addressing_add_path(struct buffer *out, const char *pattern, const char *name)
 {
+	const uint64_t digest = span_digest(0, span_of(name));
 	struct buffer encoded = { 0 };
 
 	if (*name == '.' || *name == '-')
 		buffer_printf(&encoded, "%%%02X", *name++);
 	dump_encode(&encoded, span_of(name), "/\\");
+	/* Unless Slurm enforces associations, a user can make up any account. */
+	if (encoded.len > LONGEST_FILE_NAME) {
+		buffer_set_length(&encoded, LONGEST_FILE_NAME);
+		while (encoded.len && (encoded.data[encoded.len - 1] & 0x80))
+			buffer_set_length(&encoded, encoded.len - 1);
+		buffer_printf(&encoded, "%%-%016" PRIx64, digest);
+	}
 	addressing_add_text(out, pattern, buffer_string(&encoded));
 	buffer_release(&encoded);
 }

@@ -14,7 +14,10 @@ void long_runs_find(struct long_runs *runs, const struct run_set *set, struct wi
 					       run->ending == RUN_OPEN ? INT64_MAX
 								       : run->end + INT64_C(1) };
 
-		if (!windows_meet(window, period) || window_holds(period, window))
+		/* One that was unfinished may have been seen later, and so reach the period after
+		 * all. */
+		if (window.since >= period.until || window_holds(period, window) ||
+		    (run->ending == RUN_FINISHED && window.until <= period.since))
 			continue;
 		*VECTOR_PUSH(&runs->list) = (struct long_run){ window, run_captured(set, run) };
 		runs->reach = window_around(runs->reach, window);

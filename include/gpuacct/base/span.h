@@ -92,3 +92,7 @@ bool span_to_number(struct span span, int64_t *value);
 /* A copy that ends in NUL. The caller frees it. */
 char *span_copy(struct span span);
 char *span_copy_lower(struct span span);
+
+/* Chain more bytes to a digest, the same on every run. Add digests up where order does not matter.
+ */
+uint64_t span_digest(uint64_t digest, struct span bytes);

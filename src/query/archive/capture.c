@@ -58,6 +58,36 @@ void capture_keep_names(struct run_set *fresh, const struct run_set *known, stru
 	run_index_release(&index);
 }
 
+/* A run that is new here may have finished, by an earlier capture, in the week that it came from.
+ */
+static void keep_names_from_earlier(const struct capture *capture, struct window window,
+				    const struct run_set *known, struct run_set *fresh)
+{
+	const struct folder *folder = capture->folder;
+	struct intern weeks = { 0 };
+	struct run_index index;
+
+	run_index_make(&index, known);
+	VECTOR_EACH(run, &fresh->runs) {
+		const struct week_state *first = folder_week(folder, run_reach(run).since);
+		const uint32_t count = weeks.count;
+		struct dataset entry = { 0 };
+		struct error unused;
+		struct period week;
+
+		if (!first || !first->has_entry || first->since + WEEK_S > window.since ||
+		    run_index_find(&index, fresh, run) ||
+		    intern_add(&weeks, BYTES_OF(first->since)) <= count)
+			continue;
+		week = store_week(&folder->store, first->since);
+		folder_load(folder, &week, capture->asker->fetch.reading.keep_all, &entry, &unused);
+		capture_keep_names(fresh, &entry.runs, capture->renewed);
+		dataset_release(&entry);
+	}
+	run_index_release(&index);
+	intern_release(&weeks);
+}
+
 /* A run that the window no longer shows was purged, or was corrected so that it left. */
 static int ask_for_vanished(const struct capture *capture, struct window window,
 			    const struct run_set *known, struct dataset *fresh, struct error *err)
@@ -206,6 +236,7 @@ int capture_add(const struct capture *capture, struct window window, struct data
 	}
 	if (is_whole)
 		end_unanswered(known, window, &fresh.runs);
+	keep_names_from_earlier(capture, window, &known->runs, &fresh.runs);
 	capture_keep_names(&fresh.runs, &known->runs, capture->renewed);
 	renames_apply(capture->folder->renames, &fresh.runs);
 	capture_capacity_add(capture->asker, window, capture->earlier, known);

@@ -69,13 +69,13 @@ static void rebuild(struct asker *asker, const struct capacity *capacity,
 	inventory_release(&inventory);
 }
 
-/* From the first to the last moment that has such a mark. */
-static struct window time_marked(const struct capacity *capacity, enum span_kind kind)
+/* From the first to the last moment at which the nodes do not add up to the cluster. */
+static struct window time_unmatched(const struct capacity *capacity)
 {
 	struct window marked = { 0 };
 
 	VECTOR_EACH(span, &capacity->spans)
-		if (span->kind == kind)
+		if (span->kind == SPAN_MISMATCH)
 			marked = window_around(marked, span->window);
 	return marked;
 }
@@ -93,20 +93,35 @@ static bool may_be_revised(const struct dataset *known, const struct capacity_sn
 	return may;
 }
 
+static int64_t seconds_guessed(const struct capacity *capacity,
+			       const struct capacity_snapshot *snapshot, struct window window)
+{
+	int64_t guessed_s = snapshot->origin == CAPACITY_EVENTS ? 0 : INT32_MAX;
+
+	for (size_t i = 0; i < snapshot->span_count; i++) {
+		const struct capacity_span *span = &capacity->spans.items[snapshot->first_span + i];
+
+		if (span->kind == SPAN_GUESS)
+			guessed_s += window_length(window_overlap(span->window, window));
+	}
+	return guessed_s;
+}
+
+/* Events that have since been purged or lost tell nothing new. */
 static bool tells_otherwise(const struct capacity *rebuilt, const struct capacity *capacity,
 			    const struct capacity_snapshot *old)
 {
 	const struct window seen = { old->window.since,
 				     LESSER(old->window.until, old->seen_until) };
-	bool is_recorded =
-		rebuilt->snapshots.count && !windows_meet(time_marked(rebuilt, SPAN_GUESS), seen);
+	int64_t guessed_s = 0;
 	uint64_t digest = 0;
 
 	VECTOR_EACH(snapshot, &rebuilt->snapshots) {
-		is_recorded &= snapshot->origin == CAPACITY_EVENTS;
+		guessed_s += seconds_guessed(rebuilt, snapshot, seen);
 		digest += digest_of_events(rebuilt, snapshot, seen);
 	}
-	return is_recorded && digest != digest_of_events(capacity, old, seen);
+	return rebuilt->snapshots.count && guessed_s <= seconds_guessed(capacity, old, seen) &&
+	       digest != digest_of_events(capacity, old, seen);
 }
 
 static void revise(struct asker *asker, struct window weeks, struct dataset *known)
@@ -158,7 +173,7 @@ static void add_former_nodes(struct asker *asker, const struct capacity *past, s
 	last = window_length(window) ? last_with_nodes(past, window.until) : NULL;
 	if (last)
 		rebuild(asker, past, last, asker_frame(asker, window), &former);
-	if (window_length(time_marked(&former, SPAN_MISMATCH)) < window_length(window))
+	if (window_length(time_unmatched(&former)) < window_length(window))
 		capacity_add_all(fresh, &former, ALL_TIME);
 	capacity_release(&former);
 }
@@ -174,7 +189,7 @@ void capture_capacity_add(struct asker *asker, struct window window, const struc
 	revise(asker, weeks, known);
 	capacity_facts_add(&asker->facts, &asker->facts.inventory, asker_frame(asker, weeks),
 			   &fresh);
-	unmatched = time_marked(&fresh, SPAN_MISMATCH);
+	unmatched = time_unmatched(&fresh);
 	if (window_length(unmatched)) {
 		capacity_add_all(&past, &known->capacity, ALL_TIME);
 		if (earlier)

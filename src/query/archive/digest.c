@@ -3,15 +3,6 @@
 #include "gpuacct/model/run_index.h"
 #include "gpuacct/model/runaways.h"
 
-/* FNV-1a, and then a round that keeps sums of digests from cancelling. */
-uint64_t digest_add(uint64_t digest, struct span bytes)
-{
-	for (size_t i = 0; i < bytes.len; i++)
-		digest = (digest ^ (unsigned char)bytes.ptr[i]) * 0x100000001b3U;
-	digest = (digest + bytes.len + 1) * 0x9e3779b97f4a7c15U;
-	return digest ^ digest >> 29;
-}
-
 uint64_t digest_of_run(const struct dataset *data, const struct run *run, int64_t seen_until)
 {
 	const struct run_set *set = &data->runs;
@@ -28,14 +19,14 @@ uint64_t digest_of_run(const struct dataset *data, const struct run *run, int64_
 				    word ? word->alive : -1,
 				    word ? word->suspended_s : -1 };
 	const uint32_t names[] = { job_id_name(run->job), details.name, details.nodes };
-	uint64_t digest = digest_add(0, BYTES_OF(numbers));
+	uint64_t digest = span_digest(0, BYTES_OF(numbers));
 
 	for (enum field label = 0; label < LABEL_COUNT; label++)
 		if (label != FIELD_CAPTURED)
-			digest = digest_add(digest, span_of(run_label(set, run, label)));
+			digest = span_digest(digest, span_of(run_label(set, run, label)));
 	for (size_t i = 0; i < ARRAY_LEN(names); i++)
-		digest = digest_add(digest, intern_span(&set->names, names[i]));
-	return digest_add(digest, intern_span(&set->allocations.keys, run->allocation));
+		digest = span_digest(digest, intern_span(&set->names, names[i]));
+	return span_digest(digest, intern_span(&set->allocations.keys, run->allocation));
 }
 
 uint64_t digest_of_runs(const struct dataset *data, struct window week)
@@ -63,10 +54,10 @@ uint64_t digest_of_events(const struct capacity *capacity, const struct capacity
 		    (span->kind == SPAN_PRESENT && capacity_span_is_detail(span)))
 			continue;
 		for (size_t j = 0; j < ARRAY_LEN(names); j++)
-			digest = digest_add(digest, intern_span(&capacity->names, names[j]));
+			digest = span_digest(digest, intern_span(&capacity->names, names[j]));
 		/* The edges of two spans that touch cancel out. */
-		sum += (uint64_t)span->gpus * (digest_add(digest, BYTES_OF(part.until)) -
-					       digest_add(digest, BYTES_OF(part.since)));
+		sum += (uint64_t)span->gpus * (span_digest(digest, BYTES_OF(part.until)) -
+					       span_digest(digest, BYTES_OF(part.since)));
 	}
 	return sum;
 }

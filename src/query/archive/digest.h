@@ -3,9 +3,6 @@
 
 #include "gpuacct/model/dataset.h"
 
-/* Chain more bytes to a digest. Add digests up where their order does not matter. */
-uint64_t digest_add(uint64_t digest, struct span bytes);
-
 /* All of a merged run but when it was captured, and how long after `seen_until` it was seen. */
 uint64_t digest_of_run(const struct dataset *data, const struct run *run, int64_t seen_until);
 

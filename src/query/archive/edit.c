@@ -32,10 +32,12 @@ static void take_from_neighbour(struct edit *edit, bool is_later)
 	dataset_release(&entry);
 }
 
-/* Later weeks may have seen more of one that is unfinished. */
+/* A correction may have moved it from any time since Submit, and later weeks may have seen more of
+ * it. */
 static struct window weeks_of(const struct run *run)
 {
-	return (struct window){ run_reach(run).since,
+	return (struct window){ run->submit ? LESSER(run->submit, run_reach(run).since)
+					    : run_reach(run).since,
 				run->ending == RUN_FINISHED ? run_reach(run).until : UINT32_MAX };
 }
 

@@ -8,7 +8,6 @@
 
 #include "gpuacct/base/choice.h"
 #include "gpuacct/dump/dump.h"
-#include "query/archive/digest.h"
 
 #define INDEX_FILE ".index"
 #define FIRST_LINE "#gpuacct-index 1\n"
@@ -108,8 +107,8 @@ static void read_index(struct folder *folder)
 	store_read_text(path, &text, &unused);
 	rest = buffer_span(&text);
 	buffer_printf(&last, LAST_LINE,
-		      digest_add(0, (struct span){ rest.ptr,
-						   rest.len - LESSER(rest.len, LAST_LINE_LEN) }));
+		      span_digest(0, (struct span){ rest.ptr,
+						    rest.len - LESSER(rest.len, LAST_LINE_LEN) }));
 	folder->has_index = span_skip_end(&rest, last.data) && span_skip(&rest, FIRST_LINE);
 	while (folder->has_index && rest.len && span_split(&rest, '\n', &line))
 		folder->has_index = read_line(folder, line);
@@ -145,7 +144,7 @@ int folder_save(const struct folder *folder, struct error *err)
 				buffer_printf(&text, " %s", mark_name_at(mark));
 		buffer_add_byte(&text, '\n');
 	}
-	buffer_printf(&text, LAST_LINE, digest_add(0, buffer_span(&text)));
+	buffer_printf(&text, LAST_LINE, span_digest(0, buffer_span(&text)));
 	result = store_write_text(path, buffer_span(&text), err);
 	buffer_release(&text);
 	free(path);
@@ -294,5 +293,5 @@ int64_t folder_this_host(void)
 	char name[256] = "";
 
 	gethostname(name, sizeof(name) - 1);
-	return (int64_t)(digest_add(0, span_of(name)) >> 8);
+	return (int64_t)(span_digest(0, span_of(name)) >> 8);
 }

@@ -12,6 +12,7 @@
 #include "query/archive/edit.h"
 #include "query/archive/import_file.h"
 #include "query/archive/lock.h"
+#include "query/archive/replace.h"
 
 struct import {
 	struct archive archive;
@@ -34,25 +35,38 @@ static struct window reach_of(const struct import_file *file, const char *cluste
 	return (struct window){ 0 };
 }
 
-/* A file does not say when it was saved, but a finished row overrules a sighting. */
-static void overrule_sightings(struct run_set *fresh, const struct run_set *known)
+/* Whether a file's row has what the archive's lacks, though it is not the later capture. */
+static bool completes(const struct dataset *fresh, const struct run *run,
+		      const struct run_set *known, const struct run *old)
+{
+	const bool is_sighting = old->ending != RUN_FINISHED ||
+				 strcmp(run_label(known, old, FIELD_STATE), "RUNNING") == 0;
+
+	if (strstr(run_label(known, old, FIELD_CAPTURED), CUT_MARK)) {
+		VECTOR_EACH(source, &fresh->sources)
+			if (windows_meet(source_known(source),
+					 (struct window){ old->end, run->end }))
+				return true;
+		return false;
+	}
+	return is_sighting && run->ending == RUN_FINISHED && run->end != old->end &&
+	       strcmp(run_label(&fresh->runs, run, FIELD_CAPTURED), IMPORTED_CAPTURE) == 0;
+}
+
+static void let_rows_complete(struct dataset *fresh, const struct run_set *known)
 {
 	struct buffer capture = { 0 };
 	struct run_index index;
 
 	run_index_make(&index, known);
-	VECTOR_EACH(run, &fresh->runs) {
-		const struct run *old = run_index_find(&index, fresh, run);
+	VECTOR_EACH(run, &fresh->runs.runs) {
+		const struct run *old = run_index_find(&index, &fresh->runs, run);
 
-		if (!old || run->ending != RUN_FINISHED ||
-		    strcmp(run_label(fresh, run, FIELD_CAPTURED), IMPORTED_CAPTURE) != 0 ||
-		    (old->ending == RUN_FINISHED &&
-		     strcmp(run_label(known, old, FIELD_STATE), "RUNNING") != 0) ||
-		    (old->ending == RUN_FINISHED && old->end == run->end))
+		if (!old || !completes(fresh, run, known, old))
 			continue;
 		buffer_reset(&capture);
 		buffer_add_number(&capture, (uint64_t)run_captured(known, old) + 1, 1);
-		run_set_label(fresh, run, FIELD_CAPTURED, buffer_span(&capture));
+		run_set_label(&fresh->runs, run, FIELD_CAPTURED, buffer_span(&capture));
 	}
 	run_index_release(&index);
 	buffer_release(&capture);
@@ -127,7 +141,7 @@ static uint64_t digest_of_entry(const struct edit *edit)
 
 	dump_notes_write(&edit->data, &question, &notes);
 	for (rest = buffer_span(&notes); span_split(&rest, '\n', &line);)
-		sum += digest_add(0, line);
+		sum += span_digest(0, line);
 	buffer_release(&notes);
 	return sum;
 }
@@ -142,7 +156,7 @@ static int import_week(const struct import *import, struct edit *edit, struct er
 	VECTOR_EACH(file, &import->files)
 		if (windows_meet(reach_of(file, folder->store.cluster), window))
 			add_file(edit, &file->data, window, &fresh);
-	overrule_sightings(&fresh.runs, &edit->data.runs);
+	let_rows_complete(&fresh, &edit->data.runs);
 	capture_keep_names(&fresh.runs, &edit->data.runs, (struct window){ 0 });
 	renames_apply(folder->renames, &fresh.runs);
 	dataset_move(&edit->data, &fresh);

@@ -57,6 +57,7 @@ void replace_cut_runs(struct dataset *entry, struct window week, struct window p
 	size_t kept = 0;
 
 	buffer_add_number(&capture, (uint64_t)taken, 1);
+	buffer_add_string(&capture, CUT_MARK);
 	VECTOR_EACH(run, &set->runs) {
 		const struct window held = { run->begin, runaway_end(entry, run) };
 		const bool is_gone = run_captured(set, run) < taken &&

@@ -3,6 +3,9 @@
 
 #include "gpuacct/model/dataset.h"
 
+/* Ends the capture of a run that was cut, so that an import may make it whole again. */
+#define CUT_MARK "-cut"
+
 /* Before the answer is added: all but the runs, which Slurm is yet to be asked for. */
 void replace_clear(struct dataset *entry, struct window week, struct window period,
 		   const char *cluster);

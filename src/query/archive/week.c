@@ -106,7 +106,7 @@ static int64_t digest_of_answer(const struct archiver *archiver, const struct an
 
 	VECTOR_EACH(snapshot, &capacity->snapshots)
 		digest += digest_of_events(capacity, snapshot, week);
-	return (int64_t)(digest_add(digest, BYTES_OF(facts)) >> 8);
+	return (int64_t)(span_digest(digest, BYTES_OF(facts)) >> 8);
 }
 
 /* Whether the cluster began in this week, as far as any trace of a purge can tell. */

@@ -177,6 +177,13 @@ class Renaming(ArchiveCase):
                          [("", ".2025-W12.1"), ('the account "ann_lab"', ""), ('the reservation "for-ann"', "")])
         self.assertNotIn("ann", self.march()[0])
 
+    def test_a_damaged_list_stops_edits_and_not_reports(self):
+        self.archive("--forget", "ann")
+        names = self.dir / "weeks" / ".renamed"
+        names.write_bytes(names.read_bytes()[:-9])
+        self.assertIn(".renamed", self.night(22, status=1))
+        self.assertEqual(list(self.march()[0].values()), [self.ANN, HOUR])
+
     def test_mistakes(self):
         before = self.stored()
         self.refused("archive", "weeks", "--rename", "nan=anne", saying="no run of nan")

@@ -45,6 +45,13 @@ class Evidence(Site):
             self.night(day)
         self.assertEqual(self.alone("2025-W11")["capacity"]["down_gpu_seconds"], 4 * HOUR)
 
+    def test_a_late_outage_in_the_clusters_first_week(self):
+        self.answer_jobs(job(1))
+        for day, outages in (2, []), (3, ["gpu01|%d|%d|1|gres/gpu=4,gres/gpu:a100=4|" % (START, START + HOUR)]):
+            self.sizes(FOUR % START, *outages)
+            self.night(day)
+        self.assertEqual(self.alone("2025-03-10")["capacity"]["down_gpu_seconds"], 4 * HOUR)
+
     def test_only_an_end_that_has_been_settles_a_week(self):
         waiting = job(2, 9, None, Start="Unknown", State="PENDING", AllocTRES="", ReqTRES="cpu=1")
         for evidence, first in (job(2, 9), MONDAY + 7 * DAY), (job(2, 9, 9 * DAY), MONDAY), (waiting, MONDAY):
@@ -213,6 +220,24 @@ class Edits(Site):
         self.archive("2025-W11", "--refresh")
         self.assertEqual(self.months(), [APRIL - START, START + 40 * DAY - APRIL])
 
+    def test_an_import_brings_back_what_replace_cut_but_only_for_its_own_time(self):
+        self.answer_jobs(job(1, 0, 40 * DAY), job(2, 60))
+        self.night(61)
+        for month in "2025-03", "2025-04":
+            self.gpuacct(month, "-w", month)
+        self.answer_jobs(job(2, 60))
+        self.archive("2025-04", "--replace")
+        for month, seconds in ("2025-03", 0), ("2025-04", START + 40 * DAY - APRIL):
+            self.archive("--import", month)
+            self.assertEqual(self.months(), [APRIL - START, seconds])
+
+    def test_a_run_that_was_seen_later_than_the_last_night(self):
+        self.answer("squeue", "1\n")
+        self.answer_jobs(job(1, 0, None, Timelimit="UNLIMITED"))
+        self.night(16)
+        self.night(24, "2025-W11", "--refresh")
+        self.assertEqual(self.months(), [APRIL - START, START + 24 * DAY - APRIL])
+
     def test_replace_leaves_the_part_after_its_period_and_the_wait_before(self):
         self.answer_jobs(job(1, 20, 5 * DAY), job(3, 23, Submit=APRIL - DAY, Eligible=APRIL - DAY), job(2, 60))
         self.night(61)
@@ -234,6 +259,13 @@ class Rewriting(Site):
         self.assertEqual(self.held("2025-03..2025-04", "-g", 4), ({"ann": 30 * DAY}, []))
         self.archive("2025-W15", "--refresh")
         self.assertEqual(self.held("2025-W11"), ({"anne": MONDAY + 7 * DAY - START}, []))
+
+    def test_and_where_a_correction_stretches_it(self):
+        self.answer_jobs(job(1), job(2, 20))
+        self.night(40)
+        self.answer_jobs(job(1, 0, 39 * DAY, User="anne"), job(2, 20))
+        self.night(41)
+        self.assertEqual(self.held("2025-W11..2025-W15"), ({"ann": MONDAY + 35 * DAY - START + HOUR}, []))
 
     def test_a_runaway_with_no_limit_ends_on_the_last_night_that_knew_it(self):
         self.answer_jobs(job(1, 0, None, Timelimit="UNLIMITED"))

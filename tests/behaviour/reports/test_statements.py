@@ -204,7 +204,7 @@ class Privacy(StatementCase):
 
 class Files(StatementCase):
     def test_a_name_stays_in_its_folder_and_its_own_file(self):
-        names = ODD_NAMES + ["line\nbreak"]
+        names = ODD_NAMES + ["line\nbreak", "x/" * 127, "x/" * 126 + "y", "é" * 200]
         self.gpuacct(*self.odd_groups(names), "-f", "json", "-o", "out/{}", "--title", "For {}")
         reports = [json.loads(path.read_text()) for path in (self.dir / "out").iterdir()]
         self.assertEqual({report["title"]: report["total"]["gpu_hours"] for report in reports},
