@@ -160,14 +160,15 @@ void capacity_add_distinct(struct capacity *capacity, const struct capacity *fro
 		const size_t place = capacity->snapshots.count;
 		struct window left = part_needed(from, snapshot);
 
-		/* A first copy puts its names in terms that can be compared. */
+		/* A copy puts its names in terms that can be compared, before it is cut and after.
+		 */
 		copy_snapshot(capacity, from, snapshot, left);
-		if (capacity->snapshots.count == place)
-			continue;
-		left = part_left(capacity, &capacity->snapshots.items[place], is_certain);
-		capacity->spans.count = capacity->snapshots.items[place].first_span;
-		capacity->snapshots.count = place;
-		copy_snapshot(capacity, from, snapshot, left);
+		for (int round = 0; round < 2 && capacity->snapshots.count > place; round++) {
+			left = part_left(capacity, &capacity->snapshots.items[place], is_certain);
+			capacity->spans.count = capacity->snapshots.items[place].first_span;
+			capacity->snapshots.count = place;
+			copy_snapshot(capacity, from, snapshot, left);
+		}
 		is_certain[place] =
 			!capacity_snapshot_is_given(snapshot) && !has_guesses(from, snapshot);
 	}

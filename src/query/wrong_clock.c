@@ -43,8 +43,12 @@ void wrong_clock_distrust(struct dataset *data, int64_t limit, int64_t oldest)
 		run->end = (uint32_t)LESSER(run->end, shown);
 	}
 	VECTOR_EACH(word, &data->words) {
-		word->alive = word->alive > limit ? shown : word->alive;
-		word->forgotten = word->forgotten > limit ? shown : word->forgotten;
+		if (word->forgotten < word->alive)
+			word->forgotten = 0;
+		if (word->alive > limit)
+			word->alive = LESSER(word->alive, shown);
+		if (word->forgotten > limit)
+			word->forgotten = LESSER(word->forgotten, shown);
 	}
 	VECTOR_EACH(source, &data->sources) {
 		if (source->taken <= limit)

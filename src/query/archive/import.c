@@ -92,7 +92,29 @@ static void add_capacity(struct capacity *capacity, const struct capacity *from,
 	capacity_release(&own);
 }
 
-/* What a file says of a window. Its sources are added only for the time that they cover. */
+/* A file closes a gap only if it has jobs that are as old, since it may be from after the loss. */
+static void add_sources(const struct edit *edit, const struct import_file *file,
+			struct window window, struct dataset *fresh)
+{
+	const char *cluster = edit->folder->store.cluster;
+	struct window gap = capture_gap(&edit->data, edit->week.window);
+
+	/* A purge that showed here would show in a dump of that time too. */
+	VECTOR_EACH(source, &edit->data.sources)
+		gap.since = GREATER(gap.since, source->purged_until);
+	VECTOR_EACH(source, &file->data.sources) {
+		struct source *copy;
+
+		if (!is_of(source, cluster) || !windows_meet(source_seen(source), window))
+			continue;
+		copy = dataset_copy_source(fresh, source, window_overlap(source->window, window),
+					   cluster);
+		if (windows_meet(gap, copy->window) && file->first_end >= gap.until)
+			copy->known_since =
+				GREATER(copy->known_since, LESSER(gap.until, copy->window.until));
+	}
+}
+
 static void add_file(struct edit *edit, const struct dataset *file, struct window window,
 		     struct dataset *fresh)
 {
@@ -102,10 +124,6 @@ static void add_file(struct edit *edit, const struct dataset *file, struct windo
 		if (windows_meet(run_reach(run), window) &&
 		    strcmp(run_label(&file->runs, run, FIELD_CLUSTER), cluster) == 0)
 			run_set_copy(&fresh->runs, &file->runs, run);
-	VECTOR_EACH(source, &file->sources)
-		if (is_of(source, cluster) && windows_meet(source_seen(source), window))
-			dataset_copy_source(fresh, source, window_overlap(source->window, window),
-					    cluster);
 	reading_set_add(&fresh->runs.readings, &file->runs.readings, window);
 	dataset_add_words(fresh, file);
 	add_capacity(&edit->data.capacity, &file->capacity, window, cluster);
@@ -153,9 +171,12 @@ static int import_week(const struct import *import, struct edit *edit, struct er
 	const uint64_t before = digest_of_entry(edit);
 	struct dataset fresh = { 0 };
 
-	VECTOR_EACH(file, &import->files)
-		if (windows_meet(reach_of(file, folder->store.cluster), window))
-			add_file(edit, &file->data, window, &fresh);
+	VECTOR_EACH(file, &import->files) {
+		if (!windows_meet(reach_of(file, folder->store.cluster), window))
+			continue;
+		add_sources(edit, file, window, &fresh);
+		add_file(edit, &file->data, window, &fresh);
+	}
 	let_rows_complete(&fresh, &edit->data.runs);
 	capture_keep_names(&fresh.runs, &edit->data.runs, (struct window){ 0 });
 	renames_apply(folder->renames, &fresh.runs);
@@ -182,13 +203,16 @@ static int import_cluster(struct import *import, struct folder *folder, struct e
 {
 	const char *cluster = folder->store.cluster;
 	struct window reach = { 0 };
+	int64_t oldest = folder->notes.oldest ? folder->notes.oldest : INT64_MAX;
 
-	VECTOR_EACH(file, &import->files)
+	VECTOR_EACH(file, &import->files) {
 		reach = window_around(reach, reach_of(file, cluster));
+		if (window_length(reach_of(file, cluster)))
+			oldest = LESSER(oldest, GREATER(file->first_job, file->reach.since));
+	}
 	folder_prepare(folder);
 	folder_reach(folder, reach, WEEK_NEW | WEEK_QUIET);
-	if (!folder->notes.oldest || reach.since < folder->notes.oldest)
-		folder->notes.oldest = reach.since;
+	folder->notes.oldest = oldest == INT64_MAX ? 0 : oldest;
 	if (folder_save(folder, err) < 0)
 		return -1;
 	if (corrections_finish(folder, err) < 0)

@@ -158,8 +158,13 @@ int import_file_read(struct import_file *file, const struct query *query, const 
 	complete_runs(data, ids);
 	if (merge_dataset(data, question->now, err) < 0)
 		return error_prefix(err, "%s", path);
-	VECTOR_EACH(run, &data->runs.runs)
+	file->first_job = file->first_end = INT64_MAX;
+	VECTOR_EACH(run, &data->runs.runs) {
 		file->reach = window_around(file->reach, run_reach(run));
+		file->first_job = LESSER(file->first_job, run_reach(run).since);
+		if (run->ending == RUN_FINISHED)
+			file->first_end = LESSER(file->first_end, run->end);
+	}
 	file->reach = window_overlap(file->reach, period);
 	return 0;
 }

@@ -6,7 +6,8 @@
 struct import_file {
 	struct dataset
 		data; /* merged; each source is a query's or stated, and names its clusters */
-	struct window reach; /* of its sources and runs, within the period */
+	struct window reach;	      /* of its sources and runs, within the period */
+	int64_t first_job, first_end; /* INT64_MAX if it has none */
 };
 
 /* For all files of an import. All zero to begin with. */

@@ -112,7 +112,8 @@ static int64_t digest_of_answer(const struct archiver *archiver, const struct an
 /* Whether the cluster began in this week, as far as any trace of a purge can tell. */
 static bool is_beginning(struct archiver *archiver, struct window week)
 {
-	const int64_t oldest = archiver->asker.oldest;
+	struct asker *asker = &archiver->asker;
+	const int64_t oldest = asker->oldest;
 	struct dataset nothing = { 0 };
 	struct source *source;
 	bool is;
@@ -124,6 +125,8 @@ static bool is_beginning(struct archiver *archiver, struct window week)
 	source->window = (struct window){ oldest - QUIET_BEGINNING_S, oldest };
 	source->captured = oldest;
 	intern_add_string(&source->filter.names[FACET_CLUSTER], archiver->folder.store.cluster);
+	capacity_facts_add(&asker->facts, &asker->facts.inventory,
+			   asker_frame(asker, source->window), &nothing.capacity);
 	purged_jobs_check(archiver->archive->query, &nothing, source);
 	is = !source->purged_until;
 	dataset_release(&nothing);

@@ -91,7 +91,7 @@ class Silence(Site):
         self.assertEqual(self.held("2025-01", "-g", 4), ({}, []))
 
     def test_but_one_whose_past_was_purged_has(self):
-        self.answer("config", "PurgeJobAfter = 1 days\nSLURM_VERSION = 24.11.1\n")
+        self.answer("config", "PurgeJobAfter = 1 days\nPurgeEventAfter = 1 days\nSLURM_VERSION = 24.11.1\n")
         self.answer_jobs(job(1), job(2, 30))
         self.assertEqual(self.night(31), "")
         self.assertEqual(self.held("2025-01", "-g", 4), ({}, ["coverage-gap"]))
@@ -106,6 +106,9 @@ class Silence(Site):
         self.assertEqual(self.night(31), "")
         self.assertEqual(self.held("2025-03", "-g", 4), ({"ann": HOUR}, ["coverage-gap"]))
         self.assertEqual(self.held("2025-W14", "-g", 4), ({"ben": HOUR}, []))
+        self.gpuacct("2025-03..2025-04", "--now", "@%d" % (START + 31 * DAY), "-w", "dump")
+        self.archive("--import", "dump")
+        self.assertEqual(self.held("2025-03", "-g", 4), ({"ann": HOUR}, ["coverage-gap"]))
 
         self.sizes(FOUR % (MONDAY - 5 * DAY))
         self.answer_jobs(job(1), job(2, 2), job(3, 8), job(4, 15))
