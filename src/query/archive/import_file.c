@@ -125,6 +125,9 @@ static void complete_runs(struct dataset *data, struct made_up_ids *ids)
 		if (run->ending == RUN_OPEN) {
 			run->ending = RUN_SEEN_RUNNING;
 			run->end = latest;
+			/* Nothing tells what it held after that. */
+			VECTOR_EACH(source, &data->sources)
+				source->captured = LESSER(source->captured, latest);
 		}
 		if (!run_captured(set, run))
 			run_set_label(set, run, FIELD_CAPTURED, span_of(IMPORTED_CAPTURE));

@@ -82,7 +82,7 @@ class Importing(ArchiveCase):
     def test_a_running_job_lasts_until_the_latest_time_in_its_file(self):
         self.take(self.saved("open", ("ann", 1, START, "Unknown", "gres/gpu=1"),
                              ("ben", 2, START, START + DAY, "gres/gpu=1")), "-M", "lab", "2025-03")
-        self.assertEqual(self.held("2025-03", "-g", 4)[0], {"ann": DAY, "ben": DAY})
+        self.assertEqual(self.held("2025-03", "-g", 4), ({"ann": DAY, "ben": DAY}, ["coverage-gap"]))
 
     def test_a_filtered_dump_gives_its_runs_and_covers_nothing(self):
         self.gpuacct("2025-02", "-u", "judy", "-w", "judy")
