@@ -195,6 +195,16 @@ void capacity_add_number(struct capacity *capacity, int64_t gpus, const struct f
 	capacity_add_span(capacity, (struct capacity_span){ .window = frame.window, .gpus = gpus });
 }
 
+void capacity_add_nothing(struct capacity *capacity, const char *cluster,
+			  struct capacity_snapshot frame)
+{
+	frame.origin = CAPACITY_EVENTS;
+	frame.cluster = intern_add_string(&capacity->names, cluster);
+	frame.facets = SPLITTING_FACETS | BY_NODE;
+	if (window_length(frame.window))
+		capacity_add_snapshot(capacity, frame);
+}
+
 void capacity_name_cluster(struct capacity *capacity, struct span cluster,
 			   const struct filter *filter)
 {

@@ -53,6 +53,11 @@ static void supersede(const struct job_row *kept, const struct job_row *dropped)
 	details->raw_job = details->raw_job ? details->raw_job : more.raw_job;
 }
 
+static bool ends_at_its_resize(const struct run *run)
+{
+	return run->start && run->submit > run->start && run->submit >= run->end;
+}
+
 /* Among equal Ends, the row to keep comes first. Unsigned, so no Submit sorts last. */
 static int by_end(const void *left, const void *right)
 {
@@ -62,6 +67,8 @@ static int by_end(const void *left, const void *right)
 
 	if (a->run->end != b->run->end)
 		return COMPARE(a->run->end, b->run->end);
+	if (ends_at_its_resize(a->run) != ends_at_its_resize(b->run))
+		return ends_at_its_resize(a->run) ? 1 : -1;
 	if (a->run->submit != b->run->submit)
 		return COMPARE(a->run->submit - 1, b->run->submit - 1);
 	if (a_gpus != b_gpus)
@@ -279,6 +286,20 @@ static void join_overlaps(struct job_row *rows, size_t count)
 	}
 }
 
+/* The stretches of a resized job share their Start, and differ in what they hold. */
+static bool is_same_stretch(const struct job_row *old, const struct job_row *row)
+{
+	const struct run *run = row->run;
+
+	if ((run->start != old->run->start &&
+	     !windows_meet(run_window(run), run_window(old->run))) ||
+	    (run->submit > run->start && old->run->end <= run->submit))
+		return false;
+	return run->end == old->run->end || by_held(old, row) == 0 ||
+	       (run->submit && strcmp(run_label(row->set, run, FIELD_STATE), "RESIZING") != 0 &&
+		run_allocation(row->set, run)->gpus == run_allocation(old->set, old->run)->gpus);
+}
+
 /* An imported row may have a capture but no Submit to tell its record by. */
 static void drop_outdated_without_submit(struct job_row *rows, size_t count)
 {
@@ -288,8 +309,7 @@ static void drop_outdated_without_submit(struct job_row *rows, size_t count)
 		for (struct job_row *row = rows; row < rows + count && old->run->begin != DROPPED;
 		     row++)
 			if (row->captured > old->captured && row->run->begin != DROPPED &&
-			    (row->run->start == old->run->start ||
-			     windows_meet(run_window(row->run), run_window(old->run))))
+			    is_same_stretch(old, row))
 				supersede(row, old);
 	}
 }

@@ -296,16 +296,13 @@ static void add_outages(struct builder *builder, const struct event *sizes, size
 	}
 }
 
-/* After its last size a cluster has no GPUs, however the question splits them. */
-static void add_retirement(struct builder *builder, int64_t end)
+static void add_retirement(struct builder *builder, const char *cluster)
 {
+	const int64_t end = history_end(builder->history, cluster);
 	struct capacity_snapshot after = builder->frame;
 
-	after.origin = CAPACITY_EVENTS;
-	after.facets = SPLITTING_FACETS | BY_NODE;
 	after.window.since = GREATER(after.window.since, end);
-	if (window_length(after.window))
-		capacity_add_snapshot(builder->capacity, after);
+	capacity_add_nothing(builder->capacity, cluster, after);
 	builder->frame.window.until = LESSER(builder->frame.window.until, end);
 }
 
@@ -318,7 +315,7 @@ static void add_cluster(struct builder builder, const char *cluster, const struc
 	builder.frame.facets = builder.nodes.facets;
 	builder.frame.cluster = intern_add_string(&builder.capacity->names, cluster);
 	if (count)
-		add_retirement(&builder, history_end(builder.history, cluster));
+		add_retirement(&builder, cluster);
 	if (window_length(builder.frame.window) &&
 	    (builder.frame.origin == CAPACITY_EVENTS || builder.nodes.has_sinfo)) {
 		capacity_add_snapshot(builder.capacity, builder.frame);

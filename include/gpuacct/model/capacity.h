@@ -109,6 +109,10 @@ void capacity_add_distinct(struct capacity *capacity, const struct capacity *fro
 void capacity_add_number(struct capacity *capacity, int64_t gpus, const struct filter *filter,
 			 struct capacity_snapshot frame);
 
+/* A snapshot that says of a cluster that it had no GPUs, however a question splits them. */
+void capacity_add_nothing(struct capacity *capacity, const char *cluster,
+			  struct capacity_snapshot frame);
+
 /* The scope of a number that was given under some of a filter's facets. */
 uint32_t capacity_add_scope(struct capacity *capacity, const struct filter *filter,
 			    unsigned facets);

@@ -53,12 +53,11 @@ static int correct_entry(const struct folder *folder, const struct period *week,
 			 struct dataset *entry, const struct dataset *corrections,
 			 struct error *err)
 {
-	const int64_t now = folder->store.query->question->now;
 	struct dataset own = { 0 };
 	struct run_index stored;
 	uint64_t before;
 
-	if (merge_dataset(entry, now, err) < 0)
+	if (folder_merge(folder, entry, err) < 0)
 		return -1;
 	before = digest_of_jobs(entry, week->window);
 	run_index_make(&stored, &entry->runs);
@@ -70,9 +69,8 @@ static int correct_entry(const struct folder *folder, const struct period *week,
 	reading_set_add(&own.runs.readings, &corrections->runs.readings, week->window);
 	dataset_move(entry, &own);
 	dataset_add_words(entry, corrections);
-	if (merge_dataset(entry, now, err) < 0)
+	if (folder_merge(folder, entry, err) < 0)
 		return -1;
-	renames_apply(folder->renames, &entry->runs);
 	return digest_of_jobs(entry, week->window) == before
 		       ? 0
 		       : store_save(&folder->store, week, entry, false, err);

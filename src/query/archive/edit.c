@@ -5,6 +5,7 @@
 #include "gpuacct/model/run_index.h"
 #include "query/archive/corrections.h"
 #include "query/archive/digest.h"
+#include "query/archive/flaws.h"
 
 /* A run that lies in several weeks is in each of them, so the nearest two have all that matter. */
 static void take_from_neighbour(struct edit *edit, bool is_later)
@@ -55,7 +56,7 @@ int edit_open(struct edit *edit, struct folder *folder, int64_t instant, struct 
 	}
 	take_from_neighbour(edit, false);
 	take_from_neighbour(edit, true);
-	if (merge_dataset(data, folder->store.query->question->now, err) < 0)
+	if (folder_merge(folder, data, err) < 0)
 		return -1;
 	VECTOR_EACH(run, &data->runs.runs) {
 		const uint64_t digest = digest_of_run(data, run, 0);
@@ -67,40 +68,11 @@ int edit_open(struct edit *edit, struct folder *folder, int64_t instant, struct 
 	return 0;
 }
 
-static bool is_flawed(const struct source *source)
-{
-	return source->kind != SOURCE_SLURM || source->lacks || warnings_met(&source->warnings) ||
-	       source->taken == 0;
-}
-
-/* What a file lacked or was warned of is past, once Slurm has given all of its time and runs. */
-static bool is_outdone(const struct dataset *data, const struct source *source)
-{
-	struct windows left = { 0 };
-	bool is;
-
-	windows_append(&left, source_seen(source));
-	VECTOR_EACH(other, &data->sources)
-		if (!is_flawed(other))
-			windows_remove(&left,
-				       source->taken ? source_known(other) : source_seen(other));
-	is = left.count == 0;
-	free(left.items);
-	for (size_t i = 0; is && source->taken && i < data->runs.runs.count; i++)
-		is = run_captured(&data->runs, &data->runs.runs.items[i]) != source->taken;
-	return is;
-}
-
 int edit_merge(struct edit *edit, struct error *err)
 {
-	struct dataset *data = &edit->data;
-
-	if (merge_dataset(data, edit->folder->store.query->question->now, err) < 0)
+	if (folder_merge(edit->folder, &edit->data, err) < 0)
 		return -1;
-	renames_apply(edit->folder->renames, &data->runs);
-	for (size_t i = data->sources.count; i-- > 0;)
-		if (is_flawed(&data->sources.items[i]) && is_outdone(data, &data->sources.items[i]))
-			dataset_remove_source(data, &data->sources.items[i]);
+	flaws_drop_mended(&edit->data);
 	return 0;
 }
 

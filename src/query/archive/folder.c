@@ -8,6 +8,7 @@
 
 #include "gpuacct/base/choice.h"
 #include "gpuacct/dump/dump.h"
+#include "gpuacct/model/merge.h"
 
 #define INDEX_FILE ".index"
 #define FIRST_LINE "#gpuacct-index 1\n"
@@ -27,6 +28,7 @@ static const struct index_note {
 	{ "turn", offsetof(struct folder_notes, turn) },
 	{ "gap-turn", offsetof(struct folder_notes, gap_turn) },
 	{ "host", offsetof(struct folder_notes, host) },
+	{ "ended", offsetof(struct folder_notes, ended) },
 	{ "retired", offsetof(struct folder_notes, is_retired) },
 	{ "silent", offsetof(struct folder_notes, is_silent) },
 };
@@ -286,6 +288,19 @@ enum entry_state folder_load(const struct folder *folder, const struct period *w
 		add_loss(folder, week->window, entry);
 	renames_apply(folder->renames, &entry->runs);
 	return state;
+}
+
+int folder_merge(const struct folder *folder, struct dataset *entry, struct error *err)
+{
+	if (merge_dataset(entry, folder->store.query->question->now, err) < 0)
+		return -1;
+	renames_apply(folder->renames, &entry->runs);
+
+	/* Slurm's Submit after a resize, without which an imported stretch needs the one before. */
+	VECTOR_EACH(run, &entry->runs.runs)
+		if (!run->submit && run->start && run->begin > run->start)
+			run->submit = run->begin;
+	return 0;
 }
 
 int64_t folder_this_host(void)

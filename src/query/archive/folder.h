@@ -32,7 +32,8 @@ struct folder_notes {
 	int64_t evidence;	/* the latest End that sacct has shown */
 	int64_t oldest;		/* since when the cluster is known to have been there */
 	int64_t turn, gap_turn; /* the weeks that were last verified, and last asked for in vain */
-	int64_t host; /* a digest of the machine's name, where this was the local cluster */
+	int64_t host;  /* a digest of the machine's name, where this was the local cluster */
+	int64_t ended; /* when Slurm was found to list it no more; 1 if its entries tell the end */
 	int64_t is_retired, is_silent;
 };
 
@@ -76,5 +77,8 @@ bool folder_read_head(const struct folder *folder, struct dataset *head);
  */
 enum entry_state folder_load(const struct folder *folder, const struct period *week, bool keep_all,
 			     struct dataset *entry, struct error *err);
+
+/* Merge an entry that is to be written. */
+int folder_merge(const struct folder *folder, struct dataset *entry, struct error *err);
 
 int64_t folder_this_host(void);

@@ -35,13 +35,26 @@ static struct window reach_of(const struct import_file *file, const char *cluste
 	return (struct window){ 0 };
 }
 
+static bool is_imported(const struct run_set *set, const struct run *run)
+{
+	return strcmp(run_label(set, run, FIELD_CAPTURED), IMPORTED_CAPTURE) == 0;
+}
+
+/* It was cut by --replace, or was still running when Slurm last showed it. */
+static bool is_incomplete(const struct run_set *set, const struct run *run)
+{
+	return run->ending != RUN_FINISHED ||
+	       strcmp(run_label(set, run, FIELD_STATE), "RUNNING") == 0 ||
+	       strstr(run_label(set, run, FIELD_CAPTURED), CUT_MARK);
+}
+
 /* Whether a file's row has what the archive's lacks, though it is not the later capture. */
 static bool completes(const struct dataset *fresh, const struct run *run,
 		      const struct run_set *known, const struct run *old)
 {
-	const bool is_sighting = old->ending != RUN_FINISHED ||
-				 strcmp(run_label(known, old, FIELD_STATE), "RUNNING") == 0;
-
+	if (!run->submit && old->allocation &&
+	    run_allocation(&fresh->runs, run)->gpus != run_allocation(known, old)->gpus)
+		return false;
 	if (strstr(run_label(known, old, FIELD_CAPTURED), CUT_MARK)) {
 		VECTOR_EACH(source, &fresh->sources)
 			if (windows_meet(source_known(source),
@@ -49,8 +62,9 @@ static bool completes(const struct dataset *fresh, const struct run *run,
 				return true;
 		return false;
 	}
-	return is_sighting && run->ending == RUN_FINISHED && run->end != old->end &&
-	       strcmp(run_label(&fresh->runs, run, FIELD_CAPTURED), IMPORTED_CAPTURE) == 0;
+	return is_incomplete(known, old) && !is_imported(known, old) &&
+	       run->ending == RUN_FINISHED && run->end != old->end &&
+	       is_imported(&fresh->runs, run);
 }
 
 static void let_rows_complete(struct dataset *fresh, const struct run_set *known)
@@ -64,12 +78,60 @@ static void let_rows_complete(struct dataset *fresh, const struct run_set *known
 
 		if (!old || !completes(fresh, run, known, old))
 			continue;
+		/* sacct -T moves a Start to its window. */
+		if (old->start && run->start > old->start)
+			run->start = old->start;
 		buffer_reset(&capture);
 		buffer_add_number(&capture, (uint64_t)run_captured(known, old) + 1, 1);
 		run_set_label(&fresh->runs, run, FIELD_CAPTURED, buffer_span(&capture));
 	}
 	run_index_release(&index);
 	buffer_release(&capture);
+}
+
+static struct span id_of(const struct run_set *set, const struct run *run, struct buffer *id)
+{
+	buffer_reset(id);
+	job_id_format(set, run->job, id);
+	return buffer_span(id);
+}
+
+/*
+ * Where Slurm gave all of a job, a file's other times for it are outdated, or in another zone. Such
+ * a row is taken out of the file, since it may reach later weeks that Slurm's does not.
+ */
+static void drop_known_jobs(const struct edit *edit, struct dataset *file)
+{
+	const struct run_set *known = &edit->data.runs;
+	struct run_set *set = &file->runs;
+	struct windows unknown = { 0 };
+	struct intern jobs = { 0 };
+	struct buffer id = { 0 };
+	size_t kept = 0;
+
+	windows_append(&unknown, edit->week.window);
+	VECTOR_EACH(source, &edit->data.sources)
+		if (!source->is_stated)
+			windows_remove(&unknown, source_known(source));
+	VECTOR_EACH(run, &known->runs)
+		if (!is_imported(known, run) && !is_incomplete(known, run))
+			intern_add(&jobs, id_of(known, run, &id));
+	VECTOR_EACH(run, &set->runs) {
+		bool is_known =
+			windows_meet(run_reach(run), edit->week.window) && is_imported(set, run) &&
+			strcmp(run_label(set, run, FIELD_CLUSTER), edit->folder->store.cluster) ==
+				0 &&
+			intern_find(&jobs, id_of(set, run, &id));
+
+		VECTOR_EACH(part, &unknown)
+			is_known &= !windows_meet(*part, run_reach(run));
+		if (!is_known)
+			set->runs.items[kept++] = *run;
+	}
+	set->runs.count = kept;
+	intern_release(&jobs);
+	buffer_release(&id);
+	free(unknown.items);
 }
 
 /* A number that was given would stand over what Slurm recorded. */
@@ -159,7 +221,7 @@ static uint64_t digest_of_entry(const struct edit *edit)
 
 	dump_notes_write(&edit->data, &question, &notes);
 	for (rest = buffer_span(&notes); span_split(&rest, '\n', &line);)
-		sum += span_digest(0, line);
+		sum += span_starts(line, "#alive") ? 0 : span_digest(0, line);
 	buffer_release(&notes);
 	return sum;
 }
@@ -174,6 +236,7 @@ static int import_week(const struct import *import, struct edit *edit, struct er
 	VECTOR_EACH(file, &import->files) {
 		if (!windows_meet(reach_of(file, folder->store.cluster), window))
 			continue;
+		drop_known_jobs(edit, &file->data);
 		add_sources(edit, file, window, &fresh);
 		add_file(edit, &file->data, window, &fresh);
 	}
@@ -212,6 +275,7 @@ static int import_cluster(struct import *import, struct folder *folder, struct e
 	}
 	folder_prepare(folder);
 	folder_reach(folder, reach, WEEK_NEW | WEEK_QUIET);
+	folder->notes.ended = 0;
 	folder->notes.oldest = oldest == INT64_MAX ? 0 : oldest;
 	if (folder_save(folder, err) < 0)
 		return -1;
@@ -253,8 +317,7 @@ static int read_files(struct import *import, struct query *query, const struct f
 	}
 	MAP_RELEASE(&ids.counts);
 	if (result == 0 && import->clusters.count == 0)
-		return error_set(err, "%s has no job%s%s",
-				 list->files.count > 1 ? "each file" : list->files.items->path,
+		return error_set(err, "the files have no job%s%s",
 				 filter->names[FACET_CLUSTER].count ? " of that cluster" : "",
 				 import->period.since == ALL_TIME.since ? "" : " in that period");
 	return result;

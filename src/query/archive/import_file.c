@@ -10,6 +10,9 @@
 /* A file whose rows come this near to an end of the period was saved for it. */
 #define LONGEST_QUIET_S (4 * WEEK_S)
 
+/* A month has few if the usual one has so many times more. */
+#define FEW_STARTS 10
+
 static int name_clusters(struct dataset *data, const struct intern *named, struct error *err)
 {
 	struct run_set *set = &data->runs;
@@ -50,11 +53,40 @@ static int64_t nearest_month_edge(int64_t instant, const struct zone *zone)
 	return instant - month.since < month.until - instant ? month.since : month.until;
 }
 
-/* Jobs that wait start after the time that a file was saved for, so its edges are rounded. */
-static struct window time_covered(const struct source *source, struct window period,
-				  const struct zone *zone)
+/*
+ * Jobs that wait start after the time that a file was saved for. With no Submit to tell its end by,
+ * last months that have few starts are taken to have only those.
+ */
+static int64_t last_job_of(const struct run_set *set, int64_t first, const struct zone *zone)
 {
-	const int64_t last = source->covered.until, first = LESSER(source->covered.since, last);
+	int64_t last = 0;
+
+	VECTOR_EACH(run, &set->runs)
+		last = GREATER(last, run->submit);
+	for (int64_t limit = INT64_MAX; !last;) {
+		int64_t late = 0, earlier = 0, months, since;
+
+		VECTOR_EACH(run, &set->runs)
+			last = run->start < limit ? GREATER(last, run->start) : last;
+		since = period_around(PERIOD_MONTH, last, zone).window.since;
+		VECTOR_EACH(run, &set->runs) {
+			late += run->start >= since && run->start < limit;
+			earlier += run->start && run->start < since;
+		}
+		months = 1 + (since - first) / (31 * DAY_S);
+		if (since <= first || late * months * FEW_STARTS >= earlier)
+			break;
+		limit = since;
+		last = 0;
+	}
+	return last;
+}
+
+static struct window time_covered(const struct source *source, const struct run_set *set,
+				  struct window period, const struct zone *zone)
+{
+	const int64_t last = last_job_of(set, source->covered.since, zone);
+	const int64_t first = LESSER(source->covered.since, last);
 	struct window window = { nearest_month_edge(first, zone), nearest_month_edge(last, zone) };
 
 	window = window_around(
@@ -66,8 +98,8 @@ static struct window time_covered(const struct source *source, struct window per
 	return window_overlap(window, period);
 }
 
-static int state_time(struct source *source, struct window period, const struct question *question,
-		      struct error *err)
+static int state_time(struct source *source, const struct run_set *set, struct window period,
+		      const struct question *question, struct error *err)
 {
 	const bool has_period = period.since != ALL_TIME.since;
 
@@ -80,7 +112,7 @@ static int state_time(struct source *source, struct window period, const struct 
 			period = window_overlap(period, source->assumed);
 		source->window = source->has_jobs && source->window.since < period.until &&
 						 source->window.until >= period.since
-					 ? time_covered(source, period, question->zone)
+					 ? time_covered(source, set, period, question->zone)
 					 : (struct window){ 0 };
 		source->captured = LESSER(source->window.until, question->now);
 		source->taken = strtoll(IMPORTED_CAPTURE, NULL, 10);
@@ -154,7 +186,7 @@ int import_file_read(struct import_file *file, const struct query *query, const 
 	if (name_clusters(data, &question->filter.names[FACET_CLUSTER], err) < 0)
 		return error_prefix(err, "%s", path);
 	VECTOR_EACH(source, &data->sources) {
-		if (state_time(source, period, question, err) < 0)
+		if (state_time(source, &data->runs, period, question, err) < 0)
 			return error_prefix(err, "%s", path);
 		file->reach = window_around(file->reach, source_seen(source));
 	}

@@ -292,6 +292,7 @@ static int visit_weeks(struct night *night, struct error *err)
 	const uint32_t failures = archiver->archive->failures.count;
 
 	folder_prepare(folder);
+	folder->notes.ended = 0;
 	archiver->asker.fetch.taken = folder->notes.taken;
 	if (folder->notes.evidence <= archiver->asker.now)
 		archiver->asker.evidence = folder->notes.evidence;
@@ -347,6 +348,41 @@ static void update_cluster(struct archiver pattern, const char *cluster, const s
 	folder_close(&archiver->folder);
 }
 
+/* Reports would otherwise miss such a cluster's weeks for ever. Another machine's is its own
+ * affair. */
+static void note_unlisted(struct archive *archive)
+{
+	struct query *query = archive->query;
+	struct intern stored = { 0 }, listed = { 0 };
+	struct error err;
+
+	store_list_clusters(query->archive, &stored, &err);
+	for (uint32_t id = 1; id <= stored.count; id++) {
+		const char *cluster = intern_string(&stored, id);
+		struct folder_notes *notes;
+		struct folder folder;
+
+		if (intern_has(&query->clusters, cluster) ||
+		    (!listed.count &&
+		     accounting_names(&query->slurm, FACET_CLUSTER, &listed, &err) < 0) ||
+		    intern_has(&listed, cluster))
+			continue;
+		notes = &folder.notes;
+		if (folder_open(&folder, query, NULL, cluster, &err) == 0 && !notes->ended &&
+		    (!notes->host || notes->host == folder_this_host())) {
+			folder_prepare(&folder);
+			notes->ended = notes->is_retired || !(notes->turn || notes->evidence)
+					       ? 1
+					       : LESSER(query->question->now, query->taken);
+			if (folder_save(&folder, &err) < 0)
+				archive_fail(archive, &err);
+		}
+		folder_close(&folder);
+	}
+	intern_release(&stored);
+	intern_release(&listed);
+}
+
 static int update_clusters(struct archive *archive, struct archive_update update, struct error *err)
 {
 	struct query *query = archive->query;
@@ -374,6 +410,8 @@ static int update_clusters(struct archive *archive, struct archive_update update
 	for (uint32_t id = 1; id <= query->clusters.count; id++)
 		update_cluster(pattern, intern_string(&query->clusters, id),
 			       is_named ? &known : NULL);
+	if (!is_named && !update.has_period)
+		note_unlisted(archive);
 	archive_readings_tell(archive);
 	account_tree_release(&accounts);
 	intern_release(&known);

@@ -3,8 +3,10 @@
 #include "gpuacct/dump/dump.h"
 #include "gpuacct/input/ordered_pool.h"
 #include "gpuacct/model/merge.h"
+#include "gpuacct/model/run_index.h"
 #include "query/archive/capture.h"
 #include "query/archive/corrections.h"
+#include "query/archive/flaws.h"
 #include "query/long_runs.h"
 #include "query/lookup.h"
 
@@ -21,7 +23,7 @@ struct week_reading {
 	struct window period;
 	struct dataset data;
 	VECTOR(int64_t) weeks; /* an instant of each, in the order in which they are read */
-	size_t next;
+	size_t next, entries;  /* of those: the next to read, and how many were whole */
 	struct week_slot slots[POOL_SLOTS(MOST_THREADS)];
 	struct windows lacking;	 /* of the period: what no entry has seen */
 	struct windows doubtful; /* the same, and what is unsettled or a gap */
@@ -89,6 +91,7 @@ static bool add_week(void *context, size_t number)
 	if (slot->state == ENTRY_DAMAGED || slot->state == ENTRY_CLOSED)
 		tell(reading->folder.store.query, &slot->error,
 		     "an entry of the archive is not used");
+	reading->entries += slot->state == ENTRY_WHOLE;
 	note_doubts(reading, slot);
 	dataset_move(&reading->data, &slot->entry);
 	return true;
@@ -154,9 +157,56 @@ static void list_weeks_of_long_runs(struct week_reading *reading)
 	free(runs.list.items);
 }
 
+/* A period of which nothing is known is not 0% used, and takes nothing from other clusters. */
+static void keep_only_long_runs(struct week_reading *reading)
+{
+	struct dataset *data = &reading->data;
+	struct run_set kept = { 0 };
+	struct error unused;
+
+	merge_dataset(data, reading->folder.store.query->question->now, &unused);
+	VECTOR_EACH(run, &data->runs.runs)
+		if (windows_meet(run_reach(run), reading->period))
+			run_set_copy(&kept, &data->runs, run);
+	reading_set_add(&kept.readings, &data->runs.readings, reading->period);
+	run_set_release(&data->runs);
+	data->runs = kept;
+	capacity_release(&data->capacity);
+}
+
+/* After its end, a cluster that Slurm no longer lists had no jobs and no GPUs, unless -M asks. */
+static void add_retirement(struct week_reading *reading)
+{
+	const struct folder *folder = &reading->folder;
+	struct window after = { folder->notes.ended, reading->period.until };
+	struct dataset *data = &reading->data;
+	struct source *source;
+
+	if (!after.since || folder->store.query->question->filter.names[FACET_CLUSTER].count)
+		return;
+	after.since = GREATER(after.since, folder->weeks.items[folder->weeks.count - 1].since);
+	VECTOR_EACH(stored, &data->sources)
+		after.since = GREATER(after.since, source_seen(stored).until);
+	if (!window_length(after))
+		return;
+	source = dataset_add_source(data, SOURCE_SLURM, folder->store.folder.data);
+	source->window = after;
+	source->captured = after.until;
+	source->is_in_dump = true;
+	intern_add_string(&source->filter.names[FACET_CLUSTER], folder->store.cluster);
+	windows_remove(&reading->lacking, after);
+	windows_remove(&reading->doubtful, after);
+	after.until = folder->store.query->question->period.window.until;
+	if (data->capacity.snapshots.count)
+		capacity_add_nothing(
+			&data->capacity, folder->store.cluster,
+			(struct capacity_snapshot){ .window = after, .seen_until = after.until });
+}
+
 static void read_period(struct week_reading *reading)
 {
 	struct error trouble;
+	bool has_entry;
 
 	if (corrections_read(&reading->folder, &reading->data, &trouble) < 0)
 		tell(reading->folder.store.query, &trouble, "the archive's last edit is not used");
@@ -166,10 +216,14 @@ static void read_period(struct week_reading *reading)
 	     at = week_around(at).until)
 		*VECTOR_PUSH(&reading->weeks) = at;
 	read_weeks(reading);
+	has_entry = reading->entries > 0;
 	list_neighbours(reading);
 	read_weeks(reading);
 	list_weeks_of_long_runs(reading);
 	read_weeks(reading);
+	if (!has_entry)
+		keep_only_long_runs(reading);
+	add_retirement(reading);
 }
 
 static int ask_for(struct week_reading *reading, struct asker *asker, struct window window,
@@ -236,6 +290,8 @@ int archive_read(struct query *query, const char *cluster, struct error *err)
 		read_period(reading);
 	if (archive_may_ask(query))
 		result = ask_slurm(reading, err);
+	flaws_add_imported(&reading->data, &reading->folder.store, reading->period,
+			   query->reading.fields);
 	dataset_move(query->data, &reading->data);
 
 	folder_close(&reading->folder);

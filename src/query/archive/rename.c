@@ -168,7 +168,8 @@ static void visit_all(struct renaming *renaming, const struct intern *clusters)
 			visit_cluster(renaming, intern_string(clusters, id));
 }
 
-/* Runs that were given the user's name earlier lose it again. Returns whether any has the new one.
+/* Runs that were given the user's name earlier lose it again. Returns whether this may be a second
+ * try.
  */
 static bool rename_listed(struct renaming *renaming)
 {
@@ -184,7 +185,7 @@ static bool rename_listed(struct renaming *renaming)
 			rename->forgets |= renaming->forgets;
 			renaming->found++;
 		}
-		has_name |= rename->name == name || (renaming->forgets && rename->forgets);
+		has_name |= rename->name == name || renaming->forgets;
 	}
 	return has_name;
 }
@@ -217,9 +218,11 @@ static int rename_runs(struct renaming *renaming, const struct intern *clusters,
 				 renaming->user);
 	renaming->is_listing = false;
 	visit_all(renaming, clusters);
-	if (!renaming->found && !renaming->rewritten) {
-		error_set(err, "%s has no run of %.80s, or none any more", query->archive,
-			  renaming->user);
+	if (!renaming->found && (renaming->forgets || !renaming->rewritten)) {
+		error_set(err,
+			  "%s has no run of %.80s, or none any more; a user who was renamed goes "
+			  "by the new name",
+			  query->archive, renaming->user);
 		query->notice(err->text);
 	}
 	tell_of_traces(renaming);

@@ -40,8 +40,8 @@ static int compare_names(struct query *query, const struct renames *renames, con
 	renames_apply(renames, &today.runs);
 	run_index_make(&index, &picked);
 	VECTOR_EACH(run, &today.runs.runs) {
-		const char *user =
-			run_label(&picked, run_index_find(&index, &today.runs, run), FIELD_USER);
+		const struct run *old = run_index_find(&index, &today.runs, run);
+		const char *user = run_label(index.set, old, FIELD_USER);
 		const char *name = run_label(&today.runs, run, FIELD_USER);
 
 		buffer_reset(&change);

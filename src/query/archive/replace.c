@@ -33,7 +33,7 @@ static void cut_at_start(struct run *run, struct window period)
 {
 	const int64_t since = run->start ? run->begin : run_reach(run).since;
 
-	if (run->start && run_reach(run).since >= period.since)
+	if (run->start && run->submit && run_reach(run).since >= period.since)
 		run->allocation = 0;
 	run->end = (uint32_t)GREATER(since, period.since);
 	run->ending = RUN_FINISHED;

@@ -52,6 +52,57 @@ class Importing(ArchiveCase):
         self.take(self.saved("longer", ("ann", 1, START, START + DAY, "gres/gpu=1")), "-M", "lab", "2025-03")
         self.assertEqual(self.held("2025-03", "--by", "user,account"), ({"anne": HOUR}, []))
 
+    def test_nor_does_a_file_add_other_times_for_its_jobs(self):
+        self.answer_jobs(job(1), job(2, 1, End=START + DAY), LATER)
+        self.archive("2025-03")
+        self.take(self.saved("other", ("ann", 1, START + 2 * HOUR, START + 3 * HOUR, "gres/gpu=1"),
+                             ("ann", 2, START + DAY, START + 20 * DAY, "gres/gpu=1")), "-M", "lab", "2025-03")
+        self.assertEqual(self.held("2025-03", "--by", "user,account"), ({"ann": HOUR}, []))
+
+    def test_a_richer_file_lifts_what_a_poorer_one_lacked(self):
+        for path in OLD, DATA / "lab" / "epoch-2025-02.txt", OLD:
+            self.take(path, "-M", "lab", "2025-02")
+        self.assertEqual(self.held("2025-02", "-g", 28), (sreport_by_user("2025-02"), []))
+        self.assertEqual(seconds_by(self.alone("2025-02", "--by", "account"), "account")["biology"], 6426940)
+
+    def test_each_stretch_of_a_resized_job_stays_whichever_slurm_still_has(self):
+        first = job(1, 0, DAY, State="RESIZING", AllocTRES="gres/gpu=8")
+        second = job(1, 1, DAY, Start=START, AllocTRES="gres/gpu=2")
+        self.saved("resized", *(("ann", 1, START, row["End"], row["AllocTRES"]) for row in (first, second)))
+        for left in [first], [second], [first, second]:
+            shutil.rmtree(str(self.dir / "weeks"), ignore_errors=True)
+            self.take("resized", "-M", "lab", "2025-03")
+            self.answer_jobs(*left, LATER)
+            self.archive("2025-W11")
+            self.assertEqual(self.held("2025-03")[0], {"ann": 10 * DAY})
+
+    def test_files_of_a_job_that_was_resized_or_cut_by_sacct_add_up_one_after_the_other(self):
+        april, header = 1743458400, "User|JobID|State|Start|End|Elapsed|AllocTRES"
+        resized = "ann", 1, "RESIZING", START, START + DAY, "1-00:00:00", "gres/gpu=8"
+        self.saved("03", resized, ("ann", 1, "RUNNING", START, "Unknown", "22-00:00:00", "gres/gpu=2"),
+                   ("ben", 2, "RUNNING", april - DAY, april, "1-00:00:00", "gres/gpu=1"), header=header)
+        self.saved("04", ("ann", 1, "COMPLETED", START, START + 40 * DAY, "40-00:00:00", "gres/gpu=2"),
+                   ("ben", 2, "COMPLETED", april, april + DAY, "1-00:00:00", "gres/gpu=1"), header=header)
+        for month in "03", "04", "03":
+            self.take(month, "-M", "lab", "2025-" + month)
+        self.assertEqual(self.held("2025-03..2025-04")[0], {"ann": (8 + 2 * 39) * DAY, "ben": 2 * DAY})
+        self.answer_jobs(LATER)
+        self.archive("--since", "@%d" % (START + HOUR), "--until", "@%d" % (START + 10 * DAY), "--replace")
+        self.assertEqual(self.held("2025-03..2025-04")[0], {"ann": 8 * HOUR + 2 * 30 * DAY, "ben": 2 * DAY})
+
+    def test_jobs_that_waited_into_a_month_do_not_cover_it(self):
+        self.write("waited", OLD.read_text() + "ann|9|x|2025-03-18T00:00:00|2025-03-18T01:00:00|01:00:00|gres/gpu=1\n")
+        for path, covered, missing in ("waited", "2025-02", "2025-03"), (DATA / "lab" / "epoch-2025-01.txt", "2025-01", "2025-02"):
+            shutil.rmtree(str(self.dir / "weeks"), ignore_errors=True)
+            self.take(path, "-M", "lab", covered + ".." + missing)
+            self.assertEqual(["coverage-gap" in self.held(month)[1] for month in (covered, missing)], [False, True])
+
+    def test_a_run_lacks_its_columns_where_it_reaches_into_slurms_time(self):
+        self.archive("2025-04")
+        self.take(self.saved("long", ("ann", 9, START, START + 30 * DAY, "gres/gpu=1")), "-M", "lab", "2025-03")
+        self.refused("2025-04", "--archive", "weeks", "-A", "physics", saying="Account column")
+        self.assertEqual([self.held(week, "-p", "gpu")[1] for week in ("2025-W15", "2025-W16")], [["filter-ignored"], []])
+
     def test_a_finished_row_overrules_a_sighting(self):
         self.answer_jobs(job(1, 0, None))
         self.archive("2025-03", "--now", "@%d" % (START + HOUR))
@@ -166,6 +217,12 @@ class Renaming(ArchiveCase):
             self.assertEqual(([re.sub("[0-9a-f]{8}", "X", name) for name in held], list(held.values()), warnings),
                              (["forgotten-X", "ben"], [self.ANN, HOUR], []))
             self.assertNotRegex(self.all_text(), "ann|secret")
+
+    def test_an_old_name_is_forgotten_in_what_was_set_aside(self):
+        self.archive("2025-W11", "--replace")
+        self.archive("--rename", "ann=anne")
+        self.assertIn("new name", self.archive("--forget", "ann").stderr)
+        self.assertNotRegex(self.all_text(), r"\bann\b")
 
     def test_forgetting_names_what_it_cannot_erase(self):
         self.answer_jobs(*self.JOBS, job(5, 3, User="ben", Account="ann_lab", Reservation="for-ann", JobName="planned"))

@@ -226,12 +226,11 @@ class Edits(Site):
     def test_an_import_brings_back_what_replace_cut_but_only_for_its_own_time(self):
         self.answer_jobs(job(1, 0, 40 * DAY), job(2, 60))
         self.night(61)
-        for month in "2025-03", "2025-04":
-            self.gpuacct(month, "-w", month)
+        self.gpuacct("-r", "weeks", "-w", "all")
         self.answer_jobs(job(2, 60))
         self.archive("2025-04", "--replace")
         for month, seconds in ("2025-03", 0), ("2025-04", START + 40 * DAY - APRIL):
-            self.archive("--import", month)
+            self.archive("--import", "all", month)
             self.assertEqual(self.months(), [APRIL - START, seconds])
 
     def test_a_run_that_was_seen_later_than_the_last_night(self):
@@ -315,6 +314,22 @@ class ClusterAndZone(Site):
         self.assertEqual(seconds_by(self.report("2025-W11", "--archive", "weeks")), {"ann": HOUR})
         self.stand_in("sacctmgr", "exit 1")
         self.refused("2025-W11", "--archive", "weeks", saying="-M")
+
+    def test_a_cluster_that_slurm_no_longer_lists_has_ended(self):
+        events = (self.answers / "event.txt").read_text()
+        self.answer("cluster", "Cluster\nfar\nlab\n")
+        self.answer("event", events + "far|" + FOUR % (MONDAY - 5 * DAY) + "\n")
+        self.answer_jobs(job(1), job(1, Cluster="far"), job(2, 30))
+        self.night(2, "-M", "all")
+        self.write("old", "User|JobID|Start|End|AllocTRES\nben|1|1700000000|1700000060|gres/gpu=1\n")
+        self.archive("--import", "old", "-M", "ancient", "2023-11")
+        self.answer("cluster", "Cluster\nlab\n")
+        self.answer("event", events)
+        self.assertEqual([self.night(day, "-M", "all") for day in (3, 60)], ["", ""])
+        for report in self.alone("2025-04"), self.report("2025-04", "--archive", "weeks", "-M", "all"):
+            self.assertEqual((report["capacity"]["gpus"], seconds_by(report), codes(report)), (4, {"ann": HOUR}, []))
+        for question in ["2025-03"], ["2025-04", "-M", "ancient"]:
+            self.assertIn("coverage-gap", self.held(*question)[1])
 
     def test_a_name_that_only_other_weeks_have_is_no_typing_error(self):
         self.answer_jobs(job(1), job(2, 30, User="ben"))
