@@ -92,6 +92,16 @@ class Keeping(ArchiveCase):
                              (FEBRUARY, sreport_by_user("2025-02"), []))
         self.assertEqual(figures(self.alone("2025-02", "-p", "h100"))[:2], (21215369, 28742400))
 
+    def test_the_fixture_with_an_index_and_new_names_opens_whole(self):
+        """It has a file for week 8, nothing for week 9, and a runaway of cyd's with a limit of a day."""
+        shutil.copytree(str(DATA / "dumps" / "archive-with-index"), str(self.dir / "weeks"))
+        march = {"anne": 10 * DAY + HOUR, "cyd": DAY, "forgotten-44ebf8d0": HOUR}, ["runaway"]
+        self.assertEqual(self.held("2025-03-10..2025-03-26"), march)
+        self.assertEqual(self.held("2025-W08", "-g", 4), ({"anne": 2 * HOUR}, []))
+        self.answer_jobs({"End": START + 10 * DAY})
+        self.assertEqual(self.night(18, "2025-W11", "--refresh"), "")
+        self.assertEqual(self.held("2025-03-10..2025-03-26"), march)
+
     def test_a_dump_keeps_what_cannot_be_had_later(self):
         self.answer_jobs({"JobID": "5_1", "JobIDRaw": 6, "NodeList": "gpu[01-02]", "Reservation": "r", "WCKey": "*k"},
                          {"JobID": 7, "Start": "None", "AllocTRES": "", "ReqTRES": "gres/gpu=8", "State": "CANCELLED"})

@@ -174,7 +174,8 @@ class Site(Case):
 
     def correct(self):
         rng, heard = self.rng, self.slurm.heard
-        done = [job for job in self.slurm.recorded() if job.start < job.end < heard - DAY and not job.is_runaway]
+        done = [job for job in self.slurm.recorded()
+                if job.start < job.end < min(heard - DAY, self.archived) and not job.is_runaway]
         for job in rng.sample(done, min(len(done), 3)):
             if self.moves_runs and rng.random() < 0.4:
                 job.start = rng.randrange(job.submit, min(job.end + 20 * DAY, heard - HOUR))
