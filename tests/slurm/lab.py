@@ -36,7 +36,7 @@ class Lab:
         for history in histories:
             command += ["--history", LABS / history]
         self.zone = zone
-        self.controller = None
+        self.restarted = []
         self.process = subprocess.Popen(command + ["--", "sh", "-c", KEEPER], text=True,
                                         stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         atexit.register(self.close)
@@ -52,9 +52,9 @@ class Lab:
         (self.bin / "gpuacct").chmod(0o755)
 
     def close(self):
-        if self.controller and self.controller.returncode is None:
-            self.controller.terminate()
-            self.controller.wait()
+        for daemon in self.restarted:
+            daemon.terminate()
+            daemon.wait()
         if self.process.returncode is None:
             self.process.communicate()
 
@@ -113,6 +113,12 @@ class Lab:
     def sql(self, statement):
         return self.run("mariadb", "--defaults-file=%s/etc/my.cnf" % self.dir, "-NBe", statement).stdout
 
+    def start_again(self, daemon):
+        """One that was stopped. Returns its process, which ends with the lab at the latest."""
+        self.restarted.append(self.start(shutil.which(daemon), "-D", stdout=subprocess.DEVNULL,
+                                         stderr=subprocess.DEVNULL))
+        return self.restarted[-1]
+
     def restart_controller(self, edit):
         """Once in a lab's life, with slurm.conf as `edit` makes it. New nodes need that."""
         self.stop("slurmctld")
@@ -120,8 +126,7 @@ class Lab:
         time.sleep(1.1)
         conf = self.dir / "etc" / "slurm.conf"
         conf.write_text(edit(conf.read_text()))
-        self.controller = self.start(shutil.which("slurmctld"), "-D", stdout=subprocess.DEVNULL,
-                                     stderr=subprocess.DEVNULL)
+        self.start_again("slurmctld")
         until("the controller", lambda: self.run("sinfo", status=None).returncode == 0)
 
     def purge_jobs(self, year, month):
@@ -149,7 +154,7 @@ class Lab:
             self.run(*tool, "reconfigure")
 
     def stop(self, daemon):
-        """End one of this lab's daemons for good."""
+        """End one of the daemons that this lab began with."""
         pid = int((self.dir / "run" / (daemon + ".pid")).read_text())
         stat = Path("/proc/%d/stat" % pid)
 

@@ -53,6 +53,17 @@ class SameAnswerOnEdges(SameAnswer):
     open_lab = staticmethod(edges)
     period, since, until = "2025-02..2025-03", "2025-02-01", "2025-04-01"
 
+    def single_query(self):
+        """No controller is asked about a saved file. Live, the runaways end 40 days after their Start."""
+        limits = {"1005": "2025-04-09T15:00:00+02:00", "1006": "2025-04-09T15:00:00+02:00",
+                  "1011": "2025-04-11T01:00:00+02:00"}
+        report = super().single_query()
+        for row in report["rows"]:
+            if row["job"] in limits:
+                self.assertEqual(row["end"], "2025-06-01T00:00:00+02:00")
+                row["end"] = limits[row["job"]]
+        return report
+
 
 class Slices(LabCase):
     def test_slurmdbd_is_asked_one_thing_at_a_time(self):
@@ -161,6 +172,8 @@ class DaemonsDown(LabCase):
         return report["capacity"]["available_gpu_seconds"], codes(report)
 
     def test_slurmdbd(self):
+        # A job that ends over a day after the week settles it.
+        self.lab.sql("UPDATE lab_job_table SET time_end = time_end + %d WHERE id_job = 5" % (3 * DAY))
         self.assert_right(*self.cache)
         self.lab.stop("slurmdbd")
         self.assertEqual(self.assert_right(*self.cache), (12 * DAY, []))
