@@ -1,5 +1,6 @@
 # make test-released: today's program against each released one, built from git's history.
 
+# Oldest first.
 RELEASED_COMMITS = d59afd1 633ed28
 RELEASED = $(RELEASED_COMMITS:%=$(abspath $(BUILD))/released/%/build/gpuacct)
 

@@ -2,18 +2,23 @@
 
 Data and statuses are compared. Messages, help and pages are for people, and may change.
 """
+import calendar
 import csv
 import json
 import os
 import re
 import shlex
 import shutil
+import time
 
-from harness import BUILD, DATA, PROGRAM, ROOT, codes
+from harness import BUILD, DATA, PROGRAM, ROOT, codes, seconds_by
 from messages import Mail
-from replayed import ReplayedCase
+from replay import SEPARATOR, sacct_rows, time_of
+from replayed import SACCT_FIELDS, ReplayedCase
 
+# Oldest first. The first is 1.0.0, which has no archive.
 RELEASED = os.environ["GPUACCT_RELEASED"].split()
+FIRST, *LATER = RELEASED
 NOW = ["--now", "2025-06-02T09:00"]
 
 PERIODS = """2025 2|2025-03|2025|2025-Q1|2025-W11|2025-03-30|2025-01..2025-04|2024-12|2025-08
@@ -35,18 +40,31 @@ MISTAKES = """|2025 13|2025-02-30|lastmonth|2025-04..2025-01|2025-03 --by colour
 |2025-03 --by run -f prometheus|recent 2025-03|recent --at 25:00|check|check 2025-03 -f csv
 |2025-03 --timeout 0|--since 2025-03-30T02:30|--since 2025-03-10T25:00|--since soon"""
 
+# What came with 1.1.0.
+LATER_COMMANDS = [["archive"]]
+LATER_KEYS = "quarter year weekday hour name node".split()
+LATER_SHAPES = """--show queue|--by partition --show cost --rates rates.csv|--where state=FAILED,TIMEOUT
+|--by account --sort account|--over gpu_hours=1000|--each account --by user|--by size --where size=8"""
+LATER_QUESTIONS = """2025-03 --compare|2025-03 --compare-with 2025-01 --by account|2025-03 --where job=10800
+|2025-03 --sort colour|2025-03 --over runs|2025-03 --each day|2025-03 --where colour=red"""
+ARCHIVE_MISTAKES = """|weeks 2025-13|weeks --bogus|weeks -M nonesuch|weeks --replace|weeks --refresh"""
 
-# Files that a release refused or got wrong. expected.tsv has their right answers.
+# Files that 1.0.0 refused or got wrong. expected.tsv has their right answers.
 MISREAD = """same-run-raw-id.txt same-run-truncated.txt format-json.json array-throttle-comma.txt
 stderr-notice.txt float-ids.txt budgets-remarks-total.csv sinfo-gres-cut.txt sinfo-long-no-gres.txt
 sinfo-partition-counts.txt""".split()
 
-# Of a budget of 100000 hours, 599.715 were used, and a release rounded both halves up.
+# Of a budget of 100000 hours, 599.715 were used, and 1.0.0 rounded both halves up.
 CORRECTED = {"99400.29": "99400.28"}
 
 
 def lines(text):
     return [shlex.split(line) for line in text.replace("\n", "").split("|")]
+
+
+def documents(text):
+    """--each prints one on each line."""
+    return [json.loads(part) for part in re.split(r"^(?=\{)", text, flags=re.M) if part]
 
 
 def within(old, new, key=""):
@@ -77,18 +95,19 @@ class Comparing(ReplayedCase):
         old = self.gpuacct(*arguments, program=released, status=None)
         return old, self.gpuacct(*arguments, status=old.returncode)
 
-    def same(self, *arguments, formats=("json",)):
-        for released in RELEASED:
+    def same(self, *arguments, formats=("json",), releases=RELEASED):
+        for released in releases:
             for form in formats:
                 with self.subTest(" ".join(map(str, arguments)), format=form, released=released):
                     old, new = self.run_both(released, [*arguments, *["-f", form] * bool(form)])
-                    self.same_data(form, old.stdout, new.stdout)
+                    self.same_data(released, form, old.stdout, new.stdout)
 
-    def same_data(self, form, old, new):
-        for wrong, right in CORRECTED.items():
+    def same_data(self, released, form, old, new):
+        for wrong, right in CORRECTED.items() if released == FIRST else ():
             old = old.replace(wrong, right)
         if form == "json" and old:
-            self.assertEqual(within(json.loads(old), json.loads(new)), json.loads(old))
+            old, new = documents(old), documents(new)
+            self.assertEqual(within(old, new), old)
         elif form == "prometheus":
             series = [{line for line in text.splitlines() if not line.startswith("#")}
                       for text in (old, new)]
@@ -101,6 +120,8 @@ class Questions(Comparing):
     def test_periods_and_filters(self):
         for line in lines(PERIODS) + [["2025-03", *line] for line in lines(FILTERS)]:
             self.same(*line, *NOW, formats=["text", "json"])
+        for line in lines(LATER_QUESTIONS):
+            self.same(*line, *NOW, formats=["text", "json"], releases=LATER)
 
     def test_recent(self):
         for line in lines(RECENT):
@@ -109,6 +130,8 @@ class Questions(Comparing):
     def test_mistakes_keep_their_status(self):
         for line in lines(MISTAKES):
             self.same(*line, formats=[""])
+        for line in lines(ARCHIVE_MISTAKES):
+            self.same("archive", *line, formats=[""], releases=LATER)
 
     def test_an_abbreviation_names_the_same_option(self):
         def named(program, command, word):
@@ -116,7 +139,7 @@ class Questions(Comparing):
             return re.findall(r"(-[-\w]+): it ", errors)
 
         for released in RELEASED:
-            for command in [], ["recent"], ["check"], ["meter"], ["ray"]:
+            for command in [[], ["recent"], ["check"], ["meter"], ["ray"]] + LATER_COMMANDS * (released in LATER):
                 usage = self.gpuacct(*command, "--help", program=released).stdout
                 options = re.findall(r"^ (-\w, |    )--([-\w]+)( [A-Z]{1,}\b)?", usage, re.M)
                 self.assertGreater(len(options), 8)
@@ -126,26 +149,29 @@ class Questions(Comparing):
                     for word in words + [letter[:2]] * bool(value and letter.strip()):
                         old = self.gpuacct(*command, word, program=released, status=None).stderr
                         if re.search(r"--%s: it " % name, old):
-                            self.assertEqual(named(PROGRAM, command, word), ["--" + name], word)
+                            with self.subTest(word, command=command, released=released):
+                                self.assertEqual(named(PROGRAM, command, word), ["--" + name])
 
 
 class Files(Comparing):
     def test_every_shape_in_every_format(self):
         for released in RELEASED:
             self.gpuacct("2025-03", "-w", "march", program=released)
-            for line in [["--by", key] for key in KEYS] + lines(SHAPES):
-                self.same("-r", "march", *line, *NOW,
+            shapes = [["--by", key] for key in KEYS] + lines(SHAPES)
+            if released in LATER:
+                shapes += [["--by", key] for key in LATER_KEYS] + lines(LATER_SHAPES)
+            for line in shapes:
+                self.same("-r", "march", *line, *NOW, releases=[released],
                           formats=["text", "csv", "tsv", "json", "prometheus"])
-            self.same("check", "-r", "march", *NOW)
+            self.same("check", "-r", "march", *NOW, releases=[released])
 
     def test_saved_files(self):
         self.remove("sacct", "sacctmgr", "sinfo", "squeue")
         with open(DATA / "expected.tsv") as table:
             asked = {case["args"] for case in csv.DictReader(table, delimiter="\t")}
         for arguments in sorted(asked):
-            if any(name in arguments for name in MISREAD):
-                continue
-            self.same(*shlex.split(arguments), *NOW * ("--now" not in arguments))
+            self.same(*shlex.split(arguments), *NOW * ("--now" not in arguments),
+                      releases=LATER if any(name in arguments for name in MISREAD) else RELEASED)
         for path in sorted((DATA / "sheets").iterdir()):
             self.same("2025-02", "-g", 28, "-r", path, *NOW)
         for path in sorted((DATA / "sinfo").iterdir()):
@@ -179,20 +205,101 @@ class Kept(Comparing):
                 old = self.gpuacct(*question, *self.SHAPE, "-w", path, program=released).stdout
                 self.calls("sacct")
                 new = self.gpuacct("-r", path, *question, *self.SHAPE).stdout
-                self.same_data("json", old, new)
+                self.same_data(released, "json", old, new)
                 self.assertEqual(self.calls("sacct"), [])
 
     def test_its_metered_dumps_open(self):
         self.env.update(LD_LIBRARY_PATH=BUILD / "stand-in", NVML_STAND_IN=self.write("gpus", ""))
         for released in RELEASED:
             self.gpuacct("meter", "--duration", "1.1", "-w", "metered", program=released)
-            self.same("-r", "metered", "--by", "run", formats=["csv"])
+            self.same("-r", "metered", "--by", "run", formats=["csv"], releases=[released])
 
-    def test_its_cache_is_reused(self):
+    def test_its_cache_gives_the_same_figures(self):
+        """Its entries have no evidence that their weeks had settled, so they may be fetched once more."""
         for number, released in enumerate(RELEASED):
             question = ["2025-03", "--cache", "cache%d" % number, *self.SHAPE]
             old = self.gpuacct(*question, program=released).stdout
             self.assertNotEqual(self.calls("sacct"), [])
-            new = self.gpuacct(*question).stdout
-            self.same_data("json", old, new)
+            for _ in range(2):
+                self.calls("sacct")
+                new = self.gpuacct(*question).stdout
+                self.same_data(released, "json", old, new)
             self.assertEqual((self.calls("sacct"), codes(json.loads(new))), ([], []))
+
+
+class Archives(Comparing):
+    # Arithmetic on the history.
+    USED = {"2025-02": 37303482, "2025-03": 41182111, "2025-04": 45960593}
+    PURGED_UNTIL = 1737936000  # 27 January
+    NO_SLURM = {"GPUACCT_SLURM_BIN": "/nonexistent"}
+
+    def night(self, program, folder, day, purged_until=0):
+        """Slurm knows the history as far as that night. Returns what was said."""
+        now = calendar.timegm(time.strptime("2025-" + day, "%Y-%m-%d"))
+        with open(DATA / "slurm" / "sacct.txt", encoding="utf-8", newline="") as file:
+            rows = [row for row in sacct_rows(file.read())
+                    if int(row["Submit"]) < now and time_of(row["End"]) >= purged_until]
+        unfinished = [row for row in rows if time_of(row["End"]) >= now]
+        for row in unfinished:
+            row.update(State="RUNNING", End="Unknown")
+            if time_of(row["Start"]) >= now:
+                row.update(State="PENDING", Start="Unknown")
+        table = [SACCT_FIELDS] + [[row[field] for field in SACCT_FIELDS] for row in rows]
+        self.answer("sacct", "".join(SEPARATOR.join(cells) + "\n" for cells in table))
+        self.answer("squeue", "".join(row["JobID"] + "\n" for row in unfinished))
+        return self.gpuacct("archive", folder, "--now", "@%d" % now, program=program).stderr
+
+    def written_by(self, released, folder):
+        """Until 13 March. A week of January was damaged after Slurm had purged it."""
+        for day in "01-20", "02-03", "02-20", "03-12":
+            self.night(released, folder, day)
+        entry = self.dir / folder / "lab" / "2025-W03.txt.gz"
+        entry.write_bytes(entry.read_bytes()[:100])
+        self.assertIn("damaged", self.night(released, folder, "03-13", self.PURGED_UNTIL))
+
+    def same_reports(self, released, theirs, ours, now, *more_periods):
+        """Returns today's report of each period."""
+        reports = {}
+        for period in ["2025-01", "2025-02", "2025-03", "2025-W11", "2025-Q1", *more_periods]:
+            for option in "--archive", "-r":
+                for shape in ["--by", "run", "--show", "queue", "-f", "json"], Kept.SHAPE:
+                    old, new = (self.gpuacct(period, option, folder, "--now", now, *shape, program=program,
+                                             env=self.NO_SLURM).stdout
+                                for program, folder in ((released, theirs), (PROGRAM, ours)))
+                    with self.subTest(period, option=option, shape=shape, released=released):
+                        self.same_data(released, "json", old, new)
+                reports[period] = json.loads(new)
+        self.assertIn("coverage-gap", codes(reports["2025-01"]))
+        return reports
+
+    def test_it_opens_whole(self):
+        for number, released in enumerate(LATER):
+            folder = "weeks%d" % number
+            self.written_by(released, folder)
+            february = self.same_reports(released, folder, folder, "2025-04-02")["2025-02"]
+            self.assertEqual((february["total"]["gpu_seconds"], codes(february)), (self.USED["2025-02"], []))
+            self.assertIn("RUNNING", seconds_by(self.report(
+                "2025-W11", "--archive", folder, "--by", "state", env=self.NO_SLURM), "state"))
+
+    def test_a_month_that_it_has_not_reached_is_a_gap(self):
+        """1.1.0 guessed its capacity only with -r, and the two ways of reading must agree."""
+        for number, released in enumerate(LATER):
+            folder = "weeks%d" % number
+            self.night(released, folder, "01-20")
+            old = self.gpuacct("2025-02", "-r", folder, *Kept.SHAPE, program=released, env=self.NO_SLURM).stdout
+            for option in "--archive", "-r":
+                new = self.gpuacct("2025-02", option, folder, *Kept.SHAPE, env=self.NO_SLURM).stdout
+                self.same_data(released, "json", old, new)
+                self.assertIn("coverage-gap", codes(json.loads(new)))
+
+    def test_it_is_carried_on(self):
+        for number, released in enumerate(LATER):
+            theirs, ours = "theirs%d" % number, "ours%d" % number
+            self.written_by(released, theirs)
+            shutil.copytree(self.dir / theirs, self.dir / ours)
+            for day, now, *more_periods in ("03-14", "2025-04-02"), ("05-20", "2025-06-02", "2025-04", "2025-05"):
+                self.night(released, theirs, day, self.PURGED_UNTIL)
+                self.assertEqual(self.night(PROGRAM, ours, day, self.PURGED_UNTIL), "")
+                reports = self.same_reports(released, theirs, ours, now, *more_periods)
+            for month, used in self.USED.items():
+                self.assertEqual((reports[month]["total"]["gpu_seconds"], codes(reports[month])), (used, []))
