@@ -3,13 +3,14 @@
 
 DUCKDB ?= duckdb
 PANDAS_PYTHON ?= /usr/bin/python3
-BENCHES = files questions history measures statements
+BENCHES = files questions history night measures statements
 
 BENCH_files = --duckdb $(DUCKDB) --pandas-python $(PANDAS_PYTHON) \
 	$(if $(OLD_SCRIPT),--old-script $(OLD_SCRIPT))
 BENCH_measures = $(if $(SMALL),--small)
 BENCH_questions = --duckdb $(DUCKDB) $(BENCH_measures)
 BENCH_history = $(BENCH_questions)
+BENCH_night = $(BUILD)/bench/sacct
 
 .PHONY: bench $(BENCHES:%=bench-%)
 
@@ -19,3 +20,9 @@ bench: $(PROGRAM)
 $(BENCHES:%=bench-%): bench-%: $(PROGRAM)
 	@mkdir -p $(BUILD)/bench
 	$(PYTHON) tests/bench/$*.py $(PROGRAM) $(BUILD)/bench $(BENCH_$*)
+
+bench-night: $(BUILD)/bench/sacct
+
+$(BUILD)/bench/sacct: tests/bench/sacct_stand_in.c | $(ASKED_DEPS)
+	@mkdir -p $(@D)
+	$(CC) $(ALL_CPPFLAGS) -std=c11 $(WARNINGS) -O2 -o $@ $^

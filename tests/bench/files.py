@@ -96,7 +96,7 @@ def print_targets(targets: List[Target]) -> None:
     print("\n| Measure | Result | Target | |\n|---|--:|---|---|")
     for name, result, bound, target in targets:
         is_met = result >= target if bound == "least" else result <= target
-        print("| %s | %.2f | at %s %d | %s |" % (name, result, bound, target,
+        print("| %s | %.2f | at %s %g | %s |" % (name, result, bound, target,
                                                  "met" if is_met else "MISSED"))
 
 
