@@ -1,7 +1,7 @@
-# A wrong clock, read errors and kills, for the model of a site in tests/behaviour/history.
+# A wrong clock, read errors and kills, for the tests of the archive.
 
 $(BUILD)/stand-in/faults.so: tests/faults/faults_stand_in.c | $(ASKED_DEPS)
 	@mkdir -p $(@D)
-	$(CC) $(ALL_CPPFLAGS) -std=c11 $(WARNINGS) -O2 -shared -fPIC -o $@ $<
+	$(CC) $(ALL_CPPFLAGS) -U_FORTIFY_SOURCE -std=c11 $(WARNINGS) -O2 -shared -fPIC -o $@ $<
 
-test-behaviour: $(BUILD)/stand-in/faults.so
+test-behaviour test-slurm: $(BUILD)/stand-in/faults.so

@@ -2,9 +2,12 @@
  * A stand-in for a host that has faults, for LD_PRELOAD. It takes these variables:
  *
  *   FAULT_CLOCK        the epoch seconds at which time() stands still
- *   FAULT_UNREADABLE   reading a file whose path ends with this gives EIO
+ *   FAULT_UNREADABLE   reading a file whose path has this text gives EIO
+ *   FAULT_READ_LOG     a file that gets the path of each read
  *   FAULT_KILL_AT      the process is killed at this change to a file, counted from 1: halfway
  *                      through a write, or before a rename, link or unlink
+ *
+ * Slurm's commands are spared, since they would be on other machines.
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -22,27 +25,40 @@
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's are reserved */
 
+__attribute__((constructor)) static void spare_children(void)
+{
+	unsetenv("LD_PRELOAD");
+}
+
 time_t time(time_t *copy)
 {
 	const char *clock = getenv("FAULT_CLOCK");
-	time_t now = clock ? strtol(clock, NULL, 10) : 0;
+	struct timespec now = { 0 };
 
+	if (clock)
+		now.tv_sec = strtol(clock, NULL, 10);
+	else
+		clock_gettime(CLOCK_REALTIME, &now);
 	if (copy)
-		*copy = now;
-	return now;
+		*copy = now.tv_sec;
+	return now.tv_sec;
 }
 
 static bool is_unreadable(int fd)
 {
-	const char *end = getenv("FAULT_UNREADABLE");
-	char link[32], path[PATH_MAX];
-	ssize_t length;
+	const char *part = getenv("FAULT_UNREADABLE"), *log_path = getenv("FAULT_READ_LOG");
+	char link[32], path[PATH_MAX] = "";
+	FILE *log;
 
-	if (!end)
-		return false;
 	snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
-	length = readlink(link, path, sizeof(path)) - (ssize_t)strlen(end);
-	if (length < 0 || memcmp(path + length, end, strlen(end)) != 0)
+	if ((!part && !log_path) || readlink(link, path, sizeof(path) - 1) < 0)
+		return false;
+	log = log_path ? fopen(log_path, "ae") : NULL;
+	if (log) {
+		fprintf(log, "%s\n", path);
+		fclose(log);
+	}
+	if (!part || !strstr(path, part))
 		return false;
 	errno = EIO;
 	return true;

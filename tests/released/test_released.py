@@ -57,6 +57,9 @@ sinfo-partition-counts.txt""".split()
 # Of a budget of 100000 hours, 599.715 were used, and 1.0.0 rounded both halves up.
 CORRECTED = {"99400.29": "99400.28"}
 
+# gpuacct-changes(7) has these.
+NOW_AMBIGUOUS = [("archive", "--s"), ("archive", "--co")]
+
 
 def lines(text):
     return [shlex.split(line) for line in text.replace("\n", "").split("|")]
@@ -148,7 +151,7 @@ class Questions(Comparing):
                              for length in range(1, len(name) + 1)]
                     for word in words + [letter[:2]] * bool(value and letter.strip()):
                         old = self.gpuacct(*command, word, program=released, status=None).stderr
-                        if re.search(r"--%s: it " % name, old):
+                        if re.search(r"--%s: it " % name, old) and (*command, word) not in NOW_AMBIGUOUS:
                             with self.subTest(word, command=command, released=released):
                                 self.assertEqual(named(PROGRAM, command, word), ["--" + name])
 
@@ -286,7 +289,8 @@ class Archives(Comparing):
         for number, released in enumerate(LATER):
             folder = "weeks%d" % number
             self.night(released, folder, "01-20")
-            old = self.gpuacct("2025-02", "-r", folder, *Kept.SHAPE, program=released, env=self.NO_SLURM).stdout
+            old = self.gpuacct("2025-02", "--archive", folder, *Kept.SHAPE, program=released,
+                               env=self.NO_SLURM).stdout
             for option in "--archive", "-r":
                 new = self.gpuacct("2025-02", option, folder, *Kept.SHAPE, env=self.NO_SLURM).stdout
                 self.same_data(released, "json", old, new)

@@ -30,7 +30,7 @@ def job(number, start, seconds=10 * HOUR, gpus=4, user="dave", suspended="-"):
 
 
 def faults(**settings):
-    """The environment for faults_stand_in.c."""
+    """The environment for tests/faults."""
     return {"LD_PRELOAD": BUILD / "stand-in" / "faults.so",
             **{"FAULT_" + name.upper(): value for name, value in settings.items()}}
 
@@ -124,7 +124,7 @@ class Settling(Site):
     def test_one_night_with_the_clock_two_months_ahead(self):
         def nights(days):
             for day in days.split():
-                self.archive(env=faults(time=at(day + "T02:30")))
+                self.archive(env=faults(clock=at(day + "T02:30")))
 
         self.given(NODES + job(1, "01-10") + job(2, "02-10"))
         self.take_jobs("id_job = 2")
@@ -194,7 +194,7 @@ class Losses(Site):
         self.take_jobs()
         before = self.entry.read_bytes()
         self.entry.touch()  # so that it is this entry's turn
-        self.assertIn("2025-W07", self.night("03-11", env=faults(eio=self.entry), status=1))
+        self.assertIn("2025-W07", self.night("03-11", env=faults(unreadable=self.entry), status=1))
         self.assertEqual(self.entry.read_bytes(), before)
         self.quiet_nights("03-12")
         self.assertEqual(self.stored("2025-02"), (EACH,))
@@ -222,7 +222,7 @@ class Edits(Site):
 
     def test_a_refresh_while_a_later_week_cannot_be_read(self):
         self.lengthen_a_stored_job()
-        self.assertIn("2025-W08", self.archive("2025-01", "--refresh", env=faults(eio="2025-W08"), status=1))
+        self.assertIn("2025-W08", self.archive("2025-01", "--refresh", env=faults(unreadable="2025-W08"), status=1))
         self.quiet_nights("04-11")
         self.assert_lengthened()
 
@@ -405,7 +405,7 @@ class Spooling(LabCase):
 
     def test_slurmdbd_is_stopped_while_jobs_run_and_a_node_goes_down(self):
         def night(day, status=0, **env):
-            result = self.lab.gpuacct("archive", weeks, status=status, env={**env, **faults(time=since + day * DAY)})
+            result = self.lab.gpuacct("archive", weeks, status=status, env={**env, **faults(clock=since + day * DAY)})
             return result.stdout + result.stderr
 
         self.own_lab("", "--conf", "MinJobAge=3600")
@@ -413,7 +413,7 @@ class Spooling(LabCase):
         self.submit("alice", 2)
         until("its record", lambda: self.lab.sql("SELECT id_job FROM lab_job_table WHERE state = 1"))
         self.assertEqual(night(1), "")
-        self.assertEqual(list(seconds_by(self.report("-r", weeks, env=faults(time=since + DAY)))), ["alice"])
+        self.assertEqual(list(seconds_by(self.report("-r", weeks, env=faults(clock=since + DAY)))), ["alice"])
 
         self.lab.stop("slurmdbd")
         self.submit("bob", 3)
@@ -447,7 +447,7 @@ class Spooling(LabCase):
         held = {user: {"alice": 2, "bob": 3}[user] * (int(end) - int(start))
                 for user, start, end in self.lab.table("squeue", "-h", "-t", "all", "-o", "%u|%S|%e")}
         question = "--since", "@%d" % since, "--until", "@%d" % (since + HOUR)
-        env = faults(time=since + 12 * DAY)
+        env = faults(clock=since + 12 * DAY)
         live = self.lab.report(*question, env=env)
         self.assertEqual((seconds_by(live), live["capacity"]["available_gpu_seconds"],
                           live["capacity"]["down_gpu_seconds"], codes(live)), (held, 28 * HOUR, down, []))

@@ -1,13 +1,9 @@
-/* Which weeks a run of "gpuacct archive" visits, and in what order. */
-#include "gpuacct/query/archive.h"
+#include "query/archive/night.h"
 
 #include <unistd.h>
 
-#include "gpuacct/slurm/accounting.h"
 #include "query/archive/corrections.h"
 #include "query/archive/readings.h"
-#include "query/archive/week.h"
-#include "query/lookup.h"
 #include "query/unfinished.h"
 
 /* In a cluster's folder: it says that the index has all the weeks that Slurm then had. */
@@ -22,7 +18,7 @@
 #define WEEK_WANTED (WEEK_DUE | WEEK_REFRESH | WEEK_OPEN)
 
 struct night {
-	struct archiver archiver;
+	struct archiver *archiver;
 	struct window weeks; /* that may be asked for */
 	bool is_stopped;     /* no other week would fare better */
 	bool lacks_context;  /* Slurm does not tell the capacity or the account tree tonight */
@@ -32,14 +28,14 @@ struct night {
 
 static int fail(struct night *night, struct window weeks, struct error *err)
 {
-	const struct store *store = &night->archiver.folder.store;
+	const struct store *store = &night->archiver->folder.store;
 
 	if (window_length(weeks))
 		error_prefix(err, "week %s", store_week(store, weeks.until - 1).label);
 	/* With several clusters, sacct's failure names its own. */
 	if (!strstr(err->text, "cluster ") && store->query->clusters.count > 1)
 		error_prefix(err, "cluster %s", store->cluster);
-	return archive_fail(night->archiver.archive, err);
+	return archive_fail(night->archiver->archive, err);
 }
 
 static bool is_in_reach(const struct night *night, const struct week_state *state)
@@ -50,7 +46,7 @@ static bool is_in_reach(const struct night *night, const struct week_state *stat
 /* Move a turn on by a few of the weeks that have a mark, or for none an entry, and mark those. */
 static void take_turns(struct night *night, int64_t *turn, unsigned wanted, enum week_mark mark)
 {
-	const struct folder *folder = &night->archiver.folder;
+	const struct folder *folder = &night->archiver->folder;
 	const struct week_state *last = folder_week(folder, *turn);
 	const size_t count = folder->weeks.count,
 		     first = last ? (size_t)(last - folder->weeks.items) : 0;
@@ -68,7 +64,7 @@ static void take_turns(struct night *night, int64_t *turn, unsigned wanted, enum
 
 static int reach_back(struct night *night, const char *mark, struct error *err)
 {
-	struct archiver *archiver = &night->archiver;
+	struct archiver *archiver = night->archiver;
 
 	if (asker_find_oldest(&archiver->asker, 0, err) < 0)
 		return -1;
@@ -81,8 +77,8 @@ static int reach_back(struct night *night, const char *mark, struct error *err)
 
 static int plan_night(struct night *night, struct error *err)
 {
-	struct folder *folder = &night->archiver.folder;
-	const int64_t now = night->archiver.asker.now;
+	struct folder *folder = &night->archiver->folder;
+	const int64_t now = night->archiver->asker.now;
 	char *mark = store_path(&folder->store, BEGINNING_MARK);
 	const bool has_begun = access(mark, F_OK) == 0 && folder->weeks.count;
 
@@ -103,7 +99,7 @@ static int plan_night(struct night *night, struct error *err)
 
 static void plan_period(struct night *night)
 {
-	struct archiver *archiver = &night->archiver;
+	struct archiver *archiver = night->archiver;
 	const bool renews = archiver->archive->query->refresh || archiver->update.replaces;
 
 	night->weeks = archiver->period;
@@ -118,7 +114,7 @@ static void plan_period(struct night *night)
 
 static void verify_weeks(struct night *night)
 {
-	struct archiver *archiver = &night->archiver;
+	struct archiver *archiver = night->archiver;
 	struct error err;
 
 	VECTOR_EACH(state, &archiver->folder.weeks) {
@@ -147,7 +143,7 @@ static bool is_reachable(struct asker *asker)
 
 static void learn_of_cluster(struct night *night, struct answer *answer)
 {
-	struct archiver *archiver = &night->archiver;
+	struct archiver *archiver = night->archiver;
 	const struct capacity_facts *facts = &archiver->asker.facts;
 	const int64_t end = history_end(&facts->history, archiver->folder.store.cluster);
 
@@ -165,7 +161,7 @@ static void learn_of_cluster(struct night *night, struct answer *answer)
 static int get_answer(struct night *night, struct window weeks, struct answer *answer,
 		      struct error *err)
 {
-	struct asker *asker = &night->archiver.asker;
+	struct asker *asker = &night->archiver->asker;
 	const struct warnings *warnings;
 
 	if (asker_ask(asker, weeks, true, answer, err) < 0) {
@@ -185,7 +181,7 @@ static int get_answer(struct night *night, struct window weeks, struct answer *a
 /* If several weeks fail together, or share a bad row, each is tried alone. */
 static void update_weeks(struct night *night, struct window weeks)
 {
-	struct archiver *archiver = &night->archiver;
+	struct archiver *archiver = night->archiver;
 	struct answer answer = { 0 };
 	struct error err;
 	const int result = get_answer(night, weeks, &answer, &err);
@@ -210,7 +206,7 @@ static void update_weeks(struct night *night, struct window weeks)
 
 static bool can_tell_more(struct night *night, struct window week)
 {
-	struct capacity_facts *facts = &night->archiver.asker.facts;
+	struct capacity_facts *facts = &night->archiver->asker.facts;
 
 	if (!night->lacks_context) {
 		capacity_facts_ask(facts, week, &facts->clusters);
@@ -229,7 +225,7 @@ static bool has_mark(const struct night *night, const struct week_state *state, 
 /* The newest weeks come first, since they are the most wanted, and the evidence for the rest. */
 static void update_all(struct night *night)
 {
-	struct folder *folder = &night->archiver.folder;
+	struct folder *folder = &night->archiver->folder;
 
 	for (int64_t until = night->weeks.until;
 	     until > night->weeks.since && !night->is_stopped;) {
@@ -248,19 +244,19 @@ static void update_all(struct night *night)
 
 static void mark_gaps(struct night *night)
 {
-	struct folder *folder = &night->archiver.folder;
+	struct folder *folder = &night->archiver->folder;
 
-	if (!night->archiver.update.has_period)
+	if (!night->archiver->update.has_period)
 		take_turns(night, &folder->notes.gap_turn, WEEK_GAP, WEEK_DUE);
 	VECTOR_EACH(state, &folder->weeks)
-		if (night->archiver.update.has_period && has_mark(night, state, WEEK_GAP))
+		if (night->archiver->update.has_period && has_mark(night, state, WEEK_GAP))
 			state->marks |= WEEK_DUE;
 }
 
 static void tell_news(struct night *night)
 {
-	const struct archiver *archiver = &night->archiver;
-	struct folder *folder = &night->archiver.folder;
+	const struct archiver *archiver = night->archiver;
+	struct folder *folder = &night->archiver->folder;
 	const struct query *query = folder->store.query;
 	const struct capacity_facts *facts = &archiver->asker.facts;
 	struct error note;
@@ -287,7 +283,7 @@ static void tell_news(struct night *night)
 
 static int visit_weeks(struct night *night, struct error *err)
 {
-	struct archiver *archiver = &night->archiver;
+	struct archiver *archiver = night->archiver;
 	struct folder *folder = &archiver->folder;
 	const uint32_t failures = archiver->archive->failures.count;
 
@@ -318,117 +314,15 @@ static int visit_weeks(struct night *night, struct error *err)
 	return folder_save(folder, err);
 }
 
-static bool is_local(const struct query *query)
+void night_run(struct archiver *archiver)
 {
-	return !query->all_clusters && query->question->filter.names[FACET_CLUSTER].count == 0;
-}
-
-/* `known` has Slurm's clusters, if some were named. A mistyped one would get empty weeks. */
-static void update_cluster(struct archiver pattern, const char *cluster, const struct intern *known)
-{
-	struct night night = { pattern, .lacks_context = !pattern.accounts };
-	struct archiver *archiver = &night.archiver;
-	struct query *query = pattern.archive->query;
+	struct night night = { archiver, .lacks_context = !archiver->accounts };
 	struct error err;
-	int result =
-		folder_open(&archiver->folder, query, &pattern.archive->renames, cluster, &err);
 
-	asker_open(&archiver->asker, query, cluster, pattern.period, true);
-	if (is_local(query))
-		archiver->folder.notes.host = folder_this_host();
-	if (result == 0 && (!known || intern_has(known, cluster)))
-		result = visit_weeks(&night, &err);
-	else if (result == 0 && archiver->folder.weeks.count == 0)
-		result = error_set(&err, "-M: Slurm knows no cluster %.80s; check its spelling",
-				   cluster);
-	if (result < 0)
+	asker_open(&archiver->asker, archiver->archive->query, archiver->folder.store.cluster,
+		   archiver->period, true);
+	if (visit_weeks(&night, &err) < 0)
 		fail(&night, (struct window){ 0 }, &err);
 	dataset_release(&archiver->unfinished);
 	asker_close(&archiver->asker);
-	folder_close(&archiver->folder);
-}
-
-/* Reports would otherwise miss such a cluster's weeks for ever. Another machine's is its own
- * affair. */
-static void note_unlisted(struct archive *archive)
-{
-	struct query *query = archive->query;
-	struct intern stored = { 0 }, listed = { 0 };
-	struct error err;
-
-	store_list_clusters(query->archive, &stored, &err);
-	for (uint32_t id = 1; id <= stored.count; id++) {
-		const char *cluster = intern_string(&stored, id);
-		struct folder_notes *notes;
-		struct folder folder;
-
-		if (intern_has(&query->clusters, cluster) ||
-		    (!listed.count &&
-		     accounting_names(&query->slurm, FACET_CLUSTER, &listed, &err) < 0) ||
-		    intern_has(&listed, cluster))
-			continue;
-		notes = &folder.notes;
-		if (folder_open(&folder, query, NULL, cluster, &err) == 0 && !notes->ended &&
-		    (!notes->host || notes->host == folder_this_host())) {
-			folder_prepare(&folder);
-			notes->ended = notes->is_retired || !(notes->turn || notes->evidence)
-					       ? 1
-					       : LESSER(query->question->now, query->taken);
-			if (folder_save(&folder, &err) < 0)
-				archive_fail(archive, &err);
-		}
-		folder_close(&folder);
-	}
-	intern_release(&stored);
-	intern_release(&listed);
-}
-
-static int update_clusters(struct archive *archive, struct archive_update update, struct error *err)
-{
-	struct query *query = archive->query;
-	const bool is_named = query->question->filter.names[FACET_CLUSTER].count > 0;
-	const struct window past = { 0, LESSER(query->question->now, query->taken) };
-	struct account_tree accounts = { 0 };
-	struct archiver pattern = { archive, update, &accounts,
-				    .period =
-					    window_overlap(query->question->period.window, past) };
-	struct intern known = { 0 };
-	struct error trouble;
-
-	if ((is_local(query) ? lookup_local_clusters(query, err) : lookup_clusters(query, err)) < 0)
-		return -1;
-	if (is_named && accounting_names(&query->slurm, FACET_CLUSTER, &known, &trouble) < 0) {
-		archive_fail(archive, &trouble);
-		store_list_clusters(query->archive, &known, &trouble);
-	}
-	if (accounting_tree(&query->slurm, past, query->taken, &accounts, &trouble) < 0) {
-		error_prefix(&trouble, "the account tree is not stored");
-		archive_fail(archive, &trouble);
-		pattern.accounts = NULL;
-	}
-	query->busy.has_several_clusters = query->clusters.count > 1;
-	for (uint32_t id = 1; id <= query->clusters.count; id++)
-		update_cluster(pattern, intern_string(&query->clusters, id),
-			       is_named ? &known : NULL);
-	if (!is_named && !update.has_period)
-		note_unlisted(archive);
-	archive_readings_tell(archive);
-	account_tree_release(&accounts);
-	intern_release(&known);
-	return 0;
-}
-
-int archive_update(struct query *query, struct archive_update update, struct error *err)
-{
-	struct archive archive;
-	int result = archive_open(&archive, query, err);
-
-	query->is_live = true;
-	if (result == 0)
-		result = update_clusters(&archive, update, err);
-	return archive_close(
-		&archive, result,
-		"is not up to date; nothing in it was lost, and the next run carries on "
-		"from here",
-		err);
 }

@@ -92,7 +92,8 @@ class Importing(ArchiveCase):
 
     def test_jobs_that_waited_into_a_month_do_not_cover_it(self):
         self.write("waited", OLD.read_text() + "ann|9|x|2025-03-18T00:00:00|2025-03-18T01:00:00|01:00:00|gres/gpu=1\n")
-        for path, covered, missing in ("waited", "2025-02", "2025-03"), (DATA / "lab" / "epoch-2025-01.txt", "2025-01", "2025-02"):
+        january = DATA / "lab" / "epoch-2025-01.txt"
+        for path, covered, missing in ("waited", "2025-02", "2025-03"), (january, "2025-01", "2025-02"):
             shutil.rmtree(str(self.dir / "weeks"), ignore_errors=True)
             self.take(path, "-M", "lab", covered + ".." + missing)
             self.assertEqual(["coverage-gap" in self.held(month)[1] for month in (covered, missing)], [False, True])
@@ -101,7 +102,8 @@ class Importing(ArchiveCase):
         self.archive("2025-04")
         self.take(self.saved("long", ("ann", 9, START, START + 30 * DAY, "gres/gpu=1")), "-M", "lab", "2025-03")
         self.refused("2025-04", "--archive", "weeks", "-A", "physics", saying="Account column")
-        self.assertEqual([self.held(week, "-p", "gpu")[1] for week in ("2025-W15", "2025-W16")], [["filter-ignored"], []])
+        self.assertEqual([self.held(week, "-p", "gpu")[1] for week in ("2025-W15", "2025-W16")],
+                         [["filter-ignored"], []])
 
     def test_a_finished_row_overrules_a_sighting(self):
         self.answer_jobs(job(1, 0, None))
@@ -157,7 +159,8 @@ class Importing(ArchiveCase):
                                   ("empty -M lab 2025-03", "no job"), ("absent", "absent"),
                                   ("%s -M far" % (DATA / "dumps" / "version-2.txt"), "cluster")]:
             with self.subTest(arguments):
-                self.refused("archive", "weeks", "--import", *arguments.split(), saying=["nothing was imported", saying])
+                self.refused("archive", "weeks", "--import", *arguments.split(),
+                             saying=["nothing was imported", saying])
                 self.assertFalse((self.dir / "weeks").exists())
         self.archive("--import", "files", "-M", "lab", "2025-03", "--skip-bad-rows")
         self.assertEqual(self.held("2025-03", "-g", 4), ({"ann": HOUR}, ["rows-skipped"]))
@@ -209,7 +212,8 @@ class Renaming(ArchiveCase):
     def test_forgetting_leaves_no_trace_and_no_total_changed(self):
         self.archive("--rename", "ann=anne")
         self.archive("2025-W11", "--replace")
-        self.write("saved", "User|JobID|JobName|Start|End|AllocTRES\nann|1|annals|%d|%d|gres/gpu=1\n" % (START, START + 60))
+        self.write("saved", "User|JobID|JobName|Start|End|AllocTRES\n"
+                            "ann|1|annals|%d|%d|gres/gpu=1\n" % (START, START + 60))
         self.assertEqual(self.archive("--forget", "anne", env=NO_SLURM).stderr, "")
         for later in ["--forget", "anne"], ["2025-03", "--refresh"], ["--import", "saved", "-M", "lab", "2025-03"]:
             self.archive(*later)

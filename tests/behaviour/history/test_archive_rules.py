@@ -30,7 +30,8 @@ class Evidence(Site):
         for day in 8, 9, 12:
             self.assertEqual(self.night(day), "")
         self.answer_jobs(job(1), job(2, 4), job(3, 9))
-        self.sizes(FOUR % (MONDAY - 5 * DAY), "gpu01|%d|%d|1|gres/gpu=4,gres/gpu:a100=4|" % (START + DAY, START + 2 * DAY))
+        self.sizes(FOUR % (MONDAY - 5 * DAY),
+                   "gpu01|%d|%d|1|gres/gpu=4,gres/gpu:a100=4|" % (START + DAY, START + 2 * DAY))
         at_hand = self.report("2025-W11", "--archive", "weeks")
         self.night(13)
         for report in at_hand, self.alone("2025-W11"), self.alone("2025-W11", "-p", "gpu"):
