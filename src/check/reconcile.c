@@ -107,8 +107,7 @@ static void explain_difference(struct balances *balances, struct user_balance *b
 	}
 }
 
-/* sreport's sums follow a rename, even of jobs that were purged. The archive keeps its own names.
- */
+/* sreport's sums follow a rename, even for purged jobs. The archive keeps its own names. */
 static void pair_renamed(struct balances *balances, struct user_balance *ours,
 			 const struct audit *audit, struct intern *renamed)
 {

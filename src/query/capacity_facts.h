@@ -1,5 +1,4 @@
-/* What Slurm says of some clusters' GPUs: their events, and where those do not suffice their nodes.
- */
+/* What Slurm says of clusters' GPUs: their events, and where those fall short their nodes. */
 #pragma once
 
 #include "gpuacct/model/nodes.h"

@@ -22,8 +22,7 @@ struct fetch fetch_begin(struct query *query, const char *cluster, struct window
 struct source *fetch_window(struct fetch *fetch, struct window window, struct dataset *data,
 			    struct error *err);
 
-/* Add, in one call, the rows of the jobs that were eligible in a window, or before and have no End.
- */
+/* Add, in one call, the jobs that were eligible in a window, or before it with no End. */
 int fetch_alive(struct fetch *fetch, struct window window, struct source *source,
 		struct dataset *data, struct error *err);
 

@@ -14,8 +14,7 @@ void long_runs_find(struct long_runs *runs, const struct run_set *set, struct wi
 					       run->ending == RUN_OPEN ? INT64_MAX
 								       : run->end + INT64_C(1) };
 
-		/* One that was unfinished may have been seen later, and so reach the period after
-		 * all. */
+		/* A later sighting may take an unfinished one into the period. */
 		if (window.since >= period.until || window_holds(period, window) ||
 		    (run->ending == RUN_FINISHED && window.until <= period.since))
 			continue;

@@ -6,8 +6,7 @@
 /* The capture of a row that was imported without one. Any other is later. */
 #define IMPORTED_CAPTURE "1"
 
-/* How the id begins that such a row is given if it has none. Next comes how many like it came
- * before. */
+/* Begins the id of such a row that had none. The number of earlier ones like it follows. */
 #define MADE_UP_ID "row-"
 
 /* What such a run has in common with Slurm's record of it. */

@@ -18,8 +18,7 @@ const struct run *run_index_find(struct run_index *index, const struct run_set *
 
 void run_index_release(struct run_index *index);
 
-/* The time for which sacct shows a merged run: from when it began to wait, up to and with its End.
- */
+/* When sacct shows a merged run: from the start of its wait, up to and with its End. */
 static inline struct window run_reach(const struct run *run)
 {
 	const uint32_t ready = run->start ? run_ready(run) : run->eligible;

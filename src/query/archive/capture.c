@@ -58,8 +58,7 @@ void capture_keep_names(struct run_set *fresh, const struct run_set *known, stru
 	run_index_release(&index);
 }
 
-/* A run that is new here may have finished, by an earlier capture, in the week that it came from.
- */
+/* A run that is new here may be finished already in the week that it came from. */
 static void keep_names_from_earlier(const struct capture *capture, struct window window,
 				    const struct run_set *known, struct run_set *fresh)
 {
@@ -156,8 +155,7 @@ static int64_t find_known_since(const struct capture *capture, struct window win
 	const struct window gap = capture_gap(known, window);
 	const int64_t existed = GREATER(notes->oldest, window.since);
 	struct asker *asker = capture->asker;
-	/* A new rollup forgets purged jobs, so sreport's word is taken only where one is asked for.
-	 */
+	/* A new rollup forgets purged jobs, so sreport alone reopens no settled week. */
 	const bool is_borne_out =
 		capture->answer->is_borne_out && fresh->runs.runs.count &&
 		(!capture_has_settled(known, window) || window_length(capture->renewed));

@@ -159,8 +159,7 @@ static const struct capacity_snapshot *last_with_nodes(const struct capacity *ca
 	return last;
 }
 
-/* Before the cluster last changed, the nodes of an earlier capture may add up where today's do not.
- */
+/* Before the cluster last changed, earlier nodes may add up where today's do not. */
 static void add_former_nodes(struct asker *asker, const struct capacity *past, struct window window,
 			     struct capacity *fresh)
 {

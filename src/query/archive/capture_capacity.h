@@ -3,7 +3,6 @@
 
 #include "query/answer.h"
 
-/* For the weeks of a window. Call it before the answer's sources are added. `earlier` may be NULL.
- */
+/* For the weeks of a window, before the answer's sources are added. `earlier` may be NULL. */
 void capture_capacity_add(struct asker *asker, struct window window, const struct capacity *earlier,
 			  struct dataset *known);

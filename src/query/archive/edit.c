@@ -33,8 +33,7 @@ static void take_from_neighbour(struct edit *edit, bool is_later)
 	dataset_release(&entry);
 }
 
-/* A correction may have moved it from any time since Submit, and later weeks may have seen more of
- * it. */
+/* It may have been moved from any time since Submit, or been seen in any later week. */
 static struct window weeks_of(const struct run *run)
 {
 	return (struct window){ run->submit ? LESSER(run->submit, run_reach(run).since)

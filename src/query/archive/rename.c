@@ -168,9 +168,7 @@ static void visit_all(struct renaming *renaming, const struct intern *clusters)
 			visit_cluster(renaming, intern_string(clusters, id));
 }
 
-/* Runs that were given the user's name earlier lose it again. Returns whether this may be a second
- * try.
- */
+/* Listed runs that have the user's name lose it. Returns whether this may be a second try. */
 static bool rename_listed(struct renaming *renaming)
 {
 	struct renames *renames = &renaming->archive.renames;

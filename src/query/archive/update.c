@@ -32,8 +32,7 @@ static void update_cluster(struct archiver archiver, const char *cluster,
 	folder_close(&archiver.folder);
 }
 
-/* Reports would otherwise miss such a cluster's weeks for ever. Another machine's is its own
- * affair. */
+/* Reports would miss such a cluster's weeks for ever. Another machine's is left to that one. */
 static void note_unlisted(struct archive *archive)
 {
 	struct query *query = archive->query;

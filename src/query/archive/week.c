@@ -24,8 +24,7 @@ static bool has_unfinished(const struct run_set *set)
 	return false;
 }
 
-/* Whether a job that an entry has as unfinished has ended or started. If Slurm fails, it may have.
- */
+/* Whether an entry's unfinished jobs have ended or started. If Slurm fails, they may have. */
 static bool has_moved_on(struct archiver *archiver, const struct run_set *set)
 {
 	const struct window now = { archiver->asker.now - 1, archiver->asker.now };
