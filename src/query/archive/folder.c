@@ -265,13 +265,13 @@ bool folder_read_head(const struct folder *folder, struct dataset *head)
 	return is_read;
 }
 
-static void add_loss(const struct folder *folder, struct window week, struct dataset *entry)
+void folder_add_loss(const struct folder *folder, struct window window, struct dataset *entry)
 {
 	const struct query *query = folder->store.query;
 	struct source *source = dataset_add_source(entry, SOURCE_SLURM, folder->store.folder.data);
 
-	source->window = week;
-	source->captured = LESSER(week.until, LESSER(query->question->now, query->taken));
+	source->window = window;
+	source->captured = LESSER(window.until, LESSER(query->question->now, query->taken));
 	source->known_since = source->captured;
 	source->is_in_dump = true;
 	intern_add_string(&source->filter.names[FACET_CLUSTER], folder->store.cluster);
@@ -285,7 +285,7 @@ enum entry_state folder_load(const struct folder *folder, const struct period *w
 
 	if (state != ENTRY_WHOLE && known &&
 	    (!(known->marks & WEEK_NEW) || (known->marks & WEEK_GAP)))
-		add_loss(folder, week->window, entry);
+		folder_add_loss(folder, week->window, entry);
 	renames_apply(folder->renames, &entry->runs);
 	return state;
 }

@@ -24,6 +24,7 @@ struct week_state {
 	int64_t digest; /* of the last answer, while it is open */
 	bool has_entry;
 	bool needs_readings;
+	bool is_set_aside; /* in this run */
 };
 
 /* All are 0 where they are not known. */
@@ -70,6 +71,9 @@ const struct week_state *folder_neighbour(const struct folder *folder, int64_t i
 
 /* The notes of the newest entry that can be read. Returns whether there is one. */
 bool folder_read_head(const struct folder *folder, struct dataset *head);
+
+/* Add a source that knows nothing of a window. */
+void folder_add_loss(const struct folder *folder, struct window window, struct dataset *entry);
 
 /*
  * As store_load(), with the names of --rename. For a week that is lost the dataset gets a source

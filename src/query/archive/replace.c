@@ -1,7 +1,26 @@
 #include "query/archive/replace.h"
 
+#include "gpuacct/base/windows.h"
 #include "gpuacct/model/run_index.h"
 #include "gpuacct/model/runaways.h"
+
+static void clear_sources(struct dataset *entry, struct window week, struct window period,
+			  const char *cluster)
+{
+	const struct window sides[] = { { week.since, period.since },
+					{ period.until, week.until } };
+	struct dataset kept = { 0 };
+
+	for (size_t i = 0; i < ARRAY_LEN(sides); i++)
+		VECTOR_EACH(source, &entry->sources)
+			if (windows_meet(source->window, sides[i]))
+				dataset_copy_source(&kept, source,
+						    window_overlap(source->window, sides[i]),
+						    cluster);
+	while (entry->sources.count)
+		dataset_remove_source(entry, entry->sources.items);
+	dataset_move(entry, &kept);
+}
 
 void replace_clear(struct dataset *entry, struct window week, struct window period,
 		   const char *cluster)
@@ -14,18 +33,43 @@ void replace_clear(struct dataset *entry, struct window week, struct window peri
 		capacity_add_all(&kept.capacity, &entry->capacity, sides[i]);
 		account_tree_add_all(&kept.accounts, &entry->accounts, NULL, sides[i]);
 		reading_set_add(&kept.runs.readings, &entry->runs.readings, sides[i]);
-		VECTOR_EACH(source, &entry->sources)
-			if (windows_meet(source->window, sides[i]))
-				dataset_copy_source(&kept, source,
-						    window_overlap(source->window, sides[i]),
-						    cluster);
 	}
-	while (entry->sources.count)
-		dataset_remove_source(entry, entry->sources.items);
+	clear_sources(entry, week, period, cluster);
 	capacity_release(&entry->capacity);
 	account_tree_release(&entry->accounts);
 	reading_set_release(&entry->runs.readings);
 	dataset_move(entry, &kept);
+}
+
+static int uncover(const struct folder *folder, struct week_state *state, struct window period,
+		   struct error *err)
+{
+	const struct period week = store_week(&folder->store, state->since);
+	struct dataset entry = { 0 };
+	const enum entry_state found = folder_load(folder, &week, true, &entry, err);
+	int result = -(found == ENTRY_CLOSED);
+
+	if (found == ENTRY_WHOLE) {
+		clear_sources(&entry, week.window, period, folder->store.cluster);
+		folder_add_loss(folder, window_overlap(week.window, period), &entry);
+		result = folder_merge(folder, &entry, err);
+		if (result == 0)
+			result = store_save(&folder->store, &week, &entry, true, err);
+		state->is_set_aside = result == 0;
+	}
+	dataset_release(&entry);
+	return result;
+}
+
+int replace_uncover(const struct folder *folder, struct window cut, struct window period,
+		    struct error *err)
+{
+	VECTOR_EACH(state, &folder->weeks)
+		if ((state->marks & WEEK_REFRESH) && !state->is_set_aside &&
+		    windows_meet(week_around(state->since), cut) &&
+		    uncover(folder, state, period, err) < 0)
+			return -1;
+	return 0;
 }
 
 /* What is left before the period. Even with no length, it overrules the other weeks' copies. */
@@ -48,12 +92,13 @@ static void add_rest(struct run_set *rests, const struct run_set *set, const str
 	rest->submit = rest->eligible = (uint32_t)period.until;
 }
 
-void replace_cut_runs(struct dataset *entry, struct window week, struct window period,
-		      int64_t taken)
+struct window replace_cut_runs(struct dataset *entry, struct window week, struct window period,
+			       int64_t taken)
 {
 	struct run_set *set = &entry->runs;
 	struct dataset rests = { 0 };
 	struct buffer capture = { 0 };
+	struct window cut = { 0 };
 	size_t kept = 0;
 
 	buffer_add_number(&capture, (uint64_t)taken, 1);
@@ -66,6 +111,7 @@ void replace_cut_runs(struct dataset *entry, struct window week, struct window p
 		if (is_gone && window_holds(window_overlap(week, period), run_reach(run)))
 			continue;
 		if (is_gone) {
+			cut = window_around(cut, window_overlap(held, period));
 			run_set_label(set, run, FIELD_CAPTURED, buffer_span(&capture));
 			if (held.until > period.until)
 				add_rest(&rests.runs, set, run, period);
@@ -76,4 +122,5 @@ void replace_cut_runs(struct dataset *entry, struct window week, struct window p
 	set->runs.count = kept;
 	dataset_move(entry, &rests);
 	buffer_release(&capture);
+	return cut;
 }

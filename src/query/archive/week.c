@@ -167,9 +167,13 @@ static int add_answer(struct archiver *archiver, const struct week_state *state,
 	if (archiver->accounts)
 		account_tree_add_all(&entry->accounts, archiver->accounts, cluster, week);
 	if (archiver->update.replaces) {
+		struct window cut;
+
 		if (edit_merge(edit, err) < 0)
 			return -1;
-		replace_cut_runs(entry, week, archiver->period, archiver->asker.fetch.taken);
+		cut = replace_cut_runs(entry, week, archiver->period, archiver->asker.fetch.taken);
+		if (replace_uncover(&archiver->folder, cut, archiver->period, err) < 0)
+			return -1;
 	}
 	return edit_merge(edit, err);
 }
@@ -228,7 +232,8 @@ static int take(struct archiver *archiver, struct week_state *state, const struc
 			     window_holds(gap, old_gap) &&
 			     digest_of_runs(&edit->data, week) == old_runs &&
 			     edit->state == ENTRY_WHOLE;
-	if (!is_in_vain && edit_save(edit, archiver->update.replaces, err) < 0)
+	if (!is_in_vain &&
+	    edit_save(edit, archiver->update.replaces && !state->is_set_aside, err) < 0)
 		return -1;
 	state->needs_readings = !is_in_vain;
 	if (!(state->marks & (WEEK_GAP | WEEK_QUIET)))

@@ -1,10 +1,12 @@
 """The rules of history from the fourth on, case by case."""
 import gzip
+import itertools
 import random
 import shutil
+import signal
 
 from archived import DAY, HOUR, NO_SLURM, START, ArchiveCase, job
-from harness import codes, seconds_by
+from harness import BUILD, SANITIZER_STATUS, codes, seconds_by
 from replayed import LATER
 
 MONDAY, APRIL = 1741564800, 1743465600
@@ -223,6 +225,27 @@ class Edits(Site):
         self.answer_jobs(job(1, 0, 40 * DAY), job(2, 60))
         self.archive("2025-W11", "--refresh")
         self.assertEqual(self.months(), [APRIL - START, START + 40 * DAY - APRIL])
+
+    def test_a_replace_that_stops_halfway_leaves_no_week_vouching_for_a_cut_run(self):
+        self.answer_jobs(job(1, 0, 20 * DAY), job(2, 60))
+        self.night(61)
+        shutil.copytree(str(self.dir / "weeks"), str(self.dir / "before"))
+        self.answer_jobs(job(2, 60))
+        for step in itertools.count(1):
+            shutil.rmtree(str(self.dir / "weeks"))
+            shutil.copytree(str(self.dir / "before"), str(self.dir / "weeks"))
+            result = self.archive("2025-03", "--replace", status=None, env={
+                "LD_PRELOAD": BUILD / "stand-in/faults.so", "FAULT_KILL_AT": step,
+                "ASAN_OPTIONS": "exitcode=%d:verify_asan_link_order=0" % SANITIZER_STATUS})
+            if result.returncode != -signal.SIGKILL:
+                break
+            held, warnings = self.held("2025-W11", "-g", 4)
+            if held != {"ann": MONDAY + 7 * DAY - START} and "coverage-gap" not in warnings:
+                self.assertEqual((held, len(list(self.entry().parent.glob(".2025-W11.*.gz")))), ({}, 1), step)
+                self.assertNotIn("coverage-gap", self.held("2025-W12", "-g", 4)[1])
+        self.assertEqual((result.returncode, step > 6), (0, True))
+        copy, = self.entry().parent.glob(".2025-W11.*.gz")
+        self.assertEqual(seconds_by(self.report("2025-W11", "-r", copy)), {"ann": MONDAY + 7 * DAY - START})
 
     def test_an_import_brings_back_what_replace_cut_but_only_for_its_own_time(self):
         self.answer_jobs(job(1, 0, 40 * DAY), job(2, 60))
