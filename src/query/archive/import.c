@@ -167,11 +167,11 @@ static void add_sources(const struct edit *edit, const struct import_file *file,
 	VECTOR_EACH(source, &file->data.sources) {
 		struct source *copy;
 
-		if (!is_of(source, cluster) || !windows_meet(source_seen(source), window))
+		if (!is_of(source, cluster) || !windows_meet(source_known(source), window))
 			continue;
 		copy = dataset_copy_source(fresh, source, window_overlap(source->window, window),
 					   cluster);
-		if (windows_meet(gap, copy->window) && file->first_end >= gap.until)
+		if (windows_meet(gap, source_known(copy)) && file->first_end >= gap.until)
 			copy->known_since =
 				GREATER(copy->known_since, LESSER(gap.until, copy->window.until));
 	}

@@ -188,7 +188,7 @@ int import_file_read(struct import_file *file, const struct query *query, const 
 	VECTOR_EACH(source, &data->sources) {
 		if (state_time(source, &data->runs, period, question, err) < 0)
 			return error_prefix(err, "%s", path);
-		file->reach = window_around(file->reach, source_seen(source));
+		file->reach = window_around(file->reach, source_known(source));
 	}
 	complete_runs(data, ids);
 	if (merge_dataset(data, question->now, err) < 0)

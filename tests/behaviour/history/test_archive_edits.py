@@ -124,6 +124,18 @@ class Importing(ArchiveCase):
             self.assertEqual(self.night(1 + is_after_a_night), "")
         self.assertEqual(self.held("2024-06", "-g", 4), ({}, ["coverage-gap"]))
 
+    def test_a_dump_from_after_a_purge_casts_no_doubt_on_what_was_stored_before(self):
+        self.sizes("|%d|Unknown|0|gres/gpu=4|gpu01" % START)
+        self.answer_jobs(job(1), job(2, 15), job(3, 30))
+        self.night(31)
+        before = self.stored().keys()
+        self.answer_jobs(job(2, 15), job(3, 30))
+        self.gpuacct("2025-03", "-w", "late")
+        dump = (self.dir / "late").read_text()
+        self.write("late", re.sub(r"(?m)^#source .*", r"\g<0> purged=%d" % (START + 14 * DAY), dump))
+        self.take("late")
+        self.assertEqual((self.stored().keys(), self.held("2025-03", "-g", 4)), (before, ({"ann": 2 * HOUR}, [])))
+
     def test_rows_with_no_id_count_once_in_all_their_weeks_and_beside_slurms(self):
         row = "ann", START, START + 10 * DAY, "gres/gpu=1"
         self.take(self.saved("plain", row, row, header="User|Start|End|AllocTRES"), "-M", "lab", "2025-03")
