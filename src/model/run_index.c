@@ -40,3 +40,11 @@ void run_index_release(struct run_index *index)
 	MAP_RELEASE(&index->places);
 	buffer_release(&index->key);
 }
+
+void run_set_add_reaching(struct run_set *set, const struct run_set *from, struct window window)
+{
+	VECTOR_EACH(run, &from->runs)
+		if (windows_meet(run_reach(run), window))
+			run_set_copy(set, from, run);
+	reading_set_add(&set->readings, &from->readings, window);
+}

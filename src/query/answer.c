@@ -11,7 +11,7 @@
 void asker_open(struct asker *asker, struct query *query, const char *cluster, struct window whole,
 		bool keep_all)
 {
-	const int64_t now = LESSER(query->question->now, query->taken);
+	const int64_t now = query_now(query);
 
 	*asker = (struct asker){ fetch_begin(query, cluster, whole, keep_all),
 				 { query, .wants_nodes = keep_all || capacity_wants_nodes(query) },
@@ -123,8 +123,7 @@ static void ask_capacity(struct asker *asker, struct window weeks, struct datase
 int asker_ask(struct asker *asker, struct window window, bool is_quiet, struct answer *answer,
 	      struct error *err)
 {
-	const struct window weeks = { week_around(window.since).since,
-				      week_around(window.until - 1).until };
+	const struct window weeks = weeks_around(window);
 	const int64_t widest_s = asker->fetch.widest_s;
 	struct query *query = asker->fetch.query;
 	struct dataset *data = &answer->data;

@@ -17,9 +17,7 @@ static bool capacity_is_given(const struct query *query)
 static struct capacity_snapshot frame_for(const struct query *query, enum capacity_origin origin)
 {
 	struct capacity_snapshot frame = { origin, .window = query->question->period.window,
-					   .taken = query->taken,
-					   .seen_until =
-						   LESSER(query->question->now, query->taken) };
+					   .taken = query->taken, .seen_until = query_now(query) };
 
 	frame.is_on_command_line = capacity_snapshot_is_given(&frame);
 	VECTOR_EACH(other, &query->data->capacity.snapshots)

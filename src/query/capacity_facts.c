@@ -97,7 +97,7 @@ static bool ask_sinfo(struct capacity_facts *facts, const char *cluster)
 static void find_retired(struct capacity_facts *facts, const struct intern *active)
 {
 	const struct query *query = facts->query;
-	const int64_t now = LESSER(query->question->now, query->taken);
+	const int64_t now = query_now(query);
 	struct history *history = &facts->history;
 
 	for (uint32_t id = 1; id <= query->deleted_clusters.count; id++)

@@ -20,6 +20,13 @@ static inline struct window week_around(int64_t instant)
 	return (struct window){ since, since + WEEK_S };
 }
 
+/* The whole weeks that a window touches. */
+static inline struct window weeks_around(struct window window)
+{
+	return (struct window){ week_around(window.since).since,
+				week_around(window.until - 1).until };
+}
+
 /* One cluster's part of the store. */
 struct store {
 	struct query *query;

@@ -70,7 +70,7 @@ static void ask_suspensions(struct inquiry *inquiry)
 static bool ask_controller(struct inquiry *inquiry, struct window window)
 {
 	struct query *query = inquiry->query;
-	const int64_t now = LESSER(query->question->now, query->taken);
+	const int64_t now = query_now(query);
 	const bool is_named = query->all_clusters || query->clusters.count > 1 ||
 			      query->question->filter.names[FACET_CLUSTER].count;
 	bool has_asked = false, has_answered = true;

@@ -6,6 +6,11 @@
 /* The capture of a row that was imported without one. Any other is later. */
 #define IMPORTED_CAPTURE "1"
 
+static inline bool run_is_imported(const struct run_set *set, const struct run *run)
+{
+	return strcmp(run_label(set, run, FIELD_CAPTURED), IMPORTED_CAPTURE) == 0;
+}
+
 /* Begins the id of such a row that had none. The number of earlier ones like it follows. */
 #define MADE_UP_ID "row-"
 

@@ -26,3 +26,6 @@ static inline struct window run_reach(const struct run *run)
 	return (struct window){ ready ? LESSER(ready, run->begin) : run->begin,
 				run->end + INT64_C(1) };
 }
+
+/* Add the merged runs and the readings of another set that reach into a window. */
+void run_set_add_reaching(struct run_set *set, const struct run_set *from, struct window window);

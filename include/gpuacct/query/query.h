@@ -43,6 +43,12 @@ struct query {
 	struct intern damaged_entries; /* of the archive: a message for each */
 };
 
+/* By --now or the real clock, whichever is sooner. */
+static inline int64_t query_now(const struct query *query)
+{
+	return LESSER(query->question->now, query->taken);
+}
+
 /* Read capacity that was given, first, so that a faulty file costs no query. */
 int query_given_capacity(struct query *query, struct error *err);
 

@@ -222,10 +222,7 @@ int capture_add(const struct capture *capture, struct window window, struct data
 	const bool is_whole = !answer->sources.items->warnings.of[WARNING_PRIVATE_DATA].count;
 	struct dataset fresh = { 0 };
 
-	VECTOR_EACH(run, &answer->runs.runs)
-		if (windows_meet(run_reach(run), window))
-			run_set_copy(&fresh.runs, &answer->runs, run);
-	reading_set_add(&fresh.runs.readings, &answer->runs.readings, window);
+	run_set_add_reaching(&fresh.runs, &answer->runs, window);
 	dataset_add_words(&fresh, answer);
 	if ((is_whole && ask_for_vanished(capture, window, &known->runs, &fresh, err) < 0) ||
 	    add_sources(capture, window, known, &fresh, err) < 0) {

@@ -180,8 +180,7 @@ static void add_former_nodes(struct asker *asker, const struct capacity *past, s
 void capture_capacity_add(struct asker *asker, struct window window, const struct capacity *earlier,
 			  struct dataset *known)
 {
-	const struct window weeks = { week_around(window.since).since,
-				      week_around(window.until - 1).until };
+	const struct window weeks = weeks_around(window);
 	struct capacity fresh = { 0 }, past = { 0 };
 	struct window unmatched;
 

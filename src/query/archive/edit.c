@@ -22,10 +22,7 @@ static void take_from_neighbour(struct edit *edit, bool is_later)
 	week = store_week(&folder->store, state->since);
 	if (folder_load(folder, &week, true, &entry, &unused) == ENTRY_WHOLE &&
 	    merge_runs(&entry.runs, folder->store.query->question->now, &unused) == 0) {
-		VECTOR_EACH(run, &entry.runs.runs)
-			if (windows_meet(run_reach(run), edit->week.window))
-				run_set_copy(&edit->data.runs, &entry.runs, run);
-		reading_set_add(&edit->data.runs.readings, &entry.runs.readings, edit->week.window);
+		run_set_add_reaching(&edit->data.runs, &entry.runs, edit->week.window);
 		dataset_add_words(&edit->data, &entry);
 		if (!is_later)
 			capacity_add_all(&edit->earlier, &entry.capacity, ALL_TIME);

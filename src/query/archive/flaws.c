@@ -83,7 +83,7 @@ void flaws_add_imported(struct dataset *data, const struct store *store, struct 
 		const struct window window = window_overlap(run_window(run), period);
 
 		if (!window_length(window) || !run_allocation(set, run)->share_count ||
-		    strcmp(run_label(set, run, FIELD_CAPTURED), IMPORTED_CAPTURE) != 0)
+		    !run_is_imported(set, run))
 			continue;
 		for (enum field label = 0; label < LABEL_COUNT; label++) {
 			if (!(fields &

@@ -271,7 +271,7 @@ void folder_add_loss(const struct folder *folder, struct window window, struct d
 	struct source *source = dataset_add_source(entry, SOURCE_SLURM, folder->store.folder.data);
 
 	source->window = window;
-	source->captured = LESSER(window.until, LESSER(query->question->now, query->taken));
+	source->captured = LESSER(window.until, query_now(query));
 	source->known_since = source->captured;
 	source->is_in_dump = true;
 	intern_add_string(&source->filter.names[FACET_CLUSTER], folder->store.cluster);

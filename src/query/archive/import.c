@@ -35,11 +35,6 @@ static struct window reach_of(const struct import_file *file, const char *cluste
 	return (struct window){ 0 };
 }
 
-static bool is_imported(const struct run_set *set, const struct run *run)
-{
-	return strcmp(run_label(set, run, FIELD_CAPTURED), IMPORTED_CAPTURE) == 0;
-}
-
 /* It was cut by --replace, or was still running when Slurm last showed it. */
 static bool is_incomplete(const struct run_set *set, const struct run *run)
 {
@@ -62,9 +57,9 @@ static bool completes(const struct dataset *fresh, const struct run *run,
 				return true;
 		return false;
 	}
-	return is_incomplete(known, old) && !is_imported(known, old) &&
+	return is_incomplete(known, old) && !run_is_imported(known, old) &&
 	       run->ending == RUN_FINISHED && run->end != old->end &&
-	       is_imported(&fresh->runs, run);
+	       run_is_imported(&fresh->runs, run);
 }
 
 static void let_rows_complete(struct dataset *fresh, const struct run_set *known)
@@ -114,14 +109,14 @@ static void drop_known_jobs(const struct edit *edit, struct dataset *file)
 		if (!source->is_stated)
 			windows_remove(&unknown, source_known(source));
 	VECTOR_EACH(run, &known->runs)
-		if (!is_imported(known, run) && !is_incomplete(known, run))
+		if (!run_is_imported(known, run) && !is_incomplete(known, run))
 			intern_add(&jobs, id_of(known, run, &id));
 	VECTOR_EACH(run, &set->runs) {
-		bool is_known =
-			windows_meet(run_reach(run), edit->week.window) && is_imported(set, run) &&
-			strcmp(run_label(set, run, FIELD_CLUSTER), edit->folder->store.cluster) ==
-				0 &&
-			intern_find(&jobs, id_of(set, run, &id));
+		bool is_known = windows_meet(run_reach(run), edit->week.window) &&
+				run_is_imported(set, run) &&
+				strcmp(run_label(set, run, FIELD_CLUSTER),
+				       edit->folder->store.cluster) == 0 &&
+				intern_find(&jobs, id_of(set, run, &id));
 
 		VECTOR_EACH(part, &unknown)
 			is_known &= !windows_meet(*part, run_reach(run));
@@ -192,23 +187,25 @@ static void add_file(struct edit *edit, const struct dataset *file, struct windo
 	account_tree_add_all(&fresh->accounts, &file->accounts, cluster, window);
 }
 
-/* A dump needs a source, though this one covers nothing. */
-static void add_bare_source(const struct import *import, struct edit *edit)
+/* The first file that has some of a cluster's week, or NULL. */
+static const struct import_file *file_for(const struct import *import, const char *cluster,
+					  struct window week)
 {
-	const struct window week = edit->week.window;
-	const char *cluster = edit->folder->store.cluster;
+	VECTOR_EACH(file, &import->files)
+		if (windows_meet(reach_of(file, cluster), week))
+			return file;
+	return NULL;
+}
 
-	VECTOR_EACH(file, &import->files) {
-		struct source *source;
+/* A dump needs a source, though this one covers nothing. */
+static void add_bare_source(const struct import_file *file, struct edit *edit)
+{
+	struct source *source = dataset_copy_source(&edit->data, file->data.sources.items,
+						    edit->week.window, edit->folder->store.cluster);
 
-		if (!windows_meet(reach_of(file, cluster), week))
-			continue;
-		source = dataset_copy_source(&edit->data, file->data.sources.items, week, cluster);
-		source->captured = week.since;
-		source->is_settled = source->is_first = false;
-		source->warnings.of[WARNING_PRIVATE_DATA].count = 0;
-		return;
-	}
+	source->captured = edit->week.window.since;
+	source->is_settled = source->is_first = false;
+	source->warnings.of[WARNING_PRIVATE_DATA].count = 0;
 }
 
 static uint64_t digest_of_entry(const struct edit *edit)
@@ -226,7 +223,8 @@ static uint64_t digest_of_entry(const struct edit *edit)
 	return sum;
 }
 
-static int import_week(const struct import *import, struct edit *edit, struct error *err)
+static int import_week(const struct import *import, const struct import_file *first,
+		       struct edit *edit, struct error *err)
 {
 	const struct window window = window_overlap(edit->week.window, import->period);
 	struct folder *folder = edit->folder;
@@ -249,17 +247,9 @@ static int import_week(const struct import *import, struct edit *edit, struct er
 	if (digest_of_entry(edit) == before)
 		return 0;
 	if (edit->data.sources.count == 0)
-		add_bare_source(import, edit);
+		add_bare_source(first, edit);
 	folder_week(folder, window.since)->marks |= WEEK_UNSEEN | WEEK_QUIET;
 	return edit_save(edit, false, err);
-}
-
-static bool is_reached(const struct import *import, const char *cluster, struct window week)
-{
-	VECTOR_EACH(file, &import->files)
-		if (windows_meet(reach_of(file, cluster), week))
-			return true;
-	return false;
 }
 
 static int import_cluster(struct import *import, struct folder *folder, struct error *err)
@@ -282,12 +272,14 @@ static int import_cluster(struct import *import, struct folder *folder, struct e
 	if (corrections_finish(folder, err) < 0)
 		archive_fail(&import->archive, err);
 	VECTOR_EACH(state, &folder->weeks) {
+		const struct import_file *first =
+			file_for(import, cluster, week_around(state->since));
 		struct edit edit;
 
-		if (!is_reached(import, cluster, week_around(state->since)))
+		if (!first)
 			continue;
 		if (edit_open(&edit, folder, state->since, err) < 0 ||
-		    import_week(import, &edit, err) < 0)
+		    import_week(import, first, &edit, err) < 0)
 			archive_fail(&import->archive, err);
 		edit_release(&edit);
 	}
@@ -348,8 +340,7 @@ int archive_import(struct query *query, const char *const *paths, size_t count, 
 	struct file_list list = { 0 };
 	int result = 0;
 
-	import.period.until =
-		LESSER(import.period.until, LESSER(query->question->now, query->taken));
+	import.period.until = LESSER(import.period.until, query_now(query));
 	for (size_t i = 0; i < count && result == 0; i++)
 		result = file_list_add(&list, paths[i], err);
 	if (result < 0 || read_files(&import, query, &list, err) < 0)

@@ -165,10 +165,7 @@ static void keep_only_long_runs(struct week_reading *reading)
 	struct error unused;
 
 	merge_dataset(data, reading->folder.store.query->question->now, &unused);
-	VECTOR_EACH(run, &data->runs.runs)
-		if (windows_meet(run_reach(run), reading->period))
-			run_set_copy(&kept, &data->runs, run);
-	reading_set_add(&kept.readings, &data->runs.readings, reading->period);
+	run_set_add_reaching(&kept, &data->runs, reading->period);
 	run_set_release(&data->runs);
 	data->runs = kept;
 	capacity_release(&data->capacity);

@@ -56,7 +56,7 @@ static void note_unlisted(struct archive *archive)
 			folder_prepare(&folder);
 			notes->ended = notes->is_retired || !(notes->turn || notes->evidence)
 					       ? 1
-					       : LESSER(query->question->now, query->taken);
+					       : query_now(query);
 			if (folder_save(&folder, &err) < 0)
 				archive_fail(archive, &err);
 		}
@@ -70,7 +70,7 @@ static int update_clusters(struct archive *archive, struct archive_update update
 {
 	struct query *query = archive->query;
 	const bool is_named = query->question->filter.names[FACET_CLUSTER].count > 0;
-	const struct window past = { 0, LESSER(query->question->now, query->taken) };
+	const struct window past = { 0, query_now(query) };
 	struct account_tree accounts = { 0 };
 	struct archiver pattern = { archive, update, &accounts,
 				    .period =
