@@ -12,10 +12,12 @@ enum cell_kind {
 	CELL_REAL,    /* shown with "%.2f", which rounds as the old script does */
 	CELL_MONEY,   /* `integer` hundredths, never to pass through floating point */
 	CELL_NUMERAL, /* `text` is an exact decimal number, such as a rate */
+	CELL_DATE,    /* `integer` is a calendar day */
 };
 
 struct cell {
 	enum cell_kind kind;
+	uint32_t instant; /* if the text names a time: a second of that time. Else 0 */
 	union {
 		const char *text;
 		int64_t integer;
@@ -32,9 +34,26 @@ enum column_unit {
 	UNIT_CHANGE, /* a percentage that people read with its sign */
 	UNIT_COUNT,
 	UNIT_MONEY,
-	UNIT_DATE,   /* a local day, as text: 2025-03-31 */
+	UNIT_DATE,
 	UNIT_BYTES,  /* which people read in GiB */
 	UNIT_JOULES, /* and these in kWh */
+};
+
+/* What time a key's cells name. */
+enum column_time {
+	NAMES_NO_TIME,
+	NAMES_INSTANT,
+	NAMES_PERIOD,
+	NAMES_PART_OF_WEEK, /* a weekday or an hour */
+};
+
+/* The measures that a page has words or pictures for. It would rather lead with a later one. */
+enum column_topic {
+	TOPIC_NONE,
+	TOPIC_BUSY,
+	TOPIC_CAPACITY,
+	TOPIC_COST,
+	TOPIC_BUDGET,
 };
 
 struct column {
@@ -42,6 +61,26 @@ struct column {
 	const char *heading; /* for people; NULL if another column already tells them */
 	const char *help;
 	enum column_unit unit;
+
+	/* On a narrow screen. */
+	unsigned gives_way; /* its turn to be left out of a terminal, from 1; 0 for never */
+	bool is_chief;	    /* a mail keeps it if a phone has room */
+
+	/* Of a key. */
+	enum column_time time;
+	enum period_unit period; /* for NAMES_PERIOD */
+	bool splits_capacity;	 /* no GPU is there for two of its values at once */
+	bool names_people;	 /* or their work, so a statement does not list what was selected */
+	bool is_id;		 /* of a run: useless if cut, and no heading for other rows */
+	bool is_detail;		 /* it tells more of a row that other keys have named */
+	const char *in_scope;	 /* in a report: its value, if the scope names just one */
+
+	/* Of a measure. */
+	enum column_topic topic;
+	bool is_figure;	     /* the one that sums its topic up */
+	bool adds_up;	     /* over rows, to a subtotal */
+	bool is_shared;	     /* several rows may each have the whole of it */
+	bool may_lack_total; /* JSON leaves an unknown total out, where others are null */
 };
 
 /* The columns that follow the keys in every report. Further measures come after them. */
@@ -51,6 +90,24 @@ enum {
 	COLUMN_SHARE_PERCENT,
 	COLUMN_RUNS,
 	STANDARD_COLUMN_COUNT
+};
+
+/* The first columns of TOPIC_BUSY. */
+enum {
+	BUSY_SECONDS,
+	BUSY_IDLE_SECONDS
+};
+
+/* The columns of TOPIC_BUDGET. Only grants have those from BUDGET_FROM on. */
+enum {
+	BUDGET_ALLOWED,
+	BUDGET_LEFT,
+	BUDGET_USED_PERCENT,
+	BUDGET_FROM,
+	BUDGET_TO,
+	BUDGET_SPENT,
+	BUDGET_ELAPSED_PERCENT,
+	BUDGET_RUNS_OUT
 };
 
 struct report_capacity {
@@ -92,6 +149,7 @@ struct budget_trend {
 struct report_previous {
 	bool is_asked;
 	struct period period;
+	bool is_cut_short; /* it ends before what its label names does */
 	struct report_capacity capacity;
 	struct cell gpu_seconds, runs, used_percent;
 	struct cell change_percent; /* of the GPU time used; unknown too if there was none then */
@@ -126,9 +184,10 @@ struct report {
 	struct period period;
 	const struct zone *zone;
 	int64_t now;
-	const char *scope; /* the filters in words, such as "partition h100"; "" if none */
-	const char *
-		clusters; /* "lab", or "annex, lab"; NULL if the scope has them, or none is known */
+	int year_starts;      /* as in a period_clock */
+	const char *scope;    /* the filters in words, such as "partition h100"; "" if none */
+	const char *clusters; /* "annex, lab"; NULL if the scope has them, or none is known */
+	size_t cluster_count;
 	bool leaves_out_jobs; /* the filters leave out jobs that shared the capacity */
 	struct banner banner;
 	struct report_statement statement;
@@ -149,10 +208,11 @@ struct report {
 	/* False for the old script's list of users: no key, measure or price was asked for. */
 	bool is_table;
 	VECTOR(struct column) columns;
-	size_t key_count;      /* the first columns */
-	const char *sorted_by; /* the name of the column of --sort or else --over, or NULL */
+	size_t key_count;		/* the first columns */
+	const struct column *sorted_by; /* that of --sort or else --over, or NULL */
 	size_t row_count;
-	struct cell *cells;	   /* row by row */
+	bool has_others;    /* the last row is the one into which --top or --over folded the rest */
+	struct cell *cells; /* row by row */
 	struct run_list *run_list; /* in their place, only under plan.takes_rows_in_turn */
 	struct cell *totals;	   /* one row: each measure over the whole; unknown for keys */
 
@@ -184,6 +244,11 @@ static inline const struct cell *report_row(const struct report *report, size_t 
 static inline struct cell cell_text(const char *text)
 {
 	return (struct cell){ .kind = CELL_TEXT, .text = text };
+}
+
+static inline struct cell cell_time(const char *text, int64_t instant)
+{
+	return (struct cell){ CELL_TEXT, (uint32_t)GREATER(instant, 0), .text = text };
 }
 
 static inline struct cell cell_integer(int64_t integer)
