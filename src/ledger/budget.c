@@ -99,7 +99,7 @@ static void fill_holder(struct ledger *ledger, const struct key *key, const stru
 const struct key budget_account_key = {
 	"account",
 	fill_holder,
-	{ "account", "Account", "the account charged", UNIT_KEY },
+	{ "account", "Account", "the account charged", UNIT_KEY, .names_people = true },
 	.fields = BIT(FIELD_ACCOUNT),
 	.facet = BIT(FACET_ACCOUNT),
 	.is_label = true,

@@ -3,11 +3,13 @@
 #include "ledger/ledger.h"
 
 static const struct column standard_columns[STANDARD_COLUMN_COUNT] = {
-	[COLUMN_GPU_SECONDS] = { "gpu_seconds", NULL, "GPUs held, times how long", UNIT_SECONDS },
-	[COLUMN_GPU_HOURS] = { "gpu_hours", "GPU-hours", "GPUs held, times how long", UNIT_HOURS },
+	[COLUMN_GPU_SECONDS] = { "gpu_seconds", NULL, "GPUs held, times how long", UNIT_SECONDS,
+				 .adds_up = true },
+	[COLUMN_GPU_HOURS] = { "gpu_hours", "GPU-hours", "GPUs held, times how long", UNIT_HOURS,
+			       .is_chief = true },
 	[COLUMN_SHARE_PERCENT] = { "share_percent", "Share", "the share of all GPU time used",
-				   UNIT_PERCENT },
-	[COLUMN_RUNS] = { "runs", "Runs", "runs with GPU time", UNIT_COUNT },
+				   UNIT_PERCENT, .gives_way = 1 },
+	[COLUMN_RUNS] = { "runs", "Runs", "runs with GPU time", UNIT_COUNT, .gives_way = 2 },
 };
 
 static void add_columns(struct report *report, const struct column *columns, size_t count)

@@ -102,13 +102,15 @@ static void fill_size(struct ledger *ledger, const struct key *key, const struct
 }
 
 static const struct column run_columns[] = {
-	{ "job", "Job", "the job's id", UNIT_KEY },
-	{ "name", "Name", "the job's name", UNIT_KEY },
-	{ "user", "User", "who submitted it", UNIT_KEY },
-	{ "state", "State", "how it ended", UNIT_KEY },
-	{ "start", "Start", "when the run began", UNIT_KEY },
-	{ "end", "End", "when it ended, or was last seen", UNIT_KEY },
-	{ "gpus", "GPUs", "how many it held", UNIT_KEY },
+	{ "job", "Job", "the job's id", UNIT_KEY, .names_people = true, .is_id = true },
+	{ "name", "Name", "the job's name", UNIT_KEY, .names_people = true },
+	{ "user", "User", "who submitted it", UNIT_KEY, .names_people = true, .is_detail = true },
+	{ "state", "State", "how it ended", UNIT_KEY, .is_detail = true },
+	{ "start", "Start", "when the run began", UNIT_KEY, .time = NAMES_INSTANT,
+	  .is_detail = true },
+	{ "end", "End", "when it ended, or was last seen", UNIT_KEY, .gives_way = 3,
+	  .time = NAMES_INSTANT, .is_detail = true },
+	{ "gpus", "GPUs", "how many it held", UNIT_KEY, .is_detail = true },
 };
 
 static void fill_run(struct ledger *ledger, const struct key *key, const struct piece *piece,
@@ -220,16 +222,34 @@ static bool spell_rate(struct span value, struct buffer *out)
 }
 
 #define LABEL_KEY(name, field, heading, help)                                                      \
-	name, fill_label, { name, heading, help, UNIT_KEY }, .is_label = true, .label = (field)
-#define TIME_KEY(name, period, heading, help)                                                      \
-	name, fill_time, { name, heading, help, UNIT_KEY }, .is_time = true, .unit = (period)
+	name, fill_label,                                                                          \
+		.column = { name,                                                                  \
+			    heading,                                                               \
+			    help,                                                                  \
+			    UNIT_KEY,                                                              \
+			    .splits_capacity =                                                     \
+				    (field) == FIELD_PARTITION || (field) == FIELD_CLUSTER,        \
+			    .names_people = (field) == FIELD_USER || (field) == FIELD_ACCOUNT },   \
+		.is_label = true, .label = (field)
+#define TIME_KEY(name, step, heading, help)                                                        \
+	name, fill_time,                                                                           \
+		.column = { name,                                                                  \
+			    heading,                                                               \
+			    help,                                                                  \
+			    UNIT_KEY,                                                              \
+			    .time = (int)(step) <= PERIOD_YEAR ? NAMES_PERIOD                      \
+							       : NAMES_PART_OF_WEEK,               \
+			    .period = (enum period_unit)(step),                                    \
+			    .splits_capacity = true },                                             \
+		.is_time = true, .unit = (step)
 
 static const struct key keys[] = {
 	{ LABEL_KEY("user", FIELD_USER, "User", "who submitted the job"),
 	  .optional = BIT(FIELD_USER), .facet = BIT(FACET_USER) },
 	{ LABEL_KEY("account", FIELD_ACCOUNT, "Account", "the account charged"),
 	  .fields = BIT(FIELD_ACCOUNT), .facet = BIT(FACET_ACCOUNT) },
-	{ "group", fill_group, .column = { "group", "Group", "the department", UNIT_KEY } },
+	{ "group", fill_group,
+	  .column = { "group", "Group", "the department", UNIT_KEY, .names_people = true } },
 	{ LABEL_KEY("partition", FIELD_PARTITION, "Partition", "where the job ran"),
 	  .fields = BIT(FIELD_PARTITION), .facet = BIT(FACET_PARTITION) },
 	{ LABEL_KEY("qos", FIELD_QOS, "QOS", "the quality of service"), .fields = BIT(FIELD_QOS),
@@ -238,12 +258,12 @@ static const struct key keys[] = {
 	  .fields = BIT(FIELD_CLUSTER), .facet = BIT(FACET_CLUSTER) },
 	{ "gpu-type",
 	  fill_gpu_type,
-	  { "gpu_type", "GPU type", "the type of GPU", UNIT_KEY },
+	  { "gpu_type", "GPU type", "the type of GPU", UNIT_KEY, .splits_capacity = true },
 	  .facet = BIT(FACET_GPU_TYPE) },
 	{ LABEL_KEY("state", FIELD_STATE, "State", "how the run ended"), .fields = BIT(FIELD_STATE),
 	  .spell = spell_in_capitals },
 	{ "size", fill_size, .is_integer = true,
-	  .column = { "size", "Size", "how many GPUs the run held", UNIT_KEY } },
+	  .column = { "size", "Size", "how many GPUs the run held", UNIT_KEY, .is_chief = true } },
 	{ "run", fill_run, .is_per_run = true, .columns = run_columns,
 	  .column_count = ARRAY_LEN(run_columns), .fields = BIT(FIELD_JOB),
 	  .optional = BIT(FIELD_NAME) | BIT(FIELD_USER) | BIT(FIELD_STATE) },
@@ -258,15 +278,16 @@ static const struct key keys[] = {
 	{ TIME_KEY("hour", TIME_HOUR, "Hour", "the local hour of the day"), .spell = spell_hour },
 	{ "name",
 	  fill_name,
-	  { "name", "Name", "the job's name", UNIT_KEY },
+	  { "name", "Name", "the job's name", UNIT_KEY, .names_people = true },
 	  .fields = BIT(FIELD_NAME) },
 	{ "node",
 	  fill_node,
-	  { "node", "Node", "where the GPUs are", UNIT_KEY },
+	  { "node", "Node", "where the GPUs are", UNIT_KEY, .splits_capacity = true },
 	  .fields = BIT(FIELD_NODES),
 	  .is_node = true },
 	{ "rate", fill_rate, .is_price = true, .spell = spell_rate,
-	  .column = { "rate", "Rate", "the price of a GPU-hour, after factors", UNIT_KEY } },
+	  .column = { "rate", "Rate", "the price of a GPU-hour, after factors", UNIT_KEY,
+		      .is_chief = true } },
 };
 
 const struct key job_key = { "job", fill_job, .fields = BIT(FIELD_JOB) };
