@@ -4,17 +4,6 @@
 
 #include "ledger/grant_use.h"
 
-enum {
-	CELL_BUDGET,
-	CELL_LEFT,
-	CELL_USED_PERCENT,
-	CELL_FROM,
-	CELL_TO,
-	CELL_SPENT,
-	CELL_ELAPSED_PERCENT,
-	CELL_RUNS_OUT
-};
-
 /* The last budget of a name that meets a window. NULL names the blank row. */
 static const struct rule *last_budget(const struct ledger *ledger, const char *name,
 				      struct window window)
@@ -112,7 +101,7 @@ void budget_adapt_columns(const struct plan *plan, struct column *columns)
 		if (columns[i].unit == UNIT_HOURS && plan->tables.budget_is_cost)
 			columns[i].unit = UNIT_MONEY;
 	if (!plan->tables.has_grants)
-		columns[CELL_FROM].name = NULL;
+		columns[BUDGET_FROM].name = NULL;
 }
 
 /* A budget and its use, in GPU-seconds or in hundredths of money. */
@@ -179,11 +168,12 @@ static struct cell left_cell(const struct balance *balance)
 	return left;
 }
 
-static struct cell day_cell(struct ledger *ledger, int64_t instant)
+static struct cell day_cell(const struct ledger *ledger, int64_t instant)
 {
-	struct period day = period_around(PERIOD_DAY, instant, ledger->question->zone);
+	const struct zone *zone = ledger->question->zone;
+	struct window day = period_around(PERIOD_DAY, instant, zone).window;
 
-	return cell_text(intern_keep(&ledger->report->texts, span_of(day.label)));
+	return (struct cell){ CELL_DATE, .integer = zone_day(zone, day.since) };
 }
 
 static void fill_grant(struct ledger *ledger, const struct balance *balance, struct cell *cells)
@@ -194,11 +184,11 @@ static void fill_grant(struct ledger *ledger, const struct balance *balance, str
 
 	if (balance->spent)
 		lasts_s = (long double)elapsed_s * balance->allowed / balance->spent;
-	cells[CELL_FROM] = day_cell(ledger, balance->window.since);
-	cells[CELL_TO] = day_cell(ledger, balance->window.until - 1);
-	cells[CELL_ELAPSED_PERCENT] = cell_percent(elapsed_s, length_s);
+	cells[BUDGET_FROM] = day_cell(ledger, balance->window.since);
+	cells[BUDGET_TO] = day_cell(ledger, balance->window.until - 1);
+	cells[BUDGET_ELAPSED_PERCENT] = cell_percent(elapsed_s, length_s);
 	if (lasts_s < length_s)
-		cells[CELL_RUNS_OUT] = day_cell(ledger, balance->window.since + (int64_t)lasts_s);
+		cells[BUDGET_RUNS_OUT] = day_cell(ledger, balance->window.since + (int64_t)lasts_s);
 }
 
 int budget_fill(struct ledger *ledger, const struct row *row, struct cell *cells, struct error *err)
@@ -208,11 +198,11 @@ int budget_fill(struct ledger *ledger, const struct row *row, struct cell *cells
 	(void)err;
 	if (!find_balance(ledger, row, &balance))
 		return 0;
-	cells[CELL_BUDGET] = amount_cell(&balance, balance.allowed);
-	cells[CELL_LEFT] = left_cell(&balance);
-	cells[CELL_USED_PERCENT] = cell_percent(balance.spent, balance.allowed);
+	cells[BUDGET_ALLOWED] = amount_cell(&balance, balance.allowed);
+	cells[BUDGET_LEFT] = left_cell(&balance);
+	cells[BUDGET_USED_PERCENT] = cell_percent(balance.spent, balance.allowed);
 	if (ledger->plan->tables.has_grants)
-		cells[CELL_SPENT] = amount_cell(&balance, balance.spent);
+		cells[BUDGET_SPENT] = amount_cell(&balance, balance.spent);
 	if (balance.is_grant)
 		fill_grant(ledger, &balance, cells);
 	return 0;

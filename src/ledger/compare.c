@@ -19,10 +19,16 @@ static bool lacks_jobs(const struct warnings *warnings)
 static void note_figures(const struct ledger *earlier, struct report_previous *previous)
 {
 	const struct report *report = earlier->report;
+	const struct period_clock clock = { report->zone, .now = earlier->question->now };
+	struct error unused;
+	struct period whole;
 
 	*previous = (struct report_previous){ .is_asked = true,
 					      .period = earlier->question->period,
 					      .capacity = report->capacity };
+	previous->is_cut_short =
+		period_parse(previous->period.label, &clock, &whole, &unused) == 0 &&
+		whole.window.until > previous->period.window.until;
 	if (lacks_jobs(&report->warnings) || !window_length(question_so_far(earlier->question)))
 		return;
 	previous->gpu_seconds = cell_integer(report->gpu_seconds);

@@ -10,7 +10,8 @@ static void add_over_time(struct ledger *ledger, struct cell *keys, const struct
 			continue;
 		for (size_t i = 0; i < ledger->plan->key_count; i++)
 			if (ledger->plan->keys[i]->is_time)
-				keys[i] = cell_text(step->labels[ledger->plan->keys[i]->unit]);
+				keys[i] = cell_time(step->labels[ledger->plan->keys[i]->unit],
+						    step->window.until - 1);
 		rows_find(ledger, keys, step, NULL);
 	}
 }

@@ -129,8 +129,9 @@ static void fill_run(struct ledger *ledger, const struct key *key, const struct 
 	*cells++ = cell_text(run_name(set, run).ptr);
 	*cells++ = label_cell(ledger, run, FIELD_USER);
 	*cells++ = label_cell(ledger, run, FIELD_STATE);
-	*cells++ = run->start ? own_cell(ledger, times[0].text) : (struct cell){ 0 };
-	*cells++ = own_cell(ledger, times[1].text);
+	*cells++ = run->start ? cell_time(own_cell(ledger, times[0].text).text, run->begin)
+			      : (struct cell){ 0 };
+	*cells++ = cell_time(own_cell(ledger, times[1].text).text, run->end);
 	fill_size(ledger, key, piece, cells);
 }
 
@@ -138,7 +139,7 @@ static void fill_time(struct ledger *ledger, const struct key *key, const struct
 		      struct cell *cells)
 {
 	(void)ledger;
-	*cells = cell_text(piece->step->labels[key->unit]);
+	*cells = cell_time(piece->step->labels[key->unit], piece->step->window.until - 1);
 }
 
 static void fill_name(struct ledger *ledger, const struct key *key, const struct piece *piece,

@@ -61,6 +61,7 @@ int build_report(const struct dataset *data, const struct question *question,
 	*report = (struct report){ .period = question->period,
 				   .zone = question->zone,
 				   .now = question->now,
+				   .year_starts = plan->year_starts,
 				   .wording = plan->wording,
 				   .is_table = plan->key_count > 0 };
 	if (plan->each && !plan->statement)

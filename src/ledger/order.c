@@ -100,17 +100,10 @@ bool order_is_over(const struct plan *plan, struct cell cell)
 	return value_of(cell) >= least - fabs(least) * 1e-14;
 }
 
-/* Dates are text, and come earliest first. */
+/* Dates come earliest first. */
 static double sorted_value(struct cell cell)
 {
-	int64_t part, number = 0;
-	struct span rest;
-
-	if (cell.kind != CELL_TEXT)
-		return value_of(cell);
-	for (rest = span_of(cell.text); span_take_digits(&rest, 2, 4, &part); span_skip(&rest, "-"))
-		number = number * 100 + part;
-	return -(double)number;
+	return cell.kind == CELL_DATE ? -(double)cell.integer : value_of(cell);
 }
 
 /* The rows that --over lets pass come first. Sets *passed to their number. */
