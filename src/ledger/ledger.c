@@ -10,6 +10,8 @@ static int fill_report(struct ledger *ledger, struct error *err)
 	report->runs = ledger->total.runs;
 	report->used_percent = cell_percent(report->gpu_seconds, report->capacity.available_s);
 	report->row_count = ledger->rows.count;
+	report->has_others =
+		report->row_count && ledger->rows.items[report->row_count - 1].is_others;
 	report->cells = memory_zeroed(report->row_count, width * sizeof(struct cell));
 	report->totals = memory_zeroed(width, sizeof(struct cell));
 	for (size_t i = 0; i < report->row_count; i++)
@@ -42,6 +44,7 @@ static int fill_ledger(struct ledger *ledger, struct error *err)
 		budget_make_trend(ledger);
 		scope_explain(ledger);
 	}
+	scope_mark_columns(ledger);
 	outages_list(ledger);
 	ledger_warn(ledger);
 	grants_warn(ledger);

@@ -204,6 +204,7 @@ static inline enum period_unit trend_unit_for(struct window window)
 
 /* scope.c */
 void scope_explain(struct ledger *ledger);
+void scope_mark_columns(struct ledger *ledger);
 
 /* steps.c and trend.c */
 void steps_make(struct ledger *ledger);

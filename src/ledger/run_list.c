@@ -225,7 +225,8 @@ void run_list_finish(struct ledger *ledger)
 					.total.gpu_seconds = ledger->total.gpu_seconds,
 					.has_transient_texts = true };
 	put_in_order(list, ledger);
-	report->row_count = list->runs.count + (list->others.runs > 0);
+	report->has_others = list->others.runs > 0;
+	report->row_count = list->runs.count + report->has_others;
 	if (!ledger->plan->takes_rows_in_turn)
 		make_cells(report);
 }
