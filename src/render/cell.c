@@ -32,6 +32,11 @@ static void add_real(struct buffer *out, double real)
 		buffer_printf(out, "%.2f", real);
 }
 
+static void add_date(struct buffer *out, struct date date)
+{
+	buffer_printf(out, "%04d-%02d-%02d", date.year, date.month, date.day);
+}
+
 void cell_add_plain(struct buffer *out, struct cell cell)
 {
 	switch (cell.kind) {
@@ -49,6 +54,9 @@ void cell_add_plain(struct buffer *out, struct cell cell)
 		break;
 	case CELL_MONEY:
 		add_hundredths(out, cell.integer);
+		break;
+	case CELL_DATE:
+		add_date(out, calendar_date(cell.integer));
 		break;
 	}
 }
@@ -81,7 +89,7 @@ void cell_add_grouped(struct buffer *out, struct cell cell, enum column_unit uni
 	size_t start = out->len, at;
 
 	cell_add_readable(out, cell, unit);
-	if (unit == UNIT_KEY || unit == UNIT_DURATION || cell.kind == CELL_TEXT)
+	if (unit == UNIT_KEY || unit == UNIT_DURATION || unit == UNIT_DATE)
 		return;
 	start += strspn(buffer_string(out) + start, "+-");
 	at = start + strspn(buffer_string(out) + start, "0123456789");

@@ -23,21 +23,18 @@ struct week {
 
 bool chart_is_of_week(const struct report *report)
 {
-	return report->key_count == 2 && column_named(report, "weekday") != NO_COLUMN &&
-	       column_named(report, "hour") != NO_COLUMN && report->gpu_seconds > 0 &&
-	       !row_is_others(report, report_row(report, report->row_count - 1));
+	const struct column *keys = report->columns.items;
+
+	return report->key_count == 2 && keys[0].time == NAMES_PART_OF_WEEK &&
+	       keys[1].time == NAMES_PART_OF_WEEK && report->gpu_seconds > 0 && !report->has_others;
 }
 
-static size_t slot_of_row(const struct report *report, const struct cell *cells)
+static size_t slot_at(const struct zone *zone, int64_t instant)
 {
-	const char *weekday = column_cell(report, cells, "weekday").text;
-	int64_t hour = 0;
-	int day = 0;
+	int64_t day = zone_day(zone, period_around(PERIOD_DAY, instant, zone).window.since);
 
-	while (day < DAYS - 1 && strncmp(calendar_weekday_name(day), weekday, 3) != 0)
-		day++;
-	span_to_number(span_of(column_cell(report, cells, "hour").text), &hour);
-	return (size_t)day * HOURS + (size_t)hour % HOURS;
+	return (size_t)calendar_weekday(day) * HOURS +
+	       (size_t)(zone_wall(zone, instant) / HOUR_S) % HOURS;
 }
 
 static double gpus_in(const struct week *week, size_t slot)
@@ -53,7 +50,8 @@ static void add_up(struct week *week, const struct report *report)
 	for (size_t row = 0; row < report->row_count; row++) {
 		const struct cell *cells = report_row(report, row);
 
-		week->slots[slot_of_row(report, cells)].gpu_seconds += row_seconds(report, cells);
+		week->slots[slot_at(report->zone, cells->instant)].gpu_seconds +=
+			row_seconds(report, cells);
 	}
 	for (size_t slot = 0; slot < ARRAY_LEN(week->slots); slot++) {
 		week->slots[slot].seconds = report->week_seconds[slot / HOURS][slot % HOURS];

@@ -30,6 +30,14 @@ void date_add(struct buffer *out, const struct zone *zone, int64_t instant, unsi
 	buffer_set_length(out, out->len - 1);
 }
 
+bool date_add_day(struct buffer *out, const struct zone *zone, int64_t day)
+{
+	if (day < 0 || calendar_date(day).year >= ZONE_LAST_YEAR)
+		return false;
+	date_add(out, zone, zone_first_instant(zone, day * DAY_S), DATE_WHOLE | DATE_BRIEF);
+	return true;
+}
+
 static bool begins(enum period_unit unit, int64_t instant, const struct zone *zone)
 {
 	return period_around(unit, instant, zone).window.since == instant;

@@ -17,6 +17,9 @@ enum {
 
 void date_add(struct buffer *out, const struct zone *zone, int64_t instant, unsigned parts);
 
+/* "3 Mar 2025". False for a day that Slurm cannot reach, which stands for "always" or "never". */
+bool date_add_day(struct buffer *out, const struct zone *zone, int64_t day);
+
 /*
  * In the fewest words: "2025", "July 2024 to June 2025", "3 to 9 March 2025". The last month or day
  * is included. `style` may have DATE_BRIEF, and DATE_WEEKDAY for a window of one day.

@@ -2,14 +2,6 @@
 
 #include "render/columns.h"
 
-/* A run can be in several rows, and rows can share their capacity. */
-static bool adds_up(const struct column *column)
-{
-	return (column->unit == UNIT_SECONDS || column->unit == UNIT_MONEY ||
-		column->unit == UNIT_JOULES) &&
-	       !column_is_among(column, "available_gpu_seconds down_gpu_seconds");
-}
-
 static struct group *group_of(struct groups *groups, const struct report *report, struct cell key)
 {
 	struct buffer name = { 0 };
@@ -37,10 +29,12 @@ static void add_row(struct groups *groups, const struct report *report, size_t r
 	struct group *group = group_of(groups, report, cells[0]);
 
 	for (size_t i = report->key_count; i < report->columns.count; i++) {
-		if (!adds_up(&report->columns.items[i]))
+		if (!report->columns.items[i].adds_up)
 			continue;
 		if (group->rows.count == 0 || cells[i].kind == CELL_UNKNOWN)
 			group->sums[i] = cells[i];
+		else if (group->sums[i].kind == CELL_REAL)
+			group->sums[i].real += cells[i].real;
 		else
 			group->sums[i].integer += cells[i].integer;
 	}
@@ -60,8 +54,7 @@ void groups_make(struct groups *groups, const struct report *report)
 {
 	const struct column *first = report->columns.items;
 
-	if (report->key_count < 2 || report->row_count == 0 || column_is_among(first, "job") ||
-	    row_is_others(report, report_row(report, report->row_count - 1)))
+	if (report->key_count < 2 || report->row_count == 0 || first->is_id || report->has_others)
 		return;
 	for (size_t row = 0; row < report->row_count; row++)
 		add_row(groups, report, row);
@@ -72,7 +65,7 @@ void groups_make(struct groups *groups, const struct report *report)
 		standard[COLUMN_SHARE_PERCENT] =
 			cell_percent(group->gpu_seconds, report->gpu_seconds);
 	}
-	if (!report->sorted_by && !column_is_among(first, TIME_KEYS))
+	if (!report->sorted_by && !first->time)
 		VECTOR_SORT(&groups->all, by_size);
 	if (groups->all.count == report->row_count)
 		groups_release(groups);

@@ -3,7 +3,6 @@
 #include "gpuacct/base/text.h"
 #include "render/cell.h"
 #include "render/chart.h"
-#include "render/columns.h"
 #include "render/dates.h"
 #include "render/lead.h"
 
@@ -63,7 +62,7 @@ static void add_earlier(struct buffer *out, const struct report *report)
 
 static void add_budget_meaning(struct buffer *out, const struct report *report)
 {
-	struct cell elapsed = lead_budget_cell(report, "budget_elapsed_percent");
+	struct cell elapsed = lead_budget_cell(report, BUDGET_ELAPSED_PERCENT);
 
 	buffer_add_string(out, "of the budget is spent");
 	if (elapsed.kind != CELL_UNKNOWN)
@@ -127,7 +126,7 @@ static void add_gauges(struct markup *markup, const struct report *report)
 {
 	const struct use use = { report->gpu_seconds, report->busy.busy_s, report->busy.measured_s,
 				 report->capacity };
-	struct cell spent = lead_budget_cell(report, "budget_used_percent");
+	struct cell spent = lead_budget_cell(report, BUDGET_USED_PERCENT);
 
 	if (lead_of(report) == LEAD_USE) {
 		struct layers layers = chart_layers_of_use(report, &use);
@@ -138,7 +137,7 @@ static void add_gauges(struct markup *markup, const struct report *report)
 		markup_open(markup, LOOK_GRID);
 		add_gauge(markup, "Spent", PAINT_USED, spent, GREATER(spent.real, 100));
 		add_gauge(markup, "Time passed", PAINT_TIME,
-			  lead_budget_cell(report, "budget_elapsed_percent"),
+			  lead_budget_cell(report, BUDGET_ELAPSED_PERCENT),
 			  GREATER(spent.real, 100));
 		markup_close(markup, LOOK_GRID);
 	}
@@ -176,20 +175,19 @@ static void add_hours_fact(struct facts *facts, const char *label, int64_t gpu_s
 		add_fact(facts, label, cell_hours(gpu_seconds), UNIT_HOURS);
 }
 
-static void add_date_fact(struct facts *facts, const char *label, const char *name)
+static void add_date_fact(struct facts *facts, const char *label, size_t place)
 {
-	const struct report *report = facts->report;
-	struct cell day = lead_budget_cell(report, name);
+	struct cell day = lead_budget_cell(facts->report, place);
 
-	if (day.kind == CELL_TEXT &&
-	    column_add_date(&facts->markup->text, report, column_named(report, name), day))
+	if (day.kind == CELL_DATE &&
+	    date_add_day(&facts->markup->text, facts->report->zone, day.integer))
 		add_worded_fact(facts, label);
 }
 
 static void add_budget_facts(struct facts *facts)
 {
 	const struct report *report = facts->report;
-	struct cell left = lead_budget_cell(report, "budget_remaining");
+	struct cell left = lead_budget_cell(report, BUDGET_LEFT);
 	const bool is_money = left.kind == CELL_MONEY;
 	const bool is_overspent = is_money ? left.integer < 0 : left.real < 0;
 
@@ -200,13 +198,13 @@ static void add_budget_facts(struct facts *facts)
 		 is_overspent ? (is_money ? "Overspent" : "GPU-hours over")
 			      : (is_money ? "Left" : "GPU-hours left"),
 		 left, UNIT_HOURS);
-	add_fact(facts, "Spent", lead_budget_cell(report, "budget_spent"), UNIT_HOURS);
-	add_fact(facts, "Budget", lead_budget_cell(report, "budget"), UNIT_HOURS);
-	add_date_fact(facts, "First day", "budget_from");
-	add_date_fact(facts, "Last day", "budget_to");
+	add_fact(facts, "Spent", lead_budget_cell(report, BUDGET_SPENT), UNIT_HOURS);
+	add_fact(facts, "Budget", lead_budget_cell(report, BUDGET_ALLOWED), UNIT_HOURS);
+	add_date_fact(facts, "First day", BUDGET_FROM);
+	add_date_fact(facts, "Last day", BUDGET_TO);
 	/* The date is an estimate, which is no use once it has happened. */
 	if (!is_overspent)
-		add_date_fact(facts, "Due to run out", "budget_runs_out");
+		add_date_fact(facts, "Due to run out", BUDGET_RUNS_OUT);
 }
 
 static void add_capacity_facts(struct facts *facts)
@@ -219,8 +217,7 @@ static void add_capacity_facts(struct facts *facts)
 	add_hours_fact(facts, "Planned down", capacity->planned_down_s);
 	add_fact(facts, capacity->gpus.kind == CELL_REAL ? "GPUs on average" : "GPUs",
 		 capacity->gpus, UNIT_COUNT);
-	add_fact(facts, "Cost", column_cell(facts->report, facts->report->totals, "cost"),
-		 UNIT_MONEY);
+	add_fact(facts, "Cost", lead_cost(facts->report), UNIT_MONEY);
 }
 
 static void add_own_facts(struct facts *facts)

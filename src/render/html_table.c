@@ -35,7 +35,7 @@ enum line {
 static void add_cell_text(struct buffer *out, const struct report *report, size_t column,
 			  struct cell cell)
 {
-	if (column_add_date(out, report, column, cell))
+	if (column_add_date(out, report, &report->columns.items[column], cell))
 		return;
 	if (cell.kind == CELL_MONEY || cell.kind == CELL_NUMERAL)
 		cell_add_money(out, cell, report->wording.currency);
@@ -47,29 +47,27 @@ static void add_cell_text(struct buffer *out, const struct report *report, size_
 static bool rows_own_capacity(const struct report *report)
 {
 	for (size_t i = 0; i < report->key_count; i++)
-		if (!column_is_among(&report->columns.items[i],
-				     "cluster partition gpu_type node " TIME_KEYS))
+		if (!report->columns.items[i].splits_capacity)
 			return false;
 	return lead_has_capacity(report);
 }
 
-/* The first of these that the table has, unless the rows were sorted by another. */
+/* The measure that the rows were sorted by, else the figure of the weightiest topic. */
 static size_t find_figure(const struct report *report, const bool *is_left_out)
 {
-	static const char *const names[] = { "budget_used_percent", "cost", "used_percent",
-					     "busy_percent" };
-	size_t sorted = report->sorted_by ? column_named(report, report->sorted_by) : 0;
+	const struct column *columns = report->columns.items;
+	size_t figure = report->key_count + COLUMN_GPU_HOURS;
 
-	if (sorted >= report->key_count && !is_left_out[sorted])
-		return sorted;
-	for (size_t i = 0; i < ARRAY_LEN(names); i++) {
-		size_t column = column_named(report, names[i]);
-
-		if (column != NO_COLUMN && !is_left_out[column] &&
-		    (strcmp(names[i], "used_percent") != 0 || rows_own_capacity(report)))
-			return column;
+	for (size_t i = report->key_count; i < report->columns.count; i++) {
+		if (is_left_out[i])
+			continue;
+		if (&columns[i] == report->sorted_by)
+			return i;
+		if (columns[i].is_figure && columns[i].topic > columns[figure].topic &&
+		    (columns[i].topic != TOPIC_CAPACITY || rows_own_capacity(report)))
+			figure = i;
 	}
-	return report->key_count + COLUMN_GPU_HOURS;
+	return figure;
 }
 
 static void choose_lanes(struct html_table *table)
@@ -81,7 +79,7 @@ static void choose_lanes(struct html_table *table)
 	for (size_t i = 0; i < report->columns.count; i++)
 		is_left_out[i] |=
 			!report->columns.items[i].heading || (i == 0 && table->groups.all.count) ||
-			(leads_with_budget && strstr(report->columns.items[i].name, "budget"));
+			(leads_with_budget && report->columns.items[i].topic == TOPIC_BUDGET);
 	/* Under groups, the second key's lane holds the first's names too. */
 	is_left_out[1] &= table->groups.all.count == 0;
 	table->figure = find_figure(report, is_left_out);
@@ -159,8 +157,7 @@ static void keep_what_fits(struct html_table *table)
 		taken_px += lane->role == ROLE_DETAIL ? 0 : lane->width_px;
 	VECTOR_EACH(lane, &table->lanes) {
 		if (lane->role != ROLE_DETAIL || taken_px + lane->width_px > PHONE_PX ||
-		    !column_is_among(&table->report->columns.items[lane->column],
-				     "size rate gpu_hours change_percent"))
+		    !table->report->columns.items[lane->column].is_chief)
 			continue;
 		lane->role = ROLE_FIGURE;
 		taken_px += lane->width_px;
@@ -171,8 +168,9 @@ static bool bars_are_gauges(const struct html_table *table)
 {
 	const struct column *figure = &table->report->columns.items[table->figure];
 
-	return column_is_among(figure, "budget_used_percent") ||
-	       (column_is_among(figure, "used_percent") && rows_own_capacity(table->report));
+	return figure->is_figure &&
+	       (figure->topic == TOPIC_BUDGET ||
+		(figure->topic == TOPIC_CAPACITY && rows_own_capacity(table->report)));
 }
 
 /* A bar shows a percentage that is the figure, else the cost, else the time held. */
@@ -190,8 +188,7 @@ static double bar_value(const struct html_table *table, const struct cell *cells
 static bool is_drawn_whole(const struct report *report)
 {
 	for (size_t i = report->key_count + STANDARD_COLUMN_COUNT; i < report->columns.count; i++)
-		if (!column_is_among(&report->columns.items[i],
-				     "available_gpu_seconds down_gpu_seconds used_percent"))
+		if (report->columns.items[i].topic != TOPIC_CAPACITY)
 			return false;
 	return chart_is_of_week(report);
 }
@@ -316,7 +313,6 @@ static void add_headings(struct markup *markup, const struct html_table *table)
 static void add_bar(struct markup *markup, const struct html_table *table, const struct cell *cells)
 {
 	const struct report *report = table->report;
-	struct cell busy = column_cell(report, cells, "busy_gpu_seconds");
 	double value = bar_value(table, cells), whole = table->longest_bar;
 	struct layers layers = { .of[PAINT_USED] = value };
 
@@ -327,7 +323,8 @@ static void add_bar(struct markup *markup, const struct html_table *table, const
 		layers.of[PAINT_UNUSED] =
 			cells[table->figure].kind == CELL_REAL ? whole - value : 0;
 	} else if (report->busy.measured_s && cells[table->figure].kind != CELL_MONEY) {
-		struct cell idle = column_cell(report, cells, "idle_gpu_seconds");
+		struct cell busy = column_cell(report, cells, TOPIC_BUSY, BUSY_SECONDS);
+		struct cell idle = column_cell(report, cells, TOPIC_BUSY, BUSY_IDLE_SECONDS);
 
 		layers.of[PAINT_USED] = (double)busy.integer;
 		layers.of[PAINT_IDLE] = (double)idle.integer;
@@ -408,7 +405,7 @@ static void add_rows(struct markup *markup, const struct html_table *table, size
 void html_table_add(struct markup *markup, const struct html_table *table, size_t most_rows)
 {
 	const struct report *report = table->report;
-	const char *figure = report->columns.items[table->figure].name;
+	const enum column_topic topic = report->columns.items[table->figure].topic;
 
 	if (table->lanes.count == 0)
 		return;
@@ -416,10 +413,9 @@ void html_table_add(struct markup *markup, const struct html_table *table, size_
 		buffer_add_string(&markup->text, "Use in ");
 		lead_add_period(&markup->text, report);
 	} else {
-		buffer_add_string(&markup->text, strstr(figure, "budget") ? "Budgets"
-						 : strcmp(figure, "cost") == 0
-							 ? "Charges"
-							 : "Where the time went");
+		buffer_add_string(&markup->text, topic == TOPIC_BUDGET ? "Budgets"
+						 : topic == TOPIC_COST ? "Charges"
+								       : "Where the time went");
 	}
 	markup_add_worded(markup, LOOK_SECTION);
 	if (most_rows < report->row_count) {

@@ -25,28 +25,20 @@ static void put_capacity(struct json_writer *writer, const struct report_capacit
 	json_close_object(writer);
 }
 
-/* Released versions leave these columns out of the total if unknown. Others are null. */
-static bool may_be_left_out(const char *name)
-{
-	return span_starts(span_of(name), "budget") || strcmp(name, "available_gpu_seconds") == 0 ||
-	       strcmp(name, "down_gpu_seconds") == 0 || strcmp(name, "median_wait_seconds") == 0;
-}
-
 static void put_total(struct json_writer *writer, const struct report *report)
 {
-	static const char used_percent[] = "used_percent";
-
 	json_open_object(writer, "total");
 	json_put_integer(writer, "gpu_seconds", report->gpu_seconds);
 	json_put_cell(writer, "gpu_hours", cell_hours(report->gpu_seconds));
 	json_put_integer(writer, "runs", report->runs);
-	json_put_cell(writer, used_percent, report->used_percent);
+	json_put_cell(writer, "used_percent", report->used_percent);
 	for (size_t i = report->key_count + STANDARD_COLUMN_COUNT; i < report->columns.count; i++) {
-		const char *name = report->columns.items[i].name;
+		const struct column *column = &report->columns.items[i];
+		const bool is_used_percent = column->topic == TOPIC_CAPACITY && column->is_figure;
 
-		if ((report->totals[i].kind != CELL_UNKNOWN || !may_be_left_out(name)) &&
-		    strcmp(name, used_percent) != 0)
-			json_put_cell(writer, name, report->totals[i]);
+		if ((report->totals[i].kind != CELL_UNKNOWN || !column->may_lack_total) &&
+		    !is_used_percent)
+			json_put_cell(writer, column->name, report->totals[i]);
 	}
 	json_close_object(writer);
 }

@@ -110,12 +110,17 @@ void json_close_array(struct json_writer *writer)
 void json_put_cell(struct json_writer *writer, const char *key, struct cell cell)
 {
 	begin_member(writer, key);
-	if (cell.kind == CELL_UNKNOWN)
+	if (cell.kind == CELL_UNKNOWN) {
 		buffer_add_string(writer->out, "null");
-	else if (cell.kind == CELL_TEXT)
+	} else if (cell.kind == CELL_TEXT) {
 		add_string(writer->out, cell.text);
-	else
+	} else if (cell.kind == CELL_DATE) {
+		buffer_add_byte(writer->out, '"');
 		cell_add_plain(writer->out, cell);
+		buffer_add_byte(writer->out, '"');
+	} else {
+		cell_add_plain(writer->out, cell);
+	}
 }
 
 void json_put_null(struct json_writer *writer, const char *key)

@@ -13,20 +13,25 @@ bool lead_has_capacity(const struct report *report)
 	return !report->leaves_out_jobs && report->used_percent.kind != CELL_UNKNOWN;
 }
 
-struct cell lead_budget_cell(const struct report *report, const char *name)
+struct cell lead_budget_cell(const struct report *report, size_t place)
 {
-	return report->row_count == 1 ? column_cell(report, report_row(report, 0), name)
-				      : (struct cell){ 0 };
+	return report->row_count == 1
+		       ? column_cell(report, report_row(report, 0), TOPIC_BUDGET, place)
+		       : (struct cell){ 0 };
+}
+
+struct cell lead_cost(const struct report *report)
+{
+	return column_cell(report, report->totals, TOPIC_COST, 0);
 }
 
 enum lead lead_of(const struct report *report)
 {
-	if (lead_budget_cell(report, "budget_used_percent").kind != CELL_UNKNOWN)
+	if (lead_budget_cell(report, BUDGET_USED_PERCENT).kind != CELL_UNKNOWN)
 		return LEAD_BUDGET;
 	if (lead_has_capacity(report))
 		return LEAD_USE;
-	return column_cell(report, report->totals, "cost").kind == CELL_MONEY ? LEAD_COST
-									      : LEAD_HOURS;
+	return lead_cost(report).kind == CELL_MONEY ? LEAD_COST : LEAD_HOURS;
 }
 
 void lead_add_figure(struct buffer *out, const struct report *report)
@@ -40,12 +45,10 @@ void lead_add_figure(struct buffer *out, const struct report *report)
 		cell_add_grouped(out, cell_hours(report->gpu_seconds), UNIT_HOURS);
 		break;
 	case LEAD_COST:
-		cell_add_money(out, column_cell(report, report->totals, "cost"),
-			       report->wording.currency);
+		cell_add_money(out, lead_cost(report), report->wording.currency);
 		break;
 	case LEAD_BUDGET:
-		cell_add_grouped(out, lead_budget_cell(report, "budget_used_percent"),
-				 UNIT_PERCENT);
+		cell_add_grouped(out, lead_budget_cell(report, BUDGET_USED_PERCENT), UNIT_PERCENT);
 		break;
 	}
 }
@@ -88,6 +91,6 @@ void lead_add_scope(struct buffer *out, const struct report *report)
 	if (!report->clusters)
 		return;
 	buffer_printf(out, "%scluster%s ", *report->scope ? " on " : "",
-		      strchr(report->clusters, ',') ? "s" : "");
+		      text_plural((int64_t)report->cluster_count));
 	text_add_start(out, span_of(report->clusters), MAIL_LONGEST_PHRASE);
 }

@@ -15,8 +15,11 @@ enum lead lead_of(const struct report *report);
 /* Whether to set the use against capacity. If it is only some people's, the rest was not unused. */
 bool lead_has_capacity(const struct report *report);
 
-/* A cell of the row that has the budget. */
-struct cell lead_budget_cell(const struct report *report, const char *name);
+/* A cell of the row that has the budget, such as BUDGET_LEFT. */
+struct cell lead_budget_cell(const struct report *report, size_t place);
+
+/* Of all the rows. Unknown if the report is not priced. */
+struct cell lead_cost(const struct report *report);
 
 /* "54.99%", "11,439.48" or "€1,204.50". */
 void lead_add_figure(struct buffer *out, const struct report *report);

@@ -22,12 +22,13 @@ struct exposition {
  */
 static bool declare(struct exposition *exposition, const char *prefix, const struct column *column)
 {
-	const char *percent = strstr(column->name, "_percent");
+	struct span stem = span_of(column->name);
 	uint32_t before = exposition->metrics.count, id;
 	struct buffer name = { 0 };
 
+	span_skip_end(&stem, "_percent");
 	buffer_printf(&name, "gpuacct_%s", prefix);
-	buffer_add(&name, percent ? span_between(column->name, percent) : span_of(column->name));
+	buffer_add(&name, stem);
 	exposition->scale = 1;
 	if (column->unit == UNIT_PERCENT || column->unit == UNIT_CHANGE) {
 		buffer_add_string(&name, "_ratio");
@@ -104,14 +105,11 @@ void series_labels_release(struct series_labels *labels)
 static void add_sample(struct exposition *exposition, const char *labels, struct cell value)
 {
 	struct buffer *out = exposition->out;
-	struct error unused;
-	int64_t instant;
 
-	/* The only text outside the keys is a date. */
-	if (value.kind == CELL_TEXT &&
-	    period_parse_instant(value.text, exposition->report->zone, &instant, &unused) == 0)
-		value = cell_integer(instant);
-	if (value.kind == CELL_UNKNOWN || value.kind == CELL_TEXT)
+	if (value.kind == CELL_DATE)
+		value = cell_integer(
+			zone_first_instant(exposition->report->zone, value.integer * DAY_S));
+	if (value.kind == CELL_UNKNOWN)
 		return;
 	buffer_add_string(out, exposition->metric);
 	if (*labels || *exposition->common)
@@ -135,7 +133,7 @@ static void add_single(struct exposition *exposition, const char *prefix, struct
 static void add_figure(struct exposition *exposition, const char *name, const char *help,
 		       struct cell value)
 {
-	add_single(exposition, "", (struct column){ name, NULL, help, UNIT_COUNT }, value);
+	add_single(exposition, "", (struct column){ name, NULL, help, .unit = UNIT_COUNT }, value);
 }
 
 /* In base units, the hours would only repeat the seconds. */
@@ -148,7 +146,7 @@ static void add_overall(struct exposition *exposition)
 {
 	static const struct column used = { "used_percent", NULL,
 					    "GPU time used, out of what was available",
-					    UNIT_PERCENT };
+					    .unit = UNIT_PERCENT };
 	const struct report *report = exposition->report;
 	const struct report_capacity *capacity = &report->capacity;
 
@@ -212,7 +210,7 @@ static void add_warnings(struct exposition *exposition)
 {
 	static const struct column warnings = { "warnings", NULL,
 						"how often a reason to doubt the figures was met",
-						UNIT_COUNT };
+						.unit = UNIT_COUNT };
 	struct buffer labels = { 0 };
 
 	declare(exposition, "", &warnings);

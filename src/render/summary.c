@@ -35,7 +35,7 @@ static void add_meaning(struct buffer *out, const struct report *report)
 		[LEAD_COST] = "for GPU use",
 		[LEAD_BUDGET] = "of the GPU budget spent",
 	};
-	struct cell elapsed = lead_budget_cell(report, "budget_elapsed_percent");
+	struct cell elapsed = lead_budget_cell(report, BUDGET_ELAPSED_PERCENT);
 	struct buffer change = { 0 };
 
 	buffer_printf(out, " %s", meanings[lead_of(report)]);
@@ -80,14 +80,10 @@ void summary_add_subject(struct buffer *out, const struct report *report)
 void summary_add_change(struct buffer *out, const struct report *report)
 {
 	const struct report_previous *previous = &report->previous;
-	const struct period_clock clock = { report->zone, .now = report->now };
-	struct error unused;
-	struct period whole;
 
 	cell_add_readable(out, previous->change_percent, UNIT_CHANGE);
 	buffer_printf(out, " on %s", previous->period.label);
-	if (period_parse(previous->period.label, &clock, &whole, &unused) == 0 &&
-	    whole.window.until > previous->period.window.until)
+	if (previous->is_cut_short)
 		buffer_printf(out, " up to %.16s",
 			      zone_format(report->zone, previous->period.window.until).text);
 	if (previous->gpu_seconds.kind == CELL_UNKNOWN) {

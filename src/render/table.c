@@ -100,8 +100,8 @@ static struct span text_at(struct table *table, const struct cell *cells, size_t
 		add_heading(table, column);
 	else if (cells == report->totals && index < report->key_count)
 		buffer_add_string(&table->text, index == 0 ? "Total" : "");
-	else if (!table->is_fitted || !column_is_among(column, "start end") ||
-		 !column_add_date(&table->text, report, index, cells[index]))
+	else if (!table->is_fitted || column->time != NAMES_INSTANT ||
+		 !column_add_date(&table->text, report, column, cells[index]))
 		cell_add_readable(&table->text, cells[index], column->unit);
 	if (table->options->is_mail)
 		table_cut(&table->text, 0, MAIL_LONGEST_NAME, table->options->is_utf8);
@@ -160,7 +160,13 @@ static void drop_column(struct table *table, size_t column, bool is_missed)
 	table->lanes.count = kept;
 }
 
-/* The widest gives way first. A date or a job's id would be useless without its end. */
+/* A date or a job's id would be useless without its end. */
+static bool needs_its_end(const struct column *column)
+{
+	return column->time || column->is_id;
+}
+
+/* The widest gives way first. */
 static void narrow_names(struct table *table, size_t least)
 {
 	while (!fits(table)) {
@@ -169,8 +175,7 @@ static void narrow_names(struct table *table, size_t least)
 		VECTOR_EACH(lane, &table->lanes)
 			if (lane->is_text && lane->width > (widest ? widest->width : least) &&
 			    (lane->width > FAIR_NAME ||
-			     !column_is_among(&table->report->columns.items[lane->column],
-					      "job start end quarter year")))
+			     !needs_its_end(&table->report->columns.items[lane->column])))
 				widest = lane;
 		if (!widest)
 			return;
@@ -181,7 +186,6 @@ static void narrow_names(struct table *table, size_t least)
 /* Only columns that nobody asked for by name give way. What still does not fit goes on below. */
 static void fit_terminal(struct table *table)
 {
-	static const char *const spare[] = { "share_percent", "runs", "end" };
 	const struct report *report = table->report;
 	bool *says_nothing = columns_saying_nothing(report);
 
@@ -192,8 +196,10 @@ static void fit_terminal(struct table *table)
 	free(says_nothing);
 	measure(table);
 	narrow_names(table, FAIR_NAME);
-	for (size_t i = 0; i < ARRAY_LEN(spare) && !fits(table); i++)
-		drop_column(table, column_named(report, spare[i]), true);
+	for (unsigned turn = 1; turn <= report->columns.count; turn++)
+		for (size_t i = 0; i < report->columns.count; i++)
+			if (report->columns.items[i].gives_way == turn && !fits(table))
+				drop_column(table, i, true);
 	narrow_names(table, SHORTEST_NAME);
 }
 

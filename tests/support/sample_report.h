@@ -50,15 +50,18 @@ static inline void sample_start(struct sample *sample, const char *zone, int64_t
 		.totals = sample->totals,
 	};
 	sample_set_period(sample, "2025-02-01", "2025-03-01");
-	sample_add_column(sample, (struct column){ "user", "User", "who", UNIT_KEY },
+	sample_add_column(sample, (struct column){ "user", "User", "who", .unit = UNIT_KEY },
 			  (struct cell){ 0 });
-	sample_add_column(sample, (struct column){ "gpu_seconds", NULL, "time", UNIT_SECONDS },
+	sample_add_column(sample,
+			  (struct column){ "gpu_seconds", NULL, "time", .unit = UNIT_SECONDS },
 			  cell_integer(gpu_seconds));
-	sample_add_column(sample, (struct column){ "gpu_hours", "GPU-hours", "time", UNIT_HOURS },
+	sample_add_column(sample,
+			  (struct column){ "gpu_hours", "GPU-hours", "time", .unit = UNIT_HOURS },
 			  cell_hours(gpu_seconds));
-	sample_add_column(sample, (struct column){ "share_percent", "Share", "part", UNIT_PERCENT },
+	sample_add_column(sample,
+			  (struct column){ "share_percent", "Share", "part", .unit = UNIT_PERCENT },
 			  cell_percent(gpu_seconds, gpu_seconds));
-	sample_add_column(sample, (struct column){ "runs", "Runs", "runs", UNIT_COUNT },
+	sample_add_column(sample, (struct column){ "runs", "Runs", "runs", .unit = UNIT_COUNT },
 			  cell_integer(3));
 }
 

@@ -82,11 +82,12 @@ static void start_with_measures(struct sample *sample)
 	struct cell *more;
 
 	sample_start(sample, "Europe/Madrid", 4 * HOUR_S);
-	sample_add_column(sample, (struct column){ "used_percent", "Used", "use", UNIT_PERCENT },
+	sample_add_column(sample,
+			  (struct column){ "used_percent", "Used", "use", .unit = UNIT_PERCENT },
 			  sample->report.used_percent);
-	sample_add_column(sample, (struct column){ "left", "Left", "rest", UNIT_MONEY },
+	sample_add_column(sample, (struct column){ "left", "Left", "rest", .unit = UNIT_MONEY },
 			  sample_money(-250));
-	sample_add_column(sample, (struct column){ "odd", "Odd", "other", UNIT_COUNT },
+	sample_add_column(sample, (struct column){ "odd", "Odd", "other", .unit = UNIT_COUNT },
 			  (struct cell){ 0 });
 	more = sample_add_row(sample, "alice", 3 * HOUR_S);
 	more[0] = cell_real(50);

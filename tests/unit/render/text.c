@@ -91,7 +91,7 @@ static void tables_align_wide_characters_and_state_totals(void **state)
 	sample_start(&sample, "UTC", 4 * HOUR_S);
 	sample.report.is_table = true;
 	sample.report.scope = "qos low";
-	sample_add_column(&sample, (struct column){ "cost", "Cost", "", UNIT_MONEY },
+	sample_add_column(&sample, (struct column){ "cost", "Cost", "", .unit = UNIT_MONEY },
 			  sample_money(123405));
 	*sample_add_row(&sample, "漢字漢字", 3 * HOUR_S) = sample_money(123405);
 	sample_add_row(&sample, "e\xcc\x81\033", HOUR_S);
