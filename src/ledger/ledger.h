@@ -12,10 +12,10 @@
 #include "gpuacct/model/resolved_capacity.h"
 #include "gpuacct/model/selection.h"
 #include "gpuacct/model/tasks.h"
-#include "ledger/key.h"
+#include "ledger/count/keys.h"
 #include "ledger/level.h"
-#include "ledger/measure.h"
-#include "ledger/stints.h"
+#include "ledger/measures/measure.h"
+#include "ledger/measures/stints.h"
 
 #define MOST_KEY_CELLS (MOST_KEYS + 8)
 #define MOST_MEASURES 32

@@ -1,4 +1,4 @@
-#include "ledger/stints.h"
+#include "ledger/measures/stints.h"
 
 #include "gpuacct/model/run_readings.h"
 
