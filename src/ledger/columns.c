@@ -1,16 +1,7 @@
 /* A report's columns, and finding the one that --sort or --over names. */
 #include "gpuacct/base/choice.h"
-#include "ledger/ledger.h"
-
-static const struct column standard_columns[STANDARD_COLUMN_COUNT] = {
-	[COLUMN_GPU_SECONDS] = { "gpu_seconds", NULL, "GPUs held, times how long", UNIT_SECONDS,
-				 .adds_up = true },
-	[COLUMN_GPU_HOURS] = { "gpu_hours", "GPU-hours", "GPUs held, times how long", UNIT_HOURS,
-			       .is_chief = true },
-	[COLUMN_SHARE_PERCENT] = { "share_percent", "Share", "the share of all GPU time used",
-				   UNIT_PERCENT, .gives_way = 1 },
-	[COLUMN_RUNS] = { "runs", "Runs", "runs with GPU time", UNIT_COUNT, .gives_way = 2 },
-};
+#include "ledger/measures/measures.h"
+#include "ledger/plan.h"
 
 static void add_columns(struct report *report, const struct column *columns, size_t count)
 {
@@ -18,38 +9,19 @@ static void add_columns(struct report *report, const struct column *columns, siz
 		*VECTOR_PUSH(&report->columns) = columns[i];
 }
 
-/* The columns that a measure has under a plan. Returns their number. */
-static size_t measure_columns(const struct measure *measure, const struct plan *plan,
-			      struct column columns[MOST_MEASURE_COLUMNS])
-{
-	size_t width = 0;
-
-	memcpy(columns, measure->columns, sizeof(measure->columns));
-	if (measure->adapt)
-		measure->adapt(plan, columns);
-	while (width < MOST_MEASURE_COLUMNS && columns[width].name)
-		width++;
-	return width;
-}
-
-void columns_lay_out(const struct plan *plan, struct report *report,
-		     size_t measure_widths[MEASURE_COUNT])
+void columns_lay_out(const struct plan *plan, struct report *report)
 {
 	struct column columns[MOST_MEASURE_COLUMNS];
 
-	for (size_t i = 0; i < plan->key_count; i++) {
-		const struct key *key = plan->keys[i];
-
-		add_columns(report, key->columns ? key->columns : &key->column, key_width(key));
-	}
+	VECTOR_EACH(key, &plan->keys)
+		add_columns(report, (*key)->columns ? (*key)->columns : &(*key)->column,
+			    key_width(*key));
 	report->key_count = report->columns.count;
 	add_columns(report, standard_columns, STANDARD_COLUMN_COUNT);
-	for (size_t i = 0; i < MEASURE_COUNT; i++) {
-		measure_widths[i] = plan_measures(plan) & BIT(i)
-					    ? measure_columns(&measures[i], plan, columns)
-					    : 0;
-		add_columns(report, columns, measure_widths[i]);
-	}
+	for (size_t i = 0; i < MEASURE_COUNT; i++)
+		if (plan_measures(plan) & BIT(i))
+			add_columns(report, columns,
+				    measure_columns(measures[i], &plan->tables, columns));
 }
 
 /* How far a word is from a column's name, which may have _hours for _seconds. */
@@ -77,8 +49,9 @@ static int explain_absence(struct span word, struct error *err)
 		if (choice_distance(word, key_at(i)->name) == 0)
 			return error_usage(err, "there is no column %.*s without --by %s",
 					   SPAN_SHOWN(word), key_at(i)->name);
-	for (const struct measure *measure = measures; measure < measures + MEASURE_COUNT;
-	     measure++)
+	for (size_t index = 0; index < MEASURE_COUNT; index++) {
+		const struct measure *measure = measures[index];
+
 		for (size_t i = 0; i < ARRAY_LEN(measure->columns) && measure->columns[i].name; i++)
 			if (distance_to(word, measure->columns[i].name, &unused) == 0 &&
 			    !(measure->adapt && i > 0))
@@ -86,6 +59,7 @@ static int explain_absence(struct span word, struct error *err)
 						   SPAN_SHOWN(word),
 						   measure->name ? "show " : "compare",
 						   measure->name ? measure->name : "");
+	}
 	return 0;
 }
 
@@ -134,11 +108,10 @@ static int find_threshold_column(const struct report *report, struct named_colum
 
 int columns_find_named(struct plan *plan, struct error *err)
 {
-	size_t widths[MEASURE_COUNT];
 	struct report report = { 0 };
 	int result = 0;
 
-	columns_lay_out(plan, &report, widths);
+	columns_lay_out(plan, &report);
 	if (plan->sort.name.ptr && find_column(&report, &plan->sort, err) < 0)
 		result = error_prefix(err, "--sort");
 	else if (plan->over.name.ptr && find_threshold_column(&report, &plan->over, err) < 0)

@@ -1,18 +1,19 @@
-/* Rows that say something by being empty: a quiet day, idle GPUs, an untouched budget. */
-#include "ledger/ledger.h"
+#include "ledger/empty_rows.h"
 
 /* Add the row for each step in which `present`, unless NULL, has GPUs. Other keys are filled. */
-static void add_over_time(struct ledger *ledger, struct cell *keys, const struct level *present)
+static void add_over_time(struct tally *tally, struct cell *cells, const struct level *present)
 {
-	VECTOR_EACH(step, &ledger->steps) {
+	const struct keys *keys = &tally->request.keys;
+
+	VECTOR_EACH(step, &tally->steps) {
 		if (!step->is_counted ||
 		    !(present ? level_seconds(present, step->window) : window_length(step->window)))
 			continue;
-		for (size_t i = 0; i < ledger->plan->key_count; i++)
-			if (ledger->plan->keys[i]->is_time)
-				keys[i] = cell_time(step->labels[ledger->plan->keys[i]->unit],
-						    step->window.until - 1);
-		rows_find(ledger, keys, step, NULL);
+		for (size_t i = 0; i < keys->count; i++)
+			if (keys->items[i]->is_time)
+				keys->items[i]->fill(&tally->reader, keys->items[i],
+						     &(struct piece){ .step = step }, &cells[i]);
+		tally_add_row(tally, cells, step);
 	}
 }
 
@@ -25,86 +26,87 @@ static const char *as_jobs_spell(const struct intern *names, const char *name)
 	return name;
 }
 
-static void add_idle_capacity(struct ledger *ledger, const struct span_group *group)
+static void add_idle_capacity(struct tally *tally, const struct span_group *group)
 {
 	const char *partition = group->names[FACET_PARTITION];
-	struct cell keys[MOST_KEYS] = { 0 };
+	struct cell cells[MOST_KEYS] = { 0 };
 
-	if (partition && !filter_passes(&ledger->question->filter, FACET_PARTITION, partition))
+	if (partition && !filter_passes(&tally->question->filter, FACET_PARTITION, partition))
 		return;
-	for (size_t i = 0; i < ledger->plan->key_count; i++) {
-		const struct key *key = ledger->plan->keys[i];
-		const char *name;
+	for (size_t i = 0; i < tally->request.keys.count; i++) {
+		const struct key *key = tally->request.keys.items[i];
 
 		if (key->is_time)
 			continue;
-		name = group->names[__builtin_ctz(key_split(key))];
+		cells[i] = cell_text(group->names[__builtin_ctz(key_split(key))]);
 		if (key->facet)
-			name = as_jobs_spell(dataset_names(ledger->data, key_facet(key)), name);
-		keys[i] = cell_text(key_text(ledger, key, name));
+			cells[i].text = as_jobs_spell(dataset_names(tally->data, key_facet(key)),
+						      cells[i].text);
 	}
-	add_over_time(ledger, keys, &group->levels[SPAN_PRESENT]);
+	add_over_time(tally, cells, &group->levels[SPAN_PRESENT]);
 }
 
-static bool is_asked_about(const struct ledger *ledger, const struct key *key, const char *name)
+void empty_rows_add_budget(struct tally *tally, const struct condition *statement, const char *name)
 {
-	if (ledger->plan->statement)
-		return intern_has(&ledger->plan->statement->values, name);
-	return !key->facet ||
-	       filter_takes_in(&ledger->question->filter, key_facet(key), name,
-			       (struct account_place){ &ledger->data->accounts, "",
-						       ledger->question->period.window.since });
-}
-
-void idle_add_budget_row(struct ledger *ledger, const char *name)
-{
-	const struct key *key = ledger->plan->keys[0];
+	const struct key *key = tally->request.keys.items[0];
+	const struct account_place place = { &tally->data->accounts, "",
+					     tally->question->period.window.since };
 	struct cell cell = cell_integer(0);
 
-	if (!is_asked_about(ledger, key, name))
+	if (statement ? !intern_has(&statement->values, name)
+		      : key->facet && !filter_takes_in(&tally->question->filter, key_facet(key),
+						       name, place))
 		return;
 	if (!key->is_integer || !span_to_number(span_of(name), &cell.integer))
-		cell = cell_text(key_text(ledger, key, name));
-	rows_find(ledger, &cell, &ledger->steps.items[0], NULL);
+		cell = cell_text(name);
+	tally_add_row(tally, &cell, tally->steps.items);
 }
 
-static void add_unused_budgets(struct ledger *ledger)
+static const struct rule *budget_named(const struct tally *tally, const char *name)
 {
-	const struct rules *budgets = &ledger->plan->tables.budgets;
-	bool *is_used = memory_zeroed(budgets->rules.count, sizeof(*is_used));
+	return key_budget(&tally->reader, &(struct cell){ CELL_TEXT, .text = name });
+}
 
-	VECTOR_EACH(cell, &ledger->key_cells) {
-		const struct rule *budget = budget_for(ledger, cell);
+/* A statement can have only its own, so it need not look at everybody's. */
+static void add_unused_budgets(struct tally *tally, const struct condition *statement)
+{
+	const struct rules *budgets = &tally->request.tables->budgets;
+	const struct rule *first =
+		statement ? budget_named(tally, intern_string(&statement->values, 1))
+			  : budgets->rules.items;
+	const size_t count = statement ? first != NULL : budgets->rules.count;
+	bool *is_used = memory_zeroed(count, sizeof(*is_used));
 
-		if (budget)
-			is_used[budget - budgets->rules.items] = true;
+	VECTOR_EACH(row, &tally->rows) {
+		const struct rule *budget = key_budget(&tally->reader, row->keys);
+
+		if (budget && count && (size_t)(budget - first) < count)
+			is_used[budget - first] = true;
 	}
-	VECTOR_EACH(budget, &budgets->rules) {
-		const char *name = intern_string(&budgets->names, budget->name);
+	for (size_t i = 0; i < count; i++) {
+		const char *name = intern_string(&budgets->names, first[i].name);
 
-		if (*name && !is_used[budget - budgets->rules.items] &&
-		    budget_for(ledger, &(struct cell){ CELL_TEXT, .text = name }) == budget)
-			idle_add_budget_row(ledger, name);
+		if (*name && !is_used[i] && budget_named(tally, name) == &first[i])
+			empty_rows_add_budget(tally, statement, name);
 	}
 	free(is_used);
 }
 
-void idle_add_rows(struct ledger *ledger)
+void empty_rows_add(struct tally *tally, const struct available *available,
+		    const struct condition *statement)
 {
-	const struct plan *plan = ledger->plan;
-	unsigned facets = plan_capacity_facets(plan);
-	struct cell keys[MOST_KEYS];
+	const size_t count = tally->request.keys.count;
+	struct cell cells[MOST_KEYS];
 	size_t time_keys = 0;
 
-	for (size_t i = 0; i < plan->key_count; i++)
-		time_keys += plan->keys[i]->is_time;
-
-	if (time_keys == plan->key_count)
-		add_over_time(ledger, keys, NULL);
-	else if (time_keys + (size_t)__builtin_popcount(facets) == plan->key_count &&
-		 ledger->resolved.is_known && !(facets & ~ledger->resolved.facets))
-		VECTOR_EACH(group, &ledger->span_groups)
-			add_idle_capacity(ledger, group);
-	if (plan->tables.budgets.path && time_keys == 0)
-		add_unused_budgets(ledger);
+	VECTOR_EACH(key, &tally->request.keys)
+		time_keys += (*key)->is_time;
+	if (time_keys == count)
+		add_over_time(tally, cells, NULL);
+	else if (time_keys + (size_t)__builtin_popcount(available->splits) == count &&
+		 available->resolved.is_known && !(available->splits & ~available->resolved.facets))
+		VECTOR_EACH(group, &available->groups)
+			add_idle_capacity(tally, group);
+	if (tally->request.tables->budgets.path && time_keys == 0)
+		add_unused_budgets(tally, statement);
 }

@@ -1,8 +1,7 @@
-/*
- * A grant is spent by all use since its first day, whatever the period and the filters. So a second
- * ledger adds that up, by the same key and prices, and says what it doubts of that longer time.
- */
-#include "ledger/grant_use.h"
+#include "ledger/grants.h"
+
+#include "ledger/empty_rows.h"
+#include "ledger/warnings/warnings.h"
 
 /* Warnings about capacity, or about the question itself, say nothing of a grant. */
 #define WARNINGS_ABOUT_USE                                                                         \
@@ -11,111 +10,85 @@
 	 BIT(WARNING_TIME_ZONE) | BIT(WARNING_ROWS_SKIPPED) | BIT(WARNING_SAMPLE_GAP) |            \
 	 BIT(WARNING_MIXED_SOURCES) | BIT(WARNING_PURGED) | BIT(WARNING_POSSIBLE_DUPLICATES))
 
-struct window plan_grants_reach(const struct plan *plan, struct window period)
+static void note_shown(struct grants *grants, const struct rule *budget)
 {
-	const struct rules *budgets = &plan->tables.budgets;
-	struct window reach = period;
-
-	VECTOR_EACH(series, &budgets->series) {
-		const struct rule *last = NULL;
-
-		for (size_t i = series->first; i < series->end; i++)
-			if (budgets->rules.items[i].from < period.until)
-				last = &budgets->rules.items[i];
-		if (last && last->until > period.since)
-			reach.since = LESSER(reach.since, last->from);
-	}
-	return reach;
-}
-
-static void note_shown(struct ledger *ledger, const struct rule *budget)
-{
-	struct grant_use *use = ledger->grant_use;
-	struct window *window = &use->question.period.window;
+	struct window *window = &grants->ground.question.period.window;
+	const uintptr_t address = (uintptr_t)budget;
 
 	if (!budget || !budget->until)
 		return;
-	use->is_shown[budget - ledger->plan->tables.budgets.rules.items] = true;
-	window->since = LESSER(window->since, budget->from);
-	window->until = GREATER(window->until, budget->until);
+	intern_add(&grants->shown, BYTES_OF(address));
+	*window = window_around(*window, budget_window(budget));
 }
 
-/* The first day and the last instant of the grants that have a row, or may get one. */
-static void find_window(struct ledger *ledger)
+/* Steps end where grants do, so a piece is wholly in one or outside it. */
+static bool spends_a_grant(void *context, struct key_reader *reader, const struct piece *piece)
 {
-	const uint32_t blank[SELECTOR_COUNT] = { 0 };
-	const struct window period = ledger->question->period.window;
-	const struct rule *for_all =
-		rules_in_force(&ledger->plan->tables.budgets, blank, 0, false, period.until - 1);
-	struct window *window = &ledger->grant_use->question.period.window;
+	const struct grants *grants = context;
+	const struct rule *budget;
+	uintptr_t address;
+	struct cell cell;
 
-	*window = (struct window){ INT64_MAX, 0 };
-	VECTOR_EACH(key, &ledger->key_cells)
-		note_shown(ledger, budget_for(ledger, key));
-	if (for_all && for_all->until > period.since)
-		note_shown(ledger, for_all);
-	window->until = LESSER(window->until, question_so_far(ledger->question).until);
+	keys_fill(&grants->tally.request.keys, reader, piece, &cell);
+	budget = key_budget(reader, &cell);
+	address = (uintptr_t)budget;
+	return budget && intern_find(&grants->shown, BYTES_OF(address)) &&
+	       windows_meet(budget_window(budget), piece->window);
 }
 
-static int add_up_use(struct ledger *second, struct error *err)
+/* From the first day of the grants that are shown, as far as the report goes. */
+static void find_question(struct grants *grants, const struct tally *own)
 {
-	if (ledger_count(second, err) < 0)
-		return -1;
-	idle_add_rows(second);
-	return order_rows(second, err) < 0 ? -1 : price_rows(second, err);
+	struct question *question = &grants->ground.question;
+
+	*question = (struct question){ .zone = own->question->zone, .now = own->question->now };
+	question->filter.names[FACET_CLUSTER] = own->question->filter.names[FACET_CLUSTER];
+	VECTOR_EACH(row, &own->rows)
+		note_shown(grants, key_budget(&own->reader, row->keys));
+	note_shown(grants, tables_budget(own->request.tables, NULL, own->question->period.window));
+	question->period.window.until =
+		LESSER(question->period.window.until, question_so_far(own->question).until);
 }
 
-int grants_add_up(struct ledger *ledger, struct error *err)
+int grants_count(struct grants *grants, const struct plan *plan, struct tally *own,
+		 struct error *err)
 {
-	const struct plan *plan = ledger->plan;
-	struct grant_use *use;
+	struct ground *ground = &grants->ground;
+	const struct tally_request request = {
+		plan->keys,
+		&grants->conditions,
+		&plan->tables,
+		own->request.texts,
+		.budget_period = own->request.budget_period,
+		.needs = plan->tables.budget_is_cost ? TALLY_COSTS : TALLY_PIECES,
+		.takes = spends_a_grant,
+		.context = grants,
+	};
 
-	if (!plan->tables.has_grants)
+	find_question(grants, own);
+	if (window_length(ground->question.period.window) == 0)
 		return 0;
-	use = ledger->grant_use = memory_zeroed(1, sizeof(*use));
-	use->is_shown = memory_zeroed(plan->tables.budgets.rules.count, sizeof(bool));
-	use->question.zone = use->report.zone = ledger->question->zone;
-	use->question.now = ledger->question->now;
-	use->question.filter.names[FACET_CLUSTER] = ledger->question->filter.names[FACET_CLUSTER];
-	find_window(ledger);
-	if (window_length(use->question.period.window) == 0)
-		return 0;
-
-	use->plan = (struct plan){ { plan->keys[0] }, 1, .tables = plan->tables };
-	use->plan.statement = plan->statement;
+	/* Somebody's file may pass for the period that it is read for, but not for a grant's. */
+	warn_of_sources(own->data, &ground->question, FILE_COVERS_OWN, &ground->warnings);
 	if (plan->statement)
-		use->plan.conditions[use->plan.condition_count++] = *plan->statement;
-	if (!plan->tables.budget_is_cost)
-		use->plan.tables.rates = (struct rules){ 0 };
-	use->ledger = (struct ledger){ .data = ledger->data,
-				       .question = &use->question,
-				       .plan = &use->plan,
-				       .report = &use->report,
-				       .granting = ledger };
-	if (add_up_use(&use->ledger, err) < 0)
+		grants->conditions = (struct conditions){ { *plan->statement }, 1 };
+	else
+		available_make(&ground->available, own->data, &ground->question, 0, NULL);
+	if (ground_count(ground, own->data, request, &grants->tally, &grants->warnings, err) < 0)
 		return error_prefix(err, "for the grants of %s", plan->tables.budgets.path);
-	VECTOR_EACH(row, &use->ledger.rows) {
-		const char *name = row_cells_key_text(&use->ledger, row->keys);
-
-		if (!row->gpu_seconds)
-			continue;
-		*MAP_ADD(&use->rows, span_of(name), NULL) = row;
-		if (!budget_for(ledger, row->keys)->name)
-			idle_add_budget_row(ledger, name);
-	}
+	ground_warn(ground, &grants->tally, plan, "", &grants->warnings);
+	VECTOR_EACH(row, &grants->tally.rows)
+		if (!key_budget(&own->reader, row->keys)->name)
+			empty_rows_add_budget(
+				own, plan->statement,
+				key_cell_text(row->keys, &grants->tally.reader.scratch));
 	return 0;
 }
 
-void grants_warn(struct ledger *ledger)
+void grants_warn(const struct grants *grants, struct warnings *warnings)
 {
-	struct grant_use *use = ledger->grant_use;
-	struct warnings *warnings = &ledger->report->warnings;
-
-	if (!use || !use->ledger.granting)
-		return;
-	ledger_warn(&use->ledger);
 	for (enum warning_code code = 0; code < WARNING_COUNT; code++) {
-		const struct warning *doubt = &use->report.warnings.of[code];
+		const struct warning *doubt = &grants->warnings.of[code];
 
 		if (doubt->count && (WARNINGS_ABOUT_USE & BIT(code)) && !warnings->of[code].count)
 			warnings_add(warnings, code, doubt->count, "in a grant's time, %s",
@@ -123,15 +96,9 @@ void grants_warn(struct ledger *ledger)
 	}
 }
 
-void grants_release(struct ledger *ledger)
+void grants_release(struct grants *grants)
 {
-	struct grant_use *use = ledger->grant_use;
-
-	if (!use)
-		return;
-	ledger_release(&use->ledger);
-	report_release(&use->report);
-	MAP_RELEASE(&use->rows);
-	free(use->is_shown);
-	free(use);
+	tally_release(&grants->tally);
+	available_release(&grants->ground.available);
+	intern_release(&grants->shown);
 }

@@ -1,51 +1,42 @@
 /* What a plan has, and what it needs of the sources. */
-#include "ledger/ledger.h"
+#include "ledger/plan.h"
+
+#include "gpuacct/base/choice.h"
+#include "ledger/measures/measures.h"
 
 const char *key_name_at(size_t index)
 {
 	return key_at(index) ? key_at(index)->name : NULL;
 }
 
-const struct key *key_named(const char *name)
-{
-	size_t index = 0;
-
-	while (key_at(index) && strcmp(key_at(index)->name, name) != 0)
-		index++;
-	return key_at(index);
-}
-
 const char *measure_name_at(size_t index)
 {
-	return index < MEASURE_COUNT ? measures[index].name : NULL;
+	return index < MEASURE_COUNT ? measures[index]->name : NULL;
 }
 
-bool plan_has_key(const struct plan *plan, const char *name)
+const struct intern *plan_values_of(const struct plan *plan, const char *key)
 {
-	for (size_t i = 0; i < plan->key_count; i++)
-		if (strcmp(plan->keys[i]->name, name) == 0)
-			return true;
-	return false;
+	return conditions_values(&plan->conditions, key);
 }
 
 bool plan_uses_key(const struct plan *plan, const char *name)
 {
-	return plan_has_key(plan, name) || plan_values_of(plan, name) ||
+	return keys_have(&plan->keys, name) || plan_values_of(plan, name) ||
 	       (plan->each && strcmp(plan->each->name, name) == 0);
 }
 
 bool plan_is_per_run(const struct plan *plan)
 {
-	for (size_t i = 0; i < plan->key_count; i++)
-		if (plan->keys[i]->is_per_run)
+	for (size_t i = 0; i < plan->keys.count; i++)
+		if (plan->keys.items[i]->is_per_run)
 			return true;
 	return false;
 }
 
 void plan_add_key(struct plan *plan, size_t index)
 {
-	if (!plan_has_key(plan, key_name_at(index)))
-		plan->keys[plan->key_count++] = key_at(index);
+	if (!keys_have(&plan->keys, key_name_at(index)))
+		plan->keys.items[plan->keys.count++] = key_at(index);
 }
 
 bool key_shows_column(const struct key *key, const char *name)
@@ -58,8 +49,8 @@ bool key_shows_column(const struct key *key, const char *name)
 
 bool plan_has_key_column(const struct plan *plan, const char *name)
 {
-	for (size_t i = 0; i < GREATER(plan->key_count, 1); i++) {
-		const struct key *key = plan->key_count ? plan->keys[i] : key_at(0);
+	for (size_t i = 0; i < GREATER(plan->keys.count, 1); i++) {
+		const struct key *key = plan->keys.count ? plan->keys.items[i] : key_at(0);
 
 		if (key->columns ? key_shows_column(key, name)
 				 : strcmp(key->column.name, name) == 0)
@@ -88,8 +79,8 @@ bool plan_needs_rates(const struct plan *plan)
 
 void plan_release(struct plan *plan)
 {
-	for (size_t i = 0; i < plan->condition_count; i++)
-		intern_release(&plan->conditions[i].values);
+	for (size_t i = 0; i < plan->conditions.count; i++)
+		intern_release(&plan->conditions.items[i].values);
 	intern_release(&plan->each_values);
 	tables_release(&plan->tables);
 }
@@ -115,19 +106,36 @@ bool plan_needs_accounts(const struct plan *plan)
 	if (rules_fields(&plan->tables.rates) & BIT(FIELD_ACCOUNT))
 		return true;
 	if (plan->tables.budgets.path &&
-	    (plan_has_key(plan, "account") || plan_has_key(plan, "group")))
+	    (keys_have(&plan->keys, "account") || keys_have(&plan->keys, "group")))
 		return true;
 	return plan_uses_key(plan, "group") &&
 	       (!groups->path || (rules_fields(groups) & BIT(FIELD_ACCOUNT)));
 }
 
+struct tally_request plan_request(const struct plan *plan)
+{
+	struct tally_request request = { plan->keys,
+					 &plan->conditions,
+					 &plan->tables,
+					 .needs = plan->top || plan->over.name.ptr ? TALLY_FOLDING
+										   : 0,
+					 .is_unclipped = plan->is_unclipped,
+					 .year_starts = plan->year_starts };
+
+	for (size_t i = 0; i < MEASURE_COUNT; i++) {
+		if (!(plan_measures(plan) & BIT(i)))
+			continue;
+		request.needs |= measures[i]->needs;
+		request.fields |= measures[i]->fields;
+	}
+	return request;
+}
+
 bool plan_needs_types(const struct plan *plan)
 {
-	bool needs = plan_has_key(plan, "gpu-type");
+	const struct tally_request request = plan_request(plan);
 
-	VECTOR_EACH(shape, &plan->tables.rates.shapes)
-		needs |= (*shape & BIT(FACET_GPU_TYPE)) != 0;
-	return needs;
+	return tally_needs_types(&request);
 }
 
 bool plan_needs_nodes(const struct plan *plan)
@@ -135,33 +143,18 @@ bool plan_needs_nodes(const struct plan *plan)
 	return plan_uses_key(plan, "node");
 }
 
-unsigned plan_required_fields(const struct plan *plan)
-{
-	unsigned fields = rules_fields(&plan->tables.rates) | (plan->each ? plan->each->fields : 0);
-
-	for (size_t i = 0; i < plan->key_count; i++)
-		fields |= plan->keys[i]->fields;
-	for (size_t i = 0; i < plan->condition_count; i++)
-		fields |= plan->conditions[i].key->fields;
-	for (size_t i = 0; i < MEASURE_COUNT; i++)
-		if (plan->measures & BIT(i))
-			fields |= measures[i].fields;
-	if (plan_uses_key(plan, "group"))
-		fields |= plan->tables.groups.path ? rules_fields(&plan->tables.groups)
-						   : BIT(FIELD_ACCOUNT);
-	return fields;
-}
-
 unsigned plan_fields(const struct plan *plan)
 {
-	unsigned fields =
-		plan_required_fields(plan) | BIT(FIELD_USER) | rules_fields(&plan->tables.capacity);
+	const struct tally_request request = plan_request(plan);
+	unsigned fields = tally_fields(&request) | BIT(FIELD_USER) |
+			  rules_fields(&plan->tables.capacity) |
+			  (plan->each ? key_fields(plan->each, &plan->tables) : 0);
 
-	for (size_t i = 0; i < plan->key_count; i++)
-		fields |= plan->keys[i]->optional;
+	VECTOR_EACH(key, &plan->keys)
+		fields |= (*key)->optional;
 	for (size_t i = 0; i < MEASURE_COUNT; i++)
 		if (plan->measures & BIT(i))
-			fields |= measures[i].optional;
+			fields |= measures[i]->optional;
 	return fields;
 }
 
@@ -169,8 +162,8 @@ unsigned plan_capacity_facets(const struct plan *plan)
 {
 	unsigned facets = 0;
 
-	for (size_t i = 0; i < plan->key_count && (plan->measures & BIT(MEASURE_CAPACITY)); i++)
-		facets |= key_split(plan->keys[i]);
+	for (size_t i = 0; i < plan->keys.count && (plan->measures & BIT(MEASURE_CAPACITY)); i++)
+		facets |= key_split(plan->keys.items[i]);
 	return facets;
 }
 
@@ -191,4 +184,33 @@ void plan_add_names(const struct plan *plan, struct filter *names)
 void plan_show_busy(struct plan *plan)
 {
 	plan->measures |= BIT(MEASURE_BUSY);
+}
+
+CHOICE_LIST(each_key_at, "user", "account", "group")
+
+void plan_set_each(struct plan *plan, size_t index)
+{
+	plan->each = key_named(each_key_at(index));
+}
+
+const char *plan_each_name(const struct plan *plan)
+{
+	return plan->each ? plan->each->name : NULL;
+}
+
+struct window plan_grants_reach(const struct plan *plan, struct window period)
+{
+	const struct rules *budgets = &plan->tables.budgets;
+	struct window reach = period;
+
+	VECTOR_EACH(series, &budgets->series) {
+		const struct rule *last = NULL;
+
+		for (size_t i = series->first; i < series->end; i++)
+			if (budgets->rules.items[i].from < period.until)
+				last = &budgets->rules.items[i];
+		if (last && last->until > period.since)
+			reach.since = LESSER(reach.since, last->from);
+	}
+	return reach;
 }

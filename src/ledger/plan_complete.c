@@ -1,19 +1,21 @@
 /* The keys that a plan's tables imply, and the options that do not go together. */
-#include "ledger/ledger.h"
+#include "ledger/measures/measure.h"
+#include "ledger/plan.h"
 
 /* --by user,run would have two columns of one name. */
 static void drop_repeated_columns(struct plan *plan)
 {
 	struct plan given = *plan;
 
-	plan->key_count = 0;
-	for (size_t i = 0; i < given.key_count; i++) {
+	plan->keys.count = 0;
+	for (size_t i = 0; i < given.keys.count; i++) {
 		bool is_repeated = false;
 
-		for (size_t j = 0; j < given.key_count; j++)
-			is_repeated |= key_shows_column(given.keys[j], given.keys[i]->name);
+		for (size_t j = 0; j < given.keys.count; j++)
+			is_repeated |=
+				key_shows_column(given.keys.items[j], given.keys.items[i]->name);
 		if (!is_repeated)
-			plan->keys[plan->key_count++] = given.keys[i];
+			plan->keys.items[plan->keys.count++] = given.keys.items[i];
 	}
 }
 
@@ -35,10 +37,10 @@ static int settle_currency(struct plan *plan, struct error *err)
 /* The earlier period would have none of the rows of a key that names dates or runs. */
 static int check_comparison(const struct plan *plan, struct error *err)
 {
-	for (size_t i = 0; plan->compares && i < plan->key_count + plan->condition_count; i++) {
-		const bool is_key = i < plan->key_count;
-		const struct key *key =
-			is_key ? plan->keys[i] : plan->conditions[i - plan->key_count].key;
+	for (size_t i = 0; plan->compares && i < plan->keys.count + plan->conditions.count; i++) {
+		const bool is_key = i < plan->keys.count;
+		const struct key *key = is_key ? plan->keys.items[i]
+					       : plan->conditions.items[i - plan->keys.count].key;
 
 		if (key_names_dates(key) || key->is_per_run)
 			return error_usage(
@@ -62,9 +64,9 @@ static int complete_each(struct plan *plan, struct error *err)
 				   plan->each->name);
 	if (tables->budgets.path && plan->each == key_named(budget_account_key.name))
 		plan->each = &budget_account_key;
-	if (plan->key_count == 0 && !tables->budgets.path &&
+	if (plan->keys.count == 0 && !tables->budgets.path &&
 	    (!tables->groups.path || plan->each == key_named("group")))
-		plan->keys[plan->key_count++] = key_named("user");
+		plan->keys.items[plan->keys.count++] = key_named("user");
 	return 0;
 }
 
@@ -79,33 +81,33 @@ int plan_complete(struct plan *plan, struct error *err)
 		return -1;
 	if (plan_uses_key(plan, "rate") && !tables->rates.path)
 		return error_usage(err, "%s rate needs prices; give --rates",
-				   plan_has_key(plan, "rate") ? "--by" : "--where");
+				   keys_have(&plan->keys, "rate") ? "--by" : "--where");
 	if ((plan->measures & BIT(MEASURE_COST)) && !tables->rates.path)
 		return error_usage(err, "--show cost needs prices; give --rates");
 	if ((plan->measures & BIT(MEASURE_BUDGET)) && !tables->budgets.path)
 		return error_usage(err, "--show budget needs allowances; give --budgets");
 	if (tables->budgets.path) {
-		if (plan->key_count == 0)
-			plan->keys[plan->key_count++] = key_named(tables->budget_key);
-		if (plan->key_count > 1 || !plan_has_key(plan, tables->budget_key))
+		if (plan->keys.count == 0)
+			plan->keys.items[plan->keys.count++] = key_named(tables->budget_key);
+		if (plan->keys.count > 1 || !keys_have(&plan->keys, tables->budget_key))
 			return error_usage(
 				err, "%s has a budget for each %s; use it with --by %s alone",
 				tables->budgets.path, tables->budget_key, tables->budget_key);
 		if (tables->budget_is_cost && !tables->rates.path)
 			return error_usage(err, "%s has budgets in money; give --rates too",
 					   tables->budgets.path);
-		if (tables->has_grants && plan->keys[0]->is_time)
+		if (tables->has_grants && plan->keys.items[0]->is_time)
 			return error_set(
 				err,
 				"%s: a budget for a %s has its dates already; remove from and to",
 				tables->budgets.path, tables->budget_key);
-		if (plan_has_key(plan, budget_account_key.name))
-			plan->keys[0] = &budget_account_key;
+		if (keys_have(&plan->keys, budget_account_key.name))
+			plan->keys.items[0] = &budget_account_key;
 	}
-	if (plan->key_count == 0 && tables->groups.path)
-		plan->keys[plan->key_count++] = key_named("group");
-	if (plan->key_count == 0 && (plan_measures(plan) || plan->condition_count ||
-				     plan->sort.name.ptr || plan->over.name.ptr))
-		plan->keys[plan->key_count++] = key_at(0);
+	if (plan->keys.count == 0 && tables->groups.path)
+		plan->keys.items[plan->keys.count++] = key_named("group");
+	if (plan->keys.count == 0 && (plan_measures(plan) || plan->conditions.count ||
+				      plan->sort.name.ptr || plan->over.name.ptr))
+		plan->keys.items[plan->keys.count++] = key_at(0);
 	return check_comparison(plan, err) < 0 ? -1 : columns_find_named(plan, err);
 }

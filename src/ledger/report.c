@@ -1,64 +1,173 @@
 /* The order in which a report is made. */
-#include "ledger/ledger.h"
+#include "ledger/report.h"
 
-static int fill_report(struct ledger *ledger, struct error *err)
+#include "ledger/compare.h"
+#include "ledger/empty_rows.h"
+#include "ledger/grants.h"
+#include "ledger/order.h"
+#include "ledger/plan.h"
+#include "ledger/run_list.h"
+#include "ledger/scope.h"
+#include "ledger/trend.h"
+#include "ledger/warnings/warnings.h"
+
+struct ledger {
+	const struct plan *plan;
+	const struct grounds *grounds;
+	struct report *report;
+	struct tally tally;
+	struct comparison earlier;
+	struct grants grants;
+	struct measuring measuring;
+	struct order order;
+};
+
+static int count(struct ledger *ledger, const struct dataset *data, struct error *err)
 {
+	const struct plan *plan = ledger->plan;
+	const struct ground *ground = &ledger->grounds->own;
 	struct report *report = ledger->report;
-	size_t width = report->columns.count;
+	struct tally_request request = plan_request(plan);
+	struct tally *tally = &ledger->tally;
 
-	report->gpu_seconds = ledger->total.gpu_seconds;
-	report->runs = ledger->total.runs;
-	report->used_percent = cell_percent(report->gpu_seconds, report->capacity.available_s);
-	report->row_count = ledger->rows.count;
-	report->has_others =
-		report->row_count && ledger->rows.items[report->row_count - 1].is_others;
-	report->cells = memory_zeroed(report->row_count, width * sizeof(struct cell));
-	report->totals = memory_zeroed(width, sizeof(struct cell));
-	for (size_t i = 0; i < report->row_count; i++)
-		if (row_cells_fill_row(ledger, &ledger->rows.items[i], &report->cells[i * width],
-				       err) < 0)
-			return -1;
-	run_list_finish(ledger);
-	return row_cells_fill_row(ledger, &ledger->total, report->totals, err);
+	request.texts = &report->texts;
+	request.budget_period = report->period.window;
+	run_list_begin(plan, &request, report);
+	if (ground_count(ground, data, request, tally, &report->warnings, err) < 0 ||
+	    (plan->compares && compare_count(&ledger->earlier, &ledger->grounds->earlier, plan,
+					     tally, report, err) < 0))
+		return -1;
+	empty_rows_add(tally, &ground->available, plan->statement);
+	return plan->tables.has_grants ? grants_count(&ledger->grants, plan, tally, err) : 0;
 }
 
-static int add_up(struct ledger *ledger, struct error *err)
+static int measure(struct ledger *ledger, struct error *err)
 {
-	if (ledger_count(ledger, err) < 0 || compare_add_up(ledger, err) < 0)
+	const struct plan *plan = ledger->plan;
+	const struct counted counted = {
+		&ledger->tally,
+		&ledger->grounds->own.available,
+		ledger->report->previous.gpu_seconds.kind == CELL_UNKNOWN ? NULL
+									  : &ledger->earlier.tally,
+		&ledger->grants.tally,
+		plan_measures(plan),
+		warnings_lack_jobs(&ledger->report->warnings),
+		plan->wants_trend,
+	};
+
+	if (measuring_begin(&ledger->measuring, &counted, err) < 0)
 		return -1;
-	if (ledger->report->run_list)
-		return 0;
-	compare_add_rows(ledger);
-	idle_add_rows(ledger);
-	if (grants_add_up(ledger, err) < 0 || order_rows(ledger, err) < 0)
-		return -1;
-	return price_rows(ledger, err);
+	ledger->order = order_rows(plan, &ledger->measuring, &ledger->tally);
+	return tally_fold(&ledger->tally, err);
 }
 
-static int fill_ledger(struct ledger *ledger, struct error *err)
+static void fill_rows(const struct ledger *ledger, struct report *report)
 {
-	if (add_up(ledger, err) < 0 || fill_report(ledger, err) < 0)
-		return -1;
-	if (ledger->plan->wants_trend) {
-		trend_make(ledger);
-		budget_make_trend(ledger);
-		scope_explain(ledger);
+	const struct tally *tally = &ledger->tally;
+	const size_t width = report->columns.count, shown = ledger->order.count;
+
+	report->has_none_over = ledger->plan->over.name.ptr && shown == 0;
+	report->has_others = shown < tally->rows.count;
+	report->row_count = shown + report->has_others;
+	report->cells = memory_resize(NULL, report->row_count, width * sizeof(struct cell));
+	for (size_t i = 0; i < report->row_count; i++) {
+		const struct row *row = i < shown ? ledger->order.items[i].row : &tally->others;
+		struct cell *cells = &report->cells[i * width];
+
+		if (i < shown)
+			memcpy(cells, row->keys, tally->width * sizeof(*cells));
+		else
+			keys_fill_others(&tally->request.keys, cells);
+		measuring_fill(&ledger->measuring, ledger->measuring.counted.measures, row, cells);
+		measuring_warn(&ledger->measuring, ledger->measuring.counted.measures, row,
+			       &report->warnings);
 	}
-	scope_mark_columns(ledger);
-	outages_list(ledger);
-	ledger_warn(ledger);
-	grants_warn(ledger);
-	compare_warn(ledger);
+}
+
+static void fill_totals(const struct ledger *ledger, struct report *report)
+{
+	const struct row *total = &ledger->tally.total;
+
+	report->capacity = available_for(&ledger->grounds->own.available, &ledger->tally);
+	report->gpu_seconds = row_held(total);
+	report->runs = total->runs;
+	report->used_percent = cell_percent(report->gpu_seconds, report->capacity.available_s);
+	report->totals = memory_zeroed(report->columns.count, sizeof(struct cell));
+	measuring_fill(&ledger->measuring, ledger->measuring.counted.measures, total,
+		       report->totals);
+}
+
+/* A row that is folded has a say only in the measures that it was ranked by. */
+static bool has_time_without_budget(const struct ledger *ledger)
+{
+	if (!ledger->plan->tables.budgets.path)
+		return false;
+	VECTOR_EACH(row, &ledger->tally.rows) {
+		const struct rule *budget = key_budget(&ledger->tally.reader, row->keys);
+
+		if (row_held(row) && !(budget && budget->name) &&
+		    (!row->is_folded || (ledger->order.ranked_by & BIT(MEASURE_BUDGET))))
+			return true;
+	}
+	return false;
+}
+
+static void warn_of_folded_rows(const struct ledger *ledger, struct warnings *warnings)
+{
+	struct warnings folded = { 0 };
+
+	VECTOR_EACH(row, &ledger->tally.rows)
+		if (row->is_folded)
+			measuring_warn(&ledger->measuring, ledger->order.ranked_by, row, &folded);
+	for (enum warning_code code = 0; code < WARNING_COUNT; code++)
+		if (!warnings->of[code].count)
+			warnings->of[code] = folded.of[code];
+}
+
+static void warn(const struct ledger *ledger, struct warnings *warnings)
+{
+	const struct plan *plan = ledger->plan;
+
+	ground_warn(&ledger->grounds->own, &ledger->tally, plan, ledger->report->scope, warnings);
+	if (!plan->statement)
+		warn_of_unmatched(&ledger->tally, plan->compares ? &ledger->earlier.tally : NULL,
+				  has_time_without_budget(ledger), warnings);
+	warn_of_folded_rows(ledger, warnings);
+	grants_warn(&ledger->grants, warnings);
+	if (plan->compares)
+		compare_warn(&ledger->earlier, warnings);
+}
+
+static int fill_report(struct ledger *ledger, const struct dataset *data, struct error *err)
+{
+	const struct plan *plan = ledger->plan;
+	const struct ground *ground = &ledger->grounds->own;
+	struct report *report = ledger->report;
+
+	columns_lay_out(plan, report);
+	scope_describe(plan, &ground->question.filter, report);
+	if (count(ledger, data, err) < 0 || measure(ledger, err) < 0)
+		return -1;
+	if (report->run_list)
+		run_list_finish(plan, &ledger->tally, report);
+	else
+		fill_rows(ledger, report);
+	fill_totals(ledger, report);
+	if (plan->wants_trend) {
+		scope_explain(plan, data, &ground->question, report);
+		if (trend_make(&ledger->tally, &ground->available, report, err) < 0)
+			return -1;
+	}
+	measuring_finish(&ledger->measuring, report);
+	warn(ledger, &report->warnings);
 	return 0;
 }
 
-int build_report(const struct dataset *data, const struct question *question,
-		 const struct plan *plan, struct report *report, struct error *err)
+int report_make(const struct dataset *data, const struct grounds *grounds, const struct plan *plan,
+		struct report *report, struct error *err)
 {
-	struct plan keyed = *plan;
-	struct ledger ledger = {
-		.data = data, .question = question, .plan = &keyed, .report = report
-	};
+	const struct question *question = &grounds->own.question;
+	struct ledger ledger = { plan, grounds, .report = report };
 	int result;
 
 	*report = (struct report){ .period = question->period,
@@ -66,14 +175,48 @@ int build_report(const struct dataset *data, const struct question *question,
 				   .now = question->now,
 				   .year_starts = plan->year_starts,
 				   .wording = plan->wording,
-				   .is_table = plan->key_count > 0 };
-	if (plan->each && !plan->statement)
-		statements_plan_whole(&keyed);
-	if (keyed.key_count == 0)
-		plan_add_key(&keyed, 0);
-	result = fill_ledger(&ledger, err);
-	grants_release(&ledger);
-	compare_release(&ledger);
-	ledger_release(&ledger);
+				   .is_table = true };
+	result = fill_report(&ledger, data, err);
+	free(ledger.order.items);
+	measuring_release(&ledger.measuring);
+	grants_release(&ledger.grants);
+	tally_release(&ledger.earlier.tally);
+	tally_release(&ledger.tally);
 	return result;
+}
+
+int build_report(const struct dataset *data, const struct question *question,
+		 const struct plan *plan, struct report *report, struct error *err)
+{
+	struct plan keyed = *plan;
+	struct grounds grounds;
+	int result;
+
+	/* Its rows are the statements, and none may be folded. */
+	if (plan->each) {
+		keyed.keys = (struct keys){ { plan->each }, 1 };
+		keyed.top = 0;
+		keyed.sort = keyed.over = (struct named_column){ 0 };
+		keyed.wants_trend = false;
+	}
+	if (keyed.keys.count == 0)
+		plan_add_key(&keyed, 0);
+	grounds_make(&grounds, data, question, &keyed);
+	result = report_make(data, &grounds, &keyed, report, err);
+	report->is_table = plan->keys.count > 0;
+	grounds_release(&grounds);
+	return result;
+}
+
+void report_release(struct report *report)
+{
+	run_list_release(report);
+	free(report->columns.items);
+	free(report->cells);
+	free(report->totals);
+	free(report->trend.items);
+	free(report->outages.items);
+	free(report->budget_trend.steps.items);
+	intern_release(&report->texts);
+	*report = (struct report){ 0 };
 }

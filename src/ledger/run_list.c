@@ -1,10 +1,6 @@
-/*
- * --by run with no further measure. Each run is then one row, and there may be millions, so a row
- * is only its run and its GPU time until its cells are wanted.
- */
-#include "ledger/ledger.h"
+#include "ledger/run_list.h"
 
-#define ROWS_AHEAD ((size_t)8)
+#include "ledger/measures/measures.h"
 
 struct listed_run {
 	int64_t gpu_seconds;
@@ -12,40 +8,42 @@ struct listed_run {
 	const struct run *run;
 };
 
-/* The list outlives the ledger that made it, so it has what the keys need of one. */
 struct run_list {
 	VECTOR(struct listed_run) runs;
 	struct row others;
-	struct plan plan;
-	struct ledger ledger;
+	int64_t total_s;
+	struct keys keys;
+	size_t width;
+	struct key_reader readers[2]; /* each holds the texts of one row */
 	struct cell cells[MOST_KEY_CELLS + STANDARD_COLUMN_COUNT];
 };
 
-void run_list_begin(struct ledger *ledger)
+static void add_piece(void *context, const struct piece *piece)
 {
-	const struct plan *plan = ledger->plan;
-	bool suits = plan->keys[0]->is_per_run && !plan_measures(plan) && !plan->sort.name.ptr &&
-		     !plan->over.name.ptr;
-
-	for (size_t i = 1; i < plan->key_count; i++)
-		suits &= plan->keys[i]->is_label;
-	if (suits)
-		ledger->report->run_list = memory_zeroed(1, sizeof(struct run_list));
-}
-
-void run_list_add(struct ledger *ledger, const struct piece *piece)
-{
-	struct run_list *list = ledger->report->run_list;
+	struct run_list *list = context;
 
 	if (list->runs.count == 0 || list->runs.items[list->runs.count - 1].run != piece->run)
 		*VECTOR_PUSH(&list->runs) = (struct listed_run){ .run = piece->run };
-	list->runs.items[list->runs.count - 1].gpu_seconds +=
-		window_length(piece->window) * piece->share->count[RESOURCE_GPU];
+	list->runs.items[list->runs.count - 1].gpu_seconds += piece_seconds(piece, RESOURCE_GPU);
+}
+
+void run_list_begin(const struct plan *plan, struct tally_request *request, struct report *report)
+{
+	bool suits = plan->keys.items[0]->is_per_run && !plan->sort.name.ptr &&
+		     !plan->over.name.ptr &&
+		     report->columns.count == report->key_count + STANDARD_COLUMN_COUNT;
+
+	for (size_t i = 1; i < plan->keys.count; i++)
+		suits &= plan->keys.items[i]->is_label;
+	if (!suits)
+		return;
+	request->context = report->run_list = memory_zeroed(1, sizeof(struct run_list));
+	request->add = add_piece;
 }
 
 static void fold(struct run_list *list, const struct listed_run *listed)
 {
-	list->others.gpu_seconds += listed->gpu_seconds;
+	list->others.gpu_seconds[PIECE_HELD] += listed->gpu_seconds;
 	list->others.runs++;
 }
 
@@ -68,46 +66,50 @@ static void fold_small(struct run_list *list, size_t top)
 	free(sizes);
 }
 
-static uint64_t start_of_job(struct ledger *ledger, const struct run *run)
+static struct cell job_of(struct key_reader *reader, const struct run *run)
 {
-	struct buffer *id = &ledger->scratch;
+	struct cell id;
+
+	job_key.fill(reader, &job_key, &(struct piece){ .run = run }, &id);
+	return id;
+}
+
+static uint64_t start_of_job(struct key_reader *reader, const struct run *run)
+{
+	const char *id = job_of(reader, run).text;
 	uint64_t start = 0;
 
-	buffer_reset(id);
-	job_id_format(&ledger->data->runs, run->job, id);
 	for (size_t i = 0; i < sizeof(start); i++)
-		start = start << 8 | (i < id->len ? (unsigned char)id->data[i] : 0);
+		start = start << 8 | (*id ? (unsigned char)*id++ : 0);
 	return start;
 }
 
-static void fill_keys(struct ledger *ledger, const struct run *run, struct cell *cells)
+static void fill_keys(struct run_list *list, size_t reader, const struct run *run,
+		      struct cell *cells)
 {
-	row_cells_fill_keys(ledger, &(struct piece){ .run = run }, cells);
+	keys_fill(&list->keys, &list->readers[reader], &(struct piece){ .run = run }, cells);
 }
 
-/* Each of the two ledgers holds the texts of one row. */
 static int by_size_then_keys(const void *left, const void *right, void *context)
 {
 	const struct listed_run *a = left, *b = right;
-	struct ledger *const *ledgers = context;
+	struct run_list *list = context;
 	struct cell cells[2][MOST_KEY_CELLS];
 
 	if (a->gpu_seconds != b->gpu_seconds)
 		return COMPARE(b->gpu_seconds, a->gpu_seconds);
 	if (a->job_start != b->job_start)
 		return COMPARE(a->job_start, b->job_start);
-	if (a->run->job != b->run->job) {
-		job_key.fill(ledgers[0], &job_key, &(struct piece){ .run = a->run }, cells[0]);
-		job_key.fill(ledgers[1], &job_key, &(struct piece){ .run = b->run }, cells[1]);
-		return row_cells_compare(cells[0], cells[1], 1);
-	}
-	fill_keys(ledgers[0], a->run, cells[0]);
-	fill_keys(ledgers[1], b->run, cells[1]);
-	return row_cells_compare(cells[0], cells[1], ledgers[0]->key_width);
+	if (a->run->job != b->run->job)
+		return strcmp(job_of(&list->readers[0], a->run).text,
+			      job_of(&list->readers[1], b->run).text);
+	fill_keys(list, 0, a->run, cells[0]);
+	fill_keys(list, 1, b->run, cells[1]);
+	return key_cells_compare(cells[0], cells[1], list->width);
 }
 
 /* First by size as far as 32 bits tell it, which is quick, and then each set of equals. */
-static void sort_runs(struct run_list *list, struct ledger **ledgers)
+static void sort_runs(struct run_list *list)
 {
 	const size_t count = list->runs.count;
 	uint64_t *order = memory_resize(NULL, count, sizeof(*order));
@@ -124,7 +126,7 @@ static void sort_runs(struct run_list *list, struct ledger **ledgers)
 	for (size_t first = 0, next = 1; first < count; first = next++) {
 		while (next < count && order[next] >> 32 == order[first] >> 32)
 			next++;
-		qsort_r(&sorted[first], next - first, sizeof(*sorted), by_size_then_keys, ledgers);
+		qsort_r(&sorted[first], next - first, sizeof(*sorted), by_size_then_keys, list);
 	}
 	free(order);
 	free(list->runs.items);
@@ -132,45 +134,29 @@ static void sort_runs(struct run_list *list, struct ledger **ledgers)
 	list->runs.room = count;
 }
 
-static void put_in_order(struct run_list *list, struct ledger *ledger)
+static void put_in_order(struct run_list *list, size_t top)
 {
-	const size_t top = ledger->plan->top ? (size_t)ledger->plan->top : SIZE_MAX;
-	struct ledger *ledgers[] = { ledger, &list->ledger };
-
 	if (top < list->runs.count)
 		fold_small(list, top);
 	VECTOR_EACH(listed, &list->runs)
-		listed->job_start = start_of_job(ledger, listed->run);
-	sort_runs(list, ledgers);
+		listed->job_start = start_of_job(list->readers, listed->run);
+	sort_runs(list);
 	while (list->runs.count > top)
 		fold(list, &list->runs.items[--list->runs.count]);
 }
 
 const struct cell *run_list_row(struct run_list *list, size_t index)
 {
-	struct cell keys[MOST_KEY_CELLS];
 	struct row row = list->others;
-	struct error unused; /* only a further measure can fail */
 
-	/* In order of size, runs are all over memory, and would each be waited for. */
-	if (index + 2 * ROWS_AHEAD < list->runs.count) {
-		const struct run *far = list->runs.items[index + 2 * ROWS_AHEAD].run;
-		const struct run *near = list->runs.items[index + ROWS_AHEAD].run;
-
-		__builtin_prefetch(far);
-		__builtin_prefetch(&far->allocation);
-		if (near->details)
-			__builtin_prefetch(
-				&list->ledger.data->runs.details.items[near->details - 1]);
-	}
 	if (index < list->runs.count) {
-		row = (struct row){ keys, .gpu_seconds = list->runs.items[index].gpu_seconds,
+		row = (struct row){ .gpu_seconds[PIECE_HELD] = list->runs.items[index].gpu_seconds,
 				    .runs = 1 };
-		fill_keys(&list->ledger, list->runs.items[index].run, keys);
+		fill_keys(list, 0, list->runs.items[index].run, list->cells);
 	} else {
-		memset(list->cells, 0, sizeof(list->cells));
+		keys_fill_others(&list->keys, list->cells);
 	}
-	row_cells_fill_row(&list->ledger, &row, list->cells, &unused);
+	measures_fill_standard(&row, list->total_s, list->cells + list->width);
 	return list->cells;
 }
 
@@ -182,14 +168,14 @@ struct run_list *run_list_share(const struct run_list *list)
 		return NULL;
 	shared = memory_resize(NULL, 1, sizeof(*shared));
 	*shared = *list;
-	shared->ledger.scratch = (struct buffer){ 0 };
+	shared->readers[0].scratch = (struct buffer){ 0 };
 	return shared;
 }
 
 void run_list_unshare(struct run_list *shared)
 {
 	if (shared)
-		buffer_release(&shared->ledger.scratch);
+		key_reader_release(shared->readers);
 	free(shared);
 }
 
@@ -197,37 +183,31 @@ static void make_cells(struct report *report)
 {
 	const size_t width = report->columns.count;
 
-	report->run_list->ledger.has_transient_texts = false;
-	report->cells =
-		memory_resize(report->cells, report->row_count, width * sizeof(struct cell));
+	report->run_list->readers[0].is_transient = false;
+	report->cells = memory_resize(NULL, report->row_count, width * sizeof(struct cell));
 	for (size_t i = 0; i < report->row_count; i++)
 		memcpy(&report->cells[i * width], run_list_row(report->run_list, i),
 		       width * sizeof(struct cell));
 	run_list_release(report);
 }
 
-void run_list_finish(struct ledger *ledger)
+void run_list_finish(const struct plan *plan, const struct tally *tally, struct report *report)
 {
-	struct report *report = ledger->report;
 	struct run_list *list = report->run_list;
 
-	if (!list)
-		return;
 	/* With this text interned, making a row changes nothing that threads share. */
 	intern_add_string(&report->texts, UNKNOWN_NAME);
-	list->plan = *ledger->plan;
-	list->others.is_others = ledger->has_transient_texts = true;
-	list->ledger = (struct ledger){ .data = ledger->data,
-					.question = ledger->question,
-					.plan = &list->plan,
-					.report = report,
-					.key_width = ledger->key_width,
-					.total.gpu_seconds = ledger->total.gpu_seconds,
-					.has_transient_texts = true };
-	put_in_order(list, ledger);
+	list->total_s = row_held(&tally->total);
+	list->keys = plan->keys;
+	list->width = tally->width;
+	list->readers[0] = list->readers[1] =
+		(struct key_reader){ tally->data, report->zone, .texts = &report->texts,
+				     .is_transient = true };
+	put_in_order(list, plan->top ? (size_t)plan->top : SIZE_MAX);
+	key_reader_release(&list->readers[1]);
 	report->has_others = list->others.runs > 0;
 	report->row_count = list->runs.count + report->has_others;
-	if (!ledger->plan->takes_rows_in_turn)
+	if (!plan->takes_rows_in_turn)
 		make_cells(report);
 }
 

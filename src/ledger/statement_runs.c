@@ -1,6 +1,6 @@
 #include "ledger/statement_runs.h"
 
-#include "ledger/ledger.h"
+#include "ledger/count/keys.h"
 
 struct owners {
 	struct intern names; /* of the statements, numbered by their rows from 1 */
@@ -19,24 +19,20 @@ static void add_owner(struct owners *owners, uint32_t labels, const char *name)
 		*VECTOR_PUSH(&owners->rows) = id - 1;
 }
 
-static void add_owners(struct owners *owners, struct ledger *ledger, const struct piece *piece)
+static void add_owners(struct owners *owners, const struct key *key, struct key_reader *reader,
+		       const struct piece *piece)
 {
-	const struct run_set *set = &ledger->data->runs;
-	const struct key *key = ledger->plan->each;
-	const char *account = run_label(set, piece->run, FIELD_ACCOUNT);
+	struct account_walk up =
+		dataset_accounts_of(reader->data, piece->run, piece->step->window.since);
 	struct cell cell;
 
 	if (key != &budget_account_key) {
-		key->fill(ledger, key, piece, &cell);
+		key->fill(reader, key, piece, &cell);
 		add_owner(owners, piece->run->labels, cell.text);
 		return;
 	}
-	for (int depth = 0; account && depth < DEEPEST_ACCOUNT; depth++) {
-		add_owner(owners, piece->run->labels, account);
-		account = account_tree_parent(&ledger->data->accounts,
-					      run_label(set, piece->run, FIELD_CLUSTER), account,
-					      piece->step->window.since);
-	}
+	for (; up.account; account_walk_up(&up))
+		add_owner(owners, piece->run->labels, up.account);
 }
 
 /* Over all time, since a grant and --compare reach outside the period. */
@@ -44,25 +40,22 @@ static void find_owners(struct owners *owners, const struct dataset *data, const
 {
 	const size_t count = (size_t)data->runs.labels.count + 1;
 	struct instants eras = account_tree_eras(&data->accounts, ALL_TIME);
-	struct report report = { 0 };
-	struct ledger ledger = { .data = data,
-				 .plan = plan,
-				 .report = &report,
-				 .groups = memory_zeroed(eras.count * count, sizeof(char *)) };
+	struct intern texts = { 0 };
+	struct key_reader reader = { data, .tables = &plan->tables, .texts = &texts };
 
 	owners->firsts = memory_zeroed(count + 1, sizeof(*owners->firsts));
 	for (uint32_t labels = 0; labels < count; labels++) {
 		for (size_t era = 0; era < eras.count; era++) {
 			const struct step step = { .window.since = eras.items[era], .era = era };
 
-			add_owners(owners, &ledger,
+			add_owners(owners, plan->each, &reader,
 				   &(struct piece){ &(struct run){ .labels = labels },
 						    .step = &step });
 		}
 		owners->firsts[labels + 1] = owners->rows.count;
 	}
-	ledger_release(&ledger);
-	report_release(&report);
+	key_reader_release(&reader);
+	intern_release(&texts);
 	free(eras.items);
 }
 
@@ -89,7 +82,7 @@ struct numbers *statement_runs_find(const struct dataset *data, const struct pla
 	return places;
 }
 
-/* A ledger works on every combination of labels, so the view numbers its own few afresh. */
+/* A tally works on every combination of labels, so the view numbers its own few afresh. */
 void statement_view_make(struct dataset *view, const struct dataset *data,
 			 const struct numbers *places)
 {

@@ -1,6 +1,7 @@
 #include "gpuacct/ledger/statements.h"
 
-#include "ledger/ledger.h"
+#include "ledger/order.h"
+#include "ledger/report.h"
 #include "ledger/statement_runs.h"
 
 /* Warnings about capacity or a statement's own runs. Any other may tell of somebody else's. */
@@ -13,10 +14,10 @@
 
 struct statement_maker {
 	const struct dataset *data;
-	const struct question *question;
 	const struct plan *plan;
 	const struct report *whole;
 	struct numbers *places; /* by row */
+	struct grounds grounds;
 };
 
 struct statement_maker *statement_maker_new(const struct dataset *data,
@@ -25,8 +26,9 @@ struct statement_maker *statement_maker_new(const struct dataset *data,
 {
 	struct statement_maker *maker = memory_zeroed(1, sizeof(*maker));
 
-	*maker = (struct statement_maker){ data, question, plan, whole,
-					   statement_runs_find(data, plan, whole) };
+	*maker = (struct statement_maker){ data, plan, whole,
+					   .places = statement_runs_find(data, plan, whole) };
+	grounds_make(&maker->grounds, data, question, plan);
 	return maker;
 }
 
@@ -58,7 +60,7 @@ int statement_build(const struct statement_maker *maker, size_t row, struct repo
 {
 	const char *name = report_row(maker->whole, row)->text;
 	struct plan plan = *maker->plan;
-	struct condition *own = &plan.conditions[plan.condition_count++];
+	struct condition *own = &plan.conditions.items[plan.conditions.count++];
 	struct dataset view;
 	int result;
 
@@ -67,7 +69,7 @@ int statement_build(const struct statement_maker *maker, size_t row, struct repo
 	plan.statement = own;
 	plan.over = (struct named_column){ 0 };
 	statement_view_make(&view, maker->data, &maker->places[row]);
-	result = build_report(&view, maker->question, &plan, report, err);
+	result = report_make(&view, &maker->grounds, &plan, report, err);
 	statement_view_release(&view);
 	intern_release(&own->values);
 	if (result < 0)
@@ -86,5 +88,6 @@ void statement_maker_free(struct statement_maker *maker)
 	for (size_t row = 0; row < maker->whole->row_count; row++)
 		free(maker->places[row].items);
 	free(maker->places);
+	grounds_release(&maker->grounds);
 	free(maker);
 }

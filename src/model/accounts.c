@@ -1,5 +1,8 @@
 #include "gpuacct/model/accounts.h"
 
+/* A walk up the tree stops here, in case captures of different days make a loop. */
+#define DEEPEST_ACCOUNT 100
+
 void account_tree_add(struct account_tree *tree, struct span cluster, struct span account,
 		      struct span parent, struct window window, int64_t taken)
 {
@@ -12,6 +15,11 @@ void account_tree_add(struct account_tree *tree, struct span cluster, struct spa
 	parents = MAP_ADD(&tree->links, BYTES_OF(link), NULL);
 	*VECTOR_PUSH(&parents->list) =
 		(struct account_parent){ intern_add(&tree->names, parent), window, taken };
+	if (!parents->has_several &&
+	    parents->list.items[0].name != parents->list.items[parents->list.count - 1].name) {
+		parents->has_several = true;
+		*VECTOR_PUSH(&tree->movers) = (size_t)(parents - tree->links.items);
+	}
 }
 
 void account_tree_add_all(struct account_tree *tree, const struct account_tree *from,
@@ -78,61 +86,40 @@ static uint32_t parent_at(const struct account_tree *tree, const struct account_
 	return best ? best->name : 0;
 }
 
-const char *account_tree_parent(const struct account_tree *tree, const char *cluster,
-				const char *account, int64_t instant)
+void account_walk_up(struct account_walk *walk)
 {
+	const struct account_tree *tree = walk->place.tree;
+	const char *cluster = walk->place.cluster;
 	struct account_link link = {
 		*cluster ? intern_find(&tree->names, span_of(cluster)) : tree->only_cluster,
-		intern_find(&tree->names, span_of(account)),
+		intern_find(&tree->names, span_of(walk->account)),
 	};
 	const struct account_parents *parents = MAP_FIND(&tree->links, BYTES_OF(link));
 
-	return parents ? intern_string(&tree->names, parent_at(tree, parents, instant)) : NULL;
-}
-
-const char *account_tree_top(const struct account_tree *tree, const char *cluster,
-			     const char *account, int64_t instant)
-{
-	for (int depth = 0; depth < DEEPEST_ACCOUNT; depth++) {
-		const char *parent = account_tree_parent(tree, cluster, account, instant);
-
-		if (!parent || strcmp(parent, "root") == 0)
-			break;
-		account = parent;
-	}
-	return account;
-}
-
-static void add_moves(const struct account_tree *tree, const struct account_parents *parents,
-		      struct window window, struct instants *moves)
-{
-	bool has_several = false;
-
-	VECTOR_EACH(parent, &parents->list)
-		has_several |= parent->name != parents->list.items[0].name;
-	for (size_t i = 0; has_several && i < 2 * parents->list.count; i++) {
-		struct window own = parents->list.items[i / 2].window;
-		int64_t edge = i % 2 ? own.until : own.since;
-
-		if (window_has(window, edge) &&
-		    parent_at(tree, parents, edge - 1) != parent_at(tree, parents, edge))
-			*VECTOR_PUSH(moves) = edge;
-	}
+	walk->account = NULL;
+	if (parents && walk->depth++ < DEEPEST_ACCOUNT)
+		walk->account =
+			intern_string(&tree->names, parent_at(tree, parents, walk->place.instant));
 }
 
 struct instants account_tree_eras(const struct account_tree *tree, struct window window)
 {
 	struct instants eras = { 0 };
-	size_t kept = 0;
 
 	*VECTOR_PUSH(&eras) = window.since;
-	VECTOR_EACH(parents, &tree->links)
-		add_moves(tree, parents, window, &eras);
-	VECTOR_SORT(&eras, memory_compare_int64);
-	for (size_t i = 0; i < eras.count; i++)
-		if (i == 0 || eras.items[i] != eras.items[kept - 1])
-			eras.items[kept++] = eras.items[i];
-	eras.count = kept;
+	VECTOR_EACH(mover, &tree->movers) {
+		const struct account_parents *parents = &tree->links.items[*mover];
+
+		for (size_t i = 0; i < 2 * parents->list.count; i++) {
+			struct window own = parents->list.items[i / 2].window;
+			int64_t edge = i % 2 ? own.until : own.since;
+
+			if (window_has(window, edge) &&
+			    parent_at(tree, parents, edge - 1) != parent_at(tree, parents, edge))
+				*VECTOR_PUSH(&eras) = edge;
+		}
+	}
+	instants_sort(&eras);
 	return eras;
 }
 
@@ -141,6 +128,7 @@ void account_tree_release(struct account_tree *tree)
 	VECTOR_EACH(parents, &tree->links)
 		free(parents->list.items);
 	MAP_RELEASE(&tree->links);
+	free(tree->movers.items);
 	intern_release(&tree->names);
 	intern_release(&tree->clusters);
 	*tree = (struct account_tree){ 0 };

@@ -69,11 +69,9 @@ bool filter_passes(const struct filter *filter, enum facet facet, const char *na
 static bool passes_as_account(const struct filter *filter, const char *account,
 			      struct account_place place)
 {
-	for (int depth = 0; account && depth < DEEPEST_ACCOUNT; depth++) {
-		if (filter_passes(filter, FACET_ACCOUNT, account))
+	for (struct account_walk up = { account, place, 0 }; up.account; account_walk_up(&up))
+		if (filter_passes(filter, FACET_ACCOUNT, up.account))
 			return true;
-		account = account_tree_parent(place.tree, place.cluster, account, place.instant);
-	}
 	/* Every account is under root, also one that has since been deleted. */
 	return filter_passes(filter, FACET_ACCOUNT, "root");
 }

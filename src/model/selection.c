@@ -50,15 +50,6 @@ void selection_make(struct selection *selection, const struct dataset *data,
 			filter_passes(filter, FACET_GPU_TYPE, intern_string(&set->gpu_types, id));
 }
 
-size_t selection_era(const struct selection *selection, int64_t instant)
-{
-	size_t era = selection->eras.count - 1;
-
-	while (era > 0 && selection->eras.items[era] > instant)
-		era--;
-	return era;
-}
-
 int64_t selection_count(const struct selection *selection, const struct run *run,
 			enum resource resource)
 {

@@ -55,7 +55,13 @@ int rules_index(struct rules *rules, struct error *err)
 	bool has_shape[BIT(SELECTOR_COUNT)] = { false };
 
 	MAP_RELEASE(&rules->series);
-	rules->shapes.count = 0;
+	rules->shapes.count = rules->changes.count = 0;
+	VECTOR_EACH(rule, &rules->rules) {
+		*VECTOR_PUSH(&rules->changes) = rule->from;
+		if (rule->until)
+			*VECTOR_PUSH(&rules->changes) = rule->until;
+	}
+	instants_sort(&rules->changes);
 	VECTOR_SORT(&rules->rules, by_series_then_time);
 	for (size_t i = 0, first = 0; i < rules->rules.count; i++) {
 		const struct rule *rule = &rules->rules.items[i];
@@ -137,6 +143,19 @@ const struct rule *rules_in_force(const struct rules *rules,
 	return rule->from <= instant ? rule : NULL;
 }
 
+const struct rule *tables_budget(const struct tables *tables, const char *name,
+				 struct window window)
+{
+	const size_t selector = key_selector(tables->budget_key);
+	uint32_t selectors[SELECTOR_COUNT] = { 0 };
+	const struct rule *rule;
+
+	selectors[selector] = name ? rules_find_name(&tables->budgets, name) : 0;
+	rule = rules_in_force(&tables->budgets, selectors, name ? BIT(selector) : 0, false,
+			      window.until - 1);
+	return rule && budget_window(rule).until > window.since ? rule : NULL;
+}
+
 uint32_t rules_find_name(const struct rules *rules, const char *name)
 {
 	char *spelt = span_copy_lower(span_of(*name ? name : UNKNOWN_NAME));
@@ -164,6 +183,7 @@ void rules_release(struct rules *rules)
 	MAP_RELEASE(&rules->series);
 	free(rules->rules.items);
 	free(rules->shapes.items);
+	free(rules->changes.items);
 	*rules = (struct rules){ 0 };
 }
 

@@ -1,17 +1,10 @@
 /* From runs and capacity to a report. Nothing here reads or writes a file. */
 #pragma once
 
+#include "gpuacct/ledger/keys.h"
 #include "gpuacct/ledger/report.h"
 #include "gpuacct/model/dataset.h"
 #include "gpuacct/model/tables.h"
-
-#define MOST_KEYS 24
-
-/* From --where: only these values of a key count. */
-struct condition {
-	const struct key *key;
-	struct intern values;
-};
 
 /* From --sort or --over. plan_complete() fills in all but the name, which is NULL for none. */
 struct named_column {
@@ -22,16 +15,14 @@ struct named_column {
 
 /* How to add up. All zero is the list of users. */
 struct plan {
-	const struct key *keys[MOST_KEYS];
-	size_t key_count;
+	struct keys keys;
 	unsigned measures; /* BIT(number) of each that --show named */
 	int64_t top;	   /* 0 for all rows */
 	bool is_unclipped; /* count whole every run that touches the window */
 	bool wants_trend;
 	bool takes_rows_in_turn; /* whoever reads the report is done with a row by the next */
 	int year_starts;	 /* as in a period_clock */
-	struct condition conditions[MOST_KEYS];
-	size_t condition_count;
+	struct conditions conditions;
 	struct named_column sort, over;
 	double threshold; /* rows with less than this in `over` are folded */
 	bool compares;

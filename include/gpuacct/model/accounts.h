@@ -2,10 +2,7 @@
 #pragma once
 
 #include "gpuacct/base/map.h"
-#include "gpuacct/base/period.h"
-
-/* A walk up the tree stops here, in case captures of different days make a loop. */
-#define DEEPEST_ACCOUNT 100
+#include "gpuacct/model/instants.h"
 
 struct account_link {
 	uint32_t cluster, account; /* in account_tree.names, as is a parent */
@@ -20,11 +17,7 @@ struct account_parent {
 
 struct account_parents {
 	VECTOR(struct account_parent) list;
-};
-
-struct instants {
-	int64_t *items;
-	size_t count, room;
+	bool has_several;
 };
 
 /* All zero is a tree that is not known. */
@@ -33,6 +26,21 @@ struct account_tree {
 	MAP(struct account_parents) links; /* by struct account_link */
 	uint32_t only_cluster;		   /* 0 if there are several */
 	struct intern clusters;
+	VECTOR(size_t) movers; /* the places of the links that have several parents */
+};
+
+/* Where and when an account is looked up. "" is the only cluster. */
+struct account_place {
+	const struct account_tree *tree;
+	const char *cluster;
+	int64_t instant;
+};
+
+/* From an account up to root. */
+struct account_walk {
+	const char *account; /* NULL once it is past the top */
+	struct account_place place;
+	int depth;
 };
 
 void account_tree_add(struct account_tree *tree, struct span cluster, struct span account,
@@ -47,15 +55,10 @@ bool account_parent_is_spare(const struct account_parents *parents,
 			     const struct account_parent *parent);
 
 /*
- * The parent by the first capture that covers an instant; else by the next to begin, else by the
- * last. NULL for root, and for an account that is not in the tree. "" is the only cluster.
+ * Go to the parent by the first capture that covers the instant; else by the next to begin, else by
+ * the last. Root has none, nor has an account that is not in the tree.
  */
-const char *account_tree_parent(const struct account_tree *tree, const char *cluster,
-				const char *account, int64_t instant);
-
-/* The ancestor just below root. An account that is not in the tree is its own. */
-const char *account_tree_top(const struct account_tree *tree, const char *cluster,
-			     const char *account, int64_t instant);
+void account_walk_up(struct account_walk *walk);
 
 /* The window's start, and in order each instant in it at which an account moves. */
 struct instants account_tree_eras(const struct account_tree *tree, struct window window);

@@ -140,6 +140,16 @@ static inline const struct intern *dataset_names(const struct dataset *data, enu
 				       : &data->runs.values[facet_kinds[facet].label];
 }
 
+/* From a run's account upwards, as the tree was at an instant. */
+static inline struct account_walk dataset_accounts_of(const struct dataset *data,
+						      const struct run *run, int64_t instant)
+{
+	return (struct account_walk){ run_label(&data->runs, run, FIELD_ACCOUNT),
+				      { &data->accounts, run_label(&data->runs, run, FIELD_CLUSTER),
+					instant },
+				      0 };
+}
+
 /* Capacity that was given for one cluster must not pass for another's when dumps meet. */
 void dataset_place_given_capacity(struct dataset *data, const struct filter *filter);
 

@@ -46,13 +46,6 @@ unsigned filter_fields(const struct filter *filter);
 /* The empty name passes for "unknown". */
 bool filter_passes(const struct filter *filter, enum facet facet, const char *name);
 
-/* Where and when an account is looked up. */
-struct account_place {
-	const struct account_tree *tree;
-	const char *cluster;
-	int64_t instant;
-};
-
 /* The same, but an account also passes for an ancestor, and a list of partitions for a member. */
 bool filter_takes_in(const struct filter *filter, enum facet facet, const char *name,
 		     struct account_place place);

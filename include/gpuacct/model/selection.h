@@ -15,8 +15,6 @@ struct selection {
 void selection_make(struct selection *selection, const struct dataset *data,
 		    const struct filter *filter, struct window window);
 
-size_t selection_era(const struct selection *selection, int64_t instant);
-
 static inline bool selection_passes(const struct selection *selection, uint32_t labels, size_t era)
 {
 	return selection->era_labels[era * (selection->set->labels.count + 1) + labels];

@@ -41,6 +41,7 @@ struct rules {
 	VECTOR(struct rule) rules; /* by series, then in order of `from` */
 	MAP(struct series) series;
 	VECTOR(unsigned) shapes; /* each set of selectors that some rule has, as bits */
+	struct instants changes; /* where some rule begins or ends */
 };
 
 struct tables {
@@ -74,6 +75,10 @@ static inline struct window budget_window(const struct rule *budget)
 {
 	return budget->until ? (struct window){ budget->from, budget->until } : ALL_TIME;
 }
+
+/* The last budget of a name that meets a window, or NULL. The name NULL is the blank row. */
+const struct rule *tables_budget(const struct tables *tables, const char *name,
+				 struct window window);
 
 /* The number in rules.names of a name, in any case; 0 if no rule has it. */
 uint32_t rules_find_name(const struct rules *rules, const char *name);

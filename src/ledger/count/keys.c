@@ -1,104 +1,39 @@
 /* What --by can group by. A key is one row of the table and one function. */
 #include <ctype.h>
 
-#include "ledger/ledger.h"
+#include "ledger/count/keys.h"
 
-/* Reads "unknown" for none, by the same pointer as a name that really is "unknown". */
-static const char *known_or_not(struct ledger *ledger, const struct intern *names, const char *name)
+static struct cell name_cell(struct key_reader *reader, const struct key *key,
+			     const struct intern *names, uint32_t id)
 {
-	const struct span text = span_of(*name ? name : UNKNOWN_NAME);
-	struct intern *own = &ledger->report->texts;
-	uint32_t id = intern_find(names, text);
-
-	if (id)
-		return intern_string(names, id);
-	id = intern_find(own, text);
-	return id ? intern_string(own, id) : intern_keep(own, text);
+	return cell_text(id ? intern_string(names, id) : key_text(reader, key, ""));
 }
 
-static struct cell name_cell(struct ledger *ledger, const struct intern *names, uint32_t id)
+static struct cell own_cell(struct key_reader *reader, const char *text)
 {
-	return cell_text(id ? intern_string(names, id) : known_or_not(ledger, names, ""));
+	return cell_text(reader->is_transient ? text : intern_keep(reader->texts, span_of(text)));
 }
 
-static struct cell label_cell(struct ledger *ledger, const struct run *run, enum field label)
-{
-	const struct run_set *set = &ledger->data->runs;
-
-	return name_cell(ledger, &set->values[label], run_set_labels(set, run->labels)->of[label]);
-}
-
-static struct cell own_cell(struct ledger *ledger, const char *text)
-{
-	return cell_text(ledger->has_transient_texts
-				 ? text
-				 : intern_keep(&ledger->report->texts, span_of(text)));
-}
-
-static void fill_label(struct ledger *ledger, const struct key *key, const struct piece *piece,
+static void fill_label(struct key_reader *reader, const struct key *key, const struct piece *piece,
 		       struct cell *cells)
 {
-	*cells = label_cell(ledger, piece->run, key->label);
+	const struct run_set *set = &reader->data->runs;
+
+	*cells = name_cell(reader, key, &set->values[key->label],
+			   run_set_labels(set, piece->run->labels)->of[key->label]);
 }
 
-/* The user with the account, then the user, then the account and its ancestors. */
-static const char *listed_group(struct ledger *ledger, const struct run *run, int64_t instant)
+static void fill_gpu_type(struct key_reader *reader, const struct key *key,
+			  const struct piece *piece, struct cell *cells)
 {
-	const struct run_set *set = &ledger->data->runs;
-	const struct rules *groups = &ledger->plan->tables.groups;
-	const unsigned both = BIT(FACET_USER) | BIT(FACET_ACCOUNT);
-	const char *account = run_label(set, run, FIELD_ACCOUNT);
-	uint32_t selectors[SELECTOR_COUNT] = {
-		[FACET_USER] = rules_find_name(groups, run_label(set, run, FIELD_USER)),
-		[FACET_ACCOUNT] = rules_find_name(groups, account),
-	};
-	const struct rule *rule = rules_in_force(groups, selectors, both, false, 0);
-
-	if (!rule)
-		rule = rules_in_force(groups, selectors, BIT(FACET_USER), false, 0);
-	for (int depth = 0; !rule && account && depth < DEEPEST_ACCOUNT; depth++) {
-		selectors[FACET_ACCOUNT] = rules_find_name(groups, account);
-		rule = rules_in_force(groups, selectors, BIT(FACET_ACCOUNT), false, 0);
-		account = account_tree_parent(&ledger->data->accounts,
-					      run_label(set, run, FIELD_CLUSTER), account, instant);
-	}
-	ledger->has_time_without_group |= !rule;
-	if (!rule)
-		rule = rules_in_force(groups, selectors, 0, false, 0);
-	return rule ? intern_string(&groups->names, rule->name) : "";
+	*cells = name_cell(reader, key, &reader->data->runs.gpu_types, piece->share->type);
 }
 
-static void fill_group(struct ledger *ledger, const struct key *key, const struct piece *piece,
-		       struct cell *cells)
-{
-	const struct run_set *set = &ledger->data->runs;
-	const struct run *run = piece->run;
-	const int64_t instant = piece->step->window.since;
-	const char **group =
-		&ledger->groups[piece->step->era * (set->labels.count + 1) + run->labels];
-
-	if (!*group && ledger->plan->tables.groups.path)
-		*group = key_text(ledger, key, listed_group(ledger, run, instant));
-	else if (!*group)
-		*group = key_text(ledger, key,
-				  account_tree_top(&ledger->data->accounts,
-						   run_label(set, run, FIELD_CLUSTER),
-						   run_label(set, run, FIELD_ACCOUNT), instant));
-	*cells = cell_text(*group);
-}
-
-static void fill_gpu_type(struct ledger *ledger, const struct key *key, const struct piece *piece,
-			  struct cell *cells)
-{
-	(void)key;
-	*cells = name_cell(ledger, &ledger->data->runs.gpu_types, piece->share->type);
-}
-
-static void fill_size(struct ledger *ledger, const struct key *key, const struct piece *piece,
+static void fill_size(struct key_reader *reader, const struct key *key, const struct piece *piece,
 		      struct cell *cells)
 {
 	(void)key;
-	*cells = cell_integer(run_allocation(&ledger->data->runs, piece->run)->gpus);
+	*cells = cell_integer(run_allocation(&reader->data->runs, piece->run)->gpus);
 }
 
 static const struct column run_columns[] = {
@@ -113,69 +48,76 @@ static const struct column run_columns[] = {
 	{ "gpus", "GPUs", "how many it held", UNIT_KEY, .is_detail = true },
 };
 
-static void fill_run(struct ledger *ledger, const struct key *key, const struct piece *piece,
+/* Not interned, since the run tells its row. */
+static struct cell label_cell(const struct key_reader *reader, const struct run *run,
+			      enum field label)
+{
+	const char *text = run_label(&reader->data->runs, run, label);
+
+	return cell_text(*text ? text : UNKNOWN_NAME);
+}
+
+static void fill_run(struct key_reader *reader, const struct key *key, const struct piece *piece,
 		     struct cell *cells)
 {
-	const struct run_set *set = &ledger->data->runs;
-	const struct zone *zone = ledger->question->zone;
+	const struct run_set *set = &reader->data->runs;
+	const struct zone *zone = reader->zone;
 	const struct run *run = piece->run;
-	struct time_text *times = ledger->transient_times;
+	struct time_text *times = reader->times;
 
 	times[0] = zone_format_with_offset(zone, run->begin);
 	times[1] = zone_format_with_offset(zone, run->end);
-	buffer_reset(&ledger->scratch);
-	job_id_format(set, run->job, &ledger->scratch);
-	*cells++ = own_cell(ledger, buffer_string(&ledger->scratch));
+	buffer_reset(&reader->scratch);
+	job_id_format(set, run->job, &reader->scratch);
+	*cells++ = own_cell(reader, buffer_string(&reader->scratch));
 	*cells++ = cell_text(run_name(set, run).ptr);
-	*cells++ = label_cell(ledger, run, FIELD_USER);
-	*cells++ = label_cell(ledger, run, FIELD_STATE);
-	*cells++ = run->start ? cell_time(own_cell(ledger, times[0].text).text, run->begin)
+	*cells++ = label_cell(reader, run, FIELD_USER);
+	*cells++ = label_cell(reader, run, FIELD_STATE);
+	*cells++ = run->start ? cell_time(own_cell(reader, times[0].text).text, run->begin)
 			      : (struct cell){ 0 };
-	*cells++ = cell_time(own_cell(ledger, times[1].text).text, run->end);
-	fill_size(ledger, key, piece, cells);
+	*cells++ = cell_time(own_cell(reader, times[1].text).text, run->end);
+	fill_size(reader, key, piece, cells);
 }
 
-static void fill_time(struct ledger *ledger, const struct key *key, const struct piece *piece,
+static void fill_time(struct key_reader *reader, const struct key *key, const struct piece *piece,
 		      struct cell *cells)
 {
-	(void)ledger;
+	(void)reader;
 	*cells = cell_time(piece->step->labels[key->unit], piece->step->window.until - 1);
 }
 
-static void fill_name(struct ledger *ledger, const struct key *key, const struct piece *piece,
+static void fill_name(struct key_reader *reader, const struct key *key, const struct piece *piece,
 		      struct cell *cells)
 {
-	const struct run_set *set = &ledger->data->runs;
+	const struct run_set *set = &reader->data->runs;
 
-	(void)key;
-	*cells = name_cell(ledger, &set->names, run_details(set, piece->run).name);
+	*cells = name_cell(reader, key, &set->names, run_details(set, piece->run).name);
 }
 
-static void fill_node(struct ledger *ledger, const struct key *key, const struct piece *piece,
+static void fill_node(struct key_reader *reader, const struct key *key, const struct piece *piece,
 		      struct cell *cells)
 {
-	(void)key;
-	*cells = name_cell(ledger, &ledger->report->texts, piece->node);
+	*cells = name_cell(reader, key, reader->texts, piece->node);
 }
 
 /* Not interned, since no row is told by it. */
-static void fill_job(struct ledger *ledger, const struct key *key, const struct piece *piece,
+static void fill_job(struct key_reader *reader, const struct key *key, const struct piece *piece,
 		     struct cell *cells)
 {
 	(void)key;
-	buffer_reset(&ledger->scratch);
-	job_id_format(&ledger->data->runs, piece->run->job, &ledger->scratch);
-	*cells = cell_text(buffer_string(&ledger->scratch));
+	buffer_reset(&reader->scratch);
+	job_id_format(&reader->data->runs, piece->run->job, &reader->scratch);
+	*cells = cell_text(buffer_string(&reader->scratch));
 }
 
-static void fill_rate(struct ledger *ledger, const struct key *key, const struct piece *piece,
+static void fill_rate(struct key_reader *reader, const struct key *key, const struct piece *piece,
 		      struct cell *cells)
 {
 	(void)key;
 	*cells = (struct cell){ 0 };
 	if (piece->price)
 		*cells = (struct cell){ CELL_NUMERAL,
-					.text = ledger->prices.items[piece->price - 1].text };
+					.text = prices_of(reader->prices, piece)->text };
 }
 
 struct span weekday_name(int weekday)
@@ -249,7 +191,7 @@ static const struct key keys[] = {
 	  .optional = BIT(FIELD_USER), .facet = BIT(FACET_USER) },
 	{ LABEL_KEY("account", FIELD_ACCOUNT, "Account", "the account charged"),
 	  .fields = BIT(FIELD_ACCOUNT), .facet = BIT(FACET_ACCOUNT) },
-	{ "group", fill_group,
+	{ "group", owners_fill_group, .fields = BIT(FIELD_ACCOUNT),
 	  .column = { "group", "Group", "the department", UNIT_KEY, .names_people = true } },
 	{ LABEL_KEY("partition", FIELD_PARTITION, "Partition", "where the job ran"),
 	  .fields = BIT(FIELD_PARTITION), .facet = BIT(FACET_PARTITION) },
@@ -293,6 +235,14 @@ static const struct key keys[] = {
 
 const struct key job_key = { "job", fill_job, .fields = BIT(FIELD_JOB) };
 
+const struct key budget_account_key = {
+	"account",
+	owners_fill_budget_holder,
+	{ "account", "Account", "the account charged", UNIT_KEY, .names_people = true },
+	.fields = BIT(FIELD_ACCOUNT),
+	.facet = BIT(FACET_ACCOUNT),
+};
+
 _Static_assert(ARRAY_LEN(keys) <= MOST_KEYS, "a plan must have room for every key");
 
 const struct key *key_at(size_t index)
@@ -300,12 +250,25 @@ const struct key *key_at(size_t index)
 	return index < ARRAY_LEN(keys) ? &keys[index] : NULL;
 }
 
-const char *key_text(struct ledger *ledger, const struct key *key, const char *name)
+const struct key *key_named(const char *name)
 {
-	if (key->is_label)
-		return known_or_not(ledger, &ledger->data->runs.values[key->label], name);
-	return known_or_not(ledger,
-			    key->facet ? dataset_names(ledger->data, key_facet(key))
-				       : &ledger->report->texts,
-			    name);
+	size_t index = 0;
+
+	while (key_at(index) && strcmp(key_at(index)->name, name) != 0)
+		index++;
+	return key_at(index);
+}
+
+unsigned key_fields(const struct key *key, const struct tables *tables)
+{
+	return key->fill == owners_fill_group && tables->groups.path ? rules_fields(&tables->groups)
+								     : key->fields;
+}
+
+bool keys_have(const struct keys *list, const char *name)
+{
+	VECTOR_EACH(key, list)
+		if (strcmp((*key)->name, name) == 0)
+			return true;
+	return false;
 }

@@ -1,23 +1,33 @@
-/* A key of --by and --where. keys.c has their table. */
+/* A key of --by and --where, and reading its value off a piece. */
 #pragma once
 
-#include "gpuacct/ledger/plan.h"
+#include "gpuacct/ledger/cell.h"
+#include "gpuacct/ledger/keys.h"
 #include "gpuacct/model/resolved_capacity.h"
+#include "ledger/count/prices.h"
 
-struct ledger;
-struct piece;
+#define MOST_KEY_CELLS (MOST_KEYS + 8)
 
-/* The time keys are the period_units, and then those that come round again. */
-enum {
-	TIME_WEEKDAY = PERIOD_YEAR + 1,
-	TIME_HOUR,
-	TIME_UNIT_COUNT
+/* What keys need beside a piece. Set the members up to `is_transient`, and leave the rest zero. */
+struct key_reader {
+	const struct dataset *data;
+	const struct zone *zone;
+	const struct tables *tables;
+	struct window budget_period; /* the budgets that meet it are the ones that count */
+	const struct prices *prices;
+	struct intern *texts; /* takes the text that the dataset does not hold */
+	bool is_transient;    /* a run's id and times need last only until the next run's */
+
+	bool has_time_without_group;
+	MAP(const char *) groups, holders; /* as far as they were looked up */
+	struct time_text times[2];
+	struct buffer scratch;
 };
 
 struct key {
 	const char *name;
-	/* Text must be interned: rows are told apart by the pointer. */
-	void (*fill)(struct ledger *ledger, const struct key *key, const struct piece *piece,
+	/* Text must be key_text()'s: within a tally, rows are told apart by the pointer. */
+	void (*fill)(struct key_reader *reader, const struct key *key, const struct piece *piece,
 		     struct cell *cells);
 	struct column column;
 	const struct column *columns; /* in place of `column`, for a key with several */
@@ -74,12 +84,33 @@ static inline enum facet key_facet(const struct key *key)
 }
 
 /* keys.c */
-const struct key *key_at(size_t index);
-/* The one pointer that a key's cells hold for a name. */
-const char *key_text(struct ledger *ledger, const struct key *key, const char *name);
-extern const struct key job_key;       /* only for --where */
-struct span weekday_name(int weekday); /* as the key spells it */
-
-/* plan.c */
+const struct key *key_at(size_t index); /* NULL past the last */
 const struct key *key_named(const char *name);
-bool key_shows_column(const struct key *key, const char *name);
+extern const struct key job_key;	    /* only for --where */
+extern const struct key budget_account_key; /* the nearest account that has a budget */
+struct span weekday_name(int weekday);	    /* as the key spells it */
+/* BIT(field) of what a source must have. */
+unsigned key_fields(const struct key *key, const struct tables *tables);
+bool keys_have(const struct keys *keys, const char *name);
+
+/* key_reader.c */
+void keys_fill(const struct keys *keys, struct key_reader *reader, const struct piece *piece,
+	       struct cell *cells);
+void keys_fill_others(const struct keys *keys, struct cell *cells); /* of the folded row */
+size_t keys_width(const struct keys *keys);
+int key_cells_compare(const struct cell *a, const struct cell *b, size_t count);
+/* The text of a number lasts until `scratch` is next used. */
+const char *key_cell_text(const struct cell *cell, struct buffer *scratch);
+/* The one pointer that a key's cells hold for a name. "" reads as "unknown". */
+const char *key_text(struct key_reader *reader, const struct key *key, const char *name);
+/* The same, but NULL if no cell can have held it so far. */
+const char *key_find_text(const struct key_reader *reader, const struct key *key, const char *name);
+/* The budget for a cell of the budgets' key: its own, or if it never has one the blank row. */
+const struct rule *key_budget(const struct key_reader *reader, const struct cell *cell);
+void key_reader_release(struct key_reader *reader);
+
+/* owners.c: the fill() of the keys that follow the account tree. */
+void owners_fill_group(struct key_reader *reader, const struct key *key, const struct piece *piece,
+		       struct cell *cells);
+void owners_fill_budget_holder(struct key_reader *reader, const struct key *key,
+			       const struct piece *piece, struct cell *cells);

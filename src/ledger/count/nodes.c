@@ -1,13 +1,6 @@
-/*
- * Sharing a run among its nodes. sacct records only the list and the sum, so whole GPUs are dealt
- * out in proportion to what the nodes have. They then add up exactly, however time is cut.
- */
-#include "gpuacct/slurm/hostlist.h"
-#include "ledger/ledger.h"
+#include "ledger/count/nodes.h"
 
-struct node_spans {
-	VECTOR(const struct capacity_span *) spans;
-};
+#include "gpuacct/slurm/hostlist.h"
 
 struct dealt {
 	uint32_t node;
@@ -17,71 +10,58 @@ struct dealt {
 	struct share share;
 };
 
-struct nodes {
-	struct resolved_capacity resolved;
-	MAP(struct node_spans) known; /* by name */
-	VECTOR(struct dealt) dealt;
-	VECTOR(struct node_share) result;
-	struct intern shares;
-};
-
 /* From any source that knows nodes, also where the capacity was given as a bare number. */
-static struct nodes *nodes_of(struct ledger *ledger)
+void node_sizes_make(struct node_sizes *sizes, const struct dataset *data,
+		     const struct question *question)
 {
 	struct filter clusters = { 0 };
-	struct capacity_question question = { &clusters, ledger->question->period.window,
-					      .facets = BY_NODE };
-	struct nodes *nodes = ledger->nodes;
+	struct capacity_question asked = { &clusters, question->period.window, .facets = BY_NODE };
 
-	if (nodes)
-		return nodes;
-	nodes = ledger->nodes = memory_zeroed(1, sizeof(*nodes));
-	clusters.names[FACET_CLUSTER] = ledger->question->filter.names[FACET_CLUSTER];
-	for (int tries = 0; tries < 2 && nodes->known.count == 0; tries++) {
-		resolved_capacity_release(&nodes->resolved);
-		question.ignores_given = tries > 0;
-		capacity_resolve(&ledger->data->capacity, question, &nodes->resolved);
-		VECTOR_EACH(span, &nodes->resolved.spans) {
+	*sizes = (struct node_sizes){ .period = question->period.window };
+	clusters.names[FACET_CLUSTER] = question->filter.names[FACET_CLUSTER];
+	for (int tries = 0; tries < 2 && sizes->known.count == 0; tries++) {
+		resolved_capacity_release(&sizes->resolved);
+		asked.ignores_given = tries > 0;
+		capacity_resolve(&data->capacity, asked, &sizes->resolved);
+		VECTOR_EACH(span, &sizes->resolved.spans) {
 			struct node_spans *node;
 
 			if (span->kind != SPAN_PRESENT || !span->node)
 				continue;
-			node = MAP_ADD(&nodes->known,
-				       intern_span(nodes->resolved.names, span->node), NULL);
+			node = MAP_ADD(&sizes->known,
+				       intern_span(sizes->resolved.names, span->node), NULL);
 			*VECTOR_PUSH(&node->spans) = span;
 		}
 	}
-	return nodes;
 }
 
-bool nodes_has(struct ledger *ledger, const char *name)
+void node_sizes_release(struct node_sizes *sizes)
 {
-	struct nodes *nodes = nodes_of(ledger);
-
-	return MAP_FIND(&nodes->known, span_of(name));
+	VECTOR_EACH(node, &sizes->known)
+		free(node->spans.items);
+	MAP_RELEASE(&sizes->known);
+	resolved_capacity_release(&sizes->resolved);
 }
 
 static void add_node(void *context, struct span name)
 {
-	struct ledger *ledger = context;
-	struct nodes *nodes = ledger->nodes;
-	struct dealt dealt = { intern_add(&ledger->report->texts, span_trim(name)),
-			       .place = nodes->dealt.count };
+	struct node_dealer *dealer = context;
+	struct dealt dealt = { intern_add(dealer->texts, span_trim(name)),
+			       .place = dealer->dealt.count };
 
-	*VECTOR_PUSH(&nodes->dealt) = dealt;
+	*VECTOR_PUSH(&dealer->dealt) = dealt;
 }
 
 /* As the node was when the run began, or at the nearest time in the period. */
-static void count_gpus(struct ledger *ledger, const struct run *run, const char *type,
+static void count_gpus(const struct node_dealer *dealer, const struct run *run, const char *type,
 		       struct dealt *dealt)
 {
-	const struct nodes *nodes = ledger->nodes;
-	const struct intern *names = nodes->resolved.names;
-	const char *cluster = run_label(&ledger->data->runs, run, FIELD_CLUSTER);
-	const struct window period = ledger->question->period.window;
+	const struct intern *names = dealer->sizes->resolved.names;
+	const char *cluster = run_label(dealer->set, run, FIELD_CLUSTER);
+	const struct window period = dealer->sizes->period;
 	const int64_t instant = LESSER(GREATER(run->begin, period.since), period.until - 1);
 	const struct node_spans *node =
-		MAP_FIND(&nodes->known, intern_span(&ledger->report->texts, dealt->node));
+		MAP_FIND(&dealer->sizes->known, intern_span(dealer->texts, dealt->node));
 
 	for (size_t i = 0; node && i < node->spans.count; i++) {
 		const struct capacity_span *span = node->spans.items[i];
@@ -97,23 +77,22 @@ static void count_gpus(struct ledger *ledger, const struct run *run, const char 
 }
 
 /* Leaves each node's weight in `gpus`, and returns their sum. */
-static int64_t weigh(struct ledger *ledger, const struct run *run, const struct share *share)
+static int64_t weigh(struct node_dealer *dealer, const struct run *run, const struct share *share)
 {
-	const char *type = intern_string(&ledger->data->runs.gpu_types, share->type);
-	struct nodes *nodes = ledger->nodes;
+	const char *type = intern_string(&dealer->set->gpu_types, share->type);
 	int64_t gpus = 0, gpus_of_type = 0, sum = 0;
 	bool is_each_known = true, is_guess;
 
-	VECTOR_EACH(dealt, &nodes->dealt) {
-		count_gpus(ledger, run, type, dealt);
+	VECTOR_EACH(dealt, &dealer->dealt) {
+		count_gpus(dealer, run, type, dealt);
 		gpus += dealt->gpus;
 		gpus_of_type += dealt->gpus_of_type;
 		is_each_known &= dealt->gpus > 0;
 	}
 	/* A node that capacity does not list has no GPUs, if the others have enough. */
 	is_guess = !is_each_known && gpus < GREATER(share->count[RESOURCE_GPU], 1);
-	ledger->has_guessed_nodes |= is_guess;
-	VECTOR_EACH(dealt, &nodes->dealt) {
+	dealer->has_guessed |= is_guess;
+	VECTOR_EACH(dealt, &dealer->dealt) {
 		if (is_guess)
 			dealt->gpus = 1;
 		else if (*type && gpus_of_type >= GREATER(share->count[RESOURCE_GPU], 1))
@@ -132,13 +111,13 @@ static int by_remainder(const void *left, const void *right)
 }
 
 /* What is left after rounding down goes to the largest remainders, and of equals to the first. */
-static void deal(struct nodes *nodes, const struct share *share, enum resource resource,
+static void deal(struct node_dealer *dealer, const struct share *share, enum resource resource,
 		 int64_t weights)
 {
 	const uint64_t whole = (uint64_t)GREATER(weights, 1);
 	uint32_t left = share->count[resource];
 
-	VECTOR_EACH(dealt, &nodes->dealt) {
+	VECTOR_EACH(dealt, &dealer->dealt) {
 		uint64_t product = (uint64_t)dealt->gpus * share->count[resource];
 
 		dealt->share.type = share->type;
@@ -147,68 +126,57 @@ static void deal(struct nodes *nodes, const struct share *share, enum resource r
 		left -= dealt->share.count[resource];
 	}
 	if (left)
-		VECTOR_SORT(&nodes->dealt, by_remainder);
+		VECTOR_SORT(&dealer->dealt, by_remainder);
 	for (uint32_t i = 0; i < left; i++)
-		nodes->dealt.items[i].share.count[resource]++;
+		dealer->dealt.items[i].share.count[resource]++;
 }
 
-static void keep_shares(struct nodes *nodes)
+static void keep_shares(struct node_dealer *dealer)
 {
-	VECTOR_EACH(dealt, &nodes->dealt) {
+	VECTOR_EACH(dealt, &dealer->dealt) {
 		uint32_t any = 0;
 
 		for (enum resource resource = 0; resource < RESOURCE_COUNT; resource++)
 			any |= dealt->share.count[resource];
 		if (any)
-			*VECTOR_PUSH(&nodes->result) = (struct node_share){
-				(const void *)intern_keep(&nodes->shares, BYTES_OF(dealt->share)),
+			*VECTOR_PUSH(&dealer->result) = (struct node_share){
+				(const void *)intern_keep(&dealer->shares, BYTES_OF(dealt->share)),
 				dealt->node
 			};
 	}
 }
 
-int nodes_share(struct ledger *ledger, const struct run *run, const struct share *share,
-		const struct node_share **shares, struct error *err)
+int node_dealer_deal(struct node_dealer *dealer, const struct run *run, const struct share *share,
+		     struct error *err)
 {
-	const struct run_set *set = &ledger->data->runs;
+	const struct run_set *set = dealer->set;
 	const struct span list = intern_span(&set->names, run_details(set, run).nodes);
-	struct nodes *nodes = nodes_of(ledger);
+	struct buffer id = { 0 };
 	int64_t weights;
 
-	nodes->dealt.count = nodes->result.count = 0;
-
-	if (!span_is(list, "None assigned") && hostlist_each(list, add_node, ledger, err) < 0) {
-		buffer_reset(&ledger->scratch);
-		job_id_format(set, run->job, &ledger->scratch);
-		error_prefix(err, "job %.40s: NodeList", buffer_string(&ledger->scratch));
+	dealer->dealt.count = dealer->result.count = 0;
+	if (!span_is(list, "None assigned") && hostlist_each(list, add_node, dealer, err) < 0) {
+		job_id_format(set, run->job, &id);
+		error_prefix(err, "job %.40s: NodeList", buffer_string(&id));
+		buffer_release(&id);
 		return error_advise(err, "if sacct cut it, save the rows again with -P or with -w");
 	}
-	if (nodes->dealt.count > 1) {
-		weights = weigh(ledger, run, share);
+	if (dealer->dealt.count > 1) {
+		weights = weigh(dealer, run, share);
 		for (enum resource resource = 0; resource < RESOURCE_COUNT; resource++)
-			deal(nodes, share, resource, weights);
-		keep_shares(nodes);
+			deal(dealer, share, resource, weights);
+		keep_shares(dealer);
 	} else {
-		*VECTOR_PUSH(&nodes->result) =
+		*VECTOR_PUSH(&dealer->result) =
 			(struct node_share){ share,
-					     nodes->dealt.count ? nodes->dealt.items->node : 0 };
+					     dealer->dealt.count ? dealer->dealt.items->node : 0 };
 	}
-	*shares = nodes->result.items;
-	return (int)nodes->result.count;
+	return 0;
 }
 
-void nodes_release(struct ledger *ledger)
+void node_dealer_release(struct node_dealer *dealer)
 {
-	struct nodes *nodes = ledger->nodes;
-
-	if (!nodes)
-		return;
-	VECTOR_EACH(node, &nodes->known)
-		free(node->spans.items);
-	MAP_RELEASE(&nodes->known);
-	resolved_capacity_release(&nodes->resolved);
-	free(nodes->dealt.items);
-	free(nodes->result.items);
-	intern_release(&nodes->shares);
-	free(nodes);
+	free(dealer->dealt.items);
+	free(dealer->result.items);
+	intern_release(&dealer->shares);
 }

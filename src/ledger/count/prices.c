@@ -1,24 +1,24 @@
-/* Charges. No floating point touches them. */
-#include "ledger/ledger.h"
+#include "ledger/count/prices.h"
 
-static int name_the_run(struct ledger *ledger, const struct piece *piece, struct error *err)
+static int name_the_run(const struct prices *prices, const struct piece *piece, struct error *err)
 {
-	const struct run_set *set = &ledger->data->runs;
-	unsigned fields = rules_fields(&ledger->plan->tables.rates) | BIT(FIELD_USER);
+	const struct run_set *set = prices->set;
+	unsigned fields = rules_fields(prices->rates) | BIT(FIELD_USER);
 	const char *type = intern_string(&set->gpu_types, piece->share->type);
-	struct buffer *about = &ledger->scratch;
+	struct buffer about = { 0 };
 
-	buffer_reset(about);
-	buffer_add_string(about, piece->run->job ? "job " : "a job");
-	job_id_format(set, piece->run->job, about);
-	buffer_printf(about, " at %s (gpu_type %s",
-		      zone_format(ledger->question->zone, piece->window.since).text,
+	buffer_add_string(&about, piece->run->job ? "job " : "a job");
+	job_id_format(set, piece->run->job, &about);
+	buffer_printf(&about, " at %s (gpu_type %s",
+		      zone_format(prices->zone, piece->window.since).text,
 		      *type ? type : UNKNOWN_NAME);
 	for (enum field label = 0; label < LABEL_COUNT; label++)
 		if (fields & BIT(label))
-			buffer_printf(about, ", %s %s", field_column(label),
+			buffer_printf(&about, ", %s %s", field_column(label),
 				      run_label(set, piece->run, label));
-	return error_advise(err, "this concerns %s)", buffer_string(about));
+	error_advise(err, "this concerns %s)", buffer_string(&about));
+	buffer_release(&about);
+	return -1;
 }
 
 static int find_rate(const struct rules *rates, const uint32_t *selectors, int64_t instant,
@@ -54,11 +54,11 @@ static int find_rate(const struct rules *rates, const uint32_t *selectors, int64
 	return 0;
 }
 
-static int find_price(const struct ledger *ledger, const struct piece *piece, struct decimal *price,
+static int find_price(const struct prices *prices, const struct piece *piece, struct decimal *price,
 		      struct error *err)
 {
-	const struct run_set *set = &ledger->data->runs;
-	const struct rules *rates = &ledger->plan->tables.rates;
+	const struct run_set *set = prices->set;
+	const struct rules *rates = prices->rates;
 	int64_t instant = piece->step->priced_since;
 	uint32_t selectors[SELECTOR_COUNT];
 	const struct rule *rule;
@@ -86,68 +86,58 @@ static int find_price(const struct ledger *ledger, const struct piece *piece, st
 }
 
 /* Pieces that are alike in all that a rule can see share one search. */
-int price_piece(struct ledger *ledger, struct piece *piece, struct error *err)
+int prices_find(struct prices *prices, struct piece *piece, struct error *err)
 {
 	int64_t alike[] = { piece->run->labels, piece->share->type, piece->step->priced_since };
-	struct buffer *text = &ledger->scratch;
-	struct decimal per_hour;
-	struct price *price;
-	uint32_t *known;
+	uint32_t *known = MAP_ADD(&prices->cases, BYTES_OF(alike), NULL);
 
-	if (piece->share->count[RESOURCE_GPU] == 0)
-		return 0;
-	known = MAP_ADD(&ledger->case_prices, BYTES_OF(alike), NULL);
 	if (!*known) {
-		if (find_price(ledger, piece, &per_hour, err) < 0)
-			return name_the_run(ledger, piece, err);
-		buffer_reset(text);
-		decimal_format(&per_hour, text);
-		price = MAP_ADD(&ledger->prices, buffer_span(text), NULL);
-		*price =
-			(struct price){ per_hour,
-					intern_keep(&ledger->report->texts, buffer_span(text)), 0 };
-		*known = (uint32_t)(price - ledger->prices.items) + 1;
+		struct buffer text = { 0 };
+		struct decimal per_hour;
+		struct price *price;
+
+		if (find_price(prices, piece, &per_hour, err) < 0)
+			return name_the_run(prices, piece, err);
+		decimal_format(&per_hour, &text);
+		price = MAP_ADD(&prices->list, buffer_span(&text), NULL);
+		*price = (struct price){ per_hour, intern_keep(prices->texts, buffer_span(&text)),
+					 0 };
+		*known = (uint32_t)(price - prices->list.items) + 1;
+		buffer_release(&text);
 	}
-	piece->price = *known;
+	piece->price = *known % BIT(PRICE_BITS);
 	return 0;
 }
 
 /* Seconds are added up for each price first, since exact products are slow. */
-static bool add_up_pieces(struct ledger *ledger, const struct row *row, int64_t *hundredths)
+void prices_add(struct prices *prices, const struct piece *piece)
+{
+	if (!piece->price)
+		return;
+	if (!prices_of(prices, piece)->gpu_seconds)
+		*VECTOR_PUSH(&prices->uncharged) = piece->price - 1U;
+	prices_of(prices, piece)->gpu_seconds += piece_seconds(piece, RESOURCE_GPU);
+}
+
+bool prices_charge(struct prices *prices, int64_t *hundredths)
 {
 	struct decimal sum = { 0 };
 	bool fits = true;
 
-	for (const struct piece *piece = row->pieces; piece < row->pieces + row->piece_count;
-	     piece++)
-		if (piece->price)
-			ledger->prices.items[piece->price - 1].gpu_seconds +=
-				window_length(piece->window) * piece->share->count[RESOURCE_GPU];
-	for (const struct piece *piece = row->pieces; piece < row->pieces + row->piece_count;
-	     piece++) {
-		struct price *price = piece->price ? &ledger->prices.items[piece->price - 1] : NULL;
-		struct decimal charge;
+	VECTOR_EACH(place, &prices->uncharged) {
+		struct price *price = &prices->list.items[*place];
+		struct decimal charge = decimal_of((uint64_t)price->gpu_seconds);
 
-		if (!price || price->gpu_seconds == 0)
-			continue;
-		charge = decimal_of((uint64_t)price->gpu_seconds);
 		fits &= decimal_multiply(&charge, &price->per_hour) && decimal_add(&sum, &charge);
 		price->gpu_seconds = 0;
 	}
+	prices->uncharged.count = 0;
 	return fits && decimal_hundredths(&sum, HOUR_S, hundredths);
 }
 
-/* The total is the sum of the rows as they are printed. */
-int price_rows(struct ledger *ledger, struct error *err)
+void prices_release(struct prices *prices)
 {
-	int64_t *total = &ledger->total.cost;
-
-	VECTOR_EACH(row, &ledger->rows)
-		if (ledger->prices.count && (!add_up_pieces(ledger, row, &row->cost) ||
-					     __builtin_add_overflow(*total, row->cost, total)))
-			return error_set(
-				err,
-				"%s: the cost is too large to add up; use a larger unit of money",
-				ledger->plan->tables.rates.path);
-	return 0;
+	MAP_RELEASE(&prices->list);
+	MAP_RELEASE(&prices->cases);
+	free(prices->uncharged.items);
 }

@@ -1,16 +1,51 @@
-/* From the runs to rows: what every ledger does, be it for a report, --compare or grants. */
-#include "ledger/ledger.h"
+#include "ledger/count/stages.h"
 
-static int check_sources(const struct ledger *ledger, struct error *err)
+static bool uses_key(const struct tally_request *request, const char *name)
 {
-	const struct dataset *data = ledger->data;
-	const struct plan *plan = ledger->plan;
-	unsigned fields = plan_required_fields(plan) |
-			  (filter_fields(&ledger->question->filter) & ~BIT(FIELD_PARTITION));
+	return keys_have(&request->keys, name) || conditions_values(request->conditions, name);
+}
+
+static bool wants_costs(const struct tally_request *request)
+{
+	return (request->needs & TALLY_COSTS) == TALLY_COSTS;
+}
+
+/* NULL if no piece needs a price. */
+static const struct rules *rates_of(const struct tally_request *request)
+{
+	return wants_costs(request) || uses_key(request, "rate") ? &request->tables->rates : NULL;
+}
+
+unsigned tally_fields(const struct tally_request *request)
+{
+	unsigned fields =
+		request->fields | (rates_of(request) ? rules_fields(rates_of(request)) : 0);
+
+	VECTOR_EACH(key, &request->keys)
+		fields |= key_fields(*key, request->tables);
+	VECTOR_EACH(condition, request->conditions)
+		fields |= key_fields(condition->key, request->tables);
+	return fields;
+}
+
+bool tally_needs_types(const struct tally_request *request)
+{
+	bool needs = keys_have(&request->keys, "gpu-type");
+
+	VECTOR_EACH(shape, &request->tables->rates.shapes)
+		needs |= rates_of(request) && (*shape & BIT(FACET_GPU_TYPE));
+	return needs;
+}
+
+static int check_sources(const struct tally *tally, struct error *err)
+{
+	const struct dataset *data = tally->data;
+	unsigned fields = tally_fields(&tally->request) |
+			  (filter_fields(&tally->question->filter) & ~BIT(FIELD_PARTITION));
 
 	for (enum field field = 0; field_column(field); field++) {
 		const struct source *source =
-			fields & BIT(field) ? dataset_source_lacking(data, field, ledger->question)
+			fields & BIT(field) ? dataset_source_lacking(data, field, tally->question)
 					    : NULL;
 
 		if (source)
@@ -20,7 +55,7 @@ static int check_sources(const struct ledger *ledger, struct error *err)
 				"saved without; ask Slurm, or save them again with -w",
 				source->name, field_column(field));
 	}
-	if (plan_uses_key(plan, "group") && !plan->tables.groups.path &&
+	if (uses_key(&tally->request, "group") && !tally->request.tables->groups.path &&
 	    data->accounts.links.count == 0)
 		return error_set(err,
 				 "--by group needs Slurm's account tree, which neither sacctmgr "
@@ -28,66 +63,74 @@ static int check_sources(const struct ledger *ledger, struct error *err)
 	return 0;
 }
 
-int ledger_count(struct ledger *ledger, struct error *err)
+static int charge_row(struct tally *tally, struct row *row, struct error *err)
 {
-	struct intern *texts = &ledger->report->texts;
+	int64_t *total = &tally->total.cost;
 
-	if (check_sources(ledger, err) < 0)
+	if (!wants_costs(&tally->request))
+		return 0;
+	for (size_t i = 0; i < row->piece_count; i++)
+		prices_add(&tally->prices, row_piece(tally, row, i));
+	if (prices_charge(&tally->prices, &row->cost) &&
+	    !__builtin_add_overflow(*total, row->cost, total))
+		return 0;
+	return error_set(err, "%s: the cost is too large to add up; use a larger unit of money",
+			 tally->prices.rates->path);
+}
+
+int tally_make(struct tally *tally, const struct dataset *data, const struct question *question,
+	       const struct tally_request *request, struct error *err)
+{
+	*tally = (struct tally){
+		data,
+		question,
+		*request,
+		keys_width(&request->keys),
+		.total.window = question->period.window,
+		.sources = dataset_sources_for(data, question),
+		.matches.conditions = request->conditions,
+		.reader = { data, question->zone, request->tables, request->budget_period,
+			    &tally->prices, .texts = request->texts },
+		.prices = { rates_of(request), &data->runs, question->zone,
+			    .texts = request->texts },
+		.dealer = { uses_key(request, "node") ? request->nodes : NULL, &data->runs,
+			    .texts = request->texts },
+	};
+	if (check_sources(tally, err) < 0)
 		return -1;
-	if (ledger->plan->statement) {
-		statement_describe(ledger, &ledger->scratch);
-	} else {
-		filter_describe(&ledger->question->filter, UINT32_MAX, &ledger->scratch);
-		where_describe(ledger->plan, &ledger->scratch);
-	}
-	ledger->report->scope = intern_keep(texts, buffer_span(&ledger->scratch));
-
-	ledger->sources = dataset_sources_for(ledger->data, ledger->question);
-	selection_make(&ledger->selection, ledger->data, &ledger->question->filter,
-		       ledger->question->period.window);
-	ledger->groups =
-		memory_zeroed(ledger->selection.eras.count * (ledger->data->runs.labels.count + 1),
-			      sizeof(char *));
-	columns_lay_out(ledger->plan, ledger->report, ledger->measure_widths);
-	ledger->key_width = ledger->report->key_count;
-	ledger->is_per_run = plan_is_per_run(ledger->plan);
-	warn_of_jobs(ledger);
-	run_list_begin(ledger);
-	steps_make(ledger);
-	available_resolve(ledger);
-	return busy_prepare(ledger, err) < 0 ? -1 : rows_add_up(ledger, err);
+	selection_make(&tally->selection, data, &question->filter, question->period.window);
+	steps_make(tally);
+	if ((label_sums_suffice(tally) ? label_sums_add_up(tally, err) : cut_runs(tally, err)) < 0)
+		return -1;
+	rows_place_pieces(tally);
+	VECTOR_EACH(row, &tally->rows)
+		if (charge_row(tally, row, err) < 0)
+			return -1;
+	return 0;
 }
 
-void ledger_release(struct ledger *ledger)
+int tally_fold(struct tally *tally, struct error *err)
 {
-	MAP_RELEASE(&ledger->budget_holders);
-	selection_release(&ledger->selection);
-	stints_release(&ledger->stints);
-	task_counts_release(&ledger->queue.tasks);
-	available_release(ledger);
-	steps_release(ledger);
-	where_release(ledger);
-	nodes_release(ledger);
-	MAP_RELEASE(&ledger->prices);
-	MAP_RELEASE(&ledger->case_prices);
-	MAP_RELEASE(&ledger->rows);
-	free(ledger->sources);
-	free(ledger->key_cells.items);
-	free(ledger->pieces.items);
-	free(ledger->pieces_by_run);
-	free(ledger->groups);
-	buffer_release(&ledger->scratch);
+	rows_sum_up_folded(tally);
+	tally->total.cost -= tally->others.cost;
+	return charge_row(tally, &tally->others, err);
 }
 
-void report_release(struct report *report)
+void tally_release(struct tally *tally)
 {
-	run_list_release(report);
-	free(report->columns.items);
-	free(report->cells);
-	free(report->totals);
-	free(report->trend.items);
-	free(report->outages.items);
-	free(report->budget_trend.steps.items);
-	intern_release(&report->texts);
-	*report = (struct report){ 0 };
+	VECTOR_EACH(row, &tally->rows)
+		free(row->keys);
+	MAP_RELEASE(&tally->rows);
+	free(tally->others.places);
+	free(tally->pieces.items);
+	free(tally->steps.items);
+	free(tally->counted.items);
+	free(tally->sources);
+	selection_release(&tally->selection);
+	matches_release(&tally->matches);
+	free(tally->is_run_counted);
+	key_reader_release(&tally->reader);
+	prices_release(&tally->prices);
+	node_dealer_release(&tally->dealer);
+	free(tally->places);
 }

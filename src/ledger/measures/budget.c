@@ -2,105 +2,15 @@
 #include <float.h>
 #include <stdio.h>
 
-#include "ledger/grant_use.h"
+#include "ledger/measures/measure.h"
+#include "ledger/trend.h"
 
-/* The last budget of a name that meets a window. NULL names the blank row. */
-static const struct rule *last_budget(const struct ledger *ledger, const char *name,
-				      struct window window)
-{
-	const struct rules *budgets = &ledger->plan->tables.budgets;
-	size_t selector = key_selector(ledger->plan->tables.budget_key);
-	uint32_t selectors[SELECTOR_COUNT] = { 0 };
-	const struct rule *rule;
-
-	selectors[selector] = name ? rules_find_name(budgets, name) : 0;
-	rule = rules_in_force(budgets, selectors, name ? BIT(selector) : 0, false,
-			      window.until - 1);
-	return rule && budget_window(rule).until > window.since ? rule : NULL;
-}
-
-static struct window period_shown(const struct ledger *ledger)
-{
-	return (ledger->granting ? ledger->granting : ledger)->question->period.window;
-}
-
-const struct rule *budget_for(struct ledger *ledger, const struct cell *key)
-{
-	const char *name = row_cells_key_text(ledger, key);
-
-	return last_budget(ledger, last_budget(ledger, name, ALL_TIME) ? name : NULL,
-			   period_shown(ledger));
-}
-
-/* Steps end where grants do, so a piece is wholly in one or outside it. */
-bool budget_takes_piece(struct ledger *ledger, const struct piece *piece)
-{
-	const struct key *key = ledger->plan->keys[0];
-	const struct rule *budget;
-	struct cell cell;
-
-	key->fill(ledger, key, piece, &cell);
-	budget = budget_for(ledger, &cell);
-	return budget &&
-	       ledger->granting->grant_use
-		       ->is_shown[budget - ledger->plan->tables.budgets.rules.items] &&
-	       windows_meet(budget_window(budget), piece->window);
-}
-
-/* The run's account or the nearest above it that has a budget in a window, or NULL. */
-static const char *nearest_holder(const struct ledger *ledger, const struct piece *piece,
-				  struct window window)
-{
-	const struct run_set *set = &ledger->data->runs;
-	const char *account = run_label(set, piece->run, FIELD_ACCOUNT);
-
-	for (int depth = 0; account && depth < DEEPEST_ACCOUNT; depth++) {
-		if (last_budget(ledger, account, window))
-			return account;
-		account = account_tree_parent(&ledger->data->accounts,
-					      run_label(set, piece->run, FIELD_CLUSTER), account,
-					      piece->step->window.since);
-	}
-	return NULL;
-}
-
-/* Time that no grant of its day covers still joins the row of a grant that is shown. */
-static void fill_holder(struct ledger *ledger, const struct key *key, const struct piece *piece,
-			struct cell *cells)
-{
-	const struct run_set *set = &ledger->data->runs;
-	const struct labels *labels = run_set_labels(set, piece->run->labels);
-	int64_t alike[] = { labels->of[FIELD_CLUSTER], labels->of[FIELD_ACCOUNT],
-			    piece->step->window.since };
-	const char **known = MAP_ADD(&ledger->budget_holders, BYTES_OF(alike), NULL);
-
-	if (!*known) {
-		const char *holder = nearest_holder(ledger, piece, piece->step->window);
-
-		if (!holder)
-			holder = nearest_holder(ledger, piece, period_shown(ledger));
-		*known = key_text(ledger, key,
-				  holder ? holder : run_label(set, piece->run, FIELD_ACCOUNT));
-	}
-	*cells = cell_text(*known);
-}
-
-const struct key budget_account_key = {
-	"account",
-	fill_holder,
-	{ "account", "Account", "the account charged", UNIT_KEY, .names_people = true },
-	.fields = BIT(FIELD_ACCOUNT),
-	.facet = BIT(FACET_ACCOUNT),
-	.is_label = true,
-	.label = FIELD_ACCOUNT,
-};
-
-void budget_adapt_columns(const struct plan *plan, struct column *columns)
+static void adapt(const struct tables *tables, struct column *columns)
 {
 	for (size_t i = 0; i < MOST_MEASURE_COLUMNS; i++)
-		if (columns[i].unit == UNIT_HOURS && plan->tables.budget_is_cost)
+		if (columns[i].unit == UNIT_HOURS && tables->budget_is_cost)
 			columns[i].unit = UNIT_MONEY;
-	if (!plan->tables.has_grants)
+	if (!tables->has_grants)
 		columns[BUDGET_FROM].name = NULL;
 }
 
@@ -110,40 +20,34 @@ struct balance {
 	int64_t allowed, spent;
 	struct window window, counted;
 	const struct row *use;
-	const struct ledger *priced_by;
+	const struct tally *tally; /* that has the use */
 };
 
-static const struct row *use_of_grant(struct ledger *ledger, const struct row *row)
+/* The totals have no balance: rows without a budget would spend the others'. */
+static bool find_balance(const struct counted *counted, const struct row *row,
+			 struct balance *balance)
 {
 	static const struct row unused;
-	const struct row **found =
-		MAP_FIND(&ledger->grant_use->rows, span_of(row_cells_key_text(ledger, row->keys)));
-
-	return found ? *found : &unused;
-}
-
-/* The totals have no balance: rows without a budget would spend the others'. */
-static bool find_balance(struct ledger *ledger, const struct row *row, struct balance *balance)
-{
-	const struct rule *budget = row->keys ? budget_for(ledger, row->keys) : NULL;
+	const struct tally *tally = counted->tally;
+	const struct rule *budget = row->keys ? key_budget(&tally->reader, row->keys) : NULL;
 	int64_t hundredths;
 
-	ledger->has_time_without_budget |=
-		row->keys && row->gpu_seconds && !(budget && budget->name);
 	if (!budget || !decimal_hundredths(&budget->number, 1, &hundredths))
 		return false;
-	*balance = (struct balance){ ledger->plan->tables.budget_is_cost, budget->until != 0,
-				     .window = row->window, .use = row, .priced_by = ledger };
+	*balance = (struct balance){ tally->request.tables->budget_is_cost, budget->until != 0,
+				     .window = row->window, .use = row, .tally = tally };
 	if (balance->is_grant) {
+		const struct row *use = tally_find_row(counted->grant_use, row->keys);
+
 		balance->window = budget_window(budget);
-		balance->use = use_of_grant(ledger, row);
-		balance->priced_by = &ledger->grant_use->ledger;
+		balance->use = use ? use : &unused;
+		balance->tally = counted->grant_use;
 	}
 	balance->counted = balance->window;
 	balance->counted.until =
-		LESSER(balance->window.until, question_so_far(ledger->question).until);
+		LESSER(balance->window.until, question_so_far(tally->question).until);
 	balance->allowed = balance->is_money ? hundredths : hundredths * HOUR_S / 100;
-	balance->spent = balance->is_money ? balance->use->cost : balance->use->gpu_seconds;
+	balance->spent = balance->is_money ? balance->use->cost : row_held(balance->use);
 	return true;
 }
 
@@ -168,15 +72,14 @@ static struct cell left_cell(const struct balance *balance)
 	return left;
 }
 
-static struct cell day_cell(const struct ledger *ledger, int64_t instant)
+static struct cell day_cell(const struct zone *zone, int64_t instant)
 {
-	const struct zone *zone = ledger->question->zone;
 	struct window day = period_around(PERIOD_DAY, instant, zone).window;
 
 	return (struct cell){ CELL_DATE, .integer = zone_day(zone, day.since) };
 }
 
-static void fill_grant(struct ledger *ledger, const struct balance *balance, struct cell *cells)
+static void fill_grant(const struct zone *zone, const struct balance *balance, struct cell *cells)
 {
 	const int64_t elapsed_s = window_length(balance->counted);
 	const int64_t length_s = window_length(balance->window);
@@ -184,28 +87,27 @@ static void fill_grant(struct ledger *ledger, const struct balance *balance, str
 
 	if (balance->spent)
 		lasts_s = (long double)elapsed_s * balance->allowed / balance->spent;
-	cells[BUDGET_FROM] = day_cell(ledger, balance->window.since);
-	cells[BUDGET_TO] = day_cell(ledger, balance->window.until - 1);
+	cells[BUDGET_FROM] = day_cell(zone, balance->window.since);
+	cells[BUDGET_TO] = day_cell(zone, balance->window.until - 1);
 	cells[BUDGET_ELAPSED_PERCENT] = cell_percent(elapsed_s, length_s);
 	if (lasts_s < length_s)
-		cells[BUDGET_RUNS_OUT] = day_cell(ledger, balance->window.since + (int64_t)lasts_s);
+		cells[BUDGET_RUNS_OUT] = day_cell(zone, balance->window.since + (int64_t)lasts_s);
 }
 
-int budget_fill(struct ledger *ledger, const struct row *row, struct cell *cells, struct error *err)
+static void fill(const void *state, const struct row *row, struct cell *cells)
 {
+	const struct counted *counted = state;
 	struct balance balance;
 
-	(void)err;
-	if (!find_balance(ledger, row, &balance))
-		return 0;
+	if (!find_balance(counted, row, &balance))
+		return;
 	cells[BUDGET_ALLOWED] = amount_cell(&balance, balance.allowed);
 	cells[BUDGET_LEFT] = left_cell(&balance);
 	cells[BUDGET_USED_PERCENT] = cell_percent(balance.spent, balance.allowed);
-	if (ledger->plan->tables.has_grants)
+	if (counted->tally->request.tables->has_grants)
 		cells[BUDGET_SPENT] = amount_cell(&balance, balance.spent);
 	if (balance.is_grant)
-		fill_grant(ledger, &balance, cells);
-	return 0;
+		fill_grant(counted->tally->question->zone, &balance, cells);
 }
 
 /* In GPU-hours or in money, for each second. A chart needs no exact arithmetic. */
@@ -215,7 +117,7 @@ static double spending_of(const struct balance *balance, const struct piece *pie
 
 	if (!balance->is_money || !piece->price)
 		return gpu_hours;
-	return gpu_hours * strtod(balance->priced_by->prices.items[piece->price - 1].text, NULL);
+	return gpu_hours * strtod(prices_of(&balance->tally->prices, piece)->text, NULL);
 }
 
 static double spent_in(const struct balance *balance, struct window window)
@@ -223,7 +125,7 @@ static double spent_in(const struct balance *balance, struct window window)
 	double spent = 0;
 
 	for (size_t i = 0; i < balance->use->piece_count; i++) {
-		const struct piece *piece = &balance->use->pieces[i];
+		const struct piece *piece = row_piece(balance->tally, balance->use, i);
 		int64_t seconds = window_length(window_overlap(piece->window, window));
 
 		if (seconds)
@@ -232,14 +134,17 @@ static double spent_in(const struct balance *balance, struct window window)
 	return spent;
 }
 
-void budget_make_trend(struct ledger *ledger)
+static void make_trend(const void *state, struct report *report)
 {
-	struct budget_trend *trend = &ledger->report->budget_trend;
+	const struct counted *counted = state;
+	struct budget_trend *trend = &report->budget_trend;
 	struct balance balance;
 	double scale, left;
 
-	if (!ledger->plan->tables.budgets.path || ledger->rows.count != 1 ||
-	    !find_balance(ledger, ledger->rows.items, &balance) || !window_length(balance.counted))
+	if (!counted->wants_trend || counted->tally->rows.count != 1 ||
+	    counted->tally->rows.items->is_folded ||
+	    !find_balance(counted, counted->tally->rows.items, &balance) ||
+	    !window_length(balance.counted))
 		return;
 	trend->is_money = balance.is_money;
 	trend->unit = trend_unit_for(balance.window);
@@ -250,9 +155,9 @@ void budget_make_trend(struct ledger *ledger)
 		struct window so_far;
 
 		/* A step ends where counting did, so that each is either fact or forecast. */
-		step.window = window_overlap(
-			period_around(trend->unit, rest.since, ledger->question->zone).window,
-			step.is_forecast ? rest : balance.counted);
+		step.window =
+			window_overlap(period_around(trend->unit, rest.since, report->zone).window,
+				       step.is_forecast ? rest : balance.counted);
 		so_far = (struct window){ balance.window.since, step.window.until };
 		left -= step.is_forecast ? 0 : spent_in(&balance, step.window);
 		step.left = left;
@@ -265,3 +170,26 @@ void budget_make_trend(struct ledger *ledger)
 		rest.since = step.window.until;
 	}
 }
+
+const struct measure budget_measure = {
+	"budget", fill,
+	.columns = {
+		{ "budget", "Budget", "the allowance for the period", UNIT_HOURS,
+		  .topic = TOPIC_BUDGET, .may_lack_total = true },
+		{ "budget_remaining", "Left", "the allowance less what was used", UNIT_HOURS,
+		  .topic = TOPIC_BUDGET, .may_lack_total = true },
+		{ "budget_used_percent", "Of budget", "how much of the allowance was used", UNIT_PERCENT,
+		  .topic = TOPIC_BUDGET, .is_figure = true, .may_lack_total = true },
+		{ "budget_from", "From", "the grant's first day", UNIT_DATE,
+		  .topic = TOPIC_BUDGET, .may_lack_total = true },
+		{ "budget_to", "To", "the grant's last day", UNIT_DATE,
+		  .topic = TOPIC_BUDGET, .may_lack_total = true },
+		{ "budget_spent", "Spent", "all that was used of the grant", UNIT_HOURS,
+		  .topic = TOPIC_BUDGET, .may_lack_total = true },
+		{ "budget_elapsed_percent", "Of its time", "how much of the grant's time has passed", UNIT_PERCENT,
+		  .topic = TOPIC_BUDGET, .may_lack_total = true },
+		{ "budget_runs_out", "Runs out", "the day when it is spent, at the mean rate so far", UNIT_DATE,
+		  .topic = TOPIC_BUDGET, .may_lack_total = true },
+	},
+	.adapt = adapt, .needs = TALLY_PIECES, .finish = make_trend,
+};

@@ -1,18 +1,29 @@
 /* The measures of what held GPUs did: busy time, memory and energy. */
 #include "gpuacct/base/decimal.h"
-#include "ledger/ledger.h"
+#include "ledger/measures/measure.h"
+#include "ledger/measures/stints.h"
 
-/* Some of a run's GPUs, by their places among all that it held. */
-struct gpu_range {
-	int64_t first, end, all;
+struct readings {
+	const struct tally *tally;
+	unsigned asked; /* of the three measures */
+	struct stints stints;
 };
 
-static struct gpu_range range_of(const struct ledger *ledger, const struct piece *piece)
+static int prepare(const struct counted *counted, void **state, struct error *err)
 {
-	const int64_t first = piece->first_gpu;
+	struct readings *readings = *state = memory_zeroed(1, sizeof(*readings));
+	const struct tally *tally = readings->tally = counted->tally;
 
-	return (struct gpu_range){ first, first + piece->share->count[RESOURCE_GPU],
-				   run_allocation(&ledger->data->runs, piece->run)->gpus };
+	readings->asked =
+		counted->measures & (BIT(MEASURE_BUSY) | BIT(MEASURE_MEMORY) | BIT(MEASURE_ENERGY));
+	return stints_make(&readings->stints, &tally->selection, question_so_far(tally->question),
+			   tally->request.is_unclipped, err);
+}
+
+static void release(void *state)
+{
+	stints_release(&((struct readings *)state)->stints);
+	free(state);
 }
 
 /* As in reading_part(), each figure is shared by the one that bounds it. */
@@ -33,116 +44,149 @@ static struct run_work share_of_first(struct run_work whole, int64_t gpus, int64
  * A reading does not tell its GPU's type, so a run of several types or nodes is shared by their
  * counts.
  */
-static void add_piece(const struct ledger *ledger, const struct piece *piece, struct window window,
-		      struct run_work *sum)
+static void add_piece(const struct readings *readings, const struct piece *piece,
+		      struct window window, struct run_work *sum)
 {
-	struct run_work whole = stints_add_up(&ledger->stints, piece->run, window);
-	struct gpu_range range = range_of(ledger, piece);
-	struct run_work low = share_of_first(whole, range.first, range.all);
-	struct run_work high = share_of_first(whole, range.end, range.all);
+	const int64_t gpus = piece->share->count[RESOURCE_GPU];
+	const int64_t all = run_allocation(&readings->tally->data->runs, piece->run)->gpus;
+	struct run_work whole = stints_add_up(&readings->stints, piece->run, window);
+	struct run_work low = share_of_first(whole, piece->first_gpu, all);
+	struct run_work high = share_of_first(whole, piece->first_gpu + gpus, all);
 
 	sum->all.measured_s += high.all.measured_s - low.all.measured_s;
 	sum->all.busy_s += high.all.busy_s - low.all.busy_s;
 	sum->all.metered_s += high.all.metered_s - low.all.metered_s;
 	sum->all.joules += high.all.joules - low.all.joules;
 	sum->never_busy_s += high.never_busy_s - low.never_busy_s;
-	if (range.end > range.first)
+	if (gpus)
 		sum->all.peak_memory = GREATER(sum->all.peak_memory, whole.all.peak_memory);
 }
 
-static struct run_work work_in(const struct ledger *ledger, const struct row *row)
+static struct run_work work_in(const struct readings *readings, const struct row *row,
+			       struct window window)
 {
 	struct run_work sum = { 0 };
 
-	for (size_t i = 0; i < row->piece_count && ledger->stints.list.count; i++)
-		add_piece(ledger, &row->pieces[i], row->pieces[i].window, &sum);
+	for (size_t i = 0; i < row->piece_count && readings->stints.list.count; i++) {
+		const struct piece *piece = row_piece(readings->tally, row, i);
+
+		if (windows_meet(piece->window, window))
+			add_piece(readings, piece, window_overlap(piece->window, window), &sum);
+	}
 	return sum;
 }
 
-int busy_prepare(struct ledger *ledger, struct error *err)
+static void fill_busy(const void *state, const struct row *row, struct cell *cells)
 {
-	if (!(ledger->plan->measures & READING_MEASURES))
-		return 0;
-	return stints_make(&ledger->stints, &ledger->selection, question_so_far(ledger->question),
-			   ledger->plan->is_unclipped, err);
-}
+	const struct readings *readings = state;
+	struct run_work work = work_in(readings, row, ALL_TIME);
 
-int busy_fill_time(struct ledger *ledger, const struct row *row, struct cell *cells,
-		   struct error *err)
-{
-	struct run_work work = work_in(ledger, row);
-
-	(void)err;
-	if (row == &ledger->total)
-		ledger->report->busy =
-			(struct report_busy){ true, work.all.busy_s, work.all.measured_s };
-	cells[2] = cell_integer(row->gpu_seconds - work.all.measured_s);
-	if (!ledger->stints.has_busy)
-		return 0;
-	cells[0] = cell_integer(work.all.busy_s);
-	cells[1] = cell_integer(work.all.measured_s - work.all.busy_s);
+	cells[2] = cell_integer(row_held(row) - work.all.measured_s);
+	if (!readings->stints.has_busy)
+		return;
+	cells[BUSY_SECONDS] = cell_integer(work.all.busy_s);
+	cells[BUSY_IDLE_SECONDS] = cell_integer(work.all.measured_s - work.all.busy_s);
 	cells[3] = cell_percent(work.all.busy_s, work.all.measured_s);
 	cells[4] = cell_integer(work.never_busy_s);
-	return 0;
 }
 
-int busy_fill_memory(struct ledger *ledger, const struct row *row, struct cell *cells,
-		     struct error *err)
+static void fill_memory(const void *state, const struct row *row, struct cell *cells)
 {
-	int64_t peak = work_in(ledger, row).all.peak_memory;
+	int64_t peak = work_in(state, row, ALL_TIME).all.peak_memory;
 
-	(void)err;
 	if (peak)
 		*cells = cell_integer(peak);
-	return 0;
 }
 
-int busy_fill_energy(struct ledger *ledger, const struct row *row, struct cell *cells,
-		     struct error *err)
+static void fill_energy(const void *state, const struct row *row, struct cell *cells)
 {
-	struct work work = work_in(ledger, row).all;
+	const struct readings *readings = state;
+	struct work work = work_in(readings, row, ALL_TIME).all;
 
-	(void)err;
 	if (work.metered_s)
 		cells[0] = cell_integer(work.joules);
-	if (ledger->stints.has_energy)
+	if (readings->stints.has_energy)
 		cells[1] = cell_integer(work.metered_s);
-	return 0;
-}
-
-void busy_add_to_trend(struct ledger *ledger)
-{
-	if (!(ledger->plan->measures & BIT(MEASURE_BUSY)) || !ledger->stints.has_busy)
-		return;
-	for (size_t i = 0; i < ledger->total.piece_count; i++) {
-		const struct piece *piece = &ledger->total.pieces[i];
-
-		VECTOR_EACH(step, &ledger->report->trend) {
-			struct window part = window_overlap(piece->window, step->period.window);
-			struct run_work work = { 0 };
-
-			if (!window_length(part))
-				continue;
-			add_piece(ledger, piece, part, &work);
-			step->busy_s += work.all.busy_s;
-			step->measured_s += work.all.measured_s;
-		}
-	}
 }
 
 /* A source with no energy, say, earns no warning while it fills some column that was asked for. */
-void warn_of_unmeasured(struct ledger *ledger)
+static void warn_of_unmeasured(const struct readings *readings, struct warnings *warnings)
 {
-	const struct stints *stints = &ledger->stints;
-	unsigned asked = ledger->plan->measures & READING_MEASURES;
-	unsigned known = (stints->has_busy ? BIT(MEASURE_BUSY) : 0) |
-			 (stints->has_memory ? BIT(MEASURE_MEMORY) : 0) |
-			 (stints->has_energy ? BIT(MEASURE_ENERGY) : 0);
+	const struct stints *stints = &readings->stints;
+	const int64_t held_s = row_held(&readings->tally->total);
+	const unsigned known = (stints->has_busy ? BIT(MEASURE_BUSY) : 0) |
+			       (stints->has_memory ? BIT(MEASURE_MEMORY) : 0) |
+			       (stints->has_energy ? BIT(MEASURE_ENERGY) : 0);
+	const struct measure *first = readings->asked & BIT(MEASURE_BUSY)     ? &busy_measure
+				      : readings->asked & BIT(MEASURE_MEMORY) ? &memory_measure
+									      : &energy_measure;
 
-	if (asked && !(asked & known) && ledger->total.gpu_seconds)
-		warnings_add(&ledger->report->warnings, WARNING_BUSY_UNKNOWN, 1,
+	if (!(readings->asked & known) && held_s)
+		warnings_add(warnings, WARNING_BUSY_UNKNOWN, 1,
 			     known ? "the readings have no figure for --show %s"
 				   : "no run has a reading for --show %s",
-			     measures[__builtin_ctz(asked)].name)
-			->gpu_seconds = ledger->total.gpu_seconds;
+			     first->name)
+			->gpu_seconds = held_s;
 }
+
+static void finish(const void *state, struct report *report)
+{
+	const struct readings *readings = state;
+	const struct cell *totals = report->totals;
+
+	warn_of_unmeasured(readings, &report->warnings);
+	if (!(readings->asked & BIT(MEASURE_BUSY)))
+		return;
+	while (report->columns.items[totals - report->totals].topic != TOPIC_BUSY)
+		totals++;
+	report->busy = (struct report_busy){ true, totals[BUSY_SECONDS].integer,
+					     totals[BUSY_SECONDS].integer +
+						     totals[BUSY_IDLE_SECONDS].integer };
+	VECTOR_EACH(step, &report->trend) {
+		struct work work =
+			work_in(readings, &readings->tally->total, step->period.window).all;
+
+		step->busy_s = work.busy_s;
+		step->measured_s = work.measured_s;
+	}
+}
+
+#define FROM_READINGS                                                                              \
+	.needs = TALLY_PIECES, .optional = READING_FIELDS, .prepare = prepare, .release = release, \
+	.finish = finish
+
+const struct measure busy_measure = {
+	"busy", fill_busy,
+	.columns = {
+		{ "busy_gpu_seconds", "Busy", "GPU time in which some kernel ran", UNIT_SECONDS,
+		  .topic = TOPIC_BUSY, .adds_up = true },
+		{ "idle_gpu_seconds", "Idle", "GPU time in which none did", UNIT_SECONDS,
+		  .topic = TOPIC_BUSY, .adds_up = true },
+		{ "unmeasured_gpu_seconds", "Unmeasured", "GPU time with no reading", UNIT_SECONDS,
+		  .topic = TOPIC_BUSY, .adds_up = true },
+		{ "busy_percent", "Busy share", "how much of the measured time was busy", UNIT_PERCENT,
+		  .topic = TOPIC_BUSY, .is_figure = true },
+		{ "never_busy_gpu_seconds", "Never busy", "idle time of GPUs that did nothing in their run", UNIT_SECONDS,
+		  .topic = TOPIC_BUSY, .adds_up = true },
+	},
+	FROM_READINGS,
+};
+
+const struct measure memory_measure = {
+	"memory", fill_memory,
+	.columns = {
+		{ "peak_memory_bytes", "Peak memory", "the most memory in use on one GPU", .unit = UNIT_BYTES },
+	},
+	FROM_READINGS,
+};
+
+const struct measure energy_measure = {
+	"energy", fill_energy,
+	.columns = {
+		{ "energy_joules", "Energy", "what the held GPUs drew", UNIT_JOULES,
+		  .adds_up = true },
+		{ "energy_gpu_seconds", "Metered", "GPU time for which energy is known", UNIT_SECONDS,
+		  .adds_up = true },
+	},
+	FROM_READINGS,
+};

@@ -1,26 +1,42 @@
-/* A measure of --show. measures.c has their table. */
+/* A measure of --show: its columns, and how it fills them from a row that was counted. */
 #pragma once
 
-#include "gpuacct/ledger/plan.h"
+#include "ledger/available.h"
 
 #define MOST_MEASURE_COLUMNS 8
 
-struct ledger;
-struct row;
-
-struct measure {
-	const char *name; /* for --show */
-	/* `cells` follow the row's earlier measures, and start out unknown. */
-	int (*fill)(struct ledger *ledger, const struct row *row, struct cell *cells,
-		    struct error *err);
-	struct column columns[MOST_MEASURE_COLUMNS];
-	/* If its columns depend on the tables: change a copy of them. */
-	void (*adapt)(const struct plan *plan, struct column *columns);
-	unsigned fields;
-	unsigned optional; /* BIT(field) of what is used if a source has it */
-	bool needs_pieces;
+/* All that a measure is handed. */
+struct counted {
+	const struct tally *tally;
+	const struct available *available;
+	const struct tally *earlier;   /* of --compare; NULL if its figures are not known */
+	const struct tally *grant_use; /* all that was spent of the grants, by the same key */
+	unsigned measures;	       /* BIT(number) of those in the report */
+	bool lacks_jobs;
+	bool wants_trend;
 };
 
+/* Only `columns` and fill() are required. Measures with the same prepare() share their state. */
+struct measure {
+	const char *name; /* for --show */
+	/* `cells` start out unknown. It changes nothing else. */
+	void (*fill)(const void *state, const struct row *row, struct cell *cells);
+	struct column columns[MOST_MEASURE_COLUMNS];
+	/* If its columns depend on the tables: change a copy of them. */
+	void (*adapt)(const struct tables *tables, struct column *columns);
+	unsigned needs;	   /* of the tally */
+	unsigned fields;   /* BIT(field) of what a source must have */
+	unsigned optional; /* and of what is used if it has it */
+
+	/* Unless this sets one, the state is the `counted` itself. */
+	int (*prepare)(const struct counted *counted, void **state, struct error *err);
+	void (*release)(void *state);
+	void (*warn)(const void *state, const struct row *row, struct warnings *warnings);
+	/* Add what it says outside the rows. The report has its steps for a chart by then. */
+	void (*finish)(const void *state, struct report *report);
+};
+
+/* In the order of their columns. */
 enum {
 	MEASURE_CAPACITY,
 	MEASURE_PEAK,
@@ -37,6 +53,6 @@ enum {
 	MEASURE_COUNT
 };
 
-#define READING_MEASURES (BIT(MEASURE_BUSY) | BIT(MEASURE_MEMORY) | BIT(MEASURE_ENERGY))
-
-extern const struct measure measures[MEASURE_COUNT];
+extern const struct measure capacity_measure, peak_measure, wait_measure, failed_measure,
+	shards_measure, cost_measure, budget_measure, queue_measure, busy_measure, memory_measure,
+	energy_measure, change_measure;

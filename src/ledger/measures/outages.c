@@ -1,5 +1,4 @@
-/* When each node was down, and why. */
-#include "ledger/ledger.h"
+#include "ledger/measures/outages.h"
 
 static int by_cause(const struct outage *a, const struct outage *b)
 {
@@ -48,13 +47,13 @@ static void join_parts(struct report *report)
 	report->outages.count = last ? (size_t)(last - report->outages.items) + 1 : 0;
 }
 
-void outages_list(struct ledger *ledger)
+void outages_list(const struct available *available, const struct tally *tally,
+		  struct report *report)
 {
-	const struct resolved_capacity *resolved = &ledger->resolved;
-	struct report *report = ledger->report;
+	const struct resolved_capacity *resolved = &available->resolved;
 
-	report->lists_outages = resolved->is_known &&
-				(plan_capacity_facets(ledger->plan) & resolved->facets & BY_NODE);
+	report->lists_outages =
+		resolved->is_known && (available->splits & resolved->facets & BY_NODE);
 	if (!report->lists_outages)
 		return;
 	VECTOR_EACH(span, &resolved->spans) {
@@ -62,7 +61,7 @@ void outages_list(struct ledger *ledger)
 
 		if (!span->node || (span->kind != SPAN_DOWN && span->kind != SPAN_PLANNED_DOWN))
 			continue;
-		seconds = steps_counted_seconds(ledger, span->window);
+		seconds = tally_counted_seconds(tally, span->window);
 		if (seconds)
 			*VECTOR_PUSH(&report->outages) = (struct outage){
 				.cluster = intern_string(resolved->names, span->cluster),

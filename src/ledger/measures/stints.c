@@ -12,9 +12,9 @@ struct candidate {
 	bool is_counted, tells_busy;
 };
 
-/* A mark is the number of a run or of a tally, so that no table needs clearing. */
+/* A mark is the number of a run or of a poll, so that no table needs clearing. */
 struct gpu_marks {
-	size_t busy_in_run, counted_in_tally;
+	size_t busy_in_run, counted_in_poll;
 };
 
 struct sweep {
@@ -22,7 +22,7 @@ struct sweep {
 	struct run_readings list;
 	VECTOR(struct candidate) open;
 	struct gpu_marks *gpus; /* by name */
-	size_t run_mark, tally_mark;
+	size_t run_mark, poll_mark;
 	int64_t held_gpus, joules;
 };
 
@@ -51,44 +51,43 @@ static int by_origin_then_merit(const void *left, const void *right)
 }
 
 /* The open readings of one origin. */
-struct tally {
+struct poll {
 	struct candidate *first, *end;
 	uint64_t coverage;
 };
 
-static struct tally tally_from(struct sweep *sweep, struct candidate *first)
+static struct poll poll_from(struct sweep *sweep, struct candidate *first)
 {
 	const struct candidate *last = sweep->open.items + sweep->open.count;
-	struct tally tally = { first, first, 0 };
+	struct poll poll = { first, first, 0 };
 	int64_t counted = 0;
 
-	sweep->tally_mark++;
-	for (; tally.end < last && tally.end->reading->origin == first->reading->origin;
-	     tally.end++) {
-		size_t *mark = &sweep->gpus[tally.end->reading->gpu].counted_in_tally;
+	sweep->poll_mark++;
+	for (; poll.end < last && poll.end->reading->origin == first->reading->origin; poll.end++) {
+		size_t *mark = &sweep->gpus[poll.end->reading->gpu].counted_in_poll;
 
-		tally.end->is_counted = tally.end->coverage && counted < sweep->held_gpus &&
-					*mark != sweep->tally_mark;
-		if (!tally.end->is_counted)
+		poll.end->is_counted = poll.end->coverage && counted < sweep->held_gpus &&
+				       *mark != sweep->poll_mark;
+		if (!poll.end->is_counted)
 			continue;
-		*mark = sweep->tally_mark;
-		tally.coverage += tally.end->coverage;
+		*mark = sweep->poll_mark;
+		poll.coverage += poll.end->coverage;
 		counted++;
 	}
-	return tally;
+	return poll;
 }
 
 /*
  * Of two sources that measured as much, the finer wins. Names decide the rest, whatever the order
  * of the files.
  */
-static bool is_better(const struct sweep *sweep, struct tally tally, struct tally best)
+static bool is_better(const struct sweep *sweep, struct poll poll, struct poll best)
 {
 	const struct intern *names = &sweep->stints->set->readings.names;
-	const struct reading *a = tally.first->reading, *b = best.first->reading;
+	const struct reading *a = poll.first->reading, *b = best.first->reading;
 
-	if (tally.coverage != best.coverage)
-		return tally.coverage > best.coverage;
+	if (poll.coverage != best.coverage)
+		return poll.coverage > best.coverage;
 	if (a->until - a->since != b->until - b->since)
 		return a->until - a->since < b->until - b->since;
 	return strcmp(intern_string(names, a->origin), intern_string(names, b->origin)) < 0;
@@ -97,7 +96,7 @@ static bool is_better(const struct sweep *sweep, struct tally tally, struct tall
 /* Set `is_counted` in the open readings that count, for energy or else for busy time. */
 static void choose(struct sweep *sweep, bool for_energy)
 {
-	struct tally best;
+	struct poll best;
 
 	VECTOR_EACH(candidate, &sweep->open) {
 		const struct reading *reading = candidate->reading;
@@ -107,11 +106,11 @@ static void choose(struct sweep *sweep, bool for_energy)
 			(reading->until - reading->since);
 	}
 	VECTOR_SORT(&sweep->open, by_origin_then_merit);
-	best = tally_from(sweep, sweep->open.items);
-	for (struct tally tally = best; tally.end < sweep->open.items + sweep->open.count;) {
-		tally = tally_from(sweep, tally.end);
-		if (is_better(sweep, tally, best))
-			best = tally;
+	best = poll_from(sweep, sweep->open.items);
+	for (struct poll poll = best; poll.end < sweep->open.items + sweep->open.count;) {
+		poll = poll_from(sweep, poll.end);
+		if (is_better(sweep, poll, best))
+			best = poll;
 	}
 	VECTOR_EACH(candidate, &sweep->open)
 		candidate->is_counted &= candidate >= best.first && candidate < best.end;

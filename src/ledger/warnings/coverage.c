@@ -2,12 +2,13 @@
  * Whether the sources, taken together, hold all that a question asks about. Where the only one is
  * short of jobs that were purged or hidden, that is the warning; where there is none, it is a gap.
  */
-#include "ledger/ledger.h"
-
 #include "gpuacct/model/left_out.h"
+#include "ledger/warnings/warnings.h"
 
 struct coverage {
-	struct ledger *ledger;
+	const struct dataset *data;
+	const struct question *question;
+	struct warnings *warnings;
 	struct filter asked; /* the names to try, for each facet that some source was narrowed by */
 	const char *names[FACET_COUNT];
 	bool has_query, must_be_whole;
@@ -17,9 +18,8 @@ struct coverage {
  * taken. */
 static bool lacks_an_account(const struct coverage *coverage, const struct source *source)
 {
-	const struct ledger *ledger = coverage->ledger;
 	const struct window window =
-		window_overlap(source->window, ledger->question->period.window);
+		window_overlap(source->window, coverage->question->period.window);
 	struct filter asked = { 0 };
 	struct intern lacking = { 0 };
 	bool lacks;
@@ -29,7 +29,7 @@ static bool lacks_an_account(const struct coverage *coverage, const struct sourc
 	for (enum facet facet = 0; facet < FACET_COUNT; facet++)
 		if (coverage->names[facet])
 			filter_add(&asked, facet, span_of(coverage->names[facet]));
-	left_out_list(source, &ledger->data->accounts, &asked, window, &lacking);
+	left_out_list(source, &coverage->data->accounts, &asked, window, &lacking);
 	lacks = lacking.count > 0;
 	intern_release(&lacking);
 	filter_release(&asked);
@@ -39,9 +39,9 @@ static bool lacks_an_account(const struct coverage *coverage, const struct sourc
 static bool covers_names(const struct coverage *coverage, const struct source *source)
 {
 	const char *cluster = coverage->names[FACET_CLUSTER];
-	struct account_place place = { &coverage->ledger->data->accounts, cluster ? cluster : "",
+	struct account_place place = { &coverage->data->accounts, cluster ? cluster : "",
 				       GREATER(source->window.since,
-					       coverage->ledger->question->period.window.since) };
+					       coverage->question->period.window.since) };
 
 	for (enum facet facet = 0; facet < FACET_COUNT; facet++) {
 		const char *name = coverage->names[facet];
@@ -71,38 +71,36 @@ static struct window window_covered(const struct source *source, const struct zo
 
 static void add_gap(const struct coverage *coverage, struct window gap)
 {
-	struct ledger *ledger = coverage->ledger;
-	const struct zone *zone = ledger->question->zone;
-	struct buffer *about = &ledger->scratch;
+	const struct zone *zone = coverage->question->zone;
+	struct buffer about = { 0 };
 
-	buffer_reset(about);
-	buffer_printf(about, "from %s to %s", zone_format(zone, gap.since).text,
+	buffer_printf(&about, "from %s to %s", zone_format(zone, gap.since).text,
 		      zone_format(zone, gap.until).text);
 	for (enum facet facet = 0; facet < FACET_COUNT; facet++)
 		if (coverage->asked.names[facet].count > 1)
-			buffer_printf(about, ", for %s %s", facet_kinds[facet].name,
+			buffer_printf(&about, ", for %s %s", facet_kinds[facet].name,
 				      coverage->names[facet]);
-	VECTOR_EACH(source, &ledger->data->sources) {
+	VECTOR_EACH(source, &coverage->data->sources) {
 		if (!windows_meet(window_covered(source, zone), gap))
 			continue;
 		if (source->known_since > gap.since) {
-			buffer_add_string(about, ", of which Slurm had nothing left");
+			buffer_add_string(&about, ", of which Slurm had nothing left");
 			break;
 		}
-		buffer_printf(about, "; %s has only ", source->name);
-		filter_describe(&source->filter, UINT32_MAX, about);
+		buffer_printf(&about, "; %s has only ", source->name);
+		filter_describe(&source->filter, UINT32_MAX, &about);
 		if (lacks_an_account(coverage, source))
-			buffer_add_string(about, ", by another account tree");
+			buffer_add_string(&about, ", by another account tree");
 		break;
 	}
-	warnings_add(&ledger->report->warnings, WARNING_COVERAGE_GAP, 1, "%s",
-		     buffer_string(about));
+	warnings_add(coverage->warnings, WARNING_COVERAGE_GAP, 1, "%s", buffer_string(&about));
+	buffer_release(&about);
 }
 
 /* A file of earlier times shows that the cluster was not new after all. */
 static bool is_first(const struct coverage *coverage, const struct source *source)
 {
-	const struct dataset *data = coverage->ledger->data;
+	const struct dataset *data = coverage->data;
 	bool is = source->is_first;
 
 	for (size_t i = 0; is && i < data->sources.count; i++)
@@ -114,7 +112,7 @@ static bool is_first(const struct coverage *coverage, const struct source *sourc
 static void fill_with_whole(const struct coverage *coverage, const struct source *source,
 			    struct windows *gaps)
 {
-	struct window whole = window_covered(source, coverage->ledger->question->zone);
+	struct window whole = window_covered(source, coverage->question->zone);
 
 	whole.since =
 		is_first(coverage, source)
@@ -129,9 +127,9 @@ static void fill_with_whole(const struct coverage *coverage, const struct source
 static void fill_with_partial(const struct coverage *coverage, const struct source *source,
 			      struct windows *gaps)
 {
-	const struct zone *zone = coverage->ledger->question->zone;
+	const struct zone *zone = coverage->question->zone;
 	const struct warning *hidden = &source->warnings.of[WARNING_PRIVATE_DATA];
-	struct warnings *warnings = &coverage->ledger->report->warnings;
+	struct warnings *warnings = coverage->warnings;
 	struct window window = window_covered(source, zone);
 	struct window purged = { GREATER(window.since, source->known_since),
 				 LESSER(window.until, source->purged_until) };
@@ -148,8 +146,8 @@ static void fill_with_partial(const struct coverage *coverage, const struct sour
 
 static void find_gaps(const struct coverage *coverage)
 {
-	const struct dataset *data = coverage->ledger->data;
-	struct window asked = question_so_far(coverage->ledger->question);
+	const struct dataset *data = coverage->data;
+	struct window asked = question_so_far(coverage->question);
 	struct windows gaps = { 0 };
 
 	if (window_length(asked))
@@ -181,22 +179,20 @@ static void try_names(struct coverage *coverage, enum facet facet)
 	}
 }
 
-void warn_of_gaps(struct ledger *ledger)
+static void warn_of_gaps(const struct dataset *data, const struct question *question,
+			 enum file_cover cover, struct warnings *warnings)
 {
-	const struct filter *filter = &ledger->question->filter;
-	/*
-	 * Somebody's file may pass for the period that it is read for, but not for a grant's time.
-	 */
-	struct coverage coverage = { ledger,
-				     .must_be_whole = ledger->data->archived_clusters.count > 0 ||
-						      ledger->granting };
+	const struct filter *filter = &question->filter;
+	struct coverage coverage = { data, question, warnings,
+				     .must_be_whole = data->archived_clusters.count > 0 ||
+						      cover == FILE_COVERS_OWN };
 	struct intern *clusters = &coverage.asked.names[FACET_CLUSTER];
-	const bool is_compared = ledger->is_earlier || ledger->plan->compares;
+	const bool is_compared = cover == FILE_COVERS_COMPARED;
 	bool is_in_reach = false;
 
-	intern_add_all(clusters, &ledger->data->archived_clusters);
-	VECTOR_EACH(source, &ledger->data->sources) {
-		is_in_reach |= windows_meet(source->window, ledger->question->period.window);
+	intern_add_all(clusters, &data->archived_clusters);
+	VECTOR_EACH(source, &data->sources) {
+		is_in_reach |= windows_meet(source->window, question->period.window);
 		if (source->kind == SOURCE_METER)
 			continue;
 		coverage.must_be_whole |= source->is_in_dump || is_compared;
@@ -214,4 +210,26 @@ void warn_of_gaps(struct ledger *ledger)
 	coverage.must_be_whole |= is_compared && !is_in_reach;
 	try_names(&coverage, 0);
 	filter_release(&coverage.asked);
+}
+
+void warn_of_sources(const struct dataset *data, const struct question *question,
+		     enum file_cover cover, struct warnings *warnings)
+{
+	const struct source **sources = dataset_sources_for(data, question);
+	const struct source *metered = NULL, *other = NULL;
+
+	warnings_merge(warnings, &data->warnings);
+	for (size_t i = 0; sources[i]; i++) {
+		struct warnings own = sources[i]->warnings;
+
+		/* Other sources may make up for this one. */
+		own.of[WARNING_PRIVATE_DATA].count = 0;
+		warnings_merge(warnings, &own);
+		*(sources[i]->kind == SOURCE_METER ? &metered : &other) = sources[i];
+	}
+	if (metered && other)
+		warnings_add(warnings, WARNING_MIXED_SOURCES, 1, "%s and %s", metered->name,
+			     other->name);
+	free(sources);
+	warn_of_gaps(data, question, cover, warnings);
 }

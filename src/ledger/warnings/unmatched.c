@@ -1,37 +1,39 @@
 /* Names in filters and tables that match no job, and so are probably typing errors. */
-#include "gpuacct/model/states.h"
-#include "ledger/ledger.h"
+#include <stdio.h>
 
-static void warn_of_filter(struct ledger *ledger)
+#include "gpuacct/model/states.h"
+#include "ledger/warnings/warnings.h"
+
+static void warn_of_filter(const struct tally *tally, struct warnings *warnings)
 {
-	const struct filter *filter = &ledger->question->filter;
+	const struct filter *filter = &tally->question->filter;
 	const struct source *lacking =
-		dataset_source_lacking(ledger->data, FIELD_PARTITION, ledger->question);
+		dataset_source_lacking(tally->data, FIELD_PARTITION, tally->question);
 	struct filter unknown = { 0 };
 
-	dataset_find_unknown(ledger->data, filter, &unknown);
+	dataset_find_unknown(tally->data, filter, &unknown);
 	if (lacking)
 		intern_release(&unknown.names[FACET_PARTITION]);
 	for (enum facet facet = 0; facet < FACET_COUNT; facet++)
 		if (unknown.names[facet].count)
-			warnings_add(&ledger->report->warnings, WARNING_FILTER_UNMATCHED,
-				     unknown.names[facet].count, "%s %s", facet_kinds[facet].name,
+			warnings_add(warnings, WARNING_FILTER_UNMATCHED, unknown.names[facet].count,
+				     "%s %s", facet_kinds[facet].name,
 				     intern_string(&unknown.names[facet], 1));
 	filter_release(&unknown);
 
 	if (lacking && filter->names[FACET_PARTITION].count)
-		warnings_add(&ledger->report->warnings, WARNING_FILTER_IGNORED, 1,
+		warnings_add(warnings, WARNING_FILTER_IGNORED, 1,
 			     "%s has no Partition column, so -p narrowed the capacity only",
 			     lacking->name);
 }
 
-static void warn_of_missing_tree(struct ledger *ledger)
+static void warn_of_missing_tree(const struct tally *tally, struct warnings *warnings)
 {
-	const struct filter *filter = &ledger->question->filter;
-	const struct intern *clusters = dataset_names(ledger->data, FACET_CLUSTER),
-			    *known = &ledger->data->accounts.clusters;
-	bool has_grants =
-		ledger->plan->tables.has_grants && ledger->plan->keys[0] == &budget_account_key;
+	const struct filter *filter = &tally->question->filter;
+	const struct intern *clusters = dataset_names(tally->data, FACET_CLUSTER),
+			    *known = &tally->data->accounts.clusters;
+	bool has_grants = tally->request.tables->has_grants &&
+			  tally->request.keys.items[0] == &budget_account_key;
 	bool is_missing = known->count == 0;
 
 	if (filter_passes(filter, FACET_ACCOUNT, "root") && !has_grants)
@@ -40,42 +42,42 @@ static void warn_of_missing_tree(struct ledger *ledger)
 		is_missing |=
 			filter_passes(filter, FACET_CLUSTER, intern_string(clusters, id)) &&
 			!intern_find(known, intern_span(clusters, id)) &&
-			!intern_find(&ledger->data->runs.metered_hosts, intern_span(clusters, id));
+			!intern_find(&tally->data->runs.metered_hosts, intern_span(clusters, id));
 	if (is_missing)
-		warnings_add(&ledger->report->warnings, WARNING_FILTER_IGNORED, 1,
+		warnings_add(warnings, WARNING_FILTER_IGNORED, 1,
 			     "%s leaves out sub-accounts, since the account tree is not stored, or "
 			     "is hidden by PrivateData=users",
 			     has_grants ? "a grant" : "-A");
 }
 
-static void warn_about_rule(struct ledger *ledger, const struct rules *rules,
+static void warn_about_rule(struct warnings *warnings, const struct rules *rules,
 			    const struct rule *rule, size_t selector, const char *key,
 			    const char *why)
 {
-	warnings_add(&ledger->report->warnings, WARNING_FILTER_UNMATCHED, 1, "%s %s at %s:%zu%s",
-		     key, intern_string(&rules->names, rule->selectors[selector]), rules->path,
+	warnings_add(warnings, WARNING_FILTER_UNMATCHED, 1, "%s %s at %s:%zu%s", key,
+		     intern_string(&rules->names, rule->selectors[selector]), rules->path,
 		     rule->line, why);
 }
 
-static void warn_of_selectors(struct ledger *ledger, const struct rules *rules)
+static void warn_of_selectors(const struct tally *tally, const struct rules *rules,
+			      struct warnings *warnings)
 {
 	bool *is_known = memory_zeroed((size_t)rules->names.count + 1, sizeof(*is_known));
 
 	for (enum facet facet = 0; facet < FACET_COUNT && rules->path; facet++) {
 		struct intern known = { 0 };
 
-		if (dataset_source_lacking(ledger->data, facet_kinds[facet].label,
-					   ledger->question))
+		if (dataset_source_lacking(tally->data, facet_kinds[facet].label, tally->question))
 			continue;
-		dataset_list_known(ledger->data, facet, &known);
+		dataset_list_known(tally->data, facet, &known);
 		memset(is_known, 0, rules->names.count + 1);
 		is_known[0] = true;
 		for (uint32_t id = 0; id <= known.count; id++)
 			is_known[rules_find_name(rules, intern_string(&known, id))] = true;
 		VECTOR_EACH(rule, &rules->rules) {
 			if (!is_known[rule->selectors[facet]])
-				warn_about_rule(ledger, rules, rule, facet, facet_kinds[facet].name,
-						"");
+				warn_about_rule(warnings, rules, rule, facet,
+						facet_kinds[facet].name, "");
 			is_known[rule->selectors[facet]] = true;
 		}
 		intern_release(&known);
@@ -84,9 +86,10 @@ static void warn_of_selectors(struct ledger *ledger, const struct rules *rules)
 }
 
 /* -A takes in sub-accounts and a table of rates does not, which is easy to forget. */
-static void warn_of_parents(struct ledger *ledger, const struct rules *rules)
+static void warn_of_parents(const struct tally *tally, const struct rules *rules,
+			    struct warnings *warnings)
 {
-	const struct run_set *set = &ledger->data->runs;
+	const struct run_set *set = &tally->data->runs;
 	const struct rule **naming = memory_zeroed((size_t)rules->names.count + 1, sizeof(*naming));
 
 	VECTOR_EACH(rule, &rules->rules)
@@ -94,28 +97,20 @@ static void warn_of_parents(struct ledger *ledger, const struct rules *rules)
 			naming[rule->selectors[FACET_ACCOUNT]] = rule;
 	for (uint32_t id = 1; id <= set->labels.count && (rules_fields(rules) & BIT(FIELD_ACCOUNT));
 	     id++) {
-		const struct labels *labels = run_set_labels(set, id);
-		const char *cluster =
-			intern_string(&set->values[FIELD_CLUSTER], labels->of[FIELD_CLUSTER]);
-		const char *own =
-			intern_string(&set->values[FIELD_ACCOUNT], labels->of[FIELD_ACCOUNT]);
-		const char *account = own;
+		struct account_walk up =
+			dataset_accounts_of(tally->data, &(struct run){ .labels = id },
+					    tally->question->period.window.since);
+		const char *own = up.account;
+		char why[sizeof(warnings->of->example)];
 		uint32_t name = 0;
 
-		for (int depth = 0; account && !naming[name] && depth < DEEPEST_ACCOUNT; depth++) {
-			name = rules_find_name(rules, account);
-			if (naming[name] && depth > 0 && ledger->selection.labels[id]) {
-				buffer_reset(&ledger->scratch);
-				buffer_printf(&ledger->scratch,
-					      ", which does not take in its sub-account %s", own);
-				warn_about_rule(ledger, rules, naming[name], FACET_ACCOUNT,
-						"account", buffer_string(&ledger->scratch));
-				naming[name] = NULL;
-				break;
-			}
-			account = account_tree_parent(&ledger->data->accounts, cluster, account,
-						      ledger->question->period.window.since);
-		}
+		while (up.account && !naming[name = rules_find_name(rules, up.account)])
+			account_walk_up(&up);
+		if (!naming[name] || up.depth == 0 || !tally->selection.labels[id])
+			continue;
+		snprintf(why, sizeof(why), ", which does not take in its sub-account %s", own);
+		warn_about_rule(warnings, rules, naming[name], FACET_ACCOUNT, "account", why);
+		naming[name] = NULL;
 	}
 	free(naming);
 }
@@ -128,26 +123,27 @@ static bool is_state(struct span name)
 	       span_is(name, UNKNOWN_NAME);
 }
 
-static void warn_of_states(struct ledger *ledger, const struct rules *rates)
+static void warn_of_states(const struct rules *rates, struct warnings *warnings)
 {
 	VECTOR_EACH(rule, &rates->rules)
 		if (rule->selectors[SELECTOR_STATE] &&
 		    !is_state(intern_span(&rates->names, rule->selectors[SELECTOR_STATE])))
-			warn_about_rule(ledger, rates, rule, SELECTOR_STATE, "state", "");
+			warn_about_rule(warnings, rates, rule, SELECTOR_STATE, "state", "");
 }
 
 /* For a key that Slurm has no list of: a period must read as one, and anything else be used. */
-static void warn_of_other_budgets(struct ledger *ledger, const struct rules *budgets)
+static void warn_of_other_budgets(const struct tally *tally, const struct rules *budgets,
+				  struct warnings *warnings)
 {
-	const struct key *key = ledger->plan->keys[0];
-	struct period_clock clock = { ledger->question->zone, ledger->question->now, 0 };
+	const struct key *key = tally->request.keys.items[0];
+	struct period_clock clock = { tally->question->zone, tally->question->now, 0 };
 	bool *is_used = memory_zeroed(budgets->rules.count, sizeof(*is_used));
 	struct period period;
 	struct error unused;
 
-	VECTOR_EACH(row, &ledger->rows) {
+	VECTOR_EACH(row, &tally->rows) {
 		const struct rule *budget =
-			row->keys && row->gpu_seconds ? budget_for(ledger, row->keys) : NULL;
+			row_held(row) ? key_budget(&tally->reader, row->keys) : NULL;
 
 		if (budget)
 			is_used[budget - budgets->rules.items] = true;
@@ -156,37 +152,59 @@ static void warn_of_other_budgets(struct ledger *ledger, const struct rules *bud
 		const char *name = intern_string(&budgets->names, budget->name);
 
 		if (!budget->selectors[SELECTOR_STATE] || is_used[budget - budgets->rules.items] ||
-		    budget_for(ledger, &(struct cell){ CELL_TEXT, .text = name }) != budget)
+		    key_budget(&tally->reader, &(struct cell){ CELL_TEXT, .text = name }) != budget)
 			continue;
 		if (key->is_time ? period_parse(name, &clock, &period, &unused) < 0 ||
 					   !period_is_one(key->unit, period.window, clock.zone) ||
 					   !span_is_any_case(span_of(period.label), name)
-				 : !ledger->plan->top && !ledger->plan->over.name.ptr)
-			warn_about_rule(ledger, budgets, budget, SELECTOR_STATE, key->name, "");
+				 : !(tally->request.needs & TALLY_FOLDING))
+			warn_about_rule(warnings, budgets, budget, SELECTOR_STATE, key->name, "");
 	}
 	free(is_used);
 }
 
-void warn_of_unmatched(struct ledger *ledger)
+static void warn_of_conditions(const struct tally *tally, const struct tally *earlier,
+			       struct warnings *warnings)
 {
-	const struct tables *tables = &ledger->plan->tables;
+	const struct conditions *conditions = tally->request.conditions;
 
-	warn_of_filter(ledger);
-	warn_of_missing_tree(ledger);
-	warn_of_selectors(ledger, &tables->rates);
-	warn_of_parents(ledger, &tables->rates);
-	warn_of_states(ledger, &tables->rates);
-	warn_of_selectors(ledger, &tables->capacity);
+	for (size_t i = 0; i < conditions->count; i++) {
+		const struct condition *condition = &conditions->items[i];
+
+		for (uint32_t id = 1; id <= condition->values.count; id++) {
+			const struct span value = intern_span(&condition->values, id);
+
+			if (!matches_have(&tally->matches, i, id) &&
+			    !(earlier && matches_have(&earlier->matches, i, id)) &&
+			    !(condition->key->is_node &&
+			      MAP_FIND(&tally->request.nodes->known, value)))
+				warnings_add(warnings, WARNING_FILTER_UNMATCHED, 1, "%s %s",
+					     condition->key->name, value.ptr);
+		}
+	}
+}
+
+void warn_of_unmatched(const struct tally *tally, const struct tally *earlier,
+		       bool has_time_without_budget, struct warnings *warnings)
+{
+	const struct tables *tables = tally->request.tables;
+
+	warn_of_filter(tally, warnings);
+	warn_of_missing_tree(tally, warnings);
+	warn_of_selectors(tally, &tables->rates, warnings);
+	warn_of_parents(tally, &tables->rates, warnings);
+	warn_of_states(&tables->rates, warnings);
+	warn_of_selectors(tally, &tables->capacity, warnings);
 
 	/*
 	 * Budgets and groups may name people who ran nothing. A typing error shows as GPU time that
 	 * no row names.
 	 */
-	if (ledger->has_time_without_budget) {
-		warn_of_selectors(ledger, &tables->budgets);
-
-		warn_of_other_budgets(ledger, &tables->budgets);
+	if (has_time_without_budget) {
+		warn_of_selectors(tally, &tables->budgets, warnings);
+		warn_of_other_budgets(tally, &tables->budgets, warnings);
 	}
-	if (ledger->has_time_without_group)
-		warn_of_selectors(ledger, &tables->groups);
+	if (tally->reader.has_time_without_group)
+		warn_of_selectors(tally, &tables->groups, warnings);
+	warn_of_conditions(tally, earlier, warnings);
 }

@@ -1,0 +1,201 @@
+/* Cutting runs and their waits into pieces, and adding each to its row. */
+#include "gpuacct/base/search.h"
+#include "ledger/count/run_doubts.h"
+#include "ledger/count/stages.h"
+#include "ledger/count/waits.h"
+
+struct cutter {
+	struct tally *tally;
+	struct run_doubts doubts;
+	int64_t jobs; /* how many the record at hand stands for */
+	const struct run *last_abandoned;
+};
+
+/* A job is abandoned in its last second of waiting, and in one row, whatever it asked for. */
+static bool abandons(struct cutter *cutter, const struct piece *piece)
+{
+	const struct run *run = piece->run;
+
+	if (run->start || piece->window.until != run->end || run == cutter->last_abandoned ||
+	    strcmp(run_label(&cutter->tally->data->runs, run, FIELD_STATE), "CANCELLED") != 0)
+		return false;
+	cutter->last_abandoned = run;
+	return true;
+}
+
+static int count_piece(struct cutter *cutter, struct piece *piece, struct error *err)
+{
+	struct tally *tally = cutter->tally;
+	struct row *total = &tally->total, *row;
+	int64_t gpu_seconds;
+
+	if (__builtin_mul_overflow(piece_seconds(piece, RESOURCE_GPU), cutter->jobs,
+				   &gpu_seconds) ||
+	    gpu_seconds > MOST_GPU_SECONDS - total->gpu_seconds[piece->kind])
+		return error_set(err, "the %s " TOO_MUCH_TO_ADD,
+				 piece->kind == PIECE_HELD ? "GPU time" : "time in the queue");
+	total->gpu_seconds[piece->kind] += gpu_seconds;
+	if (piece->kind == PIECE_HELD)
+		row_count_run(total, piece);
+	if (tally->request.add) {
+		tally->request.add(tally->request.context, piece);
+		return 0;
+	}
+	row = rows_find_for(tally, piece);
+	row->gpu_seconds[piece->kind] += gpu_seconds;
+	if (piece->kind == PIECE_HELD) {
+		row_count_run(row, piece);
+		piece->row = (uint32_t)(row - tally->rows.items);
+		if (tally->request.needs & (TALLY_PIECES | TALLY_FOLDING)) {
+			*VECTOR_PUSH(&tally->pieces) = *piece;
+			row->piece_count++;
+		}
+	} else if (abandons(cutter, piece)) {
+		row->abandoned += cutter->jobs;
+		total->abandoned += cutter->jobs;
+	}
+	return 0;
+}
+
+static bool passes(struct tally *tally, const struct piece *piece, enum key_stage stage)
+{
+	return !tally->is_run_counted || matches_try(&tally->matches, &tally->reader, piece, stage);
+}
+
+/* Only held GPUs have a price. */
+static int add_piece(struct cutter *cutter, struct piece *piece, struct error *err)
+{
+	struct tally *tally = cutter->tally;
+	const struct tally_request *request = &tally->request;
+	const bool is_held = piece->kind == PIECE_HELD,
+		   has_gpus = piece->share->count[RESOURCE_GPU];
+
+	if ((!is_held && !has_gpus) ||
+	    (request->takes && !request->takes(request->context, &tally->reader, piece)) ||
+	    !passes(tally, piece, STAGE_PIECE))
+		return 0;
+	if (is_held && has_gpus && tally->prices.rates &&
+	    prices_find(&tally->prices, piece, err) < 0)
+		return -1;
+	if (!passes(tally, piece, STAGE_PRICE))
+		return 0;
+	if (is_held && tally->is_run_counted)
+		tally->is_run_counted[piece->run - tally->data->runs.runs.items] = true;
+	return has_gpus || (request->needs & TALLY_FRACTIONS) ? count_piece(cutter, piece, err) : 0;
+}
+
+/* Time outside the period, which only an unclipped run has, joins the nearest step. */
+static int cut_by_steps(struct cutter *cutter, const struct piece *whole, struct error *err)
+{
+	const struct tally *tally = cutter->tally;
+	const struct step *step = tally->steps.items, *last = step + tally->steps.count - 1;
+	struct window left = whole->window;
+
+	for (step += LAST_BEGUN(step, tally->steps.count, window.since, left.since);
+	     window_length(left); step++) {
+		struct piece piece = *whole;
+
+		piece.step = step;
+		piece.window = left;
+		if (step < last)
+			piece.window.until = LESSER(left.until, step->window.until);
+		if (step->is_counted &&
+		    selection_passes(&tally->selection, piece.run->labels, step->era) &&
+		    add_piece(cutter, &piece, err) < 0)
+			return -1;
+		left.since = piece.window.until;
+	}
+	return 0;
+}
+
+static int cut_by_nodes(struct cutter *cutter, struct piece whole, struct error *err)
+{
+	struct node_dealer *dealer = &cutter->tally->dealer;
+
+	if (node_dealer_deal(dealer, whole.run, whole.share, err) < 0)
+		return -1;
+	VECTOR_EACH(dealt, &dealer->result) {
+		whole.share = dealt->share;
+		whole.node = dealt->node;
+		if (cut_by_steps(cutter, &whole, err) < 0)
+			return -1;
+		whole.first_gpu += whole.share->count[RESOURCE_GPU];
+	}
+	return 0;
+}
+
+static int cut_by_types(struct cutter *cutter, struct piece whole, struct error *err)
+{
+	struct tally *tally = cutter->tally;
+	const struct run_set *set = &tally->data->runs;
+	const struct allocation *allocation = run_allocation(set, whole.run);
+
+	tally->dealer.has_guessed = false;
+	for (uint32_t i = 0; i < allocation->share_count; i++) {
+		whole.share = &set->shares.items[allocation->first_share + i];
+		if (tally->selection.gpu_types[whole.share->type] &&
+		    (tally->dealer.sizes ? cut_by_nodes(cutter, whole, err)
+					 : cut_by_steps(cutter, &whole, err)) < 0)
+			return -1;
+		whole.first_gpu += whole.share->count[RESOURCE_GPU];
+	}
+	return 0;
+}
+
+static int add_held(struct cutter *cutter, struct window so_far, struct error *err)
+{
+	struct tally *tally = cutter->tally;
+
+	VECTOR_EACH(run, &tally->data->runs.runs) {
+		const int64_t before = row_held(&tally->total);
+		struct piece whole = { run, .window = window_overlap(run_window(run), so_far) };
+
+		if (!run_allocation(&tally->data->runs, run)->share_count ||
+		    !window_length(whole.window) || !tally->selection.labels[run->labels])
+			continue;
+		if (tally->request.is_unclipped)
+			whole.window = run_window(run);
+		if (cut_by_types(cutter, whole, err) < 0)
+			return -1;
+		if (tally->dealer.has_guessed && tally_takes_run(tally, run))
+			run_doubts_add(&cutter->doubts, run, WARNING_NODES_UNKNOWN,
+				       row_held(&tally->total) - before, "");
+	}
+	return 0;
+}
+
+static int add_waiting(struct cutter *cutter, struct window so_far, struct error *err)
+{
+	struct tally *tally = cutter->tally;
+	struct waits waits;
+	int result = 0;
+
+	waits_begin(&waits, tally);
+	for (size_t i = 0; i < tally->data->runs.runs.count && result == 0; i++) {
+		const struct run *run = &tally->data->runs.runs.items[i];
+		struct piece whole = { run, .window = window_overlap(run_wait(run), so_far),
+				       .kind = PIECE_WAITING };
+
+		cutter->jobs = waits_count_jobs(&waits, run);
+		if (!cutter->jobs || !window_length(whole.window) ||
+		    !tally->selection.labels[run->labels])
+			continue;
+		result = cut_by_types(cutter, whole, err);
+		if (tally->dealer.has_guessed && !windows_meet(run_window(run), so_far))
+			run_doubts_add(&cutter->doubts, run, WARNING_NODES_UNKNOWN, 0, "");
+	}
+	task_counts_release(&waits.tasks);
+	return result;
+}
+
+int cut_runs(struct tally *tally, struct error *err)
+{
+	const struct window so_far = question_so_far(tally->question);
+	struct cutter cutter = { tally, { tally, .warnings = &tally->doubts }, .jobs = 1 };
+
+	if (tally->request.conditions->count)
+		tally->is_run_counted = memory_zeroed(tally->data->runs.runs.count, sizeof(bool));
+	if (add_held(&cutter, so_far, err) < 0)
+		return -1;
+	return tally->request.needs & TALLY_WAITS ? add_waiting(&cutter, so_far, err) : 0;
+}

@@ -1,0 +1,114 @@
+/*
+ * Counting, as a function: from a dataset, a question, keys, conditions and prices to rows, pieces
+ * and doubts. The report, its comparison, grants and the chart each only call it.
+ */
+#pragma once
+
+#include "gpuacct/base/windows.h"
+#include "gpuacct/model/selection.h"
+#include "ledger/count/conditions.h"
+#include "ledger/count/nodes.h"
+
+/* What is wanted beside each row's held GPU time and runs. */
+enum {
+	TALLY_PIECES = BIT(0),	  /* the held ones, for row_piece() */
+	TALLY_FOLDING = BIT(1),	  /* tally_fold() may be called */
+	TALLY_FRACTIONS = BIT(2), /* pieces that hold only shards or MPS too */
+	TALLY_WAITS = BIT(3),
+	TALLY_COSTS = BIT(4) | TALLY_PIECES,
+};
+
+/* What it points to must outlast the tally. */
+struct tally_request {
+	struct keys keys;
+	const struct conditions *conditions;
+	const struct tables *tables;
+	struct intern *texts;		/* takes the text that the dataset does not hold */
+	const struct node_sizes *nodes; /* if a key or a condition is the node */
+	struct window budget_period;	/* the budgets that meet it are the ones that count */
+	unsigned needs;
+	unsigned fields;   /* BIT(field) of what else the sources must have */
+	bool is_unclipped; /* count whole every run that touches the period */
+	int year_starts;   /* as in a period_clock */
+
+	/* Optional. Only the pieces that takes() counts; add() gets them in place of the rows. */
+	bool (*takes)(void *context, struct key_reader *reader, const struct piece *piece);
+	void (*add)(void *context, const struct piece *piece);
+	void *context;
+};
+
+struct row {
+	struct cell *keys;    /* NULL in the total, and in the others */
+	struct window window; /* the period, or the part of it that the keys name */
+	int64_t gpu_seconds[PIECE_KIND_COUNT];
+	int64_t runs;
+	int64_t abandoned; /* jobs that were cancelled while they waited */
+	int64_t cost;	   /* in hundredths. The total is the sum of the rows as they are printed */
+	const struct run *last_run;
+	uint32_t *places; /* of its pieces, in the order of their runs; NULL in the total */
+	uint32_t piece_count;
+	bool is_folded;
+};
+
+struct tally {
+	const struct dataset *data;
+	const struct question *question;
+	struct tally_request request;
+	size_t width; /* of the keys, in cells */
+
+	MAP(struct row) rows; /* in no order */
+	struct row total, others;
+	VECTOR(struct piece) pieces;
+	VECTOR(struct step) steps;
+	struct windows counted; /* the steps that pass the conditions, joined */
+	struct warnings doubts;
+	bool lacks_abandoned; /* some source cannot tell of such jobs */
+
+	const struct source **sources; /* those that matter */
+	struct selection selection;
+	struct matches matches;
+	bool *is_run_counted; /* some piece of it passed; NULL if there is no condition */
+	struct key_reader reader;
+	struct prices prices;
+	struct node_dealer dealer;
+	uint32_t *places;
+};
+
+/* tally.c */
+
+/* The runs must be merged. The tally must not move. Release it after a failure too. */
+int tally_make(struct tally *tally, const struct dataset *data, const struct question *question,
+	       const struct tally_request *request, struct error *err);
+void tally_release(struct tally *tally); /* all zero too */
+
+/* Make `others` of the rows that were marked as folded. A run counts once in it. */
+int tally_fold(struct tally *tally, struct error *err);
+
+/* What a request needs of the sources: BIT(field), and the types of GPUs. */
+unsigned tally_fields(const struct tally_request *request);
+bool tally_needs_types(const struct tally_request *request);
+
+/* rows.c. Only the cells' text matters, so they may be another tally's. No key may be the run. */
+const struct row *tally_find_row(const struct tally *tally, const struct cell *keys); /* or NULL */
+void tally_add_row(struct tally *tally, const struct cell *keys, const struct step *step);
+
+/* steps.c: how much of a window the conditions leave. */
+int64_t tally_counted_seconds(const struct tally *tally, struct window window);
+
+static inline int64_t row_held(const struct row *row)
+{
+	return row->gpu_seconds[PIECE_HELD];
+}
+
+static inline const struct piece *row_piece(const struct tally *tally, const struct row *row,
+					    size_t index)
+{
+	return &tally->pieces.items[row->places ? row->places[index] : index];
+}
+
+/* Whether the filters and the conditions leave any of a run. */
+static inline bool tally_takes_run(const struct tally *tally, const struct run *run)
+{
+	return tally->is_run_counted ? tally->is_run_counted[run - tally->data->runs.runs.items]
+				     : tally->selection.labels[run->labels];
+}

@@ -1,0 +1,15 @@
+/* How many jobs waited in a record, and the doubts about that. */
+#pragma once
+
+#include "gpuacct/model/tasks.h"
+#include "ledger/count/tally.h"
+
+/* The caller releases `tasks`. */
+struct waits {
+	struct tally *tally;
+	struct task_counts tasks;
+	bool has_raw_ids;
+};
+
+void waits_begin(struct waits *waits, struct tally *tally);
+int64_t waits_count_jobs(struct waits *waits, const struct run *run);

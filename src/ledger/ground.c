@@ -1,0 +1,55 @@
+#include "ledger/ground.h"
+
+#include "ledger/warnings/warnings.h"
+
+static void ground_make(struct ground *ground, const struct dataset *data, const struct plan *plan,
+			unsigned splits)
+{
+	warn_of_sources(data, &ground->question,
+			plan->compares ? FILE_COVERS_COMPARED : FILE_COVERS_ANY, &ground->warnings);
+	available_make(&ground->available, data, &ground->question, splits,
+		       plan_values_of(plan, "node"));
+	if (plan_needs_nodes(plan))
+		node_sizes_make(&ground->nodes, data, &ground->question);
+}
+
+void grounds_make(struct grounds *grounds, const struct dataset *data,
+		  const struct question *question, const struct plan *plan)
+{
+	*grounds = (struct grounds){ .own.question = *question, .earlier.question = *question };
+	grounds->earlier.question.period = plan->earlier;
+	ground_make(&grounds->own, data, plan, plan_capacity_facets(plan));
+	if (plan->compares)
+		ground_make(&grounds->earlier, data, plan, 0);
+}
+
+void grounds_release(struct grounds *grounds)
+{
+	available_release(&grounds->own.available);
+	available_release(&grounds->earlier.available);
+	node_sizes_release(&grounds->own.nodes);
+	node_sizes_release(&grounds->earlier.nodes);
+}
+
+int ground_count(const struct ground *ground, const struct dataset *data,
+		 struct tally_request request, struct tally *tally, struct warnings *warnings,
+		 struct error *err)
+{
+	request.nodes = &ground->nodes;
+	if (tally_make(tally, data, &ground->question, &request, err) < 0)
+		return -1;
+	*warnings = ground->warnings;
+	warnings_merge(warnings, &tally->doubts);
+	return 0;
+}
+
+void ground_warn(const struct ground *ground, const struct tally *tally, const struct plan *plan,
+		 const char *scope, struct warnings *warnings)
+{
+	warn_of_capacity(tally, &ground->available, scope, warnings);
+	warn_of_runs(tally, warnings);
+	/* A statement has too few of the runs to tell, and takes this from the whole report. */
+	if (!plan->statement)
+		warn_of_untracked(tally, &ground->available, warnings);
+	warn_of_duplicates(tally, warnings);
+}

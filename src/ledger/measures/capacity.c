@@ -1,0 +1,145 @@
+/* Each row against the GPU time that there was for it. */
+#include "ledger/measures/measure.h"
+#include "ledger/measures/outages.h"
+
+struct row_times {
+	const struct tally *tally;
+	const struct available *available;
+	MAP(struct windows) by_labels; /* the time that is counted, by the cells of the time keys */
+};
+
+static int prepare(const struct counted *counted, void **state, struct error *err)
+{
+	struct row_times *times = *state = memory_zeroed(1, sizeof(*times));
+	const char *labels[TIME_UNIT_COUNT] = { 0 };
+
+	(void)err;
+	*times = (struct row_times){ counted->tally, .available = counted->available };
+	VECTOR_EACH(step, &times->tally->steps) {
+		VECTOR_EACH(key, &times->tally->request.keys)
+			if ((*key)->is_time)
+				labels[(*key)->unit] = step->labels[(*key)->unit];
+		if (step->is_counted)
+			windows_append(MAP_ADD(&times->by_labels, BYTES_OF(labels), NULL),
+				       step->window);
+	}
+	return 0;
+}
+
+static void release(void *state)
+{
+	struct row_times *times = state;
+
+	VECTOR_EACH(windows, &times->by_labels)
+		free(windows->items);
+	MAP_RELEASE(&times->by_labels);
+	free(times);
+}
+
+/* Whether the question is about one name only, so that its row has all the capacity. */
+static bool has_one_name(const struct tally *tally, const struct key *key)
+{
+	const struct intern *nodes = conditions_values(tally->request.conditions, key->name);
+
+	if (key->is_node)
+		return nodes && nodes->count == 1;
+	return tally->question->filter.names[key_facet(key)].count == 1 ||
+	       (key_facet(key) == FACET_CLUSTER &&
+		tally->data->runs.values[FIELD_CLUSTER].count == 1);
+}
+
+/* A row's part of the capacity. */
+struct part {
+	struct report_capacity capacity;
+	const char *names[SPLIT_COUNT];
+	const struct key *unsplit; /* the capacity cannot be told by this key */
+};
+
+static struct part part_of(const struct row_times *times, const struct row *row)
+{
+	static const struct windows none;
+	const struct tally *tally = times->tally;
+	const struct windows *windows = &tally->counted;
+	const char *labels[TIME_UNIT_COUNT] = { 0 };
+	struct part part = { 0 };
+	size_t cell = 0;
+
+	VECTOR_EACH(key, &tally->request.keys) {
+		const unsigned split = key_split(*key);
+
+		if (row == &tally->others && (split || (*key)->is_time))
+			return part;
+		if (!row->keys)
+			continue;
+		if ((*key)->is_time)
+			labels[(*key)->unit] = row->keys[cell].text;
+		else if (split & times->available->resolved.facets)
+			part.names[__builtin_ctz(split)] = row->keys[cell].text;
+		else if (split && !has_one_name(tally, *key))
+			return (struct part){ .unsplit = *key };
+		cell += key_width(*key);
+	}
+	if (row->keys)
+		windows = MAP_FIND(&times->by_labels, BYTES_OF(labels));
+	part.capacity =
+		available_in(times->available, part.names, windows ? windows : &none, ALL_TIME);
+	return part;
+}
+
+static void fill(const void *state, const struct row *row, struct cell *cells)
+{
+	const struct report_capacity capacity = part_of(state, row).capacity;
+
+	if (!capacity.source)
+		return;
+	cells[0] = cell_integer(capacity.available_s);
+	cells[1] = cell_integer(capacity.down_s);
+	cells[2] = cell_percent(row_held(row), capacity.available_s);
+}
+
+/* One partition or type can be over capacity while the whole is not. */
+static void warn(const void *state, const struct row *row, struct warnings *warnings)
+{
+	const struct row_times *times = state;
+	const struct part part = part_of(times, row);
+	size_t split = part.names[FACET_COUNT] ? FACET_COUNT : 0;
+
+	if (!times->available->resolved.is_known)
+		return;
+	if (part.unsplit)
+		warnings_add(warnings, WARNING_CAPACITY_UNKNOWN, 1,
+			     "the capacity is known only as a whole, not for each %s",
+			     part.unsplit->name);
+	while (split < SPLIT_COUNT && !part.names[split])
+		split++;
+	if (split == SPLIT_COUNT || row_held(row) <= part.capacity.available_s)
+		return;
+	if (part.capacity.source)
+		warnings_add(warnings, WARNING_OVER_CAPACITY, 1,
+			     "%.2f GPU-hours of %.2f, for %s %s", cell_hours(row_held(row)).real,
+			     cell_hours(part.capacity.available_s).real, capacity_split_at(split),
+			     part.names[split]);
+	else
+		warnings_add(warnings, WARNING_CAPACITY_UNKNOWN, 1, "no source has it for %s %s",
+			     capacity_split_at(split), part.names[split]);
+}
+
+static void finish(const void *state, struct report *report)
+{
+	const struct row_times *times = state;
+
+	outages_list(times->available, times->tally, report);
+}
+
+const struct measure capacity_measure = {
+	"capacity", fill,
+	.columns = {
+		{ "available_gpu_seconds", "Available", "GPU time there was, down time included", UNIT_SECONDS,
+		  .topic = TOPIC_CAPACITY, .is_shared = true, .may_lack_total = true },
+		{ "down_gpu_seconds", "Down", "GPU time on nodes that were down", UNIT_SECONDS,
+		  .topic = TOPIC_CAPACITY, .is_shared = true, .may_lack_total = true },
+		{ "used_percent", "Used", "how much of the available time was used", UNIT_PERCENT,
+		  .topic = TOPIC_CAPACITY, .is_figure = true },
+	},
+	.prepare = prepare, .release = release, .warn = warn, .finish = finish,
+};
