@@ -141,7 +141,7 @@ static const struct span_group *find_group(const struct available *available,
 	uint32_t numbers[SPLIT_COUNT] = { 0 };
 	bool has_name = false;
 
-	for (size_t i = 0; names && i < SPLIT_COUNT; i++) {
+	for (size_t i = 0; i < SPLIT_COUNT; i++) {
 		char *lower = names[i] ? in_lower_case(span_of(names[i])) : NULL;
 
 		numbers[i] = lower ? intern_find(&available->names, span_of(lower)) : 0;
@@ -151,16 +151,11 @@ static const struct span_group *find_group(const struct available *available,
 	return has_name ? MAP_FIND(&available->groups, BYTES_OF(numbers)) : &available->whole;
 }
 
-struct report_capacity available_in(const struct available *available,
-				    const char *const names[SPLIT_COUNT],
-				    const struct windows *times, struct window window)
+static struct report_capacity add_up(const struct span_group *group, const struct windows *times,
+				     struct window window)
 {
-	const struct span_group *group = find_group(available, names);
 	struct report_capacity sum = { 0 };
 
-	if (!available->resolved.is_known || !group)
-		return sum;
-	sum.source = capacity_origin_at(available->resolved.origin);
 	VECTOR_EACH(time, times) {
 		struct window part = window_overlap(*time, window);
 
@@ -171,11 +166,35 @@ struct report_capacity available_in(const struct available *available,
 	return sum;
 }
 
+struct report_capacity available_in(const struct available *available, const struct tally *tally,
+				    const struct row *row, const struct extent *extent)
+{
+	const struct span_group *group = find_group(available, extent->names);
+	const struct windows *times = extent->times ? extent->times : &tally->counted;
+	struct report_capacity sum = { 0 };
+
+	if (!available->resolved.is_known || !group)
+		return sum;
+	sum = add_up(group, times, extent->window);
+	sum.source = capacity_origin_at(available->resolved.origin);
+	sum.known_s = sum.available_s;
+	VECTOR_EACH(gap, tally_gaps_of(tally, row)) {
+		struct report_capacity lost =
+			add_up(group, times, window_overlap(*gap, extent->window));
+
+		sum.known_s -= lost.available_s;
+		sum.unknown_s += lost.available_s - lost.down_s - lost.planned_down_s;
+	}
+	sum.unknown_s = GREATER(sum.unknown_s - row->held_in_gaps_s, 0);
+	return sum;
+}
+
 struct report_capacity available_for(const struct available *available, const struct tally *tally)
 {
 	const struct level *present = &available->whole.levels[SPAN_PRESENT];
-	const int64_t seconds = tally_counted_seconds(tally, ALL_TIME);
-	struct report_capacity sum = available_in(available, NULL, &tally->counted, ALL_TIME);
+	const int64_t seconds = windows_seconds(&tally->counted, ALL_TIME);
+	struct report_capacity sum = available_in(available, tally, &tally->total,
+						  &(struct extent){ .window = ALL_TIME });
 
 	/* The count if it never changed, else its mean. */
 	if (sum.source)
@@ -183,4 +202,18 @@ struct report_capacity available_for(const struct available *available, const st
 				   ? cell_integer(present->highest)
 				   : cell_real((double)sum.available_s / (double)seconds);
 	return sum;
+}
+
+int64_t available_warn_if_over(const struct row *row, const struct report_capacity *capacity,
+			       const char *about, struct warnings *warnings)
+{
+	const bool is_over_in_all = row_held(row) > capacity->available_s;
+	const int64_t used_s = row_held(row) - (is_over_in_all ? 0 : row->held_in_gaps_s);
+	const int64_t there_s = is_over_in_all ? capacity->available_s : capacity->known_s;
+
+	if (!capacity->source || used_s <= there_s)
+		return 0;
+	warnings_add(warnings, WARNING_OVER_CAPACITY, 1, "%.2f GPU-hours of %.2f%s",
+		     cell_hours(used_s).real, cell_hours(there_s).real, about);
+	return used_s - there_s;
 }

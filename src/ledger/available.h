@@ -32,13 +32,27 @@ void available_make(struct available *available, const struct dataset *data,
 		    const struct question *question, unsigned splits, const struct intern *nodes);
 void available_release(struct available *available);
 
-/*
- * Within a window, during `times`. `names` is NULL for the whole, and each of them for any. A name
- * that no span has is unknown, which is not the same as none.
- */
-struct report_capacity available_in(const struct available *available,
-				    const char *const names[SPLIT_COUNT],
-				    const struct windows *times, struct window window);
+/* The time and the GPUs that a row is set against. */
+struct extent {
+	struct window window;
+	const struct windows *times;	/* within it; NULL for all that the tally counts */
+	const char *names[SPLIT_COUNT]; /* NULL for any */
+};
 
-/* For all the time that a tally counts, with the number of GPUs. */
+/* A name that no span has is unknown, which is not the same as none. */
+struct report_capacity available_in(const struct available *available, const struct tally *tally,
+				    const struct row *row, const struct extent *extent);
+
+/* For the total of a tally, with the number of GPUs. */
 struct report_capacity available_for(const struct available *available, const struct tally *tally);
+
+/* Unknown time is not idle time, so this is the use outside the gaps over their capacity. */
+static inline struct cell used_percent(const struct row *row,
+				       const struct report_capacity *capacity)
+{
+	return cell_percent(row_held(row) - row->held_in_gaps_s, capacity->known_s);
+}
+
+/* Warn if a row held more than there was. `about` is added to the figures. Returns the excess. */
+int64_t available_warn_if_over(const struct row *row, const struct report_capacity *capacity,
+			       const char *about, struct warnings *warnings);

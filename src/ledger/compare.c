@@ -34,7 +34,7 @@ int compare_count(struct comparison *earlier, const struct ground *ground, const
 		return 0;
 	previous->gpu_seconds = cell_integer(row_held(total));
 	previous->runs = cell_integer(total->runs);
-	previous->used_percent = cell_percent(row_held(total), previous->capacity.available_s);
+	previous->used_percent = used_percent(total, &previous->capacity);
 	VECTOR_EACH(row, &earlier->tally.rows)
 		tally_add_row(own, row->keys, own->steps.items);
 	return 0;

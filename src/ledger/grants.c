@@ -69,7 +69,8 @@ int grants_count(struct grants *grants, const struct plan *plan, struct tally *o
 	if (window_length(ground->question.period.window) == 0)
 		return 0;
 	/* Somebody's file may pass for the period that it is read for, but not for a grant's. */
-	warn_of_sources(own->data, &ground->question, FILE_COVERS_OWN, &ground->warnings);
+	warn_of_sources(own->data, &ground->question, FILE_COVERS_OWN, &ground->gaps,
+			&ground->warnings);
 	if (plan->statement)
 		grants->conditions = (struct conditions){ { *plan->statement }, 1 };
 	else
@@ -99,6 +100,6 @@ void grants_warn(const struct grants *grants, struct warnings *warnings)
 void grants_release(struct grants *grants)
 {
 	tally_release(&grants->tally);
-	available_release(&grants->ground.available);
+	ground_release(&grants->ground);
 	intern_release(&grants->shown);
 }

@@ -6,7 +6,8 @@ static void ground_make(struct ground *ground, const struct dataset *data, const
 			unsigned splits)
 {
 	warn_of_sources(data, &ground->question,
-			plan->compares ? FILE_COVERS_COMPARED : FILE_COVERS_ANY, &ground->warnings);
+			plan->compares ? FILE_COVERS_COMPARED : FILE_COVERS_ANY, &ground->gaps,
+			&ground->warnings);
 	available_make(&ground->available, data, &ground->question, splits,
 		       plan_values_of(plan, "node"));
 	if (plan_needs_nodes(plan))
@@ -23,12 +24,17 @@ void grounds_make(struct grounds *grounds, const struct dataset *data,
 		ground_make(&grounds->earlier, data, plan, 0);
 }
 
+void ground_release(struct ground *ground)
+{
+	gaps_release(&ground->gaps);
+	available_release(&ground->available);
+	node_sizes_release(&ground->nodes);
+}
+
 void grounds_release(struct grounds *grounds)
 {
-	available_release(&grounds->own.available);
-	available_release(&grounds->earlier.available);
-	node_sizes_release(&grounds->own.nodes);
-	node_sizes_release(&grounds->earlier.nodes);
+	ground_release(&grounds->own);
+	ground_release(&grounds->earlier);
 }
 
 int ground_count(const struct ground *ground, const struct dataset *data,
@@ -36,6 +42,7 @@ int ground_count(const struct ground *ground, const struct dataset *data,
 		 struct error *err)
 {
 	request.nodes = &ground->nodes;
+	request.gaps = ground->gaps.of_any.count ? &ground->gaps : NULL;
 	if (tally_make(tally, data, &ground->question, &request, err) < 0)
 		return -1;
 	*warnings = ground->warnings;

@@ -7,6 +7,7 @@
 struct ground {
 	struct question question;
 	struct warnings warnings; /* whether the sources have all its jobs */
+	struct gaps gaps;
 	struct available available;
 	struct node_sizes nodes;
 };
@@ -18,6 +19,7 @@ struct grounds {
 
 void grounds_make(struct grounds *grounds, const struct dataset *data,
 		  const struct question *question, const struct plan *plan);
+void ground_release(struct ground *ground);
 void grounds_release(struct grounds *grounds);
 
 /* Count on a ground. `warnings` begin as its own, with what counting met. */

@@ -52,6 +52,8 @@ static int measure(struct ledger *ledger, struct error *err)
 		&ledger->grants.tally,
 		plan_measures(plan),
 		warnings_lack_jobs(&ledger->report->warnings),
+		ledger->report->warnings.of[WARNING_PRIVATE_DATA].count ||
+			ledger->grants.warnings.of[WARNING_PRIVATE_DATA].count,
 		plan->wants_trend,
 	};
 
@@ -91,7 +93,7 @@ static void fill_totals(const struct ledger *ledger, struct report *report)
 	report->capacity = available_for(&ledger->grounds->own.available, &ledger->tally);
 	report->gpu_seconds = row_held(total);
 	report->runs = total->runs;
-	report->used_percent = cell_percent(report->gpu_seconds, report->capacity.available_s);
+	report->used_percent = used_percent(total, &report->capacity);
 	report->totals = memory_zeroed(report->columns.count, sizeof(struct cell));
 	measuring_fill(&ledger->measuring, ledger->measuring.counted.measures, total,
 		       report->totals);

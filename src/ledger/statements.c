@@ -77,6 +77,9 @@ int statement_build(const struct statement_maker *maker, size_t row, struct repo
 
 	report->statement = (struct report_statement){ plan.each->name, name };
 	report->has_none_over = maker->plan->over.name.ptr && !is_picked(maker, row, report);
+	/* An admin's reason may name somebody. */
+	VECTOR_EACH(outage, &report->outages)
+		outage->reason = NULL;
 	conceal_warnings(&report->warnings, &maker->whole->warnings);
 	return 0;
 }

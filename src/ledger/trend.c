@@ -1,7 +1,5 @@
 #include "ledger/trend.h"
 
-#include "gpuacct/base/search.h"
-
 static void count_week_hours(const struct tally *tally, struct report *report)
 {
 	for (struct window left = question_so_far(tally->question); window_length(left);) {
@@ -10,27 +8,33 @@ static void count_week_hours(const struct tally *tally, struct report *report)
 		struct window hour = { left.since, left.since + HOUR_S - of_day % HOUR_S };
 
 		report->week_seconds[calendar_weekday(day)][of_day / HOUR_S] +=
-			tally_counted_seconds(tally, window_overlap(hour, left));
+			windows_seconds(&tally->counted, window_overlap(hour, left));
 		left.since = hour.until;
 	}
 }
 
-static void add_steps(const struct tally *tally, const struct available *available,
-		      struct report *report)
+/* The rows come in no order, and those of a year are its months. */
+static void add_step(const struct tally *by_time, const struct available *available,
+		     struct period period, struct report *report)
 {
-	for (struct window left = report->period.window; window_length(left);) {
-		struct period period = period_around(report->trend_unit, left.since, report->zone);
-		struct report_capacity capacity;
+	struct trend_step step = { period,
+				   .counted_s = windows_seconds(&by_time->counted, period.window) };
+	struct row sum = { 0 };
 
-		period.window = window_overlap(period.window, left);
-		capacity = available_in(available, NULL, &tally->counted, period.window);
-		*VECTOR_PUSH(&report->trend) =
-			(struct trend_step){ period, tally_counted_seconds(tally, period.window),
-					     .available_s = capacity.available_s,
-					     .down_s = capacity.down_s,
-					     .planned_down_s = capacity.planned_down_s };
-		left.since = period.window.until;
+	VECTOR_EACH(row, &by_time->rows) {
+		if (!window_has(period.window, row->window.since))
+			continue;
+		sum.gpu_seconds[PIECE_HELD] += row_held(row);
+		sum.held_in_gaps_s += row->held_in_gaps_s;
 	}
+	VECTOR_EACH(gap, tally_gaps_of(by_time, &sum))
+		step.gap_s +=
+			windows_seconds(&by_time->counted, window_overlap(*gap, period.window));
+	step.used_s = row_held(&sum);
+	step.used_in_gaps_s = sum.held_in_gaps_s;
+	step.capacity =
+		available_in(available, by_time, &sum, &(struct extent){ .window = period.window });
+	*VECTOR_PUSH(&report->trend) = step;
 }
 
 int trend_make(const struct tally *tally, const struct available *available, struct report *report,
@@ -48,19 +52,17 @@ int trend_make(const struct tally *tally, const struct available *available, str
 	if (keys_have(&request.keys, "weekday") && keys_have(&request.keys, "hour"))
 		count_week_hours(tally, report);
 	report->trend_unit = trend_unit_for(report->period.window);
-	add_steps(tally, available, report);
-
 	request.keys = (struct keys){ { key_named(keys[report->trend_unit]) }, 1 };
 	request.needs = 0;
 	request.is_unclipped = false;
 	request.add = NULL;
 	result = tally_make(&by_time, tally->data, tally->question, &request, err);
-	VECTOR_EACH(row, &by_time.rows) {
-		struct trend_step *steps = report->trend.items;
+	for (struct window left = report->period.window; result == 0 && window_length(left);) {
+		struct period period = period_around(report->trend_unit, left.since, report->zone);
 
-		steps[LAST_BEGUN(steps, report->trend.count, period.window.since,
-				 row->window.since)]
-			.used_s += row_held(row);
+		period.window = window_overlap(period.window, left);
+		add_step(&by_time, available, period, report);
+		left.since = period.window.until;
 	}
 	tally_release(&by_time);
 	return result;

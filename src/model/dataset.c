@@ -239,6 +239,7 @@ void dataset_release(struct dataset *data)
 	capacity_release(&data->capacity);
 	account_tree_release(&data->accounts);
 	filter_release(&data->known);
+	filter_release(&data->visible);
 	MAP_RELEASE(&data->words);
 	intern_release(&data->archived_clusters);
 	*data = (struct dataset){ 0 };

@@ -56,8 +56,19 @@ static bool asks_only_for_own(struct query *query)
 
 void hidden_jobs_settle(struct query *query)
 {
-	VECTOR_EACH(source, &query->data->sources)
-		if (source->warnings.of[WARNING_PRIVATE_DATA].count &&
-		    (query->sees_other_users || asks_only_for_own(query)))
-			source->warnings.of[WARNING_PRIVATE_DATA] = (struct warning){ 0 };
+	struct dataset *data = query->data;
+
+	VECTOR_EACH(source, &data->sources) {
+		struct warning *warning = &source->warnings.of[WARNING_PRIVATE_DATA];
+
+		if (!warning->count || !(query->sees_other_users || asks_only_for_own(query)))
+			continue;
+		if (!query->sees_other_users) {
+			data->hidden = *warning;
+			intern_add_string(&data->visible.names[FACET_USER], privacy_caller());
+			intern_add_all(&data->visible.names[FACET_ACCOUNT],
+				       privacy_coordinated(&query->slurm));
+		}
+		*warning = (struct warning){ 0 };
+	}
 }

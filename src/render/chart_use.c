@@ -51,7 +51,8 @@ static double gpus_in(const struct trend_step *step, int64_t gpu_seconds)
 static void add_level(struct buffer *out, const struct report *report,
 		      const struct trend_step *step)
 {
-	double used = gpus_in(step, step->used_s), available = gpus_in(step, step->available_s);
+	double used = gpus_in(step, step->used_s),
+	       available = gpus_in(step, step->capacity.available_s);
 
 	buffer_printf(out, "%.*f", used > 0 && used < 1 ? 2 : 1, used);
 	if (lead_has_capacity(report))
@@ -85,20 +86,15 @@ static char *title_of(const struct report *report, const struct trend_step *step
 	add_hours(&title, step->busy_s, "busy");
 	add_hours(&title, step->measured_s - step->busy_s, "idle");
 	if (lead_has_capacity(report)) {
-		add_hours(&title, step->down_s, "down");
-		add_hours(&title, step->planned_down_s, "planned down");
+		add_hours(&title, step->capacity.down_s, "down");
+		add_hours(&title, step->capacity.planned_down_s, "planned down");
 	}
 	return buffer_detach(&title);
 }
 
 static struct chart_step step_of(const struct report *report, const struct trend_step *step)
 {
-	const struct use use = { step->used_s,
-				 step->busy_s,
-				 step->measured_s,
-				 { .available_s = step->available_s,
-				   .down_s = step->down_s,
-				   .planned_down_s = step->planned_down_s } };
+	const struct use use = { step->used_s, step->busy_s, step->measured_s, step->capacity };
 	struct chart_step bar = { step->period.window, .title = title_of(report, step) };
 
 	if (bar.window.since < report->now)

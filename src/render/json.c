@@ -36,8 +36,7 @@ static void put_total(struct json_writer *writer, const struct report *report)
 		const struct column *column = &report->columns.items[i];
 		const bool is_used_percent = column->topic == TOPIC_CAPACITY && column->is_figure;
 
-		if ((report->totals[i].kind != CELL_UNKNOWN || !column->may_lack_total) &&
-		    !is_used_percent)
+		if (!is_used_percent)
 			json_put_cell(writer, column->name, report->totals[i]);
 	}
 	json_close_object(writer);
@@ -74,7 +73,8 @@ static void put_outages(struct json_writer *writer, const struct report *report)
 			      zone_format_with_offset(report->zone, outage->window.until).text);
 		json_put_integer(writer, "gpu_seconds", outage->gpu_seconds);
 		json_put_bool(writer, "planned", outage->is_planned);
-		json_put_text(writer, "reason", *outage->reason ? outage->reason : NULL);
+		json_put_text(writer, "reason",
+			      outage->reason && *outage->reason ? outage->reason : NULL);
 		json_close_object(writer);
 	}
 	json_close_array(writer);

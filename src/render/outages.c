@@ -57,7 +57,9 @@ static struct span field_of(struct listing *listing, const struct outage *outage
 	} else if (field == HOURS) {
 		cell_add_plain(text, cell_hours(outage->gpu_seconds));
 	} else if (field == REASON) {
-		text_add_printable(text, span_of(*outage->reason ? outage->reason : "none given"));
+		text_add_printable(text, span_of(!outage->reason   ? "left out"
+						 : *outage->reason ? outage->reason
+								   : "none given"));
 		buffer_add_string(text, outage->is_planned ? " (planned)" : "");
 	} else {
 		time = zone_format(listing->report->zone,

@@ -75,10 +75,9 @@ struct column {
 
 	/* Of a measure. */
 	enum column_topic topic;
-	bool is_figure;	     /* the one that sums its topic up */
-	bool adds_up;	     /* over rows, to a subtotal */
-	bool is_shared;	     /* several rows may each have the whole of it */
-	bool may_lack_total; /* JSON leaves an unknown total out, where others are null */
+	bool is_figure; /* the one that sums its topic up */
+	bool adds_up;	/* over rows, to a subtotal */
+	bool is_shared; /* several rows may each have the whole of it */
 };
 
 static inline struct cell cell_text(const char *text)

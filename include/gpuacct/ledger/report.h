@@ -35,16 +35,20 @@ enum {
 struct report_capacity {
 	const char *source; /* NULL if capacity is not known; the rest is then 0 */
 	int64_t available_s, down_s, planned_down_s;
-	struct cell gpus; /* an integer, or the mean as a real if it changed */
+	/* Gaps are time of which the sources lack jobs: lost, purged or hidden. */
+	int64_t known_s;   /* the available time outside them, which a percentage is of */
+	int64_t unknown_s; /* that in them, as far as it was neither down nor seen to be held */
+	struct cell gpus;  /* an integer, or the mean as a real if it changed */
 };
 
 /* Usage against capacity in one step of the period. */
 struct trend_step {
 	struct period period;
 	int64_t counted_s; /* its length, less the times that --where leaves out */
-	int64_t used_s;
-	int64_t available_s, down_s, planned_down_s; /* 0 if capacity is not known */
-	int64_t busy_s, measured_s;		     /* parts of `used_s`; 0 without --show busy */
+	int64_t used_s, used_in_gaps_s;
+	int64_t gap_s; /* how much of `counted_s` lies in gaps */
+	struct report_capacity capacity;
+	int64_t busy_s, measured_s; /* parts of `used_s`; 0 without --show busy */
 };
 
 /* Held time is busy, idle (the rest of what was measured), or unmeasured. */
@@ -79,7 +83,8 @@ struct report_previous {
 
 /* A stretch of the period in which one node was down for one reason. Texts may be empty. */
 struct outage {
-	const char *cluster, *node, *reason;
+	const char *cluster, *node;
+	const char *reason; /* NULL in a statement */
 	struct window window;
 	int64_t gpu_seconds;
 	bool is_planned;
@@ -118,7 +123,7 @@ struct report {
 	struct report_capacity capacity;
 	int64_t gpu_seconds, runs;
 	struct report_busy busy;
-	struct cell used_percent; /* unknown without capacity, or with none at all */
+	struct cell used_percent; /* outside the gaps; unknown if no capacity is known there */
 
 	struct report_previous previous;
 	bool has_none_over; /* --over was given, and no row reaches it */

@@ -99,9 +99,11 @@ struct dataset {
 	struct defaults defaults;
 	struct capacity capacity;
 	struct account_tree accounts;
-	struct filter known;		   /* names that Slurm knew, though no row may bear them */
-	struct intern archived_clusters;   /* those that an archive was asked for, even in vain */
-	struct warnings warnings;	   /* about readings, which a dump does not pass on */
+	struct filter known;		 /* names that Slurm knew, though no row may bear them */
+	struct intern archived_clusters; /* those that an archive was asked for, even in vain */
+	struct warning hidden;	  /* PrivateData hid jobs, though none that the filters take in */
+	struct filter visible;	  /* the users and accounts of which it then hid none */
+	struct warnings warnings; /* about readings, which a dump does not pass on */
 	MAP(struct controller_word) words; /* by CLUSTER/JOB/START; see runaways.h */
 };
 

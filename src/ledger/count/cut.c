@@ -23,6 +23,14 @@ static bool abandons(struct cutter *cutter, const struct piece *piece)
 	return true;
 }
 
+static void count_held(const struct tally *tally, struct row *row, const struct piece *piece)
+{
+	row_count_run(row, piece);
+	if (tally->request.gaps)
+		row->held_in_gaps_s += windows_seconds(tally_gaps_of(tally, row), piece->window) *
+				       piece->share->count[RESOURCE_GPU];
+}
+
 static int count_piece(struct cutter *cutter, struct piece *piece, struct error *err)
 {
 	struct tally *tally = cutter->tally;
@@ -36,7 +44,7 @@ static int count_piece(struct cutter *cutter, struct piece *piece, struct error 
 				 piece->kind == PIECE_HELD ? "GPU time" : "time in the queue");
 	total->gpu_seconds[piece->kind] += gpu_seconds;
 	if (piece->kind == PIECE_HELD)
-		row_count_run(total, piece);
+		count_held(tally, total, piece);
 	if (tally->request.add) {
 		tally->request.add(tally->request.context, piece);
 		return 0;
@@ -44,7 +52,7 @@ static int count_piece(struct cutter *cutter, struct piece *piece, struct error 
 	row = rows_find_for(tally, piece);
 	row->gpu_seconds[piece->kind] += gpu_seconds;
 	if (piece->kind == PIECE_HELD) {
-		row_count_run(row, piece);
+		count_held(tally, row, piece);
 		piece->row = (uint32_t)(row - tally->rows.items);
 		if (tally->request.needs & (TALLY_PIECES | TALLY_FOLDING)) {
 			*VECTOR_PUSH(&tally->pieces) = *piece;
@@ -62,7 +70,7 @@ static bool passes(struct tally *tally, const struct piece *piece, enum key_stag
 	return !tally->is_run_counted || matches_try(&tally->matches, &tally->reader, piece, stage);
 }
 
-/* Only held GPUs have a price. */
+/* Only GPUs that were held for some time have a price. */
 static int add_piece(struct cutter *cutter, struct piece *piece, struct error *err)
 {
 	struct tally *tally = cutter->tally;
@@ -74,7 +82,7 @@ static int add_piece(struct cutter *cutter, struct piece *piece, struct error *e
 	    (request->takes && !request->takes(request->context, &tally->reader, piece)) ||
 	    !passes(tally, piece, STAGE_PIECE))
 		return 0;
-	if (is_held && has_gpus && tally->prices.rates &&
+	if (is_held && piece_seconds(piece, RESOURCE_GPU) && tally->prices.rates &&
 	    prices_find(&tally->prices, piece, err) < 0)
 		return -1;
 	if (!passes(tally, piece, STAGE_PRICE))
@@ -91,8 +99,8 @@ static int cut_by_steps(struct cutter *cutter, const struct piece *whole, struct
 	const struct step *step = tally->steps.items, *last = step + tally->steps.count - 1;
 	struct window left = whole->window;
 
-	for (step += LAST_BEGUN(step, tally->steps.count, window.since, left.since);
-	     window_length(left); step++) {
+	step += LAST_BEGUN(step, tally->steps.count, window.since, left.since);
+	do {
 		struct piece piece = *whole;
 
 		piece.step = step;
@@ -104,7 +112,8 @@ static int cut_by_steps(struct cutter *cutter, const struct piece *whole, struct
 		    add_piece(cutter, &piece, err) < 0)
 			return -1;
 		left.since = piece.window.until;
-	}
+		step++;
+	} while (window_length(left));
 	return 0;
 }
 
@@ -142,6 +151,14 @@ static int cut_by_types(struct cutter *cutter, struct piece whole, struct error 
 	return 0;
 }
 
+/* Not the first stretch of a job that was resized as it began: the next one has its start. */
+static bool is_instant_job(const struct tally *tally, const struct run *run, struct window so_far)
+{
+	return (tally->request.needs & TALLY_STARTS) && run->start && run->end == run->start &&
+	       !run->is_overtaken && window_has(so_far, run->start) &&
+	       strcmp(run_label(&tally->data->runs, run, FIELD_STATE), "RESIZING") != 0;
+}
+
 static int add_held(struct cutter *cutter, struct window so_far, struct error *err)
 {
 	struct tally *tally = cutter->tally;
@@ -151,13 +168,15 @@ static int add_held(struct cutter *cutter, struct window so_far, struct error *e
 		struct piece whole = { run, .window = window_overlap(run_window(run), so_far) };
 
 		if (!run_allocation(&tally->data->runs, run)->share_count ||
-		    !window_length(whole.window) || !tally->selection.labels[run->labels])
+		    !tally->selection.labels[run->labels] ||
+		    (!window_length(whole.window) && !is_instant_job(tally, run, so_far)))
 			continue;
 		if (tally->request.is_unclipped)
 			whole.window = run_window(run);
 		if (cut_by_types(cutter, whole, err) < 0)
 			return -1;
-		if (tally->dealer.has_guessed && tally_takes_run(tally, run))
+		if (tally->dealer.has_guessed && window_length(whole.window) &&
+		    tally_takes_run(tally, run))
 			run_doubts_add(&cutter->doubts, run, WARNING_NODES_UNKNOWN,
 				       row_held(&tally->total) - before, "");
 	}

@@ -10,7 +10,7 @@ bool label_sums_suffice(const struct tally *tally)
 	const struct tally_request *request = &tally->request;
 	bool suffice = !(request->needs & ~(unsigned)TALLY_FOLDING) && !request->is_unclipped &&
 		       !request->conditions->count && !request->takes && !request->add &&
-		       tally->selection.eras.count == 1;
+		       !request->gaps && tally->selection.eras.count == 1;
 
 	VECTOR_EACH(key, &request->keys)
 		suffice &= (*key)->is_label;

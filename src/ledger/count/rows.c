@@ -74,6 +74,20 @@ void tally_add_row(struct tally *tally, const struct cell *keys, const struct st
 	add_row(tally, own, step, NULL);
 }
 
+const struct windows *tally_gaps_of(const struct tally *tally, const struct row *row)
+{
+	static const struct gaps none;
+	const char *cluster = NULL;
+	size_t cell = 0;
+
+	VECTOR_EACH(key, &tally->request.keys) {
+		if (row->keys && (*key)->facet == BIT(FACET_CLUSTER))
+			cluster = row->keys[cell].text;
+		cell += key_width(*key);
+	}
+	return gaps_of(tally->request.gaps ? tally->request.gaps : &none, cluster);
+}
+
 void rows_place_pieces(struct tally *tally)
 {
 	uint32_t *end;
@@ -101,6 +115,7 @@ void rows_sum_up_folded(struct tally *tally)
 			continue;
 		for (enum piece_kind kind = 0; kind < PIECE_KIND_COUNT; kind++)
 			others->gpu_seconds[kind] += row->gpu_seconds[kind];
+		others->held_in_gaps_s += row->held_in_gaps_s;
 		others->abandoned += row->abandoned;
 		others->cost += row->cost;
 		/* With no pieces, each run is in one row. */

@@ -22,7 +22,7 @@ void rows_sum_up_folded(struct tally *tally);
 
 static inline void row_count_run(struct row *row, const struct piece *piece)
 {
-	if (piece->share->count[RESOURCE_GPU] && row->last_run != piece->run) {
+	if (piece_seconds(piece, RESOURCE_GPU) && row->last_run != piece->run) {
 		row->last_run = piece->run;
 		row->runs++;
 	}

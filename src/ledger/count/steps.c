@@ -87,16 +87,3 @@ void steps_make(struct tally *tally)
 		left.since = step.window.until;
 	} while (window_length(left));
 }
-
-int64_t tally_counted_seconds(const struct tally *tally, struct window window)
-{
-	const struct windows *counted = &tally->counted;
-	int64_t seconds = 0;
-
-	for (size_t i = counted->count
-				? LAST_BEGUN(counted->items, counted->count, since, window.since)
-				: 0;
-	     i < counted->count && counted->items[i].since < window.until; i++)
-		seconds += window_length(window_overlap(counted->items[i], window));
-	return seconds;
-}

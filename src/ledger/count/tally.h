@@ -4,9 +4,9 @@
  */
 #pragma once
 
-#include "gpuacct/base/windows.h"
 #include "gpuacct/model/selection.h"
 #include "ledger/count/conditions.h"
+#include "ledger/count/gaps.h"
 #include "ledger/count/nodes.h"
 
 /* What is wanted beside each row's held GPU time and runs. */
@@ -16,6 +16,7 @@ enum {
 	TALLY_FRACTIONS = BIT(2), /* pieces that hold only shards or MPS too */
 	TALLY_WAITS = BIT(3),
 	TALLY_COSTS = BIT(4) | TALLY_PIECES,
+	TALLY_STARTS = BIT(5), /* a piece of no length for a job that ended as it began */
 };
 
 /* What it points to must outlast the tally. */
@@ -25,6 +26,7 @@ struct tally_request {
 	const struct tables *tables;
 	struct intern *texts;		/* takes the text that the dataset does not hold */
 	const struct node_sizes *nodes; /* if a key or a condition is the node */
+	const struct gaps *gaps;	/* NULL for none */
 	struct window budget_period;	/* the budgets that meet it are the ones that count */
 	unsigned needs;
 	unsigned fields;   /* BIT(field) of what else the sources must have */
@@ -41,6 +43,7 @@ struct row {
 	struct cell *keys;    /* NULL in the total, and in the others */
 	struct window window; /* the period, or the part of it that the keys name */
 	int64_t gpu_seconds[PIECE_KIND_COUNT];
+	int64_t held_in_gaps_s;
 	int64_t runs;
 	int64_t abandoned; /* jobs that were cancelled while they waited */
 	int64_t cost;	   /* in hundredths. The total is the sum of the rows as they are printed */
@@ -92,8 +95,8 @@ bool tally_needs_types(const struct tally_request *request);
 const struct row *tally_find_row(const struct tally *tally, const struct cell *keys); /* or NULL */
 void tally_add_row(struct tally *tally, const struct cell *keys, const struct step *step);
 
-/* steps.c: how much of a window the conditions leave. */
-int64_t tally_counted_seconds(const struct tally *tally, struct window window);
+/* The gaps that concern a row: its cluster's, if that is one of the keys. */
+const struct windows *tally_gaps_of(const struct tally *tally, const struct row *row);
 
 static inline int64_t row_held(const struct row *row)
 {

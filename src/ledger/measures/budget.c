@@ -17,11 +17,22 @@ static void adapt(const struct tables *tables, struct column *columns)
 /* A budget and its use, in GPU-seconds or in hundredths of money. */
 struct balance {
 	bool is_money, is_grant;
+	bool is_hidden; /* and so what was spent is not known */
 	int64_t allowed, spent;
 	struct window window, counted;
 	const struct row *use;
 	const struct tally *tally; /* that has the use */
 };
+
+/* A balance counts other people's jobs, so a question about one's own does not make it whole. */
+static bool is_out_of_sight(const struct tally *tally, const struct row *row)
+{
+	const struct key *key = tally->request.keys.items[0];
+
+	return tally->data->hidden.count &&
+	       !(key->facet &&
+		 intern_has(&tally->data->visible.names[key_facet(key)], row->keys->text));
+}
 
 /* The totals have no balance: rows without a budget would spend the others'. */
 static bool find_balance(const struct counted *counted, const struct row *row,
@@ -34,8 +45,12 @@ static bool find_balance(const struct counted *counted, const struct row *row,
 
 	if (!budget || !decimal_hundredths(&budget->number, 1, &hundredths))
 		return false;
-	*balance = (struct balance){ tally->request.tables->budget_is_cost, budget->until != 0,
-				     .window = row->window, .use = row, .tally = tally };
+	*balance = (struct balance){ tally->request.tables->budget_is_cost,
+				     budget->until != 0,
+				     counted->hides_jobs || is_out_of_sight(tally, row),
+				     .window = row->window,
+				     .use = row,
+				     .tally = tally };
 	if (balance->is_grant) {
 		const struct row *use = tally_find_row(counted->grant_use, row->keys);
 
@@ -90,7 +105,7 @@ static void fill_grant(const struct zone *zone, const struct balance *balance, s
 	cells[BUDGET_FROM] = day_cell(zone, balance->window.since);
 	cells[BUDGET_TO] = day_cell(zone, balance->window.until - 1);
 	cells[BUDGET_ELAPSED_PERCENT] = cell_percent(elapsed_s, length_s);
-	if (lasts_s < length_s)
+	if (lasts_s < length_s && !balance->is_hidden)
 		cells[BUDGET_RUNS_OUT] = day_cell(zone, balance->window.since + (int64_t)lasts_s);
 }
 
@@ -102,12 +117,23 @@ static void fill(const void *state, const struct row *row, struct cell *cells)
 	if (!find_balance(counted, row, &balance))
 		return;
 	cells[BUDGET_ALLOWED] = amount_cell(&balance, balance.allowed);
+	if (balance.is_grant)
+		fill_grant(counted->tally->question->zone, &balance, cells);
+	if (balance.is_hidden)
+		return;
 	cells[BUDGET_LEFT] = left_cell(&balance);
 	cells[BUDGET_USED_PERCENT] = cell_percent(balance.spent, balance.allowed);
 	if (counted->tally->request.tables->has_grants)
 		cells[BUDGET_SPENT] = amount_cell(&balance, balance.spent);
-	if (balance.is_grant)
-		fill_grant(counted->tally->question->zone, &balance, cells);
+}
+
+static void warn(const void *state, const struct row *row, struct warnings *warnings)
+{
+	const struct counted *counted = state;
+	struct balance balance;
+
+	if (find_balance(counted, row, &balance) && is_out_of_sight(counted->tally, row))
+		warnings->of[WARNING_PRIVATE_DATA] = counted->tally->data->hidden;
 }
 
 /* In GPU-hours or in money, for each second. A chart needs no exact arithmetic. */
@@ -143,7 +169,7 @@ static void make_trend(const void *state, struct report *report)
 
 	if (!counted->wants_trend || counted->tally->rows.count != 1 ||
 	    counted->tally->rows.items->is_folded ||
-	    !find_balance(counted, counted->tally->rows.items, &balance) ||
+	    !find_balance(counted, counted->tally->rows.items, &balance) || balance.is_hidden ||
 	    !window_length(balance.counted))
 		return;
 	trend->is_money = balance.is_money;
@@ -175,21 +201,21 @@ const struct measure budget_measure = {
 	"budget", fill,
 	.columns = {
 		{ "budget", "Budget", "the allowance for the period", UNIT_HOURS,
-		  .topic = TOPIC_BUDGET, .may_lack_total = true },
+		  .topic = TOPIC_BUDGET },
 		{ "budget_remaining", "Left", "the allowance less what was used", UNIT_HOURS,
-		  .topic = TOPIC_BUDGET, .may_lack_total = true },
+		  .topic = TOPIC_BUDGET },
 		{ "budget_used_percent", "Of budget", "how much of the allowance was used", UNIT_PERCENT,
-		  .topic = TOPIC_BUDGET, .is_figure = true, .may_lack_total = true },
+		  .topic = TOPIC_BUDGET, .is_figure = true },
 		{ "budget_from", "From", "the grant's first day", UNIT_DATE,
-		  .topic = TOPIC_BUDGET, .may_lack_total = true },
+		  .topic = TOPIC_BUDGET },
 		{ "budget_to", "To", "the grant's last day", UNIT_DATE,
-		  .topic = TOPIC_BUDGET, .may_lack_total = true },
+		  .topic = TOPIC_BUDGET },
 		{ "budget_spent", "Spent", "all that was used of the grant", UNIT_HOURS,
-		  .topic = TOPIC_BUDGET, .may_lack_total = true },
+		  .topic = TOPIC_BUDGET },
 		{ "budget_elapsed_percent", "Of its time", "how much of the grant's time has passed", UNIT_PERCENT,
-		  .topic = TOPIC_BUDGET, .may_lack_total = true },
+		  .topic = TOPIC_BUDGET },
 		{ "budget_runs_out", "Runs out", "the day when it is spent, at the mean rate so far", UNIT_DATE,
-		  .topic = TOPIC_BUDGET, .may_lack_total = true },
+		  .topic = TOPIC_BUDGET },
 	},
-	.adapt = adapt, .needs = TALLY_PIECES, .finish = make_trend,
+	.adapt = adapt, .needs = TALLY_PIECES, .warn = warn, .finish = make_trend,
 };

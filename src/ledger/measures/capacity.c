@@ -51,7 +51,7 @@ static bool has_one_name(const struct tally *tally, const struct key *key)
 /* A row's part of the capacity. */
 struct part {
 	struct report_capacity capacity;
-	const char *names[SPLIT_COUNT];
+	struct extent extent;
 	const struct key *unsplit; /* the capacity cannot be told by this key */
 };
 
@@ -59,9 +59,8 @@ static struct part part_of(const struct row_times *times, const struct row *row)
 {
 	static const struct windows none;
 	const struct tally *tally = times->tally;
-	const struct windows *windows = &tally->counted;
 	const char *labels[TIME_UNIT_COUNT] = { 0 };
-	struct part part = { 0 };
+	struct part part = { .extent.window = ALL_TIME };
 	size_t cell = 0;
 
 	VECTOR_EACH(key, &tally->request.keys) {
@@ -74,15 +73,17 @@ static struct part part_of(const struct row_times *times, const struct row *row)
 		if ((*key)->is_time)
 			labels[(*key)->unit] = row->keys[cell].text;
 		else if (split & times->available->resolved.facets)
-			part.names[__builtin_ctz(split)] = row->keys[cell].text;
+			part.extent.names[__builtin_ctz(split)] = row->keys[cell].text;
 		else if (split && !has_one_name(tally, *key))
 			return (struct part){ .unsplit = *key };
 		cell += key_width(*key);
 	}
-	if (row->keys)
-		windows = MAP_FIND(&times->by_labels, BYTES_OF(labels));
-	part.capacity =
-		available_in(times->available, part.names, windows ? windows : &none, ALL_TIME);
+	if (row->keys) {
+		const struct windows *found = MAP_FIND(&times->by_labels, BYTES_OF(labels));
+
+		part.extent.times = found ? found : &none;
+	}
+	part.capacity = available_in(times->available, tally, row, &part.extent);
 	return part;
 }
 
@@ -94,34 +95,35 @@ static void fill(const void *state, const struct row *row, struct cell *cells)
 		return;
 	cells[0] = cell_integer(capacity.available_s);
 	cells[1] = cell_integer(capacity.down_s);
-	cells[2] = cell_percent(row_held(row), capacity.available_s);
+	cells[2] = used_percent(row, &capacity);
 }
 
-/* One partition or type can be over capacity while the whole is not. */
+/* One partition, type or day can be over capacity while the whole is not. */
 static void warn(const void *state, const struct row *row, struct warnings *warnings)
 {
 	const struct row_times *times = state;
 	const struct part part = part_of(times, row);
-	size_t split = part.names[FACET_COUNT] ? FACET_COUNT : 0;
+	struct buffer about = { 0 };
+	size_t cell = 0;
 
-	if (!times->available->resolved.is_known)
+	if (!times->available->resolved.is_known || !row->keys)
 		return;
+	VECTOR_EACH(key, &times->tally->request.keys) {
+		if ((*key)->is_time || (key_split(*key) & times->available->resolved.facets))
+			buffer_printf(&about, ",%s %s %s", about.len ? "" : " for", (*key)->name,
+				      row->keys[cell].text);
+		cell += key_width(*key);
+	}
 	if (part.unsplit)
 		warnings_add(warnings, WARNING_CAPACITY_UNKNOWN, 1,
 			     "the capacity is known only as a whole, not for each %s",
 			     part.unsplit->name);
-	while (split < SPLIT_COUNT && !part.names[split])
-		split++;
-	if (split == SPLIT_COUNT || row_held(row) <= part.capacity.available_s)
-		return;
-	if (part.capacity.source)
-		warnings_add(warnings, WARNING_OVER_CAPACITY, 1,
-			     "%.2f GPU-hours of %.2f, for %s %s", cell_hours(row_held(row)).real,
-			     cell_hours(part.capacity.available_s).real, capacity_split_at(split),
-			     part.names[split]);
-	else
-		warnings_add(warnings, WARNING_CAPACITY_UNKNOWN, 1, "no source has it for %s %s",
-			     capacity_split_at(split), part.names[split]);
+	else if (!part.capacity.source && row_held(row))
+		warnings_add(warnings, WARNING_CAPACITY_UNKNOWN, 1, "no source has it%s",
+			     buffer_string(&about) + 1);
+	else if (about.len)
+		available_warn_if_over(row, &part.capacity, buffer_string(&about), warnings);
+	buffer_release(&about);
 }
 
 static void finish(const void *state, struct report *report)
@@ -135,9 +137,9 @@ const struct measure capacity_measure = {
 	"capacity", fill,
 	.columns = {
 		{ "available_gpu_seconds", "Available", "GPU time there was, down time included", UNIT_SECONDS,
-		  .topic = TOPIC_CAPACITY, .is_shared = true, .may_lack_total = true },
+		  .topic = TOPIC_CAPACITY, .is_shared = true },
 		{ "down_gpu_seconds", "Down", "GPU time on nodes that were down", UNIT_SECONDS,
-		  .topic = TOPIC_CAPACITY, .is_shared = true, .may_lack_total = true },
+		  .topic = TOPIC_CAPACITY, .is_shared = true },
 		{ "used_percent", "Used", "how much of the available time was used", UNIT_PERCENT,
 		  .topic = TOPIC_CAPACITY, .is_figure = true },
 	},

@@ -13,6 +13,7 @@ struct counted {
 	const struct tally *grant_use; /* all that was spent of the grants, by the same key */
 	unsigned measures;	       /* BIT(number) of those in the report */
 	bool lacks_jobs;
+	bool hides_jobs; /* in the period, or in a grant's time */
 	bool wants_trend;
 };
 

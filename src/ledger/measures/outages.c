@@ -61,7 +61,7 @@ void outages_list(const struct available *available, const struct tally *tally,
 
 		if (!span->node || (span->kind != SPAN_DOWN && span->kind != SPAN_PLANNED_DOWN))
 			continue;
-		seconds = tally_counted_seconds(tally, span->window);
+		seconds = windows_seconds(&tally->counted, span->window);
 		if (seconds)
 			*VECTOR_PUSH(&report->outages) = (struct outage){
 				.cluster = intern_string(resolved->names, span->cluster),

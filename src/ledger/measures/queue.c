@@ -59,10 +59,9 @@ static void fill_queue(const void *state, const struct row *row, struct cell *ce
 const struct measure wait_measure = {
 	"wait", fill_median,
 	.columns = {
-		{ "median_wait_seconds", "Median wait", "the median wait to start", UNIT_DURATION,
-		  .may_lack_total = true },
+		{ "median_wait_seconds", "Median wait", "the median wait to start", .unit = UNIT_DURATION },
 	},
-	.needs = TALLY_PIECES, .fields = BIT(FIELD_SUBMIT),
+	.needs = TALLY_PIECES | TALLY_STARTS, .fields = BIT(FIELD_SUBMIT),
 };
 
 const struct measure queue_measure = {
@@ -75,6 +74,6 @@ const struct measure queue_measure = {
 		{ "max_wait_seconds", "Longest wait", "the longest wait to start", .unit = UNIT_DURATION },
 		{ "abandoned_jobs", "Abandoned", "jobs cancelled while they waited", .unit = UNIT_COUNT },
 	},
-	.needs = TALLY_PIECES | TALLY_WAITS, .fields = BIT(FIELD_SUBMIT),
+	.needs = TALLY_PIECES | TALLY_STARTS | TALLY_WAITS, .fields = BIT(FIELD_SUBMIT),
 	.optional = BIT(FIELD_REQUEST) | BIT(FIELD_STATE),
 };

@@ -6,22 +6,20 @@ void warn_of_capacity(const struct tally *tally, const struct available *availab
 {
 	const struct question *question = tally->question;
 	const struct report_capacity so_far =
-		available_in(available, NULL, &tally->counted, question_so_far(question));
-	const int64_t used_s = row_held(&tally->total);
+		available_in(available, tally, &tally->total,
+			     &(struct extent){ .window = question_so_far(question) });
+	const struct cell percent = used_percent(&tally->total, &so_far);
 	struct buffer used = { 0 };
 
 	warnings_merge(warnings, &available->doubts);
 	if (available->matches_no_node)
 		warnings_add(warnings, WARNING_CAPACITY_UNKNOWN, 1, "no node matches %s", scope);
-	if (so_far.available_s > 0)
-		buffer_printf(&used, ", and %.2f%% of the GPU time so far was used",
-			      cell_percent(used_s, so_far.available_s).real);
+	if (percent.kind != CELL_UNKNOWN)
+		buffer_printf(&used, ", and %.2f%% of the GPU time so far was used", percent.real);
 	if (question->period.window.until > question->now)
 		warnings_add(warnings, WARNING_PARTIAL_WINDOW, 1, "it is now %s%s",
 			     zone_format(question->zone, question->now).text, buffer_string(&used));
-	if (so_far.source && used_s > so_far.available_s)
-		warnings_add(warnings, WARNING_OVER_CAPACITY, 1, "%.2f GPU-hours of %.2f",
-			     cell_hours(used_s).real, cell_hours(so_far.available_s).real)
-			->gpu_seconds = used_s - so_far.available_s;
+	warnings->of[WARNING_OVER_CAPACITY].gpu_seconds +=
+		available_warn_if_over(&tally->total, &so_far, "", warnings);
 	buffer_release(&used);
 }

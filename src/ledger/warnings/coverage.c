@@ -5,13 +5,18 @@
 #include "gpuacct/model/left_out.h"
 #include "ledger/warnings/warnings.h"
 
+/* A quiet spell may be this long. */
+#define LONGEST_SILENCE_S (4 * WEEK_S)
+
 struct coverage {
 	const struct dataset *data;
 	const struct question *question;
 	struct warnings *warnings;
+	struct gaps *gaps;
 	struct filter asked; /* the names to try, for each facet that some source was narrowed by */
 	const char *names[FACET_COUNT];
 	bool has_query, must_be_whole;
+	bool states_its_time; /* ours do; somebody's file is taken to cover the period */
 };
 
 /* Whether a source lacks an account that was below the one in hand, and had moved when it was
@@ -133,8 +138,12 @@ static void fill_with_partial(const struct coverage *coverage, const struct sour
 	struct window window = window_covered(source, zone);
 	struct window purged = { GREATER(window.since, source->known_since),
 				 LESSER(window.until, source->purged_until) };
-	bool is_purged = windows_remove(gaps, purged);
+	bool is_purged;
 
+	VECTOR_EACH(gap, gaps)
+		gaps_add(coverage->gaps, coverage->names[FACET_CLUSTER],
+			 window_overlap(*gap, purged));
+	is_purged = windows_remove(gaps, purged);
 	if (is_purged && !warnings->of[WARNING_PURGED].count)
 		warnings_add(warnings, WARNING_PURGED, 1, "%s lacks jobs from %s to %s",
 			     source->name, zone_format(zone, purged.since).text,
@@ -142,6 +151,32 @@ static void fill_with_partial(const struct coverage *coverage, const struct sour
 	if (hidden->count && (windows_remove(gaps, window) || is_purged) &&
 	    !warnings->of[WARNING_PRIVATE_DATA].count)
 		warnings->of[WARNING_PRIVATE_DATA] = *hidden;
+}
+
+/* One month's file must not pass for a quarter. */
+static void warn_of_silence(const struct coverage *coverage)
+{
+	const struct zone *zone = coverage->question->zone;
+	struct windows silent = { 0 };
+	bool has_file = false;
+
+	*VECTOR_PUSH(&silent) = question_so_far(coverage->question);
+	VECTOR_EACH(source, &coverage->data->sources) {
+		if (!covers_names(coverage, source))
+			continue;
+		has_file |= source->kind == SOURCE_FILE && !source->is_stated;
+		windows_remove(&silent, source->window);
+		if (is_first(coverage, source))
+			windows_remove(&silent,
+				       (struct window){ ALL_TIME.since, source->window.since });
+	}
+	VECTOR_EACH(gap, &silent)
+		if (has_file && window_length(*gap) > LONGEST_SILENCE_S)
+			warnings_add(coverage->warnings, WARNING_COVERAGE_GAP, 1,
+				     "from %s to %s, in which the saved files have no job at all",
+				     zone_format(zone, gap->since).text,
+				     zone_format(zone, gap->until).text);
+	free(silent.items);
 }
 
 static void find_gaps(const struct coverage *coverage)
@@ -158,8 +193,13 @@ static void find_gaps(const struct coverage *coverage)
 	VECTOR_EACH(source, &data->sources)
 		if (covers_names(coverage, source))
 			fill_with_partial(coverage, source, &gaps);
-	for (size_t i = 0; i < gaps.count && coverage->must_be_whole; i++)
+	for (size_t i = 0; i < gaps.count && coverage->must_be_whole; i++) {
 		add_gap(coverage, gaps.items[i]);
+		if (coverage->states_its_time)
+			gaps_add(coverage->gaps, coverage->names[FACET_CLUSTER], gaps.items[i]);
+	}
+	if (!gaps.count || !coverage->must_be_whole)
+		warn_of_silence(coverage);
 	free(gaps.items);
 }
 
@@ -180,12 +220,15 @@ static void try_names(struct coverage *coverage, enum facet facet)
 }
 
 static void warn_of_gaps(const struct dataset *data, const struct question *question,
-			 enum file_cover cover, struct warnings *warnings)
+			 enum file_cover cover, struct gaps *gaps, struct warnings *warnings)
 {
 	const struct filter *filter = &question->filter;
-	struct coverage coverage = { data, question, warnings,
-				     .must_be_whole = data->archived_clusters.count > 0 ||
-						      cover == FILE_COVERS_OWN };
+	struct coverage coverage = { data,
+				     question,
+				     warnings,
+				     gaps,
+				     .states_its_time = data->archived_clusters.count > 0,
+				     .must_be_whole = cover == FILE_COVERS_OWN };
 	struct intern *clusters = &coverage.asked.names[FACET_CLUSTER];
 	const bool is_compared = cover == FILE_COVERS_COMPARED;
 	bool is_in_reach = false;
@@ -195,7 +238,8 @@ static void warn_of_gaps(const struct dataset *data, const struct question *ques
 		is_in_reach |= windows_meet(source->window, question->period.window);
 		if (source->kind == SOURCE_METER)
 			continue;
-		coverage.must_be_whole |= source->is_in_dump || is_compared;
+		coverage.states_its_time |= source->is_in_dump;
+		coverage.must_be_whole |= is_compared;
 		coverage.has_query |= source->kind == SOURCE_SLURM;
 		for (enum facet facet = 0; facet < FACET_COUNT; facet++)
 			if (source->filter.names[facet].count)
@@ -207,13 +251,18 @@ static void warn_of_gaps(const struct dataset *data, const struct question *ques
 		if (filter->names[FACET_CLUSTER].count == 0)
 			intern_add_all(clusters, &source->filter.names[FACET_CLUSTER]);
 	}
-	coverage.must_be_whole |= is_compared && !is_in_reach;
+	coverage.must_be_whole |= coverage.states_its_time || (is_compared && !is_in_reach);
 	try_names(&coverage, 0);
 	filter_release(&coverage.asked);
+	/* Hidden jobs are not idle GPUs. */
+	if (warnings->of[WARNING_PRIVATE_DATA].count) {
+		gaps_release(gaps);
+		gaps_add(gaps, NULL, question->period.window);
+	}
 }
 
 void warn_of_sources(const struct dataset *data, const struct question *question,
-		     enum file_cover cover, struct warnings *warnings)
+		     enum file_cover cover, struct gaps *gaps, struct warnings *warnings)
 {
 	const struct source **sources = dataset_sources_for(data, question);
 	const struct source *metered = NULL, *other = NULL;
@@ -231,5 +280,5 @@ void warn_of_sources(const struct dataset *data, const struct question *question
 		warnings_add(warnings, WARNING_MIXED_SOURCES, 1, "%s and %s", metered->name,
 			     other->name);
 	free(sources);
-	warn_of_gaps(data, question, cover, warnings);
+	warn_of_gaps(data, question, cover, gaps, warnings);
 }

@@ -59,6 +59,19 @@ static void warn_about_rule(struct warnings *warnings, const struct rules *rules
 		     rule->line, why);
 }
 
+/* Next year's price may name what is not there yet, and a capacity of 0 what is no longer. */
+static bool has_a_say(const struct tally *tally, const struct rules *rules, const struct rule *rule)
+{
+	const struct window period = tally->question->period.window;
+	const struct rule *next = rule + 1;
+	const bool is_over = next < rules->rules.items + rules->rules.count &&
+			     next->from <= period.since && next->is_factor == rule->is_factor &&
+			     memcmp(next->selectors, rule->selectors, sizeof(rule->selectors)) == 0;
+
+	return rule->from < period.until && !is_over && windows_meet(budget_window(rule), period) &&
+	       (rules != &tally->request.tables->capacity || rule->gpus);
+}
+
 static void warn_of_selectors(const struct tally *tally, const struct rules *rules,
 			      struct warnings *warnings)
 {
@@ -75,6 +88,8 @@ static void warn_of_selectors(const struct tally *tally, const struct rules *rul
 		for (uint32_t id = 0; id <= known.count; id++)
 			is_known[rules_find_name(rules, intern_string(&known, id))] = true;
 		VECTOR_EACH(rule, &rules->rules) {
+			if (!has_a_say(tally, rules, rule))
+				continue;
 			if (!is_known[rule->selectors[facet]])
 				warn_about_rule(warnings, rules, rule, facet,
 						facet_kinds[facet].name, "");
@@ -93,7 +108,7 @@ static void warn_of_parents(const struct tally *tally, const struct rules *rules
 	const struct rule **naming = memory_zeroed((size_t)rules->names.count + 1, sizeof(*naming));
 
 	VECTOR_EACH(rule, &rules->rules)
-		if (rule->selectors[FACET_ACCOUNT])
+		if (rule->selectors[FACET_ACCOUNT] && has_a_say(tally, rules, rule))
 			naming[rule->selectors[FACET_ACCOUNT]] = rule;
 	for (uint32_t id = 1; id <= set->labels.count && (rules_fields(rules) & BIT(FIELD_ACCOUNT));
 	     id++) {

@@ -10,9 +10,9 @@ enum file_cover {
 	FILE_COVERS_OWN,      /* what its jobs show */
 };
 
-/* Whether the sources have all the jobs of a question. */
+/* Whether the sources have all the jobs of a question, and if not, which time they lack. */
 void warn_of_sources(const struct dataset *data, const struct question *question,
-		     enum file_cover cover, struct warnings *warnings);
+		     enum file_cover cover, struct gaps *gaps, struct warnings *warnings);
 
 static inline bool warnings_lack_jobs(const struct warnings *warnings)
 {

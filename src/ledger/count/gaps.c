@@ -1,0 +1,56 @@
+#include "ledger/count/gaps.h"
+
+#include "gpuacct/base/search.h"
+
+static int by_since(const void *a, const void *b)
+{
+	return COMPARE(((const struct window *)a)->since, ((const struct window *)b)->since);
+}
+
+static void join(struct windows *windows, struct window window)
+{
+	windows_remove(windows, window);
+	*VECTOR_PUSH(windows) = window;
+	VECTOR_SORT(windows, by_since);
+}
+
+void gaps_add(struct gaps *gaps, const char *cluster, struct window window)
+{
+	if (window_length(window) == 0)
+		return;
+	join(&gaps->of_any, window);
+	if (cluster)
+		join(MAP_ADD(&gaps->by_cluster, span_of(cluster), NULL), window);
+}
+
+const struct windows *gaps_of(const struct gaps *gaps, const char *cluster)
+{
+	static const struct windows none;
+	const struct windows *own;
+
+	if (!cluster || gaps->by_cluster.count == 0)
+		return &gaps->of_any;
+	own = MAP_FIND(&gaps->by_cluster, span_of(cluster));
+	return own ? own : &none;
+}
+
+int64_t windows_seconds(const struct windows *windows, struct window window)
+{
+	int64_t seconds = 0;
+
+	if (windows->count == 0)
+		return 0;
+	for (size_t i = LAST_BEGUN(windows->items, windows->count, since, window.since);
+	     i < windows->count && windows->items[i].since < window.until; i++)
+		seconds += window_length(window_overlap(windows->items[i], window));
+	return seconds;
+}
+
+void gaps_release(struct gaps *gaps)
+{
+	VECTOR_EACH(windows, &gaps->by_cluster)
+		free(windows->items);
+	MAP_RELEASE(&gaps->by_cluster);
+	free(gaps->of_any.items);
+	gaps->of_any = (struct windows){ 0 };
+}
