@@ -192,6 +192,15 @@ class Tables(PageCase):
         page = self.page("2025-02", "--by", "account,user", "--top", 2)
         self.assertEqual([row[:2] for row in page.rows[:-1]], [["biology", "bob"], ["physics", "ann"], ["(others)"] * 2])
 
+    def test_a_job_named_like_the_folded_row_is_any_other_job(self):
+        self.answer_jobs(job(1, "ann", "physics", "2025-02-03", 5, JobName="train"),
+                         job(2, "bob", "physics", "2025-02-03", 3, JobName="train"),
+                         job(3, "cy", "physics", "2025-02-03", 2, JobName="(others)"))
+        for page in self.page("2025-02", "--by", "name,user"), self.mail("2025-02", "--by", "name,user").page:
+            self.assertEqual([row[:2] for row in page.rows],
+                             [["train", "8.00"], ["ann", "5.00"], ["bob", "3.00"],
+                              ["(others)", "2.00"], ["cy", "2.00"], ["Total", "10.00"]])
+
     def test_a_mails_subtotals_cover_the_rows_that_it_leaves_out(self):
         self.answer_jobs(*(job(n, "u%d" % n, "physics", "2025-02-03", 1) for n in range(1, 301)))
         page = self.mail("2025-02", "--by", "account,user").page
