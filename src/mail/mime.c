@@ -1,7 +1,5 @@
 #include "mail/mime.h"
 
-#include <endian.h>
-
 #include "gpuacct/base/text.h"
 
 /* From RFC 2045 and RFC 2047. */
@@ -45,21 +43,10 @@ static inline bool is_literal(char byte)
 	return byte >= ' ' && byte <= '~' && byte != '=';
 }
 
-/* Eight bytes at a time: a byte's high bit is set below a space, above a tilde, or for "=". */
 static size_t count_literal(const char *text, size_t most)
 {
-	const uint64_t ones = UINT64_MAX / 0xff;
 	size_t len = 0;
 
-	for (uint64_t word, stops; len + sizeof(word) <= most; len += sizeof(word)) {
-		memcpy(&word, text + len, sizeof(word));
-		word = le64toh(word);
-		stops = ((word - ones * ' ') | (word + ones) | word |
-			 ((word ^ ones * '=') - ones)) &
-			ones << 7;
-		if (stops)
-			return len + (size_t)__builtin_ctzll(stops) / 8;
-	}
 	while (len < most && is_literal(text[len]))
 		len++;
 	return len;
