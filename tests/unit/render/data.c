@@ -83,7 +83,8 @@ static void start_with_measures(struct sample *sample)
 
 	sample_start(sample, "Europe/Madrid", 4 * HOUR_S);
 	sample_add_column(sample,
-			  (struct column){ "used_percent", "Used", "use", .unit = UNIT_PERCENT },
+			  (struct column){ "used_percent", "Used", "use", UNIT_PERCENT,
+					   .topic = TOPIC_CAPACITY, .is_figure = true },
 			  sample->report.used_percent);
 	sample_add_column(sample, (struct column){ "left", "Left", "rest", .unit = UNIT_MONEY },
 			  sample_money(-250));

@@ -1,6 +1,7 @@
 /* Dates and sums as people write them. */
 #include "render/cell.h"
 #include "render/dates.h"
+#include "render/groups.h"
 #include "support/sample_report.h"
 
 static void a_window_takes_the_fewest_words(void **state)
@@ -61,11 +62,43 @@ static void a_sign_precedes_a_sum_and_a_code_follows_it(void **state)
 	buffer_release(&out);
 }
 
+static void only_what_says_that_it_adds_up_is_subtotalled(void **state)
+{
+	struct column columns[2 + STANDARD_COLUMN_COUNT + 3] = { 0 };
+	struct cell rows[2][ARRAY_LEN(columns)] = { 0 };
+	const size_t count = 2 + STANDARD_COLUMN_COUNT, hours = count + 1, money = count + 2;
+	const struct report report = {
+		.columns = { .items = columns, .count = ARRAY_LEN(columns) },
+		.key_count = 2,
+		.row_count = ARRAY_LEN(rows),
+		.cells = (struct cell *)rows,
+	};
+	struct groups groups = { 0 };
+
+	(void)state;
+	columns[count] = (struct column){ .unit = UNIT_COUNT, .adds_up = true };
+	columns[hours] = (struct column){ .unit = UNIT_HOURS, .adds_up = true };
+	columns[money] = (struct column){ .unit = UNIT_MONEY };
+	for (size_t row = 0; row < ARRAY_LEN(rows); row++) {
+		rows[row][0] = cell_text("physics");
+		rows[row][count] = cell_integer(3);
+		rows[row][hours] = cell_real(1.25);
+		rows[row][money] = sample_money(100);
+	}
+	groups_make(&groups, &report);
+	assert_int_equal(groups.all.count, 1);
+	assert_int_equal(groups.all.items->sums[count].integer, 6);
+	assert_true(groups.all.items->sums[hours].real == 2.5);
+	assert_int_equal(groups.all.items->sums[money].kind, CELL_UNKNOWN);
+	groups_release(&groups);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_window_takes_the_fewest_words),
 		cmocka_unit_test(a_sign_precedes_a_sum_and_a_code_follows_it),
+		cmocka_unit_test(only_what_says_that_it_adds_up_is_subtotalled),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
