@@ -1,6 +1,5 @@
 #include "cli/statements.h"
 
-#include "cli/addressing.h"
 #include "cli/deliver.h"
 #include "cli/outbox.h"
 #include "cli/overwrite.h"
@@ -9,6 +8,7 @@
 #include "gpuacct/dump/dump.h"
 #include "gpuacct/input/ordered_pool.h"
 #include "gpuacct/ledger/statements.h"
+#include "gpuacct/mail/addressing.h"
 
 enum {
 	MOST_NAMES_LISTED = 10

@@ -1,4 +1,4 @@
-#include "cli/addressing.h"
+#include "gpuacct/mail/addressing.h"
 
 #include <inttypes.h>
 
