@@ -98,11 +98,12 @@ static const struct option_row config_rows[] = {
 
 const struct option_group config_options = OPTION_GROUP("Configuration", config_rows);
 
-static const struct setting *find_setting(struct span name, struct error *err)
+static const struct setting *find_setting(const struct config *config, struct span name,
+					  struct error *err)
 {
 	int index = choice_find(setting_name_at, "setting", name, err);
 	char *typed = span_copy_lower(name);
-	const struct option_row *row = options_row_named(&report_command, typed);
+	const struct option_row *row = options_row_named(config->report, typed);
 
 	if (index < 0 && row)
 		error_set(err,
@@ -161,9 +162,10 @@ static const char *keep_value(struct config *config, const struct setting *setti
 }
 
 /* Whatever the command, so that a faulty line shows on the day that it is written. */
-static int check_value(const struct setting *setting, const char *value, struct error *err)
+static int check_value(const struct config *config, const struct setting *setting,
+		       const char *value, struct error *err)
 {
-	const struct option_row *row = options_row_named(&report_command, setting->name);
+	const struct option_row *row = options_row_named(config->report, setting->name);
 	struct settings unused = settings_default(NULL);
 	struct zone zone = { 0 };
 	int result = row->take((char *)&unused + row->at, value, err);
@@ -188,7 +190,7 @@ static int read_line(struct config *config, struct span text, struct config_line
 				 SPAN_SHOWN(name));
 	name = span_trim(name);
 	span_skip(&name, "--");
-	setting = find_setting(name, err);
+	setting = find_setting(config, name, err);
 	if (!setting)
 		return -1;
 	kept = MAP_ADD(&config->lines, span_of(setting->name), NULL);
@@ -197,7 +199,7 @@ static int read_line(struct config *config, struct span text, struct config_line
 				 kept->number);
 	line.value = keep_value(config, setting, value_in(text), line.file);
 	*kept = line;
-	return *line.value ? check_value(setting, line.value, err) : 0;
+	return *line.value ? check_value(config, setting, line.value, err) : 0;
 }
 
 static int read_file(struct config *config, const char *path, struct error *err)
@@ -306,10 +308,12 @@ static int apply(const struct setting *setting, const struct option_row *row,
 	return row->take((char *)settings + row->at, value, err);
 }
 
-int config_apply(const struct command *command, struct settings *settings, struct error *err)
+int config_apply(const struct command *report, const struct command *command,
+		 struct settings *settings, struct error *err)
 {
 	if (!options_row_named(command, "config"))
 		return 0;
+	settings->config.report = report;
 	if (read_files(&settings->config, err) < 0)
 		return -1;
 	for (size_t i = 0; i < ARRAY_LEN(setting_rows); i++) {

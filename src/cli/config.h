@@ -13,6 +13,7 @@ struct config_line {
 struct config {
 	const char *path; /* of --config */
 	bool is_off;
+	const struct command *report;  /* whose options check the lines */
 	struct intern given;	       /* the options that the command line had */
 	MAP(struct config_line) lines; /* by name; the last file's stands */
 	struct intern texts;
@@ -21,8 +22,12 @@ struct config {
 /* A command that has these reads the configuration. */
 extern const struct option_group config_options;
 
-/* Set the command's options that neither its line nor the environment did. */
-int config_apply(const struct command *command, struct settings *settings, struct error *err);
+/*
+ * Set the command's options that neither its line nor the environment did. `report` is the command
+ * that has an option for every setting.
+ */
+int config_apply(const struct command *report, const struct command *command,
+		 struct settings *settings, struct error *err);
 
 /* The value of a setting that waits until it is needed, or NULL. */
 const char *config_use(const struct config *config, const char *name);

@@ -140,7 +140,7 @@ int main(int argc, char **argv)
 		status = console_fail(&err);
 	} else {
 		console_set_level(settings.log_level);
-		status = config_apply(command, &settings, &err) < 0
+		status = config_apply(commands[0], command, &settings, &err) < 0
 				 ? console_fail(&err)
 				 : command->run(&settings, operands.items, operands.count);
 	}
