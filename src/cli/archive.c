@@ -14,12 +14,12 @@ static const struct option_row archive_rows[] = {
 	  .at = SETTING(refresh) },
 	{ "replace", 0, NULL, "take its answer whole, and set the old entries aside", take_flag,
 	  .at = SETTING(replace) },
-	{ "import", 0, "PATH", "take in what -r can read; repeats", take_path, .at = SETTING(paths),
-	  .is_new = true },
+	{ "import", 0, "PATH", "take in what -r can read; repeats", take_path,
+	  .at = SETTING(paths) },
 	{ "rename", 0, "OLD=NEW", "give a user's runs another name", take_text,
-	  .at = SETTING(rename), .is_new = true },
+	  .at = SETTING(rename) },
 	{ "forget", 0, "USER", "erase a user's name, job names and WCKeys", take_text,
-	  .at = SETTING(forget), .is_new = true },
+	  .at = SETTING(forget) },
 };
 
 static const struct option_group archive_options = OPTION_GROUP("Archive", archive_rows);

@@ -24,9 +24,6 @@ struct option_row {
 	bool is_rare;	      /* a long --help only names it */
 	bool hides_choices;   /* there are too many for --help */
 	const char *alias;
-	/* An abbreviation names the oldest option that it fits, so it never changes its meaning. */
-	bool is_inherited; /* from the old script */
-	bool is_new;	   /* since 1.0 */
 };
 
 struct option_group {

@@ -49,8 +49,7 @@ static void add_row(const struct shell *shell, struct buffer *out, const struct 
 	for (size_t i = 0; i < ARRAY_LEN(spellings); i++) {
 		const struct completion_option *option = &spellings[i];
 
-		if (option->name ||
-		    (option->letter && row == options_row_lettered(command, option->letter)))
+		if (option->name || row == options_row_lettered(command, option->letter))
 			shell->add_option(out, command, option);
 	}
 }

@@ -91,9 +91,9 @@ static const char *setting_name_at(size_t index)
 
 static const struct option_row config_rows[] = {
 	{ "config", 0, "FILE", "read only this configuration (GPUACCT_CONFIG)", take_text,
-	  .at = SETTING(config.path), .is_new = true, .is_rare = true },
+	  .at = SETTING(config.path), .is_rare = true },
 	{ "no-config", 0, NULL, "read none, not even " SYSTEM_CONFIG, take_flag,
-	  .at = SETTING(config.is_off), .is_new = true, .is_rare = true },
+	  .at = SETTING(config.is_off), .is_rare = true },
 };
 
 const struct option_group config_options = OPTION_GROUP("Configuration", config_rows);

@@ -45,7 +45,7 @@ static void add_option(struct buffer *out, const struct command *command,
 
 	if (!row->name)
 		buffer_printf(out, " -%c", row->letter);
-	else if (row->letter && row == options_row_lettered(command, row->letter))
+	else if (row == options_row_lettered(command, row->letter))
 		buffer_printf(out, " -%c, --%s", row->letter, row->name);
 	else
 		buffer_printf(out, "     --%s", row->name);

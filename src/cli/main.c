@@ -60,7 +60,7 @@ static void prepare_signals(void)
 	cleanup_on_signals();
 }
 
-/* Find the command, and copy the other arguments. The caller frees the copy. */
+/* Find the command, and copy argv without its name. The caller frees the copy. */
 static const struct command *find_command(char **arguments, struct operands *others)
 {
 	const struct command *command = commands[0];
@@ -124,9 +124,10 @@ int main(int argc, char **argv)
 	struct error err;
 	int status;
 
+	(void)argc;
 	prepare_process();
 
-	command = find_command(argv + (argc > 0), &arguments);
+	command = find_command(argv, &arguments);
 	if (!command->wraps_program)
 		prepare_signals();
 

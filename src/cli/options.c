@@ -1,11 +1,17 @@
-/*
- * Not getopt_long(): the old script's parser also takes -g=8, and its
- * abbreviations must keep their meaning however many options are added.
- */
 #include "cli/options.h"
+
+#include <getopt.h>
+
 #include "cli/settings.h"
 
 #define LARGEST_COUNT 100000000
+
+/* What getopt_long() returns, besides a letter, or ? or : for a mistake. */
+enum {
+	FOUND_END = -1,
+	FOUND_OPERAND = 1,
+	FOUND_LONG = 256, /* plus the index of its row */
+};
 
 const struct option_row *options_row_at(const struct command *command, size_t index)
 {
@@ -22,7 +28,7 @@ const struct option_row *options_row_lettered(const struct command *command, cha
 	const struct option_row *row;
 
 	for (size_t i = 0; (row = options_row_at(command, i)); i++)
-		if (row->letter == letter)
+		if (letter && row->letter == letter)
 			break;
 	return row;
 }
@@ -38,32 +44,66 @@ const struct option_row *options_row_named(const struct command *command, const 
 	return row;
 }
 
-static bool abbreviates(const char *typed, const struct option_row *row)
-{
-	return *typed && row->name &&
-	       (span_starts(span_of(row->name), typed) ||
-		(row->alias && span_starts(span_of(row->alias), typed)));
-}
-
 struct parser {
 	const struct command *const *commands, *command;
-	char **next;
-	struct settings *settings; /* NULL to skip the options */
+	char **argv;
+	int argc;
+	struct buffer letters;
+	VECTOR(struct option) names;
 };
 
-static int unknown_option(const struct parser *parser, const char *typed, struct error *err)
+static struct parser parser_start(command_list commands, const struct command *command, char **argv)
 {
-	const struct command *const *commands = parser->commands;
+	struct parser parser = { commands, command, .argv = argv };
+	const struct option_row *row;
+
+	while (argv[parser.argc])
+		parser.argc++;
+	/* "-" returns operands where they stand, whatever POSIXLY_CORRECT says. ":" prints nothing.
+	 */
+	buffer_add_string(&parser.letters, "-:");
+	for (int i = 0; (row = options_row_at(command, (size_t)i)); i++) {
+		const int has_arg = row->value ? required_argument : no_argument;
+
+		if (row->letter)
+			buffer_printf(&parser.letters, "%c%s", row->letter, row->value ? ":" : "");
+		if (row->name)
+			*VECTOR_PUSH(&parser.names) =
+				(struct option){ row->name, has_arg, NULL, FOUND_LONG + i };
+		if (row->alias)
+			*VECTOR_PUSH(&parser.names) =
+				(struct option){ row->alias, has_arg, NULL, FOUND_LONG + i };
+	}
+	*VECTOR_PUSH(&parser.names) = (struct option){ 0 };
+	optind = 0; /* glibc then forgets any earlier scan */
+	return parser;
+}
+
+static int parser_next(struct parser *parser)
+{
+	return getopt_long(parser->argc, parser->argv, buffer_string(&parser->letters),
+			   parser->names.items, NULL);
+}
+
+static void parser_release(struct parser *parser)
+{
+	buffer_release(&parser->letters);
+	free(parser->names.items);
+}
+
+/* getopt_long() does not tell a name that fits several options from one that fits none. */
+static int refuse_name(const struct parser *parser, const char *typed, struct error *err)
+{
+	struct buffer fitting = { 0 };
 	const struct option_row *row, *nearest = NULL;
+	const struct command *const *owner = parser->commands;
 	size_t least = SIZE_MAX;
 
-	for (size_t i = 0; commands[i]; i++) {
-		const char *owner = commands[i]->name;
-
-		if (options_row_named(commands[i], typed))
-			return error_usage(err, "--%s is not an option here, but of gpuacct %s",
-					   typed, owner ? owner : "PERIOD");
-	}
+	for (const struct option *option = parser->names.items; option->name; option++)
+		if (*typed && span_starts(span_of(option->name), typed))
+			buffer_printf(&fitting, "%s--%s", fitting.len ? " or " : "", option->name);
+	while (*owner && !options_row_named(*owner, typed))
+		owner++;
 	for (size_t i = 0; (row = options_row_at(parser->command, i)); i++) {
 		size_t distance = row->name ? choice_distance(span_of(typed), row->name) : SIZE_MAX;
 
@@ -72,149 +112,108 @@ static int unknown_option(const struct parser *parser, const char *typed, struct
 			nearest = row;
 		}
 	}
-	error_usage(err, "unknown option --%.80s", typed);
-	if (nearest)
-		return error_advise(err, "did you mean --%s?", nearest->name);
-	return error_advise(err, "--help lists the options");
+
+	if (fitting.len)
+		error_usage(err, "--%s could be %s; spell it out", typed, fitting.data);
+	else if (*owner)
+		error_usage(err, "--%s is not an option here, but of gpuacct %s", typed,
+			    (*owner)->name ? (*owner)->name : "PERIOD");
+	else if (nearest)
+		error_usage(err, "unknown option --%.80s; did you mean --%s?", typed,
+			    nearest->name);
+	else
+		error_usage(err, "unknown option --%.80s; --help lists the options", typed);
+	buffer_release(&fitting);
+	return -1;
 }
 
-static int age_of(const struct option_row *row)
+static int refuse_unknown(const struct parser *parser, struct error *err)
 {
-	return row->is_inherited - row->is_new;
+	const char *word = parser->argv[optind - 1];
+	char *typed;
+
+	if (optopt)
+		return error_usage(err, "unknown option -%c; --help lists the options", optopt);
+	typed = span_copy(span_between(word + strlen("--"), strchrnul(word, '=')));
+	refuse_name(parser, typed, err);
+	free(typed);
+	return -1;
 }
 
-static int find_long(const struct parser *parser, const char *typed,
-		     const struct option_row **found, struct error *err)
-{
-	const struct command *command = parser->command;
-	const struct option_row *row, *rival = NULL;
-
-	*found = options_row_named(command, typed);
-	if (*found)
-		return 0;
-	for (size_t i = 0; (row = options_row_at(command, i)); i++) {
-		if (!abbreviates(typed, row))
-			continue;
-		if (!*found || age_of(row) > age_of(*found)) {
-			*found = row;
-			rival = NULL;
-		} else if (age_of(row) == age_of(*found)) {
-			rival = row;
-		}
-	}
-	if (rival)
-		return error_usage(err, "--%s could be --%s or --%s; spell it out", typed,
-				   (*found)->name, rival->name);
-	return *found ? 0 : unknown_option(parser, typed, err);
-}
-
-static int prefix_option(const struct parser *parser, const struct option_row *row,
+static int prefix_option(const struct command *command, const struct option_row *row,
 			 struct error *err)
 {
 	if (!row->name)
 		error_prefix(err, "-%c", row->letter);
-	else if (row->letter && row == options_row_lettered(parser->command, row->letter))
+	else if (row == options_row_lettered(command, row->letter))
 		error_prefix(err, "-%c, --%s", row->letter, row->name);
 	else
 		error_prefix(err, "--%s", row->name);
 	return error_as_usage(err);
 }
 
-/* `value` is what was attached to the option, or NULL. */
-static int take_value(struct parser *parser, const struct option_row *row, const char *value,
-		      struct error *err)
+static bool is_mistake(int found)
 {
-	if (!value && row->value && *parser->next)
-		value = *parser->next++;
-	if (parser->settings && row->name)
-		intern_add_string(&parser->settings->config.given, row->name);
-	if (value && !row->value)
+	return found == '?' || found == ':';
+}
+
+static int take_option(const struct parser *parser, int found, struct settings *settings,
+		       struct error *err)
+{
+	const int key = is_mistake(found) ? optopt : found;
+	const struct option_row *row =
+		key < FOUND_LONG ? options_row_lettered(parser->command, (char)key)
+				 : options_row_at(parser->command, (size_t)(key - FOUND_LONG));
+	/* The old script reads -g=8 as -g 8. */
+	const bool has_sign =
+		key < FOUND_LONG && optarg && *optarg == '=' && optarg != parser->argv[optind - 1];
+
+	if (!row)
+		return refuse_unknown(parser, err);
+	if (row->name)
+		intern_add_string(&settings->config.given, row->name);
+	if (found == '?')
 		error_set(err, "it takes no value");
-	else if (!value && row->value)
+	else if (found == ':')
 		error_set(err, "it needs a value: %s", row->value);
-	else if (!parser->settings ||
-		 row->take((char *)parser->settings + row->at, value, err) == 0)
+	else if (row->take((char *)settings + row->at, has_sign ? optarg + 1 : optarg, err) == 0)
 		return 0;
-	return prefix_option(parser, row, err);
+	return prefix_option(parser->command, row, err);
 }
 
-static int take_long(struct parser *parser, const char *argument, struct error *err)
-{
-	const char *equals = strchr(argument, '=');
-	char *typed = span_copy(equals ? span_between(argument, equals) : span_of(argument));
-	const struct option_row *row;
-	int result = find_long(parser, typed, &row, err);
-
-	free(typed);
-	return result < 0 ? -1 : take_value(parser, row, equals ? equals + 1 : NULL, err);
-}
-
-static int take_letters(struct parser *parser, const char *letters, struct error *err)
-{
-	for (; *letters; letters++) {
-		const struct option_row *row = options_row_lettered(parser->command, *letters);
-		const char *attached = letters[1] ? letters + 1 + (letters[1] == '=') : NULL;
-
-		if (!row)
-			return error_usage(err, "unknown option -%c; --help lists the options",
-					   *letters);
-		if (row->value)
-			return take_value(parser, row, attached, err);
-		if (take_value(parser, row, NULL, err) < 0)
-			return -1;
-	}
-	return 0;
-}
-
-static bool is_option(const char *argument)
-{
-	return argument[0] == '-' && argument[1] != '\0';
-}
-
-static int take_option(struct parser *parser, struct error *err)
-{
-	const char *argument = *parser->next++;
-
-	if (argument[1] == '-')
-		return take_long(parser, argument + 2, err);
-	return take_letters(parser, argument + 1, err);
-}
-
-int options_parse(command_list commands, const struct command *command, char **arguments,
+int options_parse(command_list commands, const struct command *command, char **argv,
 		  struct settings *settings, struct operands *operands, struct error *err)
 {
-	struct parser parser = { commands, command, arguments, settings };
-	bool options_ended = false;
+	struct parser parser = parser_start(commands, command, argv);
+	int result = 0, found;
 
-	while (*parser.next) {
-		if (options_ended || !is_option(*parser.next)) {
-			*VECTOR_PUSH(operands) = *parser.next++;
-			options_ended |= command->wraps_program;
-		} else if (strcmp(*parser.next, "--") == 0) {
-			options_ended = true;
-			parser.next++;
-		} else if (take_option(&parser, err) < 0) {
-			return -1;
-		}
+	while (result == 0 && !(command->wraps_program && operands->count) &&
+	       (found = parser_next(&parser)) != FOUND_END) {
+		if (found == FOUND_OPERAND)
+			*VECTOR_PUSH(operands) = optarg;
+		else
+			result = take_option(&parser, found, settings, err);
 	}
-	*VECTOR_PUSH(operands) = NULL;
+	for (int i = optind; i <= parser.argc; i++)
+		*VECTOR_PUSH(operands) = argv[i];
 	operands->count--;
-	return 0;
+	parser_release(&parser);
+	return result;
 }
 
-char **options_first_operand(command_list commands, char **arguments)
+char **options_first_operand(command_list commands, char **argv)
 {
-	for (size_t i = 0; commands[i]; i++) {
-		struct parser parser = { commands, commands[i], arguments, NULL };
-		struct error unused;
-		bool fits = true;
+	int found = '?';
 
-		while (fits && *parser.next && is_option(*parser.next))
-			fits = take_option(&parser, &unused) == 0;
-		if (fits)
-			return *parser.next ? parser.next : NULL;
+	for (size_t i = 0; commands[i] && is_mistake(found); i++) {
+		struct parser parser = parser_start(commands, commands[i], argv);
+
+		do
+			found = parser_next(&parser);
+		while (found != FOUND_OPERAND && found != FOUND_END && !is_mistake(found));
+		parser_release(&parser);
 	}
-	return NULL;
+	return found == FOUND_OPERAND ? &argv[optind - 1] : NULL;
 }
 
 int take_flag(void *boolean, const char *value, struct error *err)

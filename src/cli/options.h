@@ -9,12 +9,12 @@ struct operands {
 	size_t count, room;
 };
 
-/* Take the options of `arguments`, which ends in NULL, and collect the rest. */
-int options_parse(command_list commands, const struct command *command, char **arguments,
+/* Take the options of `argv`, which is as main() gets it, and collect the rest. */
+int options_parse(command_list commands, const struct command *command, char **argv,
 		  struct settings *settings, struct operands *operands, struct error *err);
 
 /* Where the first operand stands, judged by any command's options, or NULL. Takes nothing. */
-char **options_first_operand(command_list commands, char **arguments);
+char **options_first_operand(command_list commands, char **argv);
 
 /* The rows of a command in order, and NULL past the last. */
 const struct option_row *options_row_at(const struct command *command, size_t index);

@@ -12,9 +12,9 @@ class Usage(Case):
     def test_the_old_scripts_command_lines(self):
         self.write("old.txt", (DATA / "lab" / "old-dump-2025-02.txt").read_bytes())
         for line in ["2025 2 -r old.txt -g 28", "-g 28 -r old.txt 2025 02", "2025 -g28 2 -rold.txt",
-                     "--n_gpus 28 --read=old.txt 2025 2", "--gpus=28 --re old.txt --log-level WARNING 2025 2",
-                     "--n 28 --r old.txt --l INFO --w out/x.csv 2025 2", "-g=28 -r old.txt -l CRITICAL -- 2025 2",
-                     "--g 28 -r old.txt --p gpu 2025 2"]:
+                     "--n_gpus 28 --read=old.txt 2025 2", "--gpus=28 --rea old.txt --log-level WARNING 2025 2",
+                     "--n_ 28 -r=old.txt --l INFO --wr out/x.csv 2025 2", "-g=28 -r old.txt -l CRITICAL -- 2025 2",
+                     "2025 2 --gpus 28 -r old.txt --part gpu"]:
             with self.subTest(line):
                 out = self.gpuacct(*line.split(), env={"TZ": "Europe/Madrid", "POSIXLY_CORRECT": 1}).stdout
                 self.assertIn("Total available GPU-hours in 2025-02: 18816.00\n", out)
@@ -36,7 +36,9 @@ class Usage(Case):
                 ("2025 --tz UTC+1", "opposite"), ("2025 -o x.xlsx", ".xlsx"), ("check 2025 -o x.html", "text, json"),
                 ("recent --days 99999999", "100 years"), ("2025 -g 0", "-g", '"0"'), ("2025 -g x", '"x"'), ("2025 -g -4", '"-4"'), ("2025 -g", "needs a value"),
                 ("2025 --top 0", "--top"), ("2025 --timeout 0", "--timeout"), ("2025 --year-starts 13", "13"),
-                ("2025 --partiton x", "did you mean --partition"), ("2025 -Z", "-Z"), ("2025 --s x", "could be"),
+                ("2025 --partiton x", "did you mean --partition"), ("2025 -Z", "-Z"),
+                ("2025 --re x", "--read", "--replace", "--refresh", "--reply-to", "spell it out"),
+                ("2025 --gpus", "-g, --gpus: it needs a value"), ("2025 --=x", "unknown option --;"),
                 ("2025 --days 3", "gpuacct recent"), ("2025 --strict=yes", "takes no value"),
                 ("2025 --by usr", "did you mean user", "gpu-type, state"), ("2025 --show all", "capacity, peak"),
                 ("2025 -f xml", "text, csv"), ("2025 --allow x", "runaway"), ("2025 -l LOUD", "DEBUG"),
@@ -54,11 +56,17 @@ class Usage(Case):
         for more, status in ([], 2), (["true"], 125), (["--", "true"], 125):
             self.refused("meter", "--interval", 0, *more, status=status, saying="--interval")
 
+    def test_only_a_sign_that_touches_a_letter_is_dropped(self):
+        for words, value in [(["-g==x"], "=x"), (["-hg=x"], "x"), (["-g", "=x"], "=x"), (["--gpus==x"], "=x")]:
+            self.refused("2025", *words, status=2, saying='"%s" is not' % value)
+
     def test_a_misspelt_tz_variable_is_not_utc(self):
         self.refused("2025", env={"TZ": "Europe/Madird"}, status=2, saying=["TZ", "Europe/Madird"])
 
     def test_a_message_holds_no_terminal_escape(self):
         self.assertNotIn("\x1b", self.refused("2025", "-r", "\x1b[2Jx", saying="\\x1b[2Jx").stderr)
+        for word in "--\x1b[2Jx", "-\x1b":
+            self.assertNotIn("\x1b", self.refused("2025", word, status=2, saying="-\\x1b").stderr)
 
     def test_help_leads_with_examples_and_fits(self):
         for command in [], ["recent"], ["check"], ["meter"], ["ray"], ["record"]:
