@@ -43,8 +43,7 @@ static int deliver_checks(struct report_request *request)
 		checks_add_text(&list, !settings->output && isatty(STDOUT_FILENO), &text);
 
 	status = checklist_count(&list, VERDICT_FOUND) ? STATUS_FINDINGS : STATUS_DONE;
-	if (deliver_bytes(request, buffer_span(&text),
-			  settings->output ? span_of("") : buffer_span(&text), &err) < 0)
+	if (deliver_text(request, text, &err) < 0)
 		status = console_fail(&err);
 	buffer_release(&text);
 	checklist_release(&list);

@@ -3,16 +3,21 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "cli/outbox.h"
+#include "cli/overwrite.h"
+#include "gpuacct/base/file_batch.h"
 #include "gpuacct/base/io.h"
 #include "gpuacct/dump/dump.h"
+#include "gpuacct/mail/addressing.h"
 
 #define DRAINED_BYTES 65536
 
-struct render_options deliver_options(const struct settings *settings)
+static struct render_options render_options_of(const struct settings *settings)
 {
 	const char *locale = io_variable("LC_ALL"), *terminal = io_variable("TERM");
 	struct render_options options = { .no_header = settings->no_header,
-					  .labels = &settings->labels };
+					  .labels = &settings->labels,
+					  .is_one_line = settings->plan.each && !settings->output };
 	struct winsize size;
 
 	if (settings->output || !isatty(STDOUT_FILENO))
@@ -35,12 +40,16 @@ struct sink {
 	int result;
 };
 
-static void write_out(struct sink *sink, struct buffer *out)
+static void write_bytes(struct sink *sink, struct span bytes)
 {
 	if (sink->result == 0)
-		sink->result = sink->file
-				       ? atomic_file_write(sink->file, buffer_span(out), sink->err)
-				       : console_print(buffer_span(out), sink->err);
+		sink->result = sink->file ? atomic_file_write(sink->file, bytes, sink->err)
+					  : console_print(bytes, sink->err);
+}
+
+static void write_out(struct sink *sink, struct buffer *out)
+{
+	write_bytes(sink, buffer_span(out));
 	buffer_reset(out);
 }
 
@@ -50,100 +59,193 @@ static void drain(void *sink, struct buffer *out)
 		write_out(sink, out);
 }
 
-/* A report is complete before it is rendered, so only the writing itself can still fail. */
-static int render_into(const struct report_request *request, struct atomic_file *file,
-		       struct error *err)
+/*
+ * Write each statement, or else its message, to the file, or with none to standard output. A report
+ * is complete before it is rendered, so only the writing itself can still fail.
+ */
+static int write_in_turn(const struct batch *batch, bool as_messages, struct atomic_file *file,
+			 struct error *err)
 {
-	struct render_options options = deliver_options(request->settings);
+	const struct settings *settings = batch->request->settings;
+	const bool has_gaps = settings->format->render == render_text && !settings->no_header;
+	struct render_options options = batch->options;
 	struct sink sink = { .file = file, .err = err };
 	struct buffer out = { 0 };
 
 	options.drain = drain;
 	options.sink = &sink;
-	request->settings->format->render(&request->report, &options, &out);
-	write_out(&sink, &out);
+	VECTOR_EACH(statement, &batch->statements) {
+		if (as_messages && statement->name) {
+			mail_add_to_mbox(&out, buffer_span(&statement->message));
+		} else if (as_messages) {
+			write_bytes(&sink, buffer_span(&statement->message));
+		} else if (statement->unrendered) {
+			settings->format->render(statement->unrendered, &options, &out);
+		} else {
+			buffer_add_string(
+				&out, has_gaps && statement != batch->statements.items ? "\n" : "");
+			buffer_add(&out, buffer_span(&statement->rendered));
+		}
+		write_out(&sink, &out);
+	}
 	buffer_release(&out);
 	return sink.result;
 }
 
-/* With no `result`, the report is rendered as it is written, to the file or else to the screen. */
-static int deliver(const struct report_request *request, const struct span *result,
-		   struct span shown, struct error *err)
+/* Every path is checked before any file is made. */
+static int write_own_files(const struct batch *batch, struct error *err)
 {
-	const struct settings *settings = request->settings;
-	struct atomic_file dump = { 0 }, output = { 0 };
-	bool has_failed =
-		(settings->dump &&
-		 (atomic_file_open(&dump, settings->dump, 0666, err) < 0 ||
-		  dump_write(&dump, &request->data, &request->question, err) < 0 ||
-		  atomic_file_sync(&dump, err) < 0)) ||
-		(settings->output && (atomic_file_open(&output, settings->output, 0666, err) < 0 ||
-				      (result ? atomic_file_write(&output, *result, err)
-					      : render_into(request, &output, err)) < 0 ||
-				      atomic_file_sync(&output, err) < 0)) ||
-		(result || settings->output ? console_print(shown, err)
-					    : render_into(request, NULL, err)) < 0 ||
-		atomic_file_commit(&dump, err) < 0 || atomic_file_commit(&output, err) < 0;
+	const struct settings *settings = batch->request->settings;
+	struct settings own = *settings;
+	struct file_batch files = { 0 };
+	struct buffer path = { 0 };
+	int result = 0;
 
+	for (int is_writing = 0; is_writing < 2 && settings->output; is_writing++) {
+		VECTOR_EACH(statement, &batch->statements) {
+			if (result < 0)
+				break;
+			buffer_reset(&path);
+			addressing_add_path(&path, settings->output, statement->name);
+			own.output = buffer_string(&path);
+			result = is_writing ? file_batch_add(&files, own.output,
+							     buffer_span(&statement->rendered), err)
+					    : overwrite_check(&own, err);
+		}
+	}
+	if (result == 0)
+		result = file_batch_commit(&files, err);
+	file_batch_release(&files);
+	buffer_release(&path);
+	return result;
+}
+
+static int write_one_file(const struct batch *batch, struct atomic_file *file, struct error *err)
+{
+	const char *path = batch->request->settings->output;
+
+	if (path && (atomic_file_open(file, path, 0666, err) < 0 ||
+		     write_in_turn(batch, false, file, err) < 0))
+		return -1;
+	return atomic_file_sync(file, err);
+}
+
+static int write_dump(const struct report_request *request, struct atomic_file *file,
+		      struct error *err)
+{
+	const char *path = request->settings->dump;
+
+	if (path && (atomic_file_open(file, path, 0666, err) < 0 ||
+		     dump_write(file, &request->data, &request->question, err) < 0))
+		return -1;
+	return atomic_file_sync(file, err);
+}
+
+/* Standard output has what neither a file nor a mail takes, and the messages of a dry run. */
+static int print(const struct batch *batch, bool has_mail, struct error *err)
+{
+	const struct settings *settings = batch->request->settings;
+
+	console_progress("");
+	if (has_mail ? !settings->dry_run : settings->output != NULL)
+		return 0;
+	return write_in_turn(batch, has_mail, NULL, err);
+}
+
+/*
+ * A plain report replaces no file until it has printed. The files of --each cannot wait for a slow
+ * reader, since signals are held meanwhile, and their dump follows them at once.
+ */
+static int write_all(const struct batch *batch, bool has_mail, struct error *err)
+{
+	const struct report_request *request = batch->request;
+	struct atomic_file dump = { 0 }, output = { 0 };
+	bool has_failed;
+
+	if (request->settings->plan.each)
+		has_failed = write_own_files(batch, err) < 0 ||
+			     write_dump(request, &dump, err) < 0 ||
+			     atomic_file_commit(&dump, err) < 0;
+	else
+		has_failed = write_dump(request, &dump, err) < 0 ||
+			     write_one_file(batch, &output, err) < 0;
+	has_failed = has_failed || print(batch, has_mail, err) < 0 ||
+		     atomic_file_commit(&dump, err) < 0 || atomic_file_commit(&output, err) < 0;
 	atomic_file_release(&dump);
 	atomic_file_release(&output);
 	return has_failed ? -1 : 0;
 }
 
-int deliver_bytes(const struct report_request *request, struct span result, struct span shown,
-		  struct error *err)
+int deliver_text(const struct report_request *request, struct buffer text, struct error *err)
 {
-	return deliver(request, &result, shown, err);
+	struct statement statement = { .rendered = text };
+
+	return write_all(&(struct batch){ request, .statements = { &statement, .count = 1 } },
+			 false, err);
 }
 
-/* Mail goes last, since it cannot be taken back. If it fails, cron's own mail has the report. */
-static int mail_or_print(const struct settings *settings, struct span message, struct span rendered)
+/* If a plain report's mail fails, cron's own mail has the report. */
+static int send_all(const struct batch *batch)
 {
+	const struct settings *settings = batch->request->settings;
 	struct error err;
 
-	if (mail_send(message, &settings->mail, &err) == 0)
+	if (settings->plan.each)
+		return outbox_send(batch);
+	if (mail_send(buffer_span(&batch->statements.items->message), &settings->mail, &err) == 0)
 		return STATUS_DONE;
 	error_advise(&err, "the report is on standard output instead");
 	console_fail(&err);
-	return console_print(rendered, &err) < 0 ? console_fail(&err) : STATUS_FAILED;
+	return write_in_turn(batch, false, NULL, &err) < 0 ? console_fail(&err) : STATUS_FAILED;
+}
+
+static bool fails_strict(const struct batch *batch)
+{
+	const struct settings *settings = batch->request->settings;
+
+	return settings->strict && (warnings_met(&batch->warnings) & ~settings->allowed);
+}
+
+static bool is_mailed(const struct batch *batch)
+{
+	return settings_have_mail(batch->request->settings) && !fails_strict(batch);
+}
+
+/* Mail goes last, since it cannot be taken back. */
+static int deliver(const struct batch *batch)
+{
+	const struct settings *settings = batch->request->settings;
+	const bool is_quiet = !settings->plan.each && batch->request->report.has_none_over;
+	const bool has_mail = is_mailed(batch);
+	int status = fails_strict(batch) ? STATUS_FINDINGS : STATUS_DONE;
+	struct error err;
+
+	if (write_all(batch, has_mail, &err) < 0)
+		status = console_fail(&err);
+	else
+		console_warn(&batch->warnings, ~settings->allowed);
+	if (status == STATUS_FINDINGS && settings_have_mail(settings))
+		console_notice(
+			"nothing was mailed, because of --strict; --allow accepts a warning");
+	if (has_mail && is_quiet && settings->dry_run)
+		console_notice("no row reaches --over, so nothing would be mailed");
+	if (status == STATUS_DONE && has_mail && !is_quiet && !settings->dry_run)
+		status = send_all(batch);
+	return status;
 }
 
 int deliver_report(const struct report_request *request)
 {
 	const struct settings *settings = request->settings;
-	const struct report *report = &request->report;
-	const struct render_options options = deliver_options(settings);
-	bool fails_strict =
-		settings->strict && (warnings_met(&report->warnings) & ~settings->allowed);
-	bool has_mail = settings->mail.recipients.count && !fails_strict;
-	bool is_quiet = has_mail && report->has_none_over;
-	struct buffer rendered = { 0 }, message = { 0 };
-	int status = fails_strict ? STATUS_FINDINGS : STATUS_DONE;
-	struct span shown = { 0 };
+	struct batch batch = { request, render_options_of(settings),
+			       .warnings = request->report.warnings };
 	struct error err;
+	int status;
 
-	if (has_mail)
-		settings->format->render(report, &options, &rendered);
-	if (has_mail && !is_quiet && mail_compose(report, &settings->mail, &message, &err) < 0)
-		status = console_fail(&err);
-	if (has_mail && settings->dry_run)
-		shown = buffer_span(&message);
-
-	if (status != STATUS_FAILED &&
-	    (has_mail ? deliver_bytes(request, buffer_span(&rendered), shown, &err)
-		      : deliver(request, NULL, shown, &err)) < 0)
-		status = console_fail(&err);
-	if (status != STATUS_FAILED)
-		console_warn(&report->warnings, ~settings->allowed);
-	if (status == STATUS_FINDINGS && settings->mail.recipients.count)
-		console_notice(
-			"nothing was mailed, because of --strict; --allow accepts a warning");
-	if (is_quiet && settings->dry_run)
-		console_notice("no row reaches --over, so nothing would be mailed");
-	if (status == STATUS_DONE && has_mail && !is_quiet && !settings->dry_run)
-		status = mail_or_print(settings, buffer_span(&message), buffer_span(&rendered));
-
-	buffer_release(&rendered);
-	buffer_release(&message);
+	/* The last statement's warning may yet turn all the mail into text. */
+	batch.needs_text = settings->output || !settings_have_mail(settings) || settings->strict;
+	batch.needs_messages = is_mailed(&batch);
+	status = statements_make(&batch, &err) < 0 ? console_fail(&err) : deliver(&batch);
+	statements_release(&batch);
 	return status;
 }

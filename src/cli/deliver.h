@@ -3,15 +3,8 @@
 
 #include "cli/request.h"
 
-/*
- * Write the dump if there is one, `result` to -o if there is one, and `shown`
- * to standard output. No file is replaced unless all of it succeeds.
- */
-int deliver_bytes(const struct report_request *request, struct span result, struct span shown,
-		  struct error *err);
-
-/* How to render for where the output goes. */
-struct render_options deliver_options(const struct settings *settings);
-
-/* Render the report, warn, write and mail. Returns the exit status. */
+/* Write the report or its statements, warn and mail. Returns the exit status. */
 int deliver_report(const struct report_request *request);
+
+/* Write `text` where the report would go, and the dump if there is one. */
+int deliver_text(const struct report_request *request, struct buffer text, struct error *err);

@@ -14,25 +14,30 @@ enum letter_state {
 
 /* A signal handler reads this, so all its text and room are made beforehand. */
 static struct {
-	const struct outbox *outbox;
+	const char *key;
+	bool replaces_where; /* the command has a --where of that key already */
+	size_t count;
 	struct buffer *names; /* as --where takes them, inside single quotes */
 	atomic_int *states;
 	bool needs_quotes;
 	struct buffer text;
 } progress;
 
-static void progress_start(const struct outbox *outbox)
+static void progress_start(const struct batch *batch)
 {
 	static const char plain[] =
 		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789@%+=:./_-";
+	const struct plan *plan = &batch->request->settings->plan;
 	size_t room = 1000;
 
-	progress.outbox = outbox;
-	progress.names = memory_zeroed(outbox->letters.count, sizeof(*progress.names));
-	progress.states = memory_zeroed(outbox->letters.count, sizeof(*progress.states));
-	for (size_t i = 0; i < outbox->letters.count; i++) {
+	progress.key = plan_each_name(plan);
+	progress.replaces_where = plan->each_values.count > 0;
+	progress.count = batch->statements.count;
+	progress.names = memory_zeroed(progress.count, sizeof(*progress.names));
+	progress.states = memory_zeroed(progress.count, sizeof(*progress.states));
+	for (size_t i = 0; i < progress.count; i++) {
 		struct buffer *encoded = &progress.names[i];
-		struct span name = span_of(outbox->letters.items[i].name);
+		struct span name = span_of(batch->statements.items[i].name);
 
 		dump_encode(encoded, name, span_trim(name).len < name.len ? ",' " : ",'");
 		progress.needs_quotes |= strspn(buffer_string(encoded), plain) < encoded->len;
@@ -43,7 +48,7 @@ static void progress_start(const struct outbox *outbox)
 
 static void progress_release(void)
 {
-	for (size_t i = 0; i < progress.outbox->letters.count; i++)
+	for (size_t i = 0; i < progress.count; i++)
 		buffer_release(&progress.names[i]);
 	free(progress.names);
 	free(progress.states);
@@ -54,7 +59,7 @@ static size_t count_in(unsigned states)
 {
 	size_t count = 0;
 
-	for (size_t i = 0; i < progress.outbox->letters.count; i++)
+	for (size_t i = 0; i < progress.count; i++)
 		count += (states & BIT(progress.states[i])) != 0;
 	return count;
 }
@@ -66,7 +71,7 @@ static void add(const char *text)
 
 static void add_names(unsigned states, const char *before, const char *separator)
 {
-	for (size_t i = 0; i < progress.outbox->letters.count; i++) {
+	for (size_t i = 0; i < progress.count; i++) {
 		if (!(states & BIT(progress.states[i])))
 			continue;
 		add(before);
@@ -79,7 +84,7 @@ static void add_tally(void)
 {
 	buffer_add_number(&progress.text, count_in(BIT(LETTER_SENT)), 1);
 	add(" of ");
-	buffer_add_number(&progress.text, progress.outbox->letters.count, 1);
+	buffer_add_number(&progress.text, progress.count, 1);
 	add(" statements were sent");
 }
 
@@ -87,13 +92,13 @@ static void add_remedy(void)
 {
 	const char *quote = progress.needs_quotes ? "'" : "";
 
-	if (count_in(BIT(LETTER_SENT)) == progress.outbox->letters.count)
+	if (count_in(BIT(LETTER_SENT)) == progress.count)
 		return;
 	add("; to send just the rest, repeat the command");
-	add(progress.outbox->replaces_where ? ", in place of its own list, with --where "
-					    : " with --where ");
+	add(progress.replaces_where ? ", in place of its own list, with --where "
+				    : " with --where ");
 	add(quote);
-	add(progress.outbox->key);
+	add(progress.key);
 	add_names(~BIT(LETTER_SENT), "=", ",");
 	add(quote);
 }
@@ -119,30 +124,30 @@ static void say_incomplete(void)
 	console_say_raw(buffer_span(&progress.text));
 }
 
-int outbox_send(const struct outbox *outbox, const struct mail_options *options)
+int outbox_send(const struct batch *batch)
 {
-	struct mail_options own = *options;
+	struct mail_options own = batch->request->settings->mail;
 	struct buffer line = { 0 };
 	struct intern causes = { 0 };
 	struct error err;
 	bool has_failed;
 
-	progress_start(outbox);
+	progress_start(batch);
 	cleanup_set_last_words(say_interrupted);
-	for (size_t i = 0; i < outbox->letters.count; i++) {
-		const struct letter *letter = &outbox->letters.items[i];
+	for (size_t i = 0; i < progress.count; i++) {
+		const struct statement *statement = &batch->statements.items[i];
 
 		buffer_reset(&line);
-		buffer_printf(&line, "sending statement %zu of %zu", i + 1, outbox->letters.count);
+		buffer_printf(&line, "sending statement %zu of %zu", i + 1, progress.count);
 		console_progress(buffer_string(&line));
-		own.recipients = letter->recipients;
+		own.recipients = statement->recipients;
 		progress.states[i] = LETTER_IN_DOUBT;
-		has_failed = mail_send(buffer_span(&letter->message), &own, &err) < 0;
+		has_failed = mail_send(buffer_span(&statement->message), &own, &err) < 0;
 		progress.states[i] = has_failed ? LETTER_UNSENT : LETTER_SENT;
 		/* A relay that is down would say the same for each. */
 		if (has_failed && !intern_has(&causes, err.text)) {
 			intern_add_string(&causes, err.text);
-			error_prefix(&err, "%s %.80s", outbox->key, letter->name);
+			error_prefix(&err, "%s %.80s", progress.key, statement->name);
 			console_fail(&err);
 		}
 	}

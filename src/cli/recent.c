@@ -6,7 +6,6 @@
 #include "cli/deliver.h"
 #include "cli/option_tables.h"
 #include "cli/options.h"
-#include "cli/statements.h"
 #include "gpuacct/base/iso_time.h"
 #include "gpuacct/input/url.h"
 
@@ -90,7 +89,7 @@ static int deliver_with_banner(struct report_request *request)
 		(struct banner){ settings->recent_days,
 				 uname(&system) == 0 ? system.nodename : "localhost",
 				 buffer_string(&command) };
-	status = settings->plan.each ? statements_deliver(request) : deliver_report(request);
+	status = deliver_report(request);
 	request->report.banner = (struct banner){ 0 };
 	buffer_release(&command);
 	buffer_release(&shown);

@@ -2,7 +2,6 @@
 #include "cli/console.h"
 #include "cli/deliver.h"
 #include "cli/option_tables.h"
-#include "cli/statements.h"
 
 static int run_report(struct settings *settings, char **operands, size_t count)
 {
@@ -14,8 +13,7 @@ static int run_report(struct settings *settings, char **operands, size_t count)
 	    request_run(&request, &err) < 0)
 		status = console_fail(&err);
 	else
-		status = settings->plan.each ? statements_deliver(&request)
-					     : deliver_report(&request);
+		status = deliver_report(&request);
 	request_release(&request);
 	return status;
 }
