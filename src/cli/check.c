@@ -7,18 +7,13 @@
 #include "cli/options.h"
 #include "gpuacct/render/checks.h"
 
-static int take_checks(void *allowed, const char *list, struct error *err)
-{
-	return take_choices(list, check_code_at, "check", add_bit, allowed, err);
-}
-
 static const struct option_row check_rows[] = {
-	{ "format", 'f', "NAME", "one of", take_plain_format, SETTING(format),
-	  .choices = plain_format_at },
+	{ "format", 'f', "NAME", "one of", .at = SETTING(format), plain_format_at,
+	  PLAIN_FORMAT_NOUN, set_plain_format },
 	{ "output", 'o', "FILE", "write here, as JSON if it ends in .json", take_text,
 	  .at = SETTING(output) },
-	{ "allow", 0, "CODES", "list these findings, but exit with 0", take_checks,
-	  SETTING(allowed), .choices = check_code_at, .hides_choices = true },
+	{ "allow", 0, "CODES", "list these findings, but exit with 0", .at = SETTING(allowed),
+	  check_code_at, "check", add_bit, .hides_choices = true },
 	{ "strict", 0, NULL, "as check always is", take_flag, .at = SETTING(strict) },
 };
 
@@ -51,14 +46,6 @@ static int deliver_checks(struct report_request *request)
 	return status;
 }
 
-static int check_extension(struct settings *settings, struct error *err)
-{
-	if (settings->format || !settings->output ||
-	    take_plain_format(&settings->format, format_for_path(settings->output)->name, err) == 0)
-		return 0;
-	return error_prefix(err, "-o %s", settings->output);
-}
-
 static int run_check(struct settings *settings, char **operands, size_t count)
 {
 	struct report_request request = { settings, .doubts_pending = settings->paths.count == 0 };
@@ -68,7 +55,9 @@ static int run_check(struct settings *settings, char **operands, size_t count)
 	if (settings->busy.from && !settings->paths.count)
 		plan_show_busy(&settings->plan);
 	if (request_take_operands(&request, operands, count, &err) < 0 ||
-	    check_extension(settings, &err) < 0 || request_run(&request, &err) < 0)
+	    (!settings->format &&
+	     plain_format_for_path(&settings->format, settings->output, &err) < 0) ||
+	    request_run(&request, &err) < 0)
 		status = console_fail(&err);
 	else
 		status = deliver_checks(&request);

@@ -19,10 +19,13 @@ struct option_row {
 	const char *value; /* what --help calls it; NULL if it takes none */
 	const char *help;
 	int (*take)(void *target, const char *value, struct error *err);
-	size_t at;	      /* of the target in struct settings */
-	choice_list *choices; /* for --help and completion, if there is a list */
-	bool is_rare;	      /* a long --help only names it */
-	bool hides_choices;   /* there are too many for --help */
+	size_t at; /* of the target in struct settings */
+	/* In place of `take`: the words, what one is called, and what to do with its number. */
+	choice_list *choices;
+	const char *noun;
+	void (*choose)(void *target, size_t index);
+	bool is_rare;	    /* a long --help only names it */
+	bool hides_choices; /* there are too many for --help */
 	const char *alias;
 };
 

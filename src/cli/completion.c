@@ -9,14 +9,9 @@ const char *shell_name_at(size_t index)
 	return index < ARRAY_LEN(shells) ? shells[index]->name : NULL;
 }
 
-int take_shell(void *shell, const char *value, struct error *err)
+void set_shell(void *shell, size_t index)
 {
-	int chosen = choice_find(shell_name_at, "shell", span_of(value), err);
-
-	if (chosen < 0)
-		return -1;
-	*(const struct shell **)shell = shells[chosen];
-	return 0;
+	*(const struct shell **)shell = shells[index];
 }
 
 static bool value_is(const struct option_row *row, const char *word)
@@ -30,8 +25,7 @@ static enum completion_kind kind_of(const struct option_row *row)
 	if (!row->value)
 		return COMPLETION_NO_VALUE;
 	if (row->choices)
-		return value_is(row, "LIST") || value_is(row, "CODES") ? COMPLETION_LIST
-								       : COMPLETION_CHOICE;
+		return options_takes_list(row) ? COMPLETION_LIST : COMPLETION_CHOICE;
 	if (value_is(row, "FILE") || value_is(row, "PATH"))
 		return COMPLETION_FILE;
 	return value_is(row, "DIR") ? COMPLETION_FOLDER : COMPLETION_TEXT;

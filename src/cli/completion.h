@@ -4,8 +4,6 @@
 #include "cli/shell.h"
 
 const char *shell_name_at(size_t index);
-
-/* A way to take a value. The target is a `const struct shell *`. */
-int take_shell(void *shell, const char *value, struct error *err);
+void set_shell(void *shell, size_t index); /* a `const struct shell *` */
 
 void completion_write(command_list commands, const struct shell *shell, struct buffer *out);

@@ -168,7 +168,7 @@ static int check_value(const struct config *config, const struct setting *settin
 	const struct option_row *row = options_row_named(config->report, setting->name);
 	struct settings unused = settings_default(NULL);
 	struct zone zone = { 0 };
-	int result = row->take((char *)&unused + row->at, value, err);
+	int result = options_take(row, &unused, value, err);
 
 	if (result == 0 && setting->kind == VALUE_ZONE)
 		result = zone_load(&zone, value, 0, err);
@@ -305,7 +305,7 @@ static int apply(const struct setting *setting, const struct option_row *row,
 	/* The configured zone ranks below TZ, and so below the zone that dumps were taken in. */
 	if (setting->kind == VALUE_ZONE)
 		return setenv("TZ", value, 1) < 0 ? error_set(err, "tz: %s", strerror(errno)) : 0;
-	return row->take((char *)settings + row->at, value, err);
+	return options_take(row, settings, value, err);
 }
 
 int config_apply(const struct command *report, const struct command *command,

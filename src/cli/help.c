@@ -43,12 +43,8 @@ static void add_option(struct buffer *out, const struct command *command,
 	struct buffer help = { 0 };
 	size_t line_start = out->len;
 
-	if (!row->name)
-		buffer_printf(out, " -%c", row->letter);
-	else if (row == options_row_lettered(command, row->letter))
-		buffer_printf(out, " -%c, --%s", row->letter, row->name);
-	else
-		buffer_printf(out, "     --%s", row->name);
+	buffer_add_string(out, row == options_row_lettered(command, row->letter) ? " " : "     ");
+	options_add_spelling(out, command, row);
 	if (row->value)
 		buffer_printf(out, " %s", row->value);
 

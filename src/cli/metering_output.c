@@ -13,8 +13,8 @@
 static pthread_mutex_t console_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static const struct option_row output_rows[] = {
-	{ "format", 'f', "FORMAT", "the summary's format", take_plain_format, SETTING(format),
-	  .choices = plain_format_at },
+	{ "format", 'f', "FORMAT", "the summary's format", .at = SETTING(format), plain_format_at,
+	  PLAIN_FORMAT_NOUN, set_plain_format },
 	{ "output", 'o', "FILE", "write the summary to a file", take_text,
 	  .at = SETTING(metering.summary) },
 	{ "samples", 0, "FILE", "write each sample as it is taken, as CSV", take_text,
@@ -63,13 +63,8 @@ int metering_output_check(struct metering_output *output, bool has_program, cons
 {
 	if (place_summary(output, has_program, own_file, err) < 0)
 		return -1;
-	if (output->format)
-		return 0;
-	if (take_plain_format(&output->format,
-			      output->settings.summary
-				      ? format_for_path(output->settings.summary)->name
-				      : "text",
-			      err) < 0)
+	if (!output->format &&
+	    plain_format_for_path(&output->format, output->settings.summary, err) < 0)
 		return error_usage(err,
 				   "-o %s: a summary is text or JSON; give -f, or for CSV "
 				   "--samples",

@@ -9,31 +9,6 @@
 #define LONGEST_TIMEOUT_S (INT32_MAX / 100)
 #define LONGEST_CURRENCY 16
 
-int take_names(void *names, const char *list, struct error *err)
-{
-	struct span rest = span_of(list), item;
-	bool has_any = false;
-
-	while (span_split(&rest, ',', &item))
-		has_any |= intern_add(names, span_trim(item)) != 0;
-	return has_any ? 0 : error_usage(err, "the list is empty; is a shell variable unset?");
-}
-
-int take_choices(const char *list, choice_list *choices, const char *what,
-		 void (*add)(void *target, size_t index), void *target, struct error *err)
-{
-	struct intern names = { 0 };
-	int chosen = take_names(&names, list, err);
-
-	for (uint32_t id = 1; id <= names.count && chosen >= 0; id++) {
-		chosen = choice_find(choices, what, intern_span(&names, id), err);
-		if (chosen >= 0)
-			add(target, (size_t)chosen);
-	}
-	intern_release(&names);
-	return LESSER(chosen, 0);
-}
-
 void add_bit(void *bits, size_t index)
 {
 	*(unsigned *)bits |= BIT(index);
@@ -42,11 +17,6 @@ void add_bit(void *bits, size_t index)
 static void add_key(void *plan, size_t index)
 {
 	plan_add_key(plan, index);
-}
-
-static int take_keys(void *plan, const char *list, struct error *err)
-{
-	return take_choices(list, key_name_at, "key", add_key, plan, err);
 }
 
 static int take_condition(void *plan, const char *text, struct error *err)
@@ -65,42 +35,29 @@ static int take_column(void *name, const char *value, struct error *err)
 	return take_text(&value, value, err);
 }
 
-static int take_each(void *plan, const char *name, struct error *err)
+static void set_each(void *plan, size_t index)
 {
-	int chosen = choice_find(each_key_at, "key for statements", span_of(name), err);
-
-	if (chosen >= 0)
-		plan_set_each(plan, (size_t)chosen);
-	return LESSER(chosen, 0);
+	plan_set_each(plan, index);
 }
 
-static int take_measures(void *bits, const char *list, struct error *err)
+static void set_format(void *format, size_t index)
 {
-	return take_choices(list, measure_name_at, "measure", add_bit, bits, err);
-}
-
-static int take_codes(void *bits, const char *list, struct error *err)
-{
-	return take_choices(list, warning_code_at, "warning", add_bit, bits, err);
-}
-
-static int take_format(void *format, const char *name, struct error *err)
-{
-	int index = choice_find(format_name_at, "format", span_of(name), err);
-
-	if (index < 0)
-		return -1;
-	*(const struct format **)format = format_at((size_t)index);
-	return 0;
+	*(const struct format **)format = format_at(index);
 }
 
 CHOICE_LIST(plain_format_at, "text", "json")
 
-int take_plain_format(void *format, const char *name, struct error *err)
+void set_plain_format(void *format, size_t index)
 {
-	if (choice_find(plain_format_at, "format for this command", span_of(name), err) < 0)
-		return -1;
-	return take_format(format, name, err);
+	*(const struct format **)format = format_for_path(index ? ".json" : "");
+}
+
+int plain_format_for_path(const struct format **format, const char *path, struct error *err)
+{
+	*format = format_for_path(path ? path : "");
+	if (choice_find(plain_format_at, PLAIN_FORMAT_NOUN, span_of((*format)->name), err) < 0)
+		return error_prefix(err, "-o %s", path);
+	return 0;
 }
 
 static int take_label(void *labels, const char *text, struct error *err)
@@ -151,13 +108,9 @@ static int take_timeout(void *seconds, const char *value, struct error *err)
 	return 0;
 }
 
-static int take_level(void *level, const char *value, struct error *err)
+static void set_level(void *level, size_t index)
 {
-	int chosen = choice_find(log_level_at, "level", span_of(value), err);
-
-	if (chosen >= 0)
-		*(enum log_level *)level = (enum log_level)chosen;
-	return LESSER(chosen, 0);
+	*(enum log_level *)level = (enum log_level)index;
 }
 
 static int take_line_of_text(void *string, const char *value, struct error *err)
@@ -273,11 +226,11 @@ static const struct option_row foreign_rows[] = {
 };
 
 static const struct option_row breakdown_rows[] = {
-	{ "by", 0, "LIST", "keys", take_keys, .at = SETTING(plan), .choices = key_name_at },
-	{ "each", 0, "KEY", "one report, with {} for its name, for each", take_each,
-	  .at = SETTING(plan), .choices = each_key_at },
-	{ "show", 0, "LIST", "more measures", take_measures, .at = SETTING(plan.measures),
-	  .choices = measure_name_at },
+	{ "by", 0, "LIST", "keys", .at = SETTING(plan), key_name_at, "key", add_key },
+	{ "each", 0, "KEY", "one report, with {} for its name, for each", .at = SETTING(plan),
+	  each_key_at, "key for statements", set_each },
+	{ "show", 0, "LIST", "more measures", .at = SETTING(plan.measures), measure_name_at,
+	  "measure", add_bit },
 	{ "top", 0, "N", "the N largest rows, and the rest as one", take_count,
 	  .at = SETTING(plan.top) },
 	{ "where", 0, "KEY=LIST", "count only these values of a key, or of job", take_condition,
@@ -301,8 +254,8 @@ static const struct option_row breakdown_rows[] = {
 };
 
 static const struct option_row output_rows[] = {
-	{ "format", 'f', "NAME", "one of", take_format, .at = SETTING(format),
-	  .choices = format_name_at },
+	{ "format", 'f', "NAME", "one of", .at = SETTING(format), format_name_at, "format",
+	  set_format },
 	{ "output", 'o', "FILE", "write here, in the format of its extension", take_text,
 	  .at = SETTING(output) },
 	{ "title", 0, "TEXT", "head the report and its subject with this", take_line_of_text,
@@ -315,9 +268,8 @@ static const struct option_row output_rows[] = {
 	  .at = SETTING(labels), .is_rare = true },
 	{ "strict", 0, NULL, "on a warning, mail nothing and exit with 3", take_flag,
 	  .at = SETTING(strict) },
-	{ "allow", 0, "CODES", "accept these warnings in silence", take_codes,
-	  .at = SETTING(allowed), .choices = warning_code_at, .hides_choices = true,
-	  .is_rare = true },
+	{ "allow", 0, "CODES", "accept these warnings in silence", .at = SETTING(allowed),
+	  warning_code_at, "warning", add_bit, .hides_choices = true, .is_rare = true },
 };
 
 static const struct option_row mail_rows[] = {
@@ -338,13 +290,13 @@ static const struct option_row mail_rows[] = {
 };
 
 static const struct option_row general_rows[] = {
-	{ "log-level", 'l', "LEVEL", "what to say", take_level, SETTING(log_level),
-	  .choices = log_level_at, .is_rare = true },
+	{ "log-level", 'l', "LEVEL", "what to say", .at = SETTING(log_level), log_level_at, "level",
+	  set_level, .is_rare = true },
 	{ "help", 'h', NULL, "show this help", take_flag, SETTING(help), .is_rare = true },
 	{ "version", 0, NULL, "show the version", take_flag, .at = SETTING(version),
 	  .is_rare = true },
-	{ "completion", 0, "SHELL", "print a completion script", take_shell, SETTING(completion),
-	  .choices = shell_name_at, .is_rare = true },
+	{ "completion", 0, "SHELL", "print a completion script", .at = SETTING(completion),
+	  shell_name_at, "shell", set_shell, .is_rare = true },
 };
 
 const struct option_group general_options = OPTION_GROUP("General", general_rows);

@@ -11,14 +11,11 @@ extern const struct option_group period_options, time_options, filter_options, s
 	busy_options, foreign_options, breakdown_options, output_options, mail_options,
 	general_options;
 
-/* Call `add` with the number of each `what` in a comma-separated list, which must have one. */
-int take_choices(const char *list, choice_list *choices, const char *what,
-		 void (*add)(void *target, size_t index), void *target, struct error *err);
 void add_bit(void *bits, size_t index);
-
-int take_names(void *names, const char *list, struct error *err);
 int take_path(void *paths, const char *path, struct error *err);
 
-/* For what is no report: text or JSON. */
+/* For what is no report: text or JSON. `path` is that of -o, or NULL. */
+#define PLAIN_FORMAT_NOUN "format for this command"
 const char *plain_format_at(size_t index);
-int take_plain_format(void *format, const char *name, struct error *err);
+void set_plain_format(void *format, size_t index);
+int plain_format_for_path(const struct format **format, const char *path, struct error *err);

@@ -44,6 +44,48 @@ const struct option_row *options_row_named(const struct command *command, const 
 	return row;
 }
 
+bool options_takes_list(const struct option_row *row)
+{
+	return strcmp(row->value, "LIST") == 0 || strcmp(row->value, "CODES") == 0;
+}
+
+void options_add_spelling(struct buffer *out, const struct command *command,
+			  const struct option_row *row)
+{
+	if (row == options_row_lettered(command, row->letter))
+		buffer_printf(out, "-%c%s", row->letter, row->name ? ", " : "");
+	if (row->name)
+		buffer_printf(out, "--%s", row->name);
+}
+
+static int take_choice(const struct option_row *row, void *target, struct span word,
+		       struct error *err)
+{
+	const int index = choice_find(row->choices, row->noun, word, err);
+
+	if (index >= 0)
+		row->choose(target, (size_t)index);
+	return LESSER(index, 0);
+}
+
+int options_take(const struct option_row *row, struct settings *settings, const char *value,
+		 struct error *err)
+{
+	void *target = (char *)settings + row->at;
+	struct intern words = { 0 };
+	int result;
+
+	if (row->take)
+		return row->take(target, value, err);
+	if (!options_takes_list(row))
+		return take_choice(row, target, span_of(value), err);
+	result = take_names(&words, value, err);
+	for (uint32_t id = 1; id <= words.count && result == 0; id++)
+		result = take_choice(row, target, intern_span(&words, id), err);
+	intern_release(&words);
+	return result;
+}
+
 struct parser {
 	const struct command *const *commands, *command;
 	char **argv;
@@ -59,8 +101,7 @@ static struct parser parser_start(command_list commands, const struct command *c
 
 	while (argv[parser.argc])
 		parser.argc++;
-	/* "-" returns operands where they stand, whatever POSIXLY_CORRECT says. ":" prints nothing.
-	 */
+	/* "-" returns operands in place, even with POSIXLY_CORRECT, and ":" prints nothing. */
 	buffer_add_string(&parser.letters, "-:");
 	for (int i = 0; (row = options_row_at(command, (size_t)i)); i++) {
 		const int has_arg = row->value ? required_argument : no_argument;
@@ -140,18 +181,6 @@ static int refuse_unknown(const struct parser *parser, struct error *err)
 	return -1;
 }
 
-static int prefix_option(const struct command *command, const struct option_row *row,
-			 struct error *err)
-{
-	if (!row->name)
-		error_prefix(err, "-%c", row->letter);
-	else if (row == options_row_lettered(command, row->letter))
-		error_prefix(err, "-%c, --%s", row->letter, row->name);
-	else
-		error_prefix(err, "--%s", row->name);
-	return error_as_usage(err);
-}
-
 static bool is_mistake(int found)
 {
 	return found == '?' || found == ':';
@@ -167,6 +196,7 @@ static int take_option(const struct parser *parser, int found, struct settings *
 	/* The old script reads -g=8 as -g 8. */
 	const bool has_sign =
 		key < FOUND_LONG && optarg && *optarg == '=' && optarg != parser->argv[optind - 1];
+	struct buffer spelling = { 0 };
 
 	if (!row)
 		return refuse_unknown(parser, err);
@@ -176,9 +206,12 @@ static int take_option(const struct parser *parser, int found, struct settings *
 		error_set(err, "it takes no value");
 	else if (found == ':')
 		error_set(err, "it needs a value: %s", row->value);
-	else if (row->take((char *)settings + row->at, has_sign ? optarg + 1 : optarg, err) == 0)
+	else if (options_take(row, settings, has_sign ? optarg + 1 : optarg, err) == 0)
 		return 0;
-	return prefix_option(parser->command, row, err);
+	options_add_spelling(&spelling, parser->command, row);
+	error_prefix(err, "%s", spelling.data);
+	buffer_release(&spelling);
+	return error_as_usage(err);
 }
 
 int options_parse(command_list commands, const struct command *command, char **argv,
@@ -228,6 +261,16 @@ int take_text(void *string, const char *value, struct error *err)
 {
 	*(const char **)string = value;
 	return *value ? 0 : error_usage(err, "the value is empty; is a shell variable unset?");
+}
+
+int take_names(void *names, const char *list, struct error *err)
+{
+	struct span rest = span_of(list), item;
+	bool has_any = false;
+
+	while (span_split(&rest, ',', &item))
+		has_any |= intern_add(names, span_trim(item)) != 0;
+	return has_any ? 0 : error_usage(err, "the list is empty; is a shell variable unset?");
 }
 
 int take_count(void *int64, const char *value, struct error *err)
