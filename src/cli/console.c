@@ -1,6 +1,7 @@
 #include "cli/console.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -11,16 +12,34 @@
 static enum log_level level = LEVEL_INFO;
 static bool progress_is_shown, reader_has_gone;
 
-/* One write for the whole line, so that threads and other programs cannot cut into it. */
+/* A sampler's thread gives notices while the main one shows progress. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+static void show(struct span text, bool is_progress)
+{
+	pthread_mutex_lock(&lock);
+	if (is_progress)
+		io_write_all(STDERR_FILENO, text);
+	else
+		console_say_raw(text);
+	progress_is_shown = is_progress;
+	pthread_mutex_unlock(&lock);
+}
+
+void console_say(struct span lines)
+{
+	show(lines, false);
+}
+
+/* One write for the whole line, so that other programs cannot cut into it. */
 static void say(const char *kind, const char *text)
 {
 	struct buffer line = { 0 };
 
-	console_progress("");
 	buffer_printf(&line, "gpuacct: %s", kind);
 	text_add_printable(&line, span_of(text));
 	buffer_add_byte(&line, '\n');
-	io_write_all(STDERR_FILENO, buffer_span(&line));
+	console_say(buffer_span(&line));
 	buffer_release(&line);
 }
 
@@ -58,18 +77,10 @@ void console_warn(const struct warnings *warnings, unsigned codes)
 	buffer_release(&text);
 }
 
-void console_notice(const char *format, ...)
+void console_notice(const char *note)
 {
-	struct buffer note = { 0 };
-	va_list values;
-
-	if (level > LEVEL_WARNING)
-		return;
-	va_start(values, format);
-	buffer_vprintf(&note, format, values);
-	va_end(values);
-	say("", buffer_string(&note));
-	buffer_release(&note);
+	if (level <= LEVEL_WARNING)
+		say("", note);
 }
 
 void console_say_raw(struct span lines)
@@ -83,14 +94,15 @@ void console_progress(const char *line)
 {
 	struct buffer shown = { 0 };
 
-	if (*line ? level > LEVEL_INFO || !isatty(STDERR_FILENO) : !progress_is_shown)
+	if (*line && (level > LEVEL_INFO || !isatty(STDERR_FILENO)))
 		return;
-	buffer_add_byte(&shown, '\r');
-	text_add_printable(&shown, span_of(line));
-	buffer_add_string(&shown, "\033[K");
-	io_write_all(STDERR_FILENO, buffer_span(&shown));
+	if (*line) {
+		buffer_add_byte(&shown, '\r');
+		text_add_printable(&shown, span_of(line));
+		buffer_add_string(&shown, "\033[K");
+	}
+	show(buffer_span(&shown), *line);
 	buffer_release(&shown);
-	progress_is_shown = *line;
 }
 
 int console_print(struct span bytes, struct error *err)

@@ -23,9 +23,10 @@ int console_fail(const struct error *err);
 void console_warn(const struct warnings *warnings, unsigned codes);
 
 /* Print "gpuacct: NOTE" as it happens, unless -l asks for errors only. */
-void console_notice(const char *format, ...) PRINTF_LIKE(1, 2);
+void console_notice(const char *note);
 
-/* Write whole, printable lines to standard error. Safe in a signal handler. */
+/* Write whole, printable lines to standard error. The second is for a signal handler. */
+void console_say(struct span lines);
 void console_say_raw(struct span lines);
 
 /* Show a line that the next one replaces, if standard error is a terminal. "" clears it. */

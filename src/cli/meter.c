@@ -27,7 +27,7 @@ static struct probe *open_probe(const struct settings *settings, int64_t interva
 
 	options.interval_ns = interval_ns;
 	options.keeps_samples = settings->metering.samples != NULL;
-	options.notice = metering_output_notice;
+	options.notice = console_notice;
 	return gpu_probe_open(&options, err);
 }
 

@@ -173,7 +173,7 @@ int metering_run(const struct settings *settings, struct metering_plan plan, cha
 						.sampler = &self.sampler };
 	self.sampler.interval_ns =
 		settings->metering.interval_ns ? settings->metering.interval_ns : plan.interval_ns;
-	self.sampler.meter.notice = metering_output_notice;
+	self.sampler.meter.notice = console_notice;
 	status = prepare(&self, plan, argv, &err) < 0 ? fail(&self.program, &err)
 						      : run_measurement(&self);
 

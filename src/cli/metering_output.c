@@ -9,9 +9,6 @@
 #include "gpuacct/base/place.h"
 #include "gpuacct/meter/summary.h"
 
-/* The sampler's thread gives notices, and the console expects one thread. */
-static pthread_mutex_t console_lock = PTHREAD_MUTEX_INITIALIZER;
-
 static const struct option_row output_rows[] = {
 	{ "format", 'f', "FORMAT", "the summary's format", .at = SETTING(format), plain_format_at,
 	  PLAIN_FORMAT_NOUN, set_plain_format },
@@ -114,13 +111,6 @@ int metering_output_prepare(struct metering_output *output, struct error *err)
 		       : 0;
 }
 
-void metering_output_notice(const char *note)
-{
-	pthread_mutex_lock(&console_lock);
-	console_notice("%s", note);
-	pthread_mutex_unlock(&console_lock);
-}
-
 static struct summary summary_of(const struct metering_output *output)
 {
 	return (struct summary){ output->sampler->probe, &output->sampler->meter,
@@ -158,19 +148,8 @@ void metering_output_line(struct metering_output *output)
 	sampler_lock(output->sampler);
 	summary_add_line(&summary, sampler_elapsed_ns(output->sampler), &line);
 	sampler_unlock(output->sampler);
-
-	pthread_mutex_lock(&console_lock);
 	console_progress(buffer_string(&line));
-	pthread_mutex_unlock(&console_lock);
 	buffer_release(&line);
-}
-
-static void print_aside(struct span text)
-{
-	pthread_mutex_lock(&console_lock);
-	console_progress("");
-	io_write_all(STDERR_FILENO, text);
-	pthread_mutex_unlock(&console_lock);
 }
 
 void metering_output_interim(struct metering_output *output)
@@ -178,7 +157,7 @@ void metering_output_interim(struct metering_output *output)
 	struct buffer text = { 0 };
 
 	add_summary(output, &text);
-	print_aside(buffer_span(&text));
+	console_say(buffer_span(&text));
 	buffer_release(&text);
 }
 
@@ -255,7 +234,7 @@ int metering_output_print(struct metering_output *output)
 	if (!output->is_summary_aside && console_print(text, &err) < 0)
 		result = complain(&err);
 	if (output->is_summary_aside || result < 0)
-		print_aside(text);
+		console_say(text);
 	return result;
 }
 

@@ -27,9 +27,6 @@ int metering_output_check(struct metering_output *output, bool has_program, cons
 /* Find out, before CMD starts, whether the files can be written. */
 int metering_output_prepare(struct metering_output *output, struct error *err);
 
-/* A notice_printer. */
-void metering_output_notice(const char *note);
-
 /* The totals so far, on standard error. */
 void metering_output_line(struct metering_output *output);
 void metering_output_interim(struct metering_output *output);

@@ -17,8 +17,10 @@ static struct {
 	const char *key;
 	bool replaces_where; /* the command has a --where of that key already */
 	size_t count;
-	struct buffer *names; /* as --where takes them, inside single quotes */
-	atomic_int *states;
+	struct {
+		struct buffer name; /* as --where takes it, inside single quotes */
+		atomic_int state;
+	} * letters;
 	bool needs_quotes;
 	struct buffer text;
 } progress;
@@ -33,10 +35,9 @@ static void progress_start(const struct batch *batch)
 	progress.key = plan_each_name(plan);
 	progress.replaces_where = plan->each_values.count > 0;
 	progress.count = batch->statements.count;
-	progress.names = memory_zeroed(progress.count, sizeof(*progress.names));
-	progress.states = memory_zeroed(progress.count, sizeof(*progress.states));
+	progress.letters = memory_zeroed(progress.count, sizeof(*progress.letters));
 	for (size_t i = 0; i < progress.count; i++) {
-		struct buffer *encoded = &progress.names[i];
+		struct buffer *encoded = &progress.letters[i].name;
 		struct span name = span_of(batch->statements.items[i].name);
 
 		dump_encode(encoded, name, span_trim(name).len < name.len ? ",' " : ",'");
@@ -49,19 +50,9 @@ static void progress_start(const struct batch *batch)
 static void progress_release(void)
 {
 	for (size_t i = 0; i < progress.count; i++)
-		buffer_release(&progress.names[i]);
-	free(progress.names);
-	free(progress.states);
+		buffer_release(&progress.letters[i].name);
+	free(progress.letters);
 	buffer_release(&progress.text);
-}
-
-static size_t count_in(unsigned states)
-{
-	size_t count = 0;
-
-	for (size_t i = 0; i < progress.count; i++)
-		count += (states & BIT(progress.states[i])) != 0;
-	return count;
 }
 
 static void add(const char *text)
@@ -72,55 +63,45 @@ static void add(const char *text)
 static void add_names(unsigned states, const char *before, const char *separator)
 {
 	for (size_t i = 0; i < progress.count; i++) {
-		if (!(states & BIT(progress.states[i])))
+		if (!(states & BIT(progress.letters[i].state)))
 			continue;
 		add(before);
-		add(progress.names[i].data);
+		add(progress.letters[i].name.data);
 		before = separator;
 	}
 }
 
-static void add_tally(void)
+static void add_progress(bool is_interrupted)
 {
-	buffer_add_number(&progress.text, count_in(BIT(LETTER_SENT)), 1);
+	const char *quote = progress.needs_quotes ? "'" : "";
+	size_t sent = 0;
+
+	for (size_t i = 0; i < progress.count; i++)
+		sent += progress.letters[i].state == LETTER_SENT;
+	add(is_interrupted ? "gpuacct: interrupted: " : "gpuacct: ");
+	buffer_add_number(&progress.text, sent, 1);
 	add(" of ");
 	buffer_add_number(&progress.text, progress.count, 1);
 	add(" statements were sent");
-}
-
-static void add_remedy(void)
-{
-	const char *quote = progress.needs_quotes ? "'" : "";
-
-	if (count_in(BIT(LETTER_SENT)) == progress.count)
-		return;
-	add("; to send just the rest, repeat the command");
-	add(progress.replaces_where ? ", in place of its own list, with --where "
-				    : " with --where ");
-	add(quote);
-	add(progress.key);
-	add_names(~BIT(LETTER_SENT), "=", ",");
-	add(quote);
+	if (is_interrupted)
+		add_names(BIT(LETTER_SENT), ": ", ", ");
+	add_names(BIT(LETTER_IN_DOUBT),
+		  "; sendmail was stopped, but may already have sent: ", ", ");
+	if (sent < progress.count) {
+		add("; to send just the rest, repeat the command");
+		add(progress.replaces_where ? ", in place of its own list, with --where "
+					    : " with --where ");
+		add(quote);
+		add(progress.key);
+		add_names(~BIT(LETTER_SENT), "=", ",");
+		add(quote);
+	}
+	add("\n");
 }
 
 static void say_interrupted(void)
 {
-	add("gpuacct: interrupted: ");
-	add_tally();
-	add_names(BIT(LETTER_SENT), ": ", ", ");
-	add_names(BIT(LETTER_IN_DOUBT),
-		  "; sendmail was stopped, but may already have sent: ", ", ");
-	add_remedy();
-	add("\n");
-	console_say_raw(buffer_span(&progress.text));
-}
-
-static void say_incomplete(void)
-{
-	add("gpuacct: ");
-	add_tally();
-	add_remedy();
-	add("\n");
+	add_progress(true);
 	console_say_raw(buffer_span(&progress.text));
 }
 
@@ -141,9 +122,9 @@ int outbox_send(const struct batch *batch)
 		buffer_printf(&line, "sending statement %zu of %zu", i + 1, progress.count);
 		console_progress(buffer_string(&line));
 		own.recipients = statement->recipients;
-		progress.states[i] = LETTER_IN_DOUBT;
+		progress.letters[i].state = LETTER_IN_DOUBT;
 		has_failed = mail_send(buffer_span(&statement->message), &own, &err) < 0;
-		progress.states[i] = has_failed ? LETTER_UNSENT : LETTER_SENT;
+		progress.letters[i].state = has_failed ? LETTER_UNSENT : LETTER_SENT;
 		/* A relay that is down would say the same for each. */
 		if (has_failed && !intern_has(&causes, err.text)) {
 			intern_add_string(&causes, err.text);
@@ -154,8 +135,10 @@ int outbox_send(const struct batch *batch)
 	console_progress("");
 	cleanup_set_last_words(NULL);
 	has_failed = causes.count > 0;
-	if (has_failed)
-		say_incomplete();
+	if (has_failed) {
+		add_progress(false);
+		console_say(buffer_span(&progress.text));
+	}
 	progress_release();
 	buffer_release(&line);
 	intern_release(&causes);

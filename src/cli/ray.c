@@ -31,7 +31,7 @@ static struct probe *open_probe(const struct settings *settings, int64_t interva
 	struct ray_options options = settings->ray;
 
 	(void)interval_ns;
-	options.notice = metering_output_notice;
+	options.notice = console_notice;
 	return ray_probe_open(&options, err);
 }
 

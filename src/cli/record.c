@@ -44,7 +44,7 @@ static void say(const char *note)
 		buffer_printf(&line, "job %" PRIu32 ": ", job_id);
 	text_add_printable(&line, span_of(note));
 	syslog(LOG_WARNING, "%s", buffer_string(&line));
-	console_notice("%s", note);
+	console_notice(note);
 	buffer_release(&line);
 }
 

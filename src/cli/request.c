@@ -17,11 +17,6 @@ static bool period_is_given(const struct report_request *request)
 	return request->period || request->make_period || settings->since;
 }
 
-static void say_notice(const char *note)
-{
-	console_notice("%s", note);
-}
-
 static void set_up_query(struct report_request *request)
 {
 	const struct settings *settings = request->settings;
@@ -44,7 +39,7 @@ static void set_up_query(struct report_request *request)
 		.refresh = settings->refresh,
 		.busy = { settings->busy, .filter = &request->question.filter },
 		.progress = console_progress,
-		.notice = say_notice,
+		.notice = console_notice,
 		.gpus = settings->gpus,
 		.capacity_table = plan->tables.capacity.path ? &plan->tables.capacity : NULL,
 		.sinfo = settings->sinfo,
