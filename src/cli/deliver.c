@@ -8,7 +8,6 @@
 #include "gpuacct/base/file_batch.h"
 #include "gpuacct/base/io.h"
 #include "gpuacct/dump/dump.h"
-#include "gpuacct/mail/addressing.h"
 
 #define DRAINED_BYTES 65536
 
@@ -40,16 +39,12 @@ struct sink {
 	int result;
 };
 
-static void write_bytes(struct sink *sink, struct span bytes)
-{
-	if (sink->result == 0)
-		sink->result = sink->file ? atomic_file_write(sink->file, bytes, sink->err)
-					  : console_print(bytes, sink->err);
-}
-
 static void write_out(struct sink *sink, struct buffer *out)
 {
-	write_bytes(sink, buffer_span(out));
+	if (sink->result == 0)
+		sink->result = sink->file
+				       ? atomic_file_write(sink->file, buffer_span(out), sink->err)
+				       : console_print(buffer_span(out), sink->err);
 	buffer_reset(out);
 }
 
@@ -78,7 +73,7 @@ static int write_in_turn(const struct batch *batch, bool as_messages, struct ato
 		if (as_messages && statement->name) {
 			mail_add_to_mbox(&out, buffer_span(&statement->message));
 		} else if (as_messages) {
-			write_bytes(&sink, buffer_span(&statement->message));
+			buffer_add(&out, buffer_span(&statement->message));
 		} else if (statement->unrendered) {
 			settings->format->render(statement->unrendered, &options, &out);
 		} else {
@@ -101,7 +96,7 @@ static int write_own_files(const struct batch *batch, struct error *err)
 	struct buffer path = { 0 };
 	int result = 0;
 
-	for (int is_writing = 0; is_writing < 2 && settings->output; is_writing++) {
+	for (int is_writing = 0; is_writing < 2; is_writing++) {
 		VECTOR_EACH(statement, &batch->statements) {
 			if (result < 0)
 				break;
@@ -120,57 +115,38 @@ static int write_own_files(const struct batch *batch, struct error *err)
 	return result;
 }
 
-static int write_one_file(const struct batch *batch, struct atomic_file *file, struct error *err)
-{
-	const char *path = batch->request->settings->output;
-
-	if (path && (atomic_file_open(file, path, 0666, err) < 0 ||
-		     write_in_turn(batch, false, file, err) < 0))
-		return -1;
-	return atomic_file_sync(file, err);
-}
-
-static int write_dump(const struct report_request *request, struct atomic_file *file,
-		      struct error *err)
-{
-	const char *path = request->settings->dump;
-
-	if (path && (atomic_file_open(file, path, 0666, err) < 0 ||
-		     dump_write(file, &request->data, &request->question, err) < 0))
-		return -1;
-	return atomic_file_sync(file, err);
-}
-
-/* Standard output has what neither a file nor a mail takes, and the messages of a dry run. */
-static int print(const struct batch *batch, bool has_mail, struct error *err)
+static int write_output(const struct batch *batch, struct atomic_file *file, struct error *err)
 {
 	const struct settings *settings = batch->request->settings;
 
-	console_progress("");
-	if (has_mail ? !settings->dry_run : settings->output != NULL)
-		return 0;
-	return write_in_turn(batch, has_mail, NULL, err);
+	if (settings->plan.each)
+		return write_own_files(batch, err);
+	if (atomic_file_open(file, settings->output, 0666, err) < 0 ||
+	    write_in_turn(batch, false, file, err) < 0)
+		return -1;
+	return atomic_file_sync(file, err);
 }
 
 /*
- * A plain report replaces no file until it has printed. The files of --each cannot wait for a slow
- * reader, since signals are held meanwhile, and their dump follows them at once.
+ * Standard output has what neither a file nor a mail takes, and the messages of a dry run. No file
+ * is replaced before that is printed, except those of --each: signals are held while they wait.
  */
 static int write_all(const struct batch *batch, bool has_mail, struct error *err)
 {
 	const struct report_request *request = batch->request;
+	const struct settings *settings = request->settings;
+	const bool prints = has_mail ? settings->dry_run : !settings->output;
 	struct atomic_file dump = { 0 }, output = { 0 };
-	bool has_failed;
+	const bool has_failed = (settings->dump &&
+				 (atomic_file_open(&dump, settings->dump, 0666, err) < 0 ||
+				  dump_write(&dump, &request->data, &request->question, err) < 0 ||
+				  atomic_file_sync(&dump, err) < 0)) ||
+				(settings->output && write_output(batch, &output, err) < 0) ||
+				(prints && write_in_turn(batch, has_mail, NULL, err) < 0) ||
+				atomic_file_commit(&dump, err) < 0 ||
+				atomic_file_commit(&output, err) < 0;
 
-	if (request->settings->plan.each)
-		has_failed = write_own_files(batch, err) < 0 ||
-			     write_dump(request, &dump, err) < 0 ||
-			     atomic_file_commit(&dump, err) < 0;
-	else
-		has_failed = write_dump(request, &dump, err) < 0 ||
-			     write_one_file(batch, &output, err) < 0;
-	has_failed = has_failed || print(batch, has_mail, err) < 0 ||
-		     atomic_file_commit(&dump, err) < 0 || atomic_file_commit(&output, err) < 0;
+	console_progress("");
 	atomic_file_release(&dump);
 	atomic_file_release(&output);
 	return has_failed ? -1 : 0;

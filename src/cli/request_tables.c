@@ -1,7 +1,5 @@
 #include "cli/request_tables.h"
 
-#include "cli/statements.h"
-
 static int read_table(struct settings *settings, enum table_kind kind, struct error *err)
 {
 	const char *path = settings->tables[kind];
@@ -37,6 +35,33 @@ static int read_configured_tables(struct settings *settings, struct error *err)
 	return 0;
 }
 
+static int check_statements(struct settings *settings, struct error *err)
+{
+	const struct tables *tables = &settings->plan.tables;
+	const char *key = plan_each_name(&settings->plan);
+
+	if (!key)
+		return tables->contacts.path
+			       ? error_usage(err,
+					     "--contacts is for statements; give --each %s too",
+					     tables->contact_key)
+			       : 0;
+	if (settings->output && !strstr(settings->output, NAME_MARK))
+		return error_usage(
+			err,
+			"-o %s: each statement needs its own file; put {} where the %s's name goes",
+			settings->output, key);
+	if (!settings->output && !settings_have_mail(settings) && settings->format->keeps_series)
+		return error_usage(
+			err, "%s reports cannot follow one another; give -o with {}, or --by %s",
+			settings->format->name, key);
+	if (tables->contacts.path && strcmp(tables->contact_key, key) != 0)
+		return error_usage(err, "%s has the addresses of each %s, but --each is by %s",
+				   tables->contacts.path, tables->contact_key, key);
+	return tables->contacts.path ? contacts_index(&settings->contacts, &tables->contacts, err)
+				     : 0;
+}
+
 int request_read_tables(struct settings *settings, struct error *err)
 {
 	for (enum table_kind kind = 0; kind < TABLE_KIND_COUNT; kind++)
@@ -44,7 +69,7 @@ int request_read_tables(struct settings *settings, struct error *err)
 			return -1;
 	if (read_configured_tables(settings, err) < 0)
 		return -1;
-	if (plan_complete(&settings->plan, err) < 0 || statements_check(settings, err) < 0)
+	if (plan_complete(&settings->plan, err) < 0 || check_statements(settings, err) < 0)
 		return -1;
 	if (settings->format && settings->format->keeps_series && plan_is_per_run(&settings->plan))
 		return error_usage(

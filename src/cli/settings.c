@@ -101,6 +101,7 @@ void settings_release(struct settings *settings)
 	free(settings->paths.items);
 
 	series_labels_release(&settings->labels);
+	contacts_release(&settings->contacts);
 	plan_release(&settings->plan);
 	intern_release(&settings->mail.recipients);
 }

@@ -6,6 +6,7 @@
 #include "cli/console.h"
 #include "gpuacct/busy/busy_source.h"
 #include "gpuacct/ledger/plan.h"
+#include "gpuacct/mail/addressing.h"
 #include "gpuacct/mail/mail.h"
 #include "gpuacct/meter/nvidia/probe.h"
 #include "gpuacct/meter/ray/probe.h"
@@ -59,6 +60,7 @@ struct settings {
 	unsigned allowed; /* BIT(number) of a warning or a check */
 
 	struct mail_options mail;
+	struct contacts contacts;
 	bool dry_run;
 
 	struct metering_settings metering;

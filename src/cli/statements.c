@@ -3,7 +3,6 @@
 #include "gpuacct/dump/dump.h"
 #include "gpuacct/input/ordered_pool.h"
 #include "gpuacct/ledger/statements.h"
-#include "gpuacct/mail/addressing.h"
 
 enum {
 	MOST_NAMES_LISTED = 10
@@ -23,44 +22,12 @@ struct statement_run {
 	struct batch *batch;
 	const struct settings *settings;
 	struct error *err;
-	struct contacts contacts;
 	struct statement_maker *maker;
 	VECTOR(size_t) rows;
 	size_t next;
 	struct statement_slot *slots;
 	bool has_failed;
 };
-
-int statements_check(const struct settings *settings, struct error *err)
-{
-	const struct tables *tables = &settings->plan.tables;
-	const char *key = plan_each_name(&settings->plan);
-	struct contacts contacts = { 0 };
-	int result = 0;
-
-	if (!key)
-		return tables->contacts.path
-			       ? error_usage(err,
-					     "--contacts is for statements; give --each %s too",
-					     tables->contact_key)
-			       : 0;
-	if (settings->output && !strstr(settings->output, NAME_MARK))
-		return error_usage(
-			err,
-			"-o %s: each statement needs its own file; put {} where the %s's name goes",
-			settings->output, key);
-	if (!settings->output && !settings_have_mail(settings) && settings->format->keeps_series)
-		return error_usage(
-			err, "%s reports cannot follow one another; give -o with {}, or --by %s",
-			settings->format->name, key);
-	if (tables->contacts.path && strcmp(tables->contact_key, key) != 0)
-		return error_usage(err, "%s has the addresses of each %s, but --each is by %s",
-				   tables->contacts.path, tables->contact_key, key);
-	if (tables->contacts.path)
-		result = contacts_index(&contacts, &tables->contacts, err);
-	contacts_release(&contacts);
-	return result;
-}
 
 /* The names that --where gives for the key itself, in which %2C is a comma. */
 static void list_statements(struct statement_run *run)
@@ -111,7 +78,7 @@ static int compose(const struct statement_run *run, const struct report *report,
 	int result = 0;
 
 	statement->lacks_address = !addressing_add_recipients(
-		&statement->recipients, &run->contacts, &mail.recipients, name);
+		&statement->recipients, &run->settings->contacts, &mail.recipients, name);
 	mail.recipients = statement->recipients;
 	mail.subject = with_name(mail.subject, name, &subject);
 	if (run->batch->needs_messages && !report->has_none_over)
@@ -183,6 +150,7 @@ static bool commit_statement(void *context, size_t index)
 static int check_addresses(const struct statement_run *run, struct error *err)
 {
 	const char *key = plan_each_name(&run->settings->plan);
+	const char *table = run->settings->tables[TABLE_CONTACTS];
 	struct buffer names = { 0 };
 	size_t count = 0;
 
@@ -192,11 +160,11 @@ static int check_addresses(const struct statement_run *run, struct error *err)
 				      statement->name);
 	if (count > MOST_NAMES_LISTED)
 		buffer_printf(&names, " and %zu more", count - MOST_NAMES_LISTED);
-	if (count && run->contacts.table)
+	if (count && table)
 		error_set(err,
 			  "no statement was sent: there is no address for %s %s; add a row for "
 			  "each to %s",
-			  key, names.data, run->contacts.table->path);
+			  key, names.data, table);
 	else if (count)
 		error_set(err,
 			  "no statement was sent: -e makes no address of %s %s; list the addresses "
@@ -209,16 +177,12 @@ static int check_addresses(const struct statement_run *run, struct error *err)
 static int make_each(struct statement_run *run, struct error *err)
 {
 	const struct report_request *request = run->batch->request;
-	const struct plan *plan = &run->settings->plan;
 	const struct ordered_pool pool = { run, take_statement, make_statement, commit_statement };
 	size_t threads = ordered_pool_threads();
 
-	if (plan->tables.contacts.path &&
-	    contacts_index(&run->contacts, &plan->tables.contacts, err) < 0)
-		return -1;
 	list_statements(run);
-	run->maker =
-		statement_maker_new(&request->data, &request->question, plan, &request->report);
+	run->maker = statement_maker_new(&request->data, &request->question, &run->settings->plan,
+					 &request->report);
 	run->slots = memory_zeroed(POOL_SLOTS(threads), sizeof(*run->slots));
 	ordered_pool_run(&pool, threads);
 	return run->has_failed ? -1 : check_addresses(run, err);
@@ -240,7 +204,6 @@ int statements_make(struct batch *batch, struct error *err)
 	free(run.rows.items);
 	free(run.slots);
 	statement_maker_free(run.maker);
-	contacts_release(&run.contacts);
 	return result;
 }
 

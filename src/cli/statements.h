@@ -23,9 +23,6 @@ struct batch {
 	VECTOR(struct statement) statements;
 };
 
-/* Before any work, with the tables read: what goes with --each, and what needs it. */
-int statements_check(const struct settings *settings, struct error *err);
-
 /* Nothing is written or sent. Release the batch, even on failure. */
 int statements_make(struct batch *batch, struct error *err);
 void statements_release(struct batch *batch);
