@@ -30,12 +30,11 @@ static void begin_command(struct buffer *out, command_list commands, const struc
 }
 
 static void add_option(struct buffer *out, const struct command *command,
-		       const struct completion_option *option)
+		       const struct option_row *row, const char *spelling)
 {
 	(void)command;
-	buffer_add_string(out, "\toffers[");
-	completion_add_spelling(out, option);
-	add_offer(out, kind_names[option->kind], option->row->choices);
+	buffer_printf(out, "\toffers[%s", spelling);
+	add_offer(out, kind_names[completion_kind_of(row)], row->choices);
 }
 
 const struct shell bash_shell = {

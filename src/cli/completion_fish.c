@@ -41,23 +41,22 @@ static void begin_command(struct buffer *out, command_list commands, const struc
 }
 
 static void add_option(struct buffer *out, const struct command *command,
-		       const struct completion_option *option)
+		       const struct option_row *row, const char *spelling)
 {
-	begin_line(out, command);
-	if (option->name)
-		buffer_printf(out, " -l %s", option->name);
-	else
-		buffer_printf(out, " -s %c", option->letter);
+	const enum completion_kind kind = completion_kind_of(row);
+	const bool is_long = spelling[1] == '-';
 
-	if (option->kind != COMPLETION_NO_VALUE)
-		buffer_add_string(out, option->kind == COMPLETION_FILE ? " -rF" : " -x");
-	if (option->kind == COMPLETION_FOLDER)
+	begin_line(out, command);
+	buffer_printf(out, " -%c %s", is_long ? 'l' : 's', spelling + 1 + is_long);
+	if (kind != COMPLETION_NO_VALUE)
+		buffer_add_string(out, kind == COMPLETION_FILE ? " -rF" : " -x");
+	if (kind == COMPLETION_FOLDER)
 		buffer_add_string(out, " -a '(__fish_complete_directories)'");
-	else if (option->kind == COMPLETION_CHOICE)
-		add_candidates(out, "", option->row->choices, "");
-	else if (option->kind == COMPLETION_LIST)
-		add_candidates(out, "(__gpuacct_list ", option->row->choices, ")");
-	end_line(out, option->row->help);
+	else if (kind == COMPLETION_CHOICE)
+		add_candidates(out, "", row->choices, "");
+	else if (kind == COMPLETION_LIST)
+		add_candidates(out, "(__gpuacct_list ", row->choices, ")");
+	end_line(out, row->help);
 }
 
 const struct shell fish_shell = {

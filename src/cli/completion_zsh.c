@@ -45,15 +45,12 @@ static void begin_command(struct buffer *out, command_list commands, const struc
 }
 
 static void add_option(struct buffer *out, const struct command *command,
-		       const struct completion_option *option)
+		       const struct option_row *row, const char *spelling)
 {
-	const struct option_row *row = option->row;
-
 	(void)command;
-	buffer_add_string(out, " \\\n\t\t\"*");
-	completion_add_spelling(out, option);
+	buffer_printf(out, " \\\n\t\t\"*%s", spelling);
 	if (row->value)
-		buffer_add_byte(out, option->name ? '=' : '+');
+		buffer_add_byte(out, spelling[1] == '-' ? '=' : '+');
 	buffer_add_byte(out, '[');
 	add_description(out, row->help);
 	buffer_add_byte(out, ']');
@@ -63,7 +60,7 @@ static void add_option(struct buffer *out, const struct command *command,
 		buffer_add_byte(out, ':');
 	}
 
-	switch (option->kind) {
+	switch (completion_kind_of(row)) {
 	case COMPLETION_NO_VALUE:
 	case COMPLETION_TEXT:
 		break;

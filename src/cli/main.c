@@ -60,20 +60,12 @@ static void prepare_signals(void)
 	cleanup_on_signals();
 }
 
-/* Find the command, and copy argv without its name. The caller frees the copy. */
-static const struct command *find_command(char **arguments, struct operands *others)
+static const struct command *find_command(char **word)
 {
-	const struct command *command = commands[0];
-	char **first = options_first_operand(commands, arguments);
-
-	for (size_t i = 1; first && commands[i]; i++)
-		if (strcmp(*first, commands[i]->name) == 0)
-			command = commands[i];
-	for (; *arguments; arguments++)
-		if (arguments != first || !command->name)
-			*VECTOR_PUSH(others) = *arguments;
-	*VECTOR_PUSH(others) = NULL;
-	return command;
+	for (size_t i = 1; word && commands[i]; i++)
+		if (strcmp(*word, commands[i]->name) == 0)
+			return commands[i];
+	return commands[0];
 }
 
 static void add_version(struct buffer *out)
@@ -118,22 +110,21 @@ static bool names_a_program(char **arguments)
 
 int main(int argc, char **argv)
 {
-	struct operands arguments = { 0 }, operands = { 0 };
+	struct operands operands = { 0 };
 	struct settings settings = settings_default(argv);
-	const struct command *command;
+	char **first = options_first_operand(commands, argv);
+	const struct command *command = find_command(first);
 	struct error err;
 	int status;
 
 	(void)argc;
 	prepare_process();
-
-	command = find_command(argv, &arguments);
 	if (!command->wraps_program)
 		prepare_signals();
 
-	if (options_parse(commands, command, arguments.items, &settings, &operands, &err) < 0) {
+	if (options_parse(commands, command, argv, &settings, &operands, &err) < 0) {
 		status = command->refuse ? command->refuse(&err) : console_fail(&err);
-		if (command->wraps_program && names_a_program(arguments.items))
+		if (command->wraps_program && names_a_program(first))
 			status = STATUS_WRAPPER_FAILED;
 	} else if (settings.help || settings.version || settings.completion) {
 		status = print_about(&settings, command);
@@ -147,7 +138,6 @@ int main(int argc, char **argv)
 	}
 	config_release(&settings.config);
 	settings_release(&settings);
-	free(arguments.items);
 	free(operands.items);
 	return console_exit_status(status);
 }

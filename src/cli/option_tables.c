@@ -137,11 +137,6 @@ static int take_recipients(void *mail, const char *list, struct error *err)
 	return mail_add_recipients(mail, list, err);
 }
 
-static int take_subject(void *subject, const char *value, struct error *err)
-{
-	return mail_check_subject(value, err) < 0 ? -1 : take_text(subject, value, err);
-}
-
 static int take_sender(void *from, const char *value, struct error *err)
 {
 	return mail_check_sender(value, err) < 0 ? -1 : take_text(from, value, err);
@@ -277,8 +272,8 @@ static const struct option_row mail_rows[] = {
 	  .at = SETTING(mail) },
 	{ "contacts", 0, "FILE", "mail each report of --each to its addresses in a table",
 	  take_text, .at = SETTING(tables[TABLE_CONTACTS]) },
-	{ "subject", 's', "TEXT", "the subject (the chief figure and the period)", take_subject,
-	  .at = SETTING(mail.subject), .is_rare = true },
+	{ "subject", 's', "TEXT", "the subject (the chief figure and the period)",
+	  take_line_of_text, .at = SETTING(mail.subject), .is_rare = true },
 	{ "from", 0, "ADDRESS", "the sender, which may be 'Name <address>'", take_sender,
 	  .at = SETTING(mail.from), .is_rare = true },
 	{ "reply-to", 0, "ADDRESS", "where replies go", take_reply_to, .at = SETTING(mail.reply_to),

@@ -218,14 +218,17 @@ int options_parse(command_list commands, const struct command *command, char **a
 		  struct settings *settings, struct operands *operands, struct error *err)
 {
 	struct parser parser = parser_start(commands, command, argv);
+	bool awaits_name = command->name != NULL;
 	int result = 0, found;
 
 	while (result == 0 && !(command->wraps_program && operands->count) &&
 	       (found = parser_next(&parser)) != FOUND_END) {
-		if (found == FOUND_OPERAND)
-			*VECTOR_PUSH(operands) = optarg;
-		else
+		if (found != FOUND_OPERAND)
 			result = take_option(&parser, found, settings, err);
+		else if (awaits_name)
+			awaits_name = false;
+		else
+			*VECTOR_PUSH(operands) = optarg;
 	}
 	for (int i = optind; i <= parser.argc; i++)
 		*VECTOR_PUSH(operands) = argv[i];

@@ -9,7 +9,7 @@ struct operands {
 	size_t count, room;
 };
 
-/* Take the options of `argv`, which is as main() gets it, and collect the rest. */
+/* Take the options of main()'s `argv`, and collect the operands, less the command's name. */
 int options_parse(command_list commands, const struct command *command, char **argv,
 		  struct settings *settings, struct operands *operands, struct error *err);
 

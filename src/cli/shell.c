@@ -1,5 +1,7 @@
 #include "cli/shell.h"
 
+#include "cli/options.h"
+
 const char *completion_label(const struct command *command)
 {
 	return command->name ? command->name : "report";
@@ -14,10 +16,19 @@ void completion_add_escaped(struct buffer *out, const char *text, const char *sp
 	}
 }
 
-void completion_add_spelling(struct buffer *out, const struct completion_option *option)
+static bool value_is(const struct option_row *row, const char *word)
 {
-	if (option->name)
-		buffer_printf(out, "--%s", option->name);
-	else
-		buffer_printf(out, "-%c", option->letter);
+	return strcmp(row->value, word) == 0;
+}
+
+/* The word that --help shows for a value says what kind it is. */
+enum completion_kind completion_kind_of(const struct option_row *row)
+{
+	if (!row->value)
+		return COMPLETION_NO_VALUE;
+	if (row->choices)
+		return options_takes_list(row) ? COMPLETION_LIST : COMPLETION_CHOICE;
+	if (value_is(row, "FILE") || value_is(row, "PATH"))
+		return COMPLETION_FILE;
+	return value_is(row, "DIR") ? COMPLETION_FOLDER : COMPLETION_TEXT;
 }

@@ -7,13 +7,13 @@ enum {
 	LONGEST_ADDRESS = 254 /* RFC 5321 */
 };
 
-static int check_one_line(const char *text, const char *what, struct error *err)
+static int check_one_line(const char *text, struct error *err)
 {
 	if (text_has_control(span_of(text)))
 		return error_usage(err,
-				   "the %s \"%.*s\" has a line break or another control "
+				   "the address \"%.*s\" has a line break or another control "
 				   "character; take it out",
-				   what, SPAN_SHOWN(span_of(text)));
+				   SPAN_SHOWN(span_of(text)));
 	return 0;
 }
 
@@ -47,7 +47,7 @@ int mail_add_recipients(struct mail_options *options, const char *list, struct e
 {
 	struct span rest = span_of(list), address;
 
-	if (check_one_line(list, "address", err) < 0)
+	if (check_one_line(list, err) < 0)
 		return -1;
 	while (span_split(&rest, ',', &address)) {
 		address = span_trim(address);
@@ -62,7 +62,7 @@ int mail_check_sender(const char *sender, struct error *err)
 {
 	struct mailbox mailbox = mailbox_of(sender);
 
-	if (check_one_line(sender, "address", err) < 0)
+	if (check_one_line(sender, err) < 0)
 		return -1;
 	if (span_contains(mailbox.name, "<"))
 		return error_usage(err, "\"%.*s\" has two addresses; give one",
@@ -80,9 +80,4 @@ int mail_check_reply_to(const char *list, struct error *err)
 
 	intern_release(&checked.recipients);
 	return result;
-}
-
-int mail_check_subject(const char *subject, struct error *err)
-{
-	return check_one_line(subject, "subject", err);
 }

@@ -16,7 +16,6 @@ struct mail_options {
 int mail_add_recipients(struct mail_options *options, const char *list, struct error *err);
 int mail_check_sender(const char *sender, struct error *err);
 int mail_check_reply_to(const char *list, struct error *err);
-int mail_check_subject(const char *subject, struct error *err);
 
 /* NAME@DOMAIN, or the NAME of a user on this machine. Anything else is a usage error. */
 int mail_check_address(struct span address, struct error *err);
