@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <unistd.h>
 
 #include "gpuacct/base/io.h"
@@ -10,7 +11,8 @@
 #include "gpuacct/base/text.h"
 
 static enum log_level level = LEVEL_INFO;
-static bool progress_is_shown, reader_has_gone;
+static atomic_bool progress_is_shown;
+static bool reader_has_gone;
 
 /* A sampler's thread gives notices while the main one shows progress. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -94,14 +96,14 @@ void console_progress(const char *line)
 {
 	struct buffer shown = { 0 };
 
-	if (*line && (level > LEVEL_INFO || !isatty(STDERR_FILENO)))
+	if (!*line && progress_is_shown)
+		console_say(span_of(""));
+	if (!*line || level > LEVEL_INFO || !isatty(STDERR_FILENO))
 		return;
-	if (*line) {
-		buffer_add_byte(&shown, '\r');
-		text_add_printable(&shown, span_of(line));
-		buffer_add_string(&shown, "\033[K");
-	}
-	show(buffer_span(&shown), *line);
+	buffer_add_byte(&shown, '\r');
+	text_add_printable(&shown, span_of(line));
+	buffer_add_string(&shown, "\033[K");
+	show(buffer_span(&shown), true);
 	buffer_release(&shown);
 }
 
