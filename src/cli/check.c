@@ -50,19 +50,13 @@ static int run_check(struct settings *settings, char **operands, size_t count)
 {
 	struct report_request request = { settings, .doubts_pending = settings->paths.count == 0 };
 	struct error err;
-	int status;
 
+	if (!settings->format &&
+	    plain_format_for_path(&settings->format, settings->output, &err) < 0)
+		return console_fail(&err);
 	if (settings->busy.from && !settings->paths.count)
 		plan_show_busy(&settings->plan);
-	if (request_take_operands(&request, operands, count, &err) < 0 ||
-	    (!settings->format &&
-	     plain_format_for_path(&settings->format, settings->output, &err) < 0) ||
-	    request_run(&request, &err) < 0)
-		status = console_fail(&err);
-	else
-		status = deliver_checks(&request);
-	request_release(&request);
-	return status;
+	return request_run(&request, operands, count, deliver_checks);
 }
 
 const struct command check_command = {

@@ -210,7 +210,7 @@ static int deliver(const struct batch *batch)
 	return status;
 }
 
-int deliver_report(const struct report_request *request)
+int deliver_report(struct report_request *request)
 {
 	const struct settings *settings = request->settings;
 	struct batch batch = { request, render_options_of(settings),

@@ -89,13 +89,6 @@ static void watch_program(struct metering *self, bool is_limited)
 	}
 }
 
-static const char *state_of(const struct program *program)
-{
-	if (program->signal == SIGINT || program->signal == SIGTERM || program->signal == SIGHUP)
-		return "CANCELLED";
-	return program->status ? "FAILED" : "COMPLETED";
-}
-
 static int fail(const struct program *program, const struct error *err)
 {
 	int status = console_fail(err);
@@ -107,8 +100,7 @@ static int fail(const struct program *program, const struct error *err)
 static int deliver(struct metering *self)
 {
 	const struct program *program = &self->program;
-	struct metering_ending ending = { program->name, state_of(program) };
-	bool is_whole = metering_output_save(&self->output, ending) == 0;
+	bool is_whole = metering_output_save(&self->output, program) == 0;
 
 	signals_obey_endings();
 	is_whole &= metering_output_print(&self->output) == 0;

@@ -1,5 +1,6 @@
 #include "cli/metering_output.h"
 
+#include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -161,18 +162,25 @@ void metering_output_interim(struct metering_output *output)
 	buffer_release(&text);
 }
 
-static int write_dump(struct metering_output *output, struct metering_ending ending,
+static const char *state_of(const struct program *program)
+{
+	if (program->signal == SIGINT || program->signal == SIGTERM || program->signal == SIGHUP)
+		return "CANCELLED";
+	return program->status ? "FAILED" : "COMPLETED";
+}
+
+static int write_dump(struct metering_output *output, const struct program *program,
 		      struct error *err)
 {
-	const char *slash = ending.program ? strrchr(ending.program, '/') : NULL;
+	const char *slash = program->name ? strrchr(program->name, '/') : NULL;
 
 	/* Like sbatch, and not the arguments, which may be secret. */
-	output->measurement.name = slash ? slash + 1 : ending.program;
-	if (output->settings.label || !ending.program)
+	output->measurement.name = slash ? slash + 1 : program->name;
+	if (output->settings.label || !program->name)
 		output->measurement.name = output->settings.label
 						   ? output->settings.label
 						   : output->sampler->probe->kind->name;
-	output->measurement.state = ending.state;
+	output->measurement.state = state_of(program);
 	if (open_file(&output->dump_file, buffer_string(&output->dump_path), err) < 0 ||
 	    measurement_write(&output->measurement, &output->sampler->meter, &output->dump_file,
 			      err) < 0)
@@ -201,13 +209,13 @@ static int complain(const struct error *err)
 }
 
 /* A measurement cannot be made again, so each output is tried whatever became of the others. */
-int metering_output_save(struct metering_output *output, struct metering_ending ending)
+int metering_output_save(struct metering_output *output, const struct program *program)
 {
 	struct error err;
 	int result = 0;
 
 	add_summary(output, &output->final_summary);
-	if (output->settings.dump && write_dump(output, ending, &err) < 0)
+	if (output->settings.dump && write_dump(output, program, &err) < 0)
 		result = complain(&err);
 	if (output->settings.summary &&
 	    write_summary(output, buffer_span(&output->final_summary), &err) < 0) {

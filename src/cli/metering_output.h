@@ -4,6 +4,7 @@
 #include "cli/command.h"
 #include "cli/settings.h"
 #include "gpuacct/meter/measurement.h"
+#include "gpuacct/meter/program.h"
 #include "gpuacct/meter/sampler.h"
 
 extern const struct option_group metering_output_options;
@@ -31,17 +32,11 @@ int metering_output_prepare(struct metering_output *output, struct error *err);
 void metering_output_line(struct metering_output *output);
 void metering_output_interim(struct metering_output *output);
 
-/* How the measurement ended. */
-struct metering_ending {
-	const char *program; /* NULL if there was none */
-	const char *state;   /* as Slurm would call it */
-};
-
 /*
  * Write the files, and then print the warnings and any summary that no file took.
  * Each returns -1 if some of it failed, which it has said.
  */
-int metering_output_save(struct metering_output *output, struct metering_ending ending);
+int metering_output_save(struct metering_output *output, const struct program *program);
 int metering_output_print(struct metering_output *output);
 
 void metering_output_release(struct metering_output *output);

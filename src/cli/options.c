@@ -133,50 +133,37 @@ static void parser_release(struct parser *parser)
 }
 
 /* getopt_long() does not tell a name that fits several options from one that fits none. */
-static int refuse_name(const struct parser *parser, const char *typed, struct error *err)
+static int refuse_name(const struct parser *parser, const char *word, struct error *err)
 {
-	struct buffer fitting = { 0 };
-	const struct option_row *row, *nearest = NULL;
+	char *typed = span_copy(span_between(word + strlen("--"), strchrnul(word, '=')));
 	const struct command *const *owner = parser->commands;
+	struct buffer fitting = { 0 };
+	const char *nearest = NULL;
 	size_t least = SIZE_MAX;
 
-	for (const struct option *option = parser->names.items; option->name; option++)
-		if (*typed && span_starts(span_of(option->name), typed))
-			buffer_printf(&fitting, "%s--%s", fitting.len ? " or " : "", option->name);
-	while (*owner && !options_row_named(*owner, typed))
-		owner++;
-	for (size_t i = 0; (row = options_row_at(parser->command, i)); i++) {
-		size_t distance = row->name ? choice_distance(span_of(typed), row->name) : SIZE_MAX;
+	for (const struct option *option = parser->names.items; option->name; option++) {
+		const size_t distance = choice_distance(span_of(typed), option->name);
 
+		if (*typed && span_starts(span_of(option->name), typed))
+			buffer_join(&fitting, " or --", option->name);
 		if (distance < least) {
 			least = distance;
-			nearest = row;
+			nearest = option->name;
 		}
 	}
+	while (*owner && !options_row_named(*owner, typed))
+		owner++;
 
 	if (fitting.len)
-		error_usage(err, "--%s could be %s; spell it out", typed, fitting.data);
+		error_usage(err, "--%s could be --%s; spell it out", typed, fitting.data);
 	else if (*owner)
 		error_usage(err, "--%s is not an option here, but of gpuacct %s", typed,
 			    (*owner)->name ? (*owner)->name : "PERIOD");
 	else if (nearest)
-		error_usage(err, "unknown option --%.80s; did you mean --%s?", typed,
-			    nearest->name);
+		error_usage(err, "unknown option --%.80s; did you mean --%s?", typed, nearest);
 	else
 		error_usage(err, "unknown option --%.80s; --help lists the options", typed);
 	buffer_release(&fitting);
-	return -1;
-}
-
-static int refuse_unknown(const struct parser *parser, struct error *err)
-{
-	const char *word = parser->argv[optind - 1];
-	char *typed;
-
-	if (optopt)
-		return error_usage(err, "unknown option -%c; --help lists the options", optopt);
-	typed = span_copy(span_between(word + strlen("--"), strchrnul(word, '=')));
-	refuse_name(parser, typed, err);
 	free(typed);
 	return -1;
 }
@@ -198,8 +185,10 @@ static int take_option(const struct parser *parser, int found, struct settings *
 		key < FOUND_LONG && optarg && *optarg == '=' && optarg != parser->argv[optind - 1];
 	struct buffer spelling = { 0 };
 
+	if (!row && key)
+		return error_usage(err, "unknown option -%c; --help lists the options", key);
 	if (!row)
-		return refuse_unknown(parser, err);
+		return refuse_name(parser, parser->argv[optind - 1], err);
 	if (row->name)
 		intern_add_string(&settings->config.given, row->name);
 	if (found == '?')

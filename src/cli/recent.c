@@ -2,7 +2,6 @@
 #include <sys/stat.h>
 #include <sys/utsname.h>
 
-#include "cli/console.h"
 #include "cli/deliver.h"
 #include "cli/option_tables.h"
 #include "cli/options.h"
@@ -90,7 +89,6 @@ static int deliver_with_banner(struct report_request *request)
 				 uname(&system) == 0 ? system.nodename : "localhost",
 				 buffer_string(&command) };
 	status = deliver_report(request);
-	request->report.banner = (struct banner){ 0 };
 	buffer_release(&command);
 	buffer_release(&shown);
 	return status;
@@ -99,18 +97,8 @@ static int deliver_with_banner(struct report_request *request)
 static int run_recent(struct settings *settings, char **operands, size_t count)
 {
 	struct report_request request = { settings, .make_period = make_period };
-	struct error err;
-	int status;
 
-	if (count)
-		error_usage(&err, "recent takes no period, but was given \"%.80s\"; use --days",
-			    operands[0]);
-	if (count || request_run(&request, &err) < 0)
-		status = console_fail(&err);
-	else
-		status = deliver_with_banner(&request);
-	request_release(&request);
-	return status;
+	return request_run(&request, operands, count, deliver_with_banner);
 }
 
 const struct command recent_command = {

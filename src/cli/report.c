@@ -1,21 +1,12 @@
 /* gpuacct PERIOD */
-#include "cli/console.h"
 #include "cli/deliver.h"
 #include "cli/option_tables.h"
 
 static int run_report(struct settings *settings, char **operands, size_t count)
 {
 	struct report_request request = { .settings = settings };
-	struct error err;
-	int status;
 
-	if (request_take_operands(&request, operands, count, &err) < 0 ||
-	    request_run(&request, &err) < 0)
-		status = console_fail(&err);
-	else
-		status = deliver_report(&request);
-	request_release(&request);
-	return status;
+	return request_run(&request, operands, count, deliver_report);
 }
 
 static const char examples[] =

@@ -198,7 +198,7 @@ static int read_jobs(struct report_request *request, struct error *err)
 	return read_files(request, err);
 }
 
-int request_run(struct report_request *request, struct error *err)
+static int make_report(struct report_request *request, struct error *err)
 {
 	struct settings *settings = request->settings;
 
@@ -214,6 +214,19 @@ int request_run(struct report_request *request, struct error *err)
 	runaways_cut(&request->data);
 	return build_report(&request->data, &request->question, &settings->plan, &request->report,
 			    err);
+}
+
+int request_run(struct report_request *request, char **operands, size_t count,
+		int (*deliver)(struct report_request *request))
+{
+	struct error err;
+	const int status = request_take_operands(request, operands, count, &err) < 0 ||
+					   make_report(request, &err) < 0
+				   ? console_fail(&err)
+				   : deliver(request);
+
+	request_release(request);
+	return status;
 }
 
 void request_release(struct report_request *request)

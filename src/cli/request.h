@@ -26,7 +26,7 @@ struct report_request {
 int request_take_operands(struct report_request *request, char **operands, size_t count,
 			  struct error *err);
 
-/* Make the question and the query, and no more. request_run() begins with this. */
+/* Make the question and the query, and no more. request_run() does this too. */
 int request_prepare(struct report_request *request, struct error *err);
 
 /* After that, for an archive: take its zone, unless one was given. */
@@ -35,6 +35,8 @@ int request_take_archives_zone(struct report_request *request, struct error *err
 /* After that, for files: set the zone of their local times, if one was given. */
 int request_set_files_zone(struct report_request *request, struct error *err);
 
-int request_run(struct report_request *request, struct error *err);
+/* From the operands to the exit status, which is `deliver`'s if there is a report. Releases it. */
+int request_run(struct report_request *request, char **operands, size_t count,
+		int (*deliver)(struct report_request *request));
 
 void request_release(struct report_request *request);

@@ -10,6 +10,12 @@ int request_take_operands(struct report_request *request, char **operands, size_
 	const struct settings *settings = request->settings;
 	int64_t year, month;
 
+	if (request->make_period)
+		return count ? error_usage(err,
+					   "recent takes no period, but was given \"%.80s\"; use "
+					   "--days",
+					   operands[0])
+			     : 0;
 	request->period = operands[0];
 	if (count == 2 && span_to_number(span_of(operands[0]), &year) &&
 	    span_to_number(span_of(operands[1]), &month)) {
