@@ -38,14 +38,30 @@ class Manual(ReplayedCase):
         return message.split("hoose from ")[1].strip().split(", ")
 
     def test_it_names_every_option(self):
-        for command, page in [([], "gpuacct.1"), (["recent"], "gpuacct.1"), (["check"], "gpuacct.1"),
-                              (["archive"], "gpuacct-archive.1"),
-                              (["meter"], "gpuacct-meter.1"), (["ray"], "gpuacct-ray.1")]:
-            usage = self.gpuacct(*command, "--help").stdout.split("\nGeneral:" if page != "gpuacct.1" else "\0")[0]
+        named = re.findall(r"^ gpuacct (\w+) +[A-Z]", self.gpuacct("--help").stdout.split("Other commands")[1], re.M)
+        self.assertEqual([[]] + [[name] for name in named], list(COMMANDS))
+        for command in COMMANDS:
+            usage = self.gpuacct(*command, "--help").stdout
+            page = "%s.%s" % re.search(r"The manual is (\S+)\((\d)\)", usage).groups()
+            usage = usage.split("\nGeneral:" if page != "gpuacct.1" else "\0")[0]
             options = {word for line in re.findall(r"^ {10}-.*|^ +-.{0,24}|^(?: +also|More:).*", usage, re.M)
                        for word in re.findall(r"(?<= )--?[a-zA-Z][-a-z]*", line)}
-            self.assertGreater(len(options), 8)
+            self.assertGreater(len(options), 0 if command == ["record"] else 8)
             self.assertEqual(options - entries(MAN / page), set(), command)
+
+    def test_it_names_every_exporter_with_its_label_and_metrics(self):
+        table = re.search(r"exporters\[\] = \{\n(.*?)^\};", (ROOT / "src/busy/exporters.c").read_text(), re.S | re.M)
+        rows = re.findall(r"^\t\{(.*?)^\t\}", table.group(1), re.S | re.M)
+        self.assertEqual(len(rows), len(re.findall(r"^\t\S", table.group(1), re.M)) / 2)
+        self.assertGreater(len(rows), 2)
+        section = re.search(r"^\.Ss Prometheus\n.*?^\.El", (MAN / "gpuacct-busy.7").read_text(), re.S | re.M).group()
+        items = [set(re.findall(r"[-\w]+", item)) for item in section.split("\n.It ")[1:]]
+        self.assertEqual(len(items), len(rows))
+        for row, item in zip(rows, items):
+            origin, job_label = re.findall(r'"(.*?)"', row)[:2]
+            metrics = [word for pattern in re.findall(r'\{ "(.*?)"', row) for word in re.findall(r"\w+", pattern)]
+            self.assertGreater(len(metrics), 2)
+            self.assertEqual({origin, job_label, *metrics} - item, set())
 
     def test_help_names_every_option_that_completion_offers(self):
         script = self.gpuacct("--completion", "fish").stdout
