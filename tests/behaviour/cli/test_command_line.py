@@ -56,6 +56,11 @@ class Usage(Case):
         for more, status in ([], 2), (["true"], 125), (["--", "true"], 125):
             self.refused("meter", "--interval", 0, *more, status=status, saying="--interval")
 
+    def test_a_commands_name_is_taken_once_wherever_it_stands(self):
+        self.refused("-u", "recent", "recent", "check", status=2, saying='but was given "check"')
+        self.refused("--interval", 0, "meter", status=2, saying="--interval")
+        self.refused("--interval", 0, "meter", "meter", status=125, saying="--interval")
+
     def test_only_a_sign_that_touches_a_letter_is_dropped(self):
         for words, value in [(["-g==x"], "=x"), (["-hg=x"], "x"), (["-g", "=x"], "=x"), (["--gpus==x"], "=x")]:
             self.refused("2025", *words, status=2, saying='"%s" is not' % value)

@@ -219,6 +219,14 @@ class Files(StatementCase):
         self.assertEqual(sorted(os.listdir(self.dir / "out")), ["art.csv", "physics.csv"])
         self.assertEqual(((self.dir / "out/art.csv").read_text(), self.sent()), ("old", []))
 
+    def test_the_statements_and_the_dump_wait_for_each_other(self):
+        self.write("out/art.csv", "old")
+        self.refused(*EACH, "-o", "out/{}.csv", "-w", "contacts.csv/dump", saying="contacts.csv/dump")
+        (self.dir / "out/physics.csv").mkdir()
+        self.refused(*EACH, "-o", "out/{}.csv", "-w", "out/dump", saying="out/physics.csv")
+        self.assertEqual(sorted(os.listdir(self.dir / "out")), ["art.csv", "physics.csv"])
+        self.assertEqual((self.dir / "out/art.csv").read_text(), "old")
+
     def test_two_names_never_share_a_file(self):
         (self.dir / "physics.csv").symlink_to("art.csv")
         self.refused(*EACH, "-o", "{}.csv", saying="art.csv and physics.csv are one file")
