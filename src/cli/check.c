@@ -7,18 +7,13 @@
 #include "cli/options.h"
 #include "gpuacct/render/checks.h"
 
-static int take_checks(void *allowed, const char *list, struct error *err)
-{
-	return take_choices(list, check_code_at, "check", add_bit, allowed, err);
-}
-
 static const struct option_row check_rows[] = {
-	{ "format", 'f', "NAME", "one of", take_plain_format, SETTING(format),
-	  .choices = plain_format_at },
+	{ "format", 'f', "NAME", "one of", .at = SETTING(format), plain_format_at,
+	  PLAIN_FORMAT_NOUN, set_plain_format },
 	{ "output", 'o', "FILE", "write here, as JSON if it ends in .json", take_text,
 	  .at = SETTING(output) },
-	{ "allow", 0, "CODES", "list these findings, but exit with 0", take_checks,
-	  SETTING(allowed), .choices = check_code_at, .hides_choices = true },
+	{ "allow", 0, "CODES", "list these findings, but exit with 0", .at = SETTING(allowed),
+	  check_code_at, "check", add_bit, .hides_choices = true },
 	{ "strict", 0, NULL, "as check always is", take_flag, .at = SETTING(strict) },
 };
 
@@ -43,8 +38,7 @@ static int deliver_checks(struct report_request *request)
 		checks_add_text(&list, !settings->output && isatty(STDOUT_FILENO), &text);
 
 	status = checklist_count(&list, VERDICT_FOUND) ? STATUS_FINDINGS : STATUS_DONE;
-	if (deliver_bytes(request, buffer_span(&text),
-			  settings->output ? span_of("") : buffer_span(&text), &err) < 0)
+	if (deliver_text(request, text, &err) < 0)
 		status = console_fail(&err);
 	buffer_release(&text);
 	checklist_release(&list);
@@ -52,29 +46,17 @@ static int deliver_checks(struct report_request *request)
 	return status;
 }
 
-static int check_extension(struct settings *settings, struct error *err)
-{
-	if (settings->format || !settings->output ||
-	    take_plain_format(&settings->format, format_for_path(settings->output)->name, err) == 0)
-		return 0;
-	return error_prefix(err, "-o %s", settings->output);
-}
-
 static int run_check(struct settings *settings, char **operands, size_t count)
 {
 	struct report_request request = { settings, .doubts_pending = settings->paths.count == 0 };
 	struct error err;
-	int status;
 
+	if (!settings->format &&
+	    plain_format_for_path(&settings->format, settings->output, &err) < 0)
+		return console_fail(&err);
 	if (settings->busy.from && !settings->paths.count)
 		plan_show_busy(&settings->plan);
-	if (request_take_operands(&request, operands, count, &err) < 0 ||
-	    check_extension(settings, &err) < 0 || request_run(&request, &err) < 0)
-		status = console_fail(&err);
-	else
-		status = deliver_checks(&request);
-	request_release(&request);
-	return status;
+	return request_run(&request, operands, count, deliver_checks);
 }
 
 const struct command check_command = {

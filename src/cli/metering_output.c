@@ -1,5 +1,6 @@
 #include "cli/metering_output.h"
 
+#include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -9,12 +10,9 @@
 #include "gpuacct/base/place.h"
 #include "gpuacct/meter/summary.h"
 
-/* The sampler's thread gives notices, and the console expects one thread. */
-static pthread_mutex_t console_lock = PTHREAD_MUTEX_INITIALIZER;
-
 static const struct option_row output_rows[] = {
-	{ "format", 'f', "FORMAT", "the summary's format", take_plain_format, SETTING(format),
-	  .choices = plain_format_at },
+	{ "format", 'f', "FORMAT", "the summary's format", .at = SETTING(format), plain_format_at,
+	  PLAIN_FORMAT_NOUN, set_plain_format },
 	{ "output", 'o', "FILE", "write the summary to a file", take_text,
 	  .at = SETTING(metering.summary) },
 	{ "samples", 0, "FILE", "write each sample as it is taken, as CSV", take_text,
@@ -63,13 +61,8 @@ int metering_output_check(struct metering_output *output, bool has_program, cons
 {
 	if (place_summary(output, has_program, own_file, err) < 0)
 		return -1;
-	if (output->format)
-		return 0;
-	if (take_plain_format(&output->format,
-			      output->settings.summary
-				      ? format_for_path(output->settings.summary)->name
-				      : "text",
-			      err) < 0)
+	if (!output->format &&
+	    plain_format_for_path(&output->format, output->settings.summary, err) < 0)
 		return error_usage(err,
 				   "-o %s: a summary is text or JSON; give -f, or for CSV "
 				   "--samples",
@@ -119,13 +112,6 @@ int metering_output_prepare(struct metering_output *output, struct error *err)
 		       : 0;
 }
 
-void metering_output_notice(const char *note)
-{
-	pthread_mutex_lock(&console_lock);
-	console_notice("%s", note);
-	pthread_mutex_unlock(&console_lock);
-}
-
 static struct summary summary_of(const struct metering_output *output)
 {
 	return (struct summary){ output->sampler->probe, &output->sampler->meter,
@@ -163,19 +149,8 @@ void metering_output_line(struct metering_output *output)
 	sampler_lock(output->sampler);
 	summary_add_line(&summary, sampler_elapsed_ns(output->sampler), &line);
 	sampler_unlock(output->sampler);
-
-	pthread_mutex_lock(&console_lock);
 	console_progress(buffer_string(&line));
-	pthread_mutex_unlock(&console_lock);
 	buffer_release(&line);
-}
-
-static void print_aside(struct span text)
-{
-	pthread_mutex_lock(&console_lock);
-	console_progress("");
-	io_write_all(STDERR_FILENO, text);
-	pthread_mutex_unlock(&console_lock);
 }
 
 void metering_output_interim(struct metering_output *output)
@@ -183,22 +158,29 @@ void metering_output_interim(struct metering_output *output)
 	struct buffer text = { 0 };
 
 	add_summary(output, &text);
-	print_aside(buffer_span(&text));
+	console_say(buffer_span(&text));
 	buffer_release(&text);
 }
 
-static int write_dump(struct metering_output *output, struct metering_ending ending,
+static const char *state_of(const struct program *program)
+{
+	if (program->signal == SIGINT || program->signal == SIGTERM || program->signal == SIGHUP)
+		return "CANCELLED";
+	return program->status ? "FAILED" : "COMPLETED";
+}
+
+static int write_dump(struct metering_output *output, const struct program *program,
 		      struct error *err)
 {
-	const char *slash = ending.program ? strrchr(ending.program, '/') : NULL;
+	const char *slash = program->name ? strrchr(program->name, '/') : NULL;
 
 	/* Like sbatch, and not the arguments, which may be secret. */
-	output->measurement.name = slash ? slash + 1 : ending.program;
-	if (output->settings.label || !ending.program)
+	output->measurement.name = slash ? slash + 1 : program->name;
+	if (output->settings.label || !program->name)
 		output->measurement.name = output->settings.label
 						   ? output->settings.label
 						   : output->sampler->probe->kind->name;
-	output->measurement.state = ending.state;
+	output->measurement.state = state_of(program);
 	if (open_file(&output->dump_file, buffer_string(&output->dump_path), err) < 0 ||
 	    measurement_write(&output->measurement, &output->sampler->meter, &output->dump_file,
 			      err) < 0)
@@ -227,13 +209,13 @@ static int complain(const struct error *err)
 }
 
 /* A measurement cannot be made again, so each output is tried whatever became of the others. */
-int metering_output_save(struct metering_output *output, struct metering_ending ending)
+int metering_output_save(struct metering_output *output, const struct program *program)
 {
 	struct error err;
 	int result = 0;
 
 	add_summary(output, &output->final_summary);
-	if (output->settings.dump && write_dump(output, ending, &err) < 0)
+	if (output->settings.dump && write_dump(output, program, &err) < 0)
 		result = complain(&err);
 	if (output->settings.summary &&
 	    write_summary(output, buffer_span(&output->final_summary), &err) < 0) {
@@ -260,7 +242,7 @@ int metering_output_print(struct metering_output *output)
 	if (!output->is_summary_aside && console_print(text, &err) < 0)
 		result = complain(&err);
 	if (output->is_summary_aside || result < 0)
-		print_aside(text);
+		console_say(text);
 	return result;
 }
 
