@@ -5,9 +5,9 @@
 #include "cli/outbox.h"
 #include "cli/overwrite.h"
 #include "gpuacct/base/file_batch.h"
+#include "gpuacct/base/ordered_pool.h"
 #include "gpuacct/base/text.h"
 #include "gpuacct/dump/dump.h"
-#include "gpuacct/input/ordered_pool.h"
 #include "gpuacct/ledger/statements.h"
 
 enum {

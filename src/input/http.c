@@ -2,9 +2,9 @@
 
 #include <sys/stat.h>
 
+#include "gpuacct/base/library.h"
 #include "gpuacct/base/memory.h"
 #include "gpuacct/base/version.h"
-#include "gpuacct/input/library.h"
 #include "input/curl.h"
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): these are types and declarators */

@@ -1,5 +1,5 @@
 /* CSV and TSV: a header and the rows, with no totals and no comments. */
-#include "gpuacct/input/ordered_pool.h"
+#include "gpuacct/base/ordered_pool.h"
 #include "gpuacct/render/format.h"
 #include "render/cell.h"
 #include "render/field.h"

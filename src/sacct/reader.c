@@ -8,7 +8,7 @@
  */
 #include "gpuacct/sacct/reader.h"
 
-#include "gpuacct/input/ordered_pool.h"
+#include "gpuacct/base/ordered_pool.h"
 #include "gpuacct/input/paths.h"
 #include "sacct/sacct_file.h"
 

@@ -7,7 +7,7 @@
 
 #include <inttypes.h>
 
-#include "gpuacct/input/ordered_pool.h"
+#include "gpuacct/base/ordered_pool.h"
 #include "sacct/chunk.h"
 #include "sacct/job_cell.h"
 

@@ -2,7 +2,7 @@
 
 #include <stddef.h>
 
-#include "gpuacct/input/library.h"
+#include "gpuacct/base/library.h"
 
 int nvml_explain(nvml_result result, struct error *err)
 {

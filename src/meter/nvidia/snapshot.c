@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "gpuacct/input/library.h"
+#include "gpuacct/base/library.h"
 #include "gpuacct/render/json_writer.h"
 
 struct nvml_query {

@@ -1,7 +1,7 @@
 #include "query/archive/read.h"
 
+#include "gpuacct/base/ordered_pool.h"
 #include "gpuacct/dump/dump.h"
-#include "gpuacct/input/ordered_pool.h"
 #include "gpuacct/model/merge.h"
 #include "gpuacct/model/run_index.h"
 #include "query/archive/capture.h"

@@ -3,7 +3,7 @@
 
 #include <sched.h>
 
-#include "gpuacct/input/ordered_pool.h"
+#include "gpuacct/base/ordered_pool.h"
 #include "gpuacct/model/run.h"
 
 struct count {

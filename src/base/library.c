@@ -1,4 +1,4 @@
-#include "gpuacct/input/library.h"
+#include "gpuacct/base/library.h"
 
 #include <dlfcn.h>
 #include <string.h>

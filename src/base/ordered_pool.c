@@ -1,4 +1,4 @@
-#include "gpuacct/input/ordered_pool.h"
+#include "gpuacct/base/ordered_pool.h"
 
 #include <malloc.h>
 #include <pthread.h>
