@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "meter/nvidia/energy.h"
+#include "meter/energy.h"
 #include "meter/nvidia/nvml.h"
 
 /* Set the first three, and zero the rest. Times are on the monotonic clock, sums in seconds. */

@@ -1,9 +1,9 @@
 #include "gpuacct/meter/nvidia/probe.h"
 
 #include "gpuacct/meter/journal.h"
+#include "meter/gpu_totals.h"
 #include "meter/nvidia/busy.h"
 #include "meter/nvidia/snapshot.h"
-#include "meter/nvidia/totals.h"
 
 /* The driver answers in milliseconds, or after a fault perhaps never. */
 #define PATIENCE_NS (10 * SECOND_NS)

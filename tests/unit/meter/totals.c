@@ -1,6 +1,6 @@
 #include "support/unit.h"
 
-#include "meter/nvidia/energy.h"
+#include "meter/energy.h"
 #include "meter/ray/totals.h"
 
 static bool is_near(double got, double want, double within)

@@ -1,4 +1,4 @@
-#include "meter/nvidia/totals.h"
+#include "meter/gpu_totals.h"
 
 #include "gpuacct/base/text.h"
 #include "gpuacct/meter/probe.h"

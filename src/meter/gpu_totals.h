@@ -2,8 +2,8 @@
 #pragma once
 
 #include "gpuacct/render/json_writer.h"
+#include "meter/energy.h"
 #include "meter/nvidia/devices.h"
-#include "meter/nvidia/energy.h"
 
 struct device_totals {
 	const struct device *device;

@@ -1,4 +1,4 @@
-#include "meter/nvidia/energy.h"
+#include "meter/energy.h"
 
 /* A counter that moves faster than this, given a second's grace, has jumped. */
 #define MOST_WATTS 100000.0
