@@ -163,10 +163,15 @@ class Cache(ReplayedCase):
         for _ in "fetched", "reused":
             self.assertEqual([row["job"] for row in self.cached("--by", "run")[0]["rows"]], ["1", "7_[1-2]"])
 
-    def test_an_entry_with_no_evidence_that_it_settled_is_fetched_again(self):
-        self.write(self.entry(), (DATA / "dumps" / "cache-version-1.txt").read_bytes()).chmod(0o600)
-        report, calls = self.cached()
-        self.assertEqual((figures(report), calls), (MARCH, 6))
+    def test_an_entry_of_version_1_is_never_used_and_is_replaced(self):
+        self.cached()
+        self.entry().write_bytes((DATA / "dumps" / "cache-version-1.txt").read_bytes())
+        self.refused("2025-03", "-M", "lab", "--cache", "cache", env={"GPUACCT_SLURM_BIN": "/nonexistent"},
+                     saying="sacct")
+        for expected_calls in 1, 0:
+            report, calls = self.cached()
+            self.assertEqual((figures(report), calls), (MARCH, expected_calls))
+            self.assertIn(b"\n#gpuacct 2\n", self.entry().read_bytes())
 
     def test_a_damaged_entry_is_fetched_again(self):
         self.cached()
