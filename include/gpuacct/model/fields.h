@@ -1,6 +1,7 @@
 /*
  * sacct's fields. One table says how each column is read, whether sacct is asked for it, and
- * where it stands in a dump. To keep one more label, add its field and its row.
+ * where it stands in a dump. To keep one more label, add its field, its row, and its path in
+ * sacct/json_job.c.
  */
 #pragma once
 
