@@ -101,12 +101,13 @@ static ssize_t read_gzip(struct input *input, char *into, size_t room, struct er
 			gzip->next_in = (Bytef *)packed;
 			gzip->avail_in = (uInt)got;
 		}
-		/* Tape and some copiers pad a file with zeros. */
-		for (; gzip->total_in == 0 && gzip->avail_in && !*gzip->next_in; gzip->avail_in--)
-			gzip->next_in++;
-		status = gzip->total_in || gzip->avail_in ? inflate(gzip, Z_NO_FLUSH) : Z_OK;
+		status = inflate(gzip, Z_NO_FLUSH);
 		if (status == Z_STREAM_END) {
 			inflateReset(gzip);
+		} else if (status == Z_DATA_ERROR && gzip->total_in <= strlen(GZIP_MAGIC)) {
+			return error_set(
+				err, "bytes that are not gzip, such as padding, follow the "
+				     "compressed data; unpack it with zcat, and heed any warning");
 		} else if (status != Z_OK) {
 			error_set(err, "%s", gzip->msg ? gzip->msg : "it is cut short");
 			return is_damaged(err);
@@ -125,22 +126,25 @@ static ssize_t read_bytes(struct input *input, char *into, size_t room, struct e
 			    : read_file(input, into, room, err);
 }
 
-/* Leaves a character that is not yet whole in `units`. Half of a pair becomes U+FFFD. */
-static void convert_utf16(struct input *input)
+/* Leaves a character that is not yet whole in `units`. */
+static int convert_utf16(struct input *input, struct error *err)
 {
 	struct buffer *units = &input->units;
 	size_t left = units->len, room = 2 * left;
-	char *from = units->data, *to = buffer_reserve(&input->text, room);
+	char *from = units->data, *first = buffer_reserve(&input->text, room), *to = first;
+	bool is_invalid =
+		iconv(input->utf16, &from, &left, &to, &room) == (size_t)-1 && errno == EILSEQ;
 
-	while (iconv(input->utf16, &from, &left, &to, &room) == (size_t)-1 && errno == EILSEQ) {
-		to = mempcpy(to, "\xef\xbf\xbd", 3);
-		room -= 3;
-		from += 2;
-		left -= 2;
-	}
+	input->utf16_lines += count_byte(span_between(first, to), '\n');
 	buffer_set_length(&input->text, (size_t)(to - input->text.data));
 	memmove(units->data, from, left);
 	buffer_set_length(units, left);
+	if (is_invalid || (input->is_drained && left))
+		return error_set(err,
+				 "line %zu has half of a UTF-16 character, so it is damaged or cut "
+				 "short; mend it, or save the file again as UTF-8",
+				 input->utf16_lines + 1);
+	return 0;
 }
 
 static void turn_cr_to_lf(struct buffer *text, size_t from)
@@ -165,12 +169,9 @@ static int fill(struct input *input, size_t wanted, struct error *err)
 			return -1;
 		buffer_set_length(raw, raw->len + (size_t)got);
 		input->is_drained = got == 0;
-		if (input->utf16)
-			convert_utf16(input);
+		if (input->utf16 && convert_utf16(input, err) < 0)
+			return -1;
 	}
-	if (input->is_drained && input->units.len)
-		return error_set(err, "the file is cut short inside a UTF-16 character; save it "
-				      "again");
 	if (input->has_bare_cr)
 		turn_cr_to_lf(&input->text, before);
 	buffer_reserve(&input->text, INPUT_PADDING);
@@ -203,18 +204,17 @@ static int start_unpacking(struct input *input, const char *program, struct erro
 					is_wound_back ? input->fd : CHILD_PIPE, err);
 }
 
-/* Without a byte order mark, the zero halves of the first two characters give UTF-16 away. */
-static const char *utf16_kind_of(struct span text)
+/* iconv takes the order of the bytes from the mark. */
+static int start_utf16(struct input *input, struct error *err)
 {
-	const char *bytes = text.ptr;
+	iconv_t converter = iconv_open("UTF-8", "UTF-16");
 
-	if (span_starts(text, "\xff\xfe") ||
-	    (text.len >= 4 && bytes[0] && !bytes[1] && bytes[2] && !bytes[3]))
-		return "UTF-16LE";
-	if (span_starts(text, "\xfe\xff") ||
-	    (text.len >= 4 && !bytes[0] && bytes[1] && !bytes[2] && bytes[3]))
-		return "UTF-16BE";
-	return NULL;
+	if ((intptr_t)converter == -1)
+		return error_set(err, "the C library cannot read UTF-16; save it as UTF-8");
+	input->utf16 = converter;
+	input->units = input->text;
+	input->text = (struct buffer){ 0 };
+	return convert_utf16(input, err) < 0 ? -1 : fill(input, FIRST_LOOK, err);
 }
 
 static int refuse_other_formats(struct span text, struct error *err)
@@ -230,7 +230,7 @@ static int refuse_other_formats(struct span text, struct error *err)
 static int recognise(struct input *input, struct error *err)
 {
 	struct buffer *text = &input->text;
-	const char *program, *encoding;
+	const char *program;
 	struct span start;
 
 	if (fill(input, COMPRESS_MAGIC_LEN, err) < 0)
@@ -242,20 +242,10 @@ static int recognise(struct input *input, struct error *err)
 	    fill(input, FIRST_LOOK, err) < 0 || refuse_other_formats(buffer_span(text), err) < 0)
 		return -1;
 
-	encoding = utf16_kind_of(buffer_span(text));
-	if (encoding) {
-		iconv_t converter = iconv_open("UTF-8", encoding);
-
-		if ((intptr_t)converter == -1)
-			return error_set(err, "the C library cannot read %s; save it as UTF-8",
-					 encoding);
-		input->utf16 = converter;
-		input->units = *text;
-		*text = (struct buffer){ 0 };
-		convert_utf16(input);
-		if (fill(input, FIRST_LOOK, err) < 0)
-			return -1;
-	}
+	start = buffer_span(text);
+	if ((span_starts(start, "\xff\xfe") || span_starts(start, "\xfe\xff")) &&
+	    start_utf16(input, err) < 0)
+		return -1;
 	start = buffer_span(text);
 	skip_byte_order_mark(&start);
 	input->taken = text->len - start.len;

@@ -17,8 +17,7 @@ static int load(struct input *input, struct buffer *text, struct error *err)
 		if (more.len == 0)
 			return 0;
 		if (memchr(more.ptr, '\0', more.len))
-			return error_set(err, "%s: this is binary data, not text; save it as CSV",
-					 input->name);
+			return error_set(err, "%s: " INPUT_HAS_NUL, input->name);
 		buffer_add(text, more);
 		input_skip(input, more.len);
 		total += more.len;

@@ -402,10 +402,8 @@ int header_find(struct sacct_header *header, struct span *text, const struct rea
 		}
 	}
 
-	if (memchr(text->ptr, '\0', LESSER(text->len, LONGEST_HEADER))) {
-		error_set(err, "this is binary data, not sacct's text");
-		return advise_saving(name, line, err);
-	}
+	if (memchr(text->ptr, '\0', LESSER(text->len, LONGEST_HEADER)))
+		return error_set(err, "%s:%zu: " INPUT_HAS_NUL, name, line);
 	if (options->columns) {
 		if (after_poor_header.ptr)
 			*text = after_poor_header;

@@ -17,6 +17,10 @@
 /* This many bytes after any text from here may be loaded, though they mean nothing. */
 #define INPUT_PADDING 64
 
+#define INPUT_HAS_NUL                                                                              \
+	"it has NUL bytes, so it is UTF-16 with no byte order mark, or binary data; save it as "   \
+	"UTF-8 text"
+
 struct input {
 	const char *name;
 	int fd;
@@ -27,9 +31,10 @@ struct input {
 	size_t packed_sent;
 	struct z_stream_s *gzip; /* NULL unless the input is in that format */
 
-	iconv_t utf16; /* NULL for text that needs no converting */
-	bool has_bare_cr;
+	iconv_t utf16;	     /* NULL for text that needs no converting */
 	struct buffer units; /* UTF-16 that is not yet converted */
+	size_t utf16_lines;  /* converted so far, for an error */
+	bool has_bare_cr;
 
 	struct buffer text;
 	size_t taken;

@@ -111,6 +111,14 @@ class Archives(ReadingCase):
                 self.fails(damaged, ["jobs.txt", "damaged"], "--skip-bad-rows")
                 self.refused(*MARCH, "-r", "-", input=damaged, saying="damaged")
 
+    def test_gzip_may_have_several_members_but_nothing_else(self):
+        first, second = packed("gzip", HEADER + row()), packed("gzip", row("ben", 2))
+        self.gives(first + packed("gzip", "") + second, BOTH)
+        for rest in bytes(512), bytes(512) + second, row("ben", 2).encode():
+            self.fails(first + rest, ["jobs.txt", "not gzip", "zcat"], "--skip-bad-rows")
+        for rest in bytes(1), second[:1], second[:2]:
+            self.fails(first + rest, ["jobs.txt", "cut short"])
+
     def test_written_by_extension(self):
         self.read(self.text, "-w", "first.txt")
         self.gpuacct("-r", "first.txt", "-w", "plain.txt")

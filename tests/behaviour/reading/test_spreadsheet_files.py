@@ -23,11 +23,26 @@ class Spreadsheets(ReadingCase):
 
     def test_encodings_and_line_ends(self):
         text = HEADER + row("zoë😀")
-        for encoding in "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be":
+        for encoding in "utf-8", "utf-16-le", "utf-16-be":
             for end in "\n", "\r\n", "\r":
-                self.gives(text.replace("\n", end).encode(encoding), {"zoë😀": WORTH})
+                self.gives(("\ufeff" + text.replace("\n", end)).encode(encoding), {"zoë😀": WORTH})
         self.gives(text.encode("utf-8-sig") * 2, {"zoë😀": WORTH})
-        self.fails(text.encode("utf-16")[:-1], "cut short")
+
+    def test_utf16_needs_its_mark(self):
+        for encoding in "utf-16-le", "utf-16-be", "utf-32":
+            for more in [], ["--skip-bad-rows", "--columns", "user,jobid,jobname,start,end,alloctres"]:
+                self.fails((HEADER + row()).encode(encoding), ["jobs.txt:1", "byte order mark", "UTF-8"], *more)
+
+    def test_half_a_character_of_utf16_is_refused_by_line(self):
+        """The rows fill several blocks, so some whole pairs lie across an edge."""
+        text = HEADER + "".join(row(job=job, name="😀" * 100) for job in range(1, 5001))
+        for encoding in "utf-16-le", "utf-16-be":
+            whole = ("\ufeff" + text).encode(encoding)
+            self.gives(whole, {"ann": 5000 * WORTH})
+            self.fails(whole[:-1], ["jobs.txt: line 5001 ", "cut short"])
+            for half in "\ud83d", "\ude00":
+                self.fails(whole + row(half).encode(encoding, "surrogatepass"),
+                           ["jobs.txt: line 5002 ", "UTF-16", "UTF-8"], "--skip-bad-rows")
 
     def test_titles_and_empty_rows(self):
         for separator in ",;\t|":

@@ -74,6 +74,11 @@ class OnTwoJobs(Case):
     def rows(self, *arguments):
         return rows_of(self.gpuacct(*self.arguments(*arguments), "-f", "csv"))
 
+    def test_utf16_needs_its_mark(self):
+        for encoding in "utf-16-le", "utf-16-be":
+            self.refused(*self.arguments("--rates", "rate\n1\n".encode(encoding)),
+                         saying=["table.csv", "byte order mark", "UTF-8"])
+
     def test_prices(self):
         for rates, expected in [
                 ("rate\n0.0025\n", {"ann": "0.01", "ben": "0.01"}),
