@@ -34,7 +34,7 @@ static bool is_our_own(const char *path)
 	       !(status.st_mode & (S_IWGRP | S_IWOTH));
 }
 
-static bool load(const struct store *store, const struct period *week, struct dataset *entry)
+static bool load(const struct store *store, int64_t week, struct dataset *entry)
 {
 	const char *why = "it is missing, or others can write to it";
 	char *path = store_entry_path(store, week);
@@ -56,18 +56,18 @@ static bool load(const struct store *store, const struct period *week, struct da
 	return !why;
 }
 
-static void keep(const struct store *store, const struct period *week, struct answer *answer,
+static void keep(const struct store *store, struct window week, struct answer *answer,
 		 bool *has_complained)
 {
 	struct dataset *entry = &answer->data;
 	struct source *source = entry->sources.items;
 	struct error trouble;
 
-	source->is_settled = answer_settles(answer, week->window);
+	source->is_settled = answer_settles(answer, week);
 	/* With the capacity in its entries, a settled period needs no word from slurmdbd. */
 	if (!source->tracks_gpus || entry->capacity.failure.text[0])
 		capacity_release(&entry->capacity);
-	if (store_save(store, week, entry, false, &trouble) < 0 && store->query->notice &&
+	if (store_save(store, week.since, entry, false, &trouble) < 0 && store->query->notice &&
 	    !*has_complained) {
 		error_advise(&trouble,
 			     "the report is right, but Slurm will be asked again next time");
@@ -88,14 +88,14 @@ int cache_read(struct query *query, const char *cluster, struct error *err)
 	asker_open(&asker, query, cluster, left, true);
 	store_sweep(store.folder.data, false);
 	while (result == 0 && window_length(left)) {
-		const struct period week = store_week(&store, left.until - 1);
+		const struct window week = week_around(left.until - 1);
 		struct answer answer = { 0 };
 
-		if (!load(&store, &week, &answer.data) &&
-		    (result = asker_ask(&asker, week.window, false, &answer, err)) == 0)
-			keep(&store, &week, &answer, &has_complained);
+		if (!load(&store, week.since, &answer.data) &&
+		    (result = asker_ask(&asker, week, false, &answer, err)) == 0)
+			keep(&store, week, &answer, &has_complained);
 		dataset_move(query->data, &answer.data);
-		left.until = week.window.since;
+		left.until = week.since;
 	}
 	asker_close(&asker);
 	store_close(&store);

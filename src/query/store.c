@@ -39,9 +39,9 @@ void store_close(struct store *store)
 	buffer_release(&store->folder);
 }
 
-struct period store_week(const struct store *store, int64_t instant)
+struct period store_week(const struct store *store, int64_t week)
 {
-	return period_around(PERIOD_WEEK, instant, &store->utc);
+	return period_around(PERIOD_WEEK, week, &store->utc);
 }
 
 char *store_path(const struct store *store, const char *name)
@@ -52,12 +52,13 @@ char *store_path(const struct store *store, const char *name)
 	return buffer_detach(&path);
 }
 
-char *store_entry_path(const struct store *store, const struct period *week)
+char *store_entry_path(const struct store *store, int64_t week)
 {
-	char name[sizeof(week->label) + sizeof(ARCHIVE_EXTENSION)];
+	struct buffer path = { 0 };
 
-	snprintf(name, sizeof(name), "%s%s", week->label, extension_of(store));
-	return store_path(store, name);
+	buffer_printf(&path, "%s/%s%s", store->folder.data, store_week(store, week).label,
+		      extension_of(store));
+	return buffer_detach(&path);
 }
 
 int64_t store_week_named(const char *name)
@@ -111,14 +112,15 @@ static int check_sources(const struct store *store, const char *path, const stru
 	return 0;
 }
 
-enum entry_state store_load(const struct store *store, const struct period *week, bool keep_all,
+enum entry_state store_load(const struct store *store, int64_t week, bool keep_all,
 			    struct dataset *entry, struct error *err)
 {
 	char *path = store_entry_path(store, week);
 	enum entry_state state = store_read(store, path, keep_all, entry, err);
 
-	if (state == ENTRY_WHOLE && (check_sources(store, path, entry, week->window, err) < 0 ||
-				     dump_check_unaltered(path, err) < 0)) {
+	if (state == ENTRY_WHOLE &&
+	    (check_sources(store, path, entry, week_around(week), err) < 0 ||
+	     dump_check_unaltered(path, err) < 0)) {
 		dataset_release(entry);
 		state = err->may_pass ? ENTRY_CLOSED : ENTRY_DAMAGED;
 	}
@@ -134,6 +136,15 @@ enum entry_state store_load(const struct store *store, const struct period *week
 	}
 	wrong_clock_distrust(entry, store->query->taken + CLOCK_SLACK_S, OLDEST_CAPTURE);
 	return state;
+}
+
+bool store_load_head(const struct store *store, int64_t week, struct dataset *head)
+{
+	char *path = store_entry_path(store, week);
+	const bool is_read = dump_read_head(path, head);
+
+	free(path);
+	return is_read;
 }
 
 /* A second name for the entry, so that there is no moment at which it has none. */
@@ -189,11 +200,12 @@ static int write_dump(const struct store *store, const char *path, const struct 
 	return has_failed ? -1 : 0;
 }
 
-int store_save(const struct store *store, const struct period *week, const struct dataset *entry,
-	       bool keeps_old, struct error *err)
+int store_save(const struct store *store, int64_t week, const struct dataset *entry, bool keeps_old,
+	       struct error *err)
 {
 	char *path = store_entry_path(store, week);
-	const int result = write_dump(store, path, week, entry, true, keeps_old, err);
+	const struct period period = store_week(store, week);
+	const int result = write_dump(store, path, &period, entry, true, keeps_old, err);
 
 	free(path);
 	return result;

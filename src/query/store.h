@@ -47,26 +47,30 @@ enum entry_state {
 void store_open(struct store *store, struct query *query, bool is_archive, const char *cluster);
 void store_close(struct store *store);
 
-struct period store_week(const struct store *store, int64_t instant);
+/* Here and below, a week is named by any instant in it. */
+struct period store_week(const struct store *store, int64_t week);
 
 /* The path of a file in the folder, and of a week's entry. The caller frees it. */
 char *store_path(const struct store *store, const char *name);
-char *store_entry_path(const struct store *store, const struct period *week);
+char *store_entry_path(const struct store *store, int64_t week);
 
 /* The start of the week that a file of the archive is named for, or 0. */
 int64_t store_week_named(const char *name);
 
 /* Fill an empty dataset. For any state but the first, it stays empty and *err says why. */
-enum entry_state store_load(const struct store *store, const struct period *week, bool keep_all,
+enum entry_state store_load(const struct store *store, int64_t week, bool keep_all,
 			    struct dataset *entry, struct error *err);
 
-/* The same for any dump, which may have been altered, and is taken as it is. */
+/* As dump_read_head(). */
+bool store_load_head(const struct store *store, int64_t week, struct dataset *head);
+
+/* As store_load() for any dump, which may have been altered, and is taken as it is. */
 enum entry_state store_read(const struct store *store, const char *path, bool keep_all,
 			    struct dataset *data, struct error *err);
 
 /* With `keeps_old`, an entry that is there is set aside under a name that begins with a dot. */
-int store_save(const struct store *store, const struct period *week, const struct dataset *entry,
-	       bool keeps_old, struct error *err);
+int store_save(const struct store *store, int64_t week, const struct dataset *entry, bool keeps_old,
+	       struct error *err);
 
 /* Write any dump, or any text, in the archive. Only a checked dump can be an entry. */
 int store_write(const struct store *store, const char *path, const struct period *period,

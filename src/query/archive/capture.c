@@ -72,14 +72,13 @@ static void keep_names_from_earlier(const struct capture *capture, struct window
 		const uint32_t count = weeks.count;
 		struct dataset entry = { 0 };
 		struct error unused;
-		struct period week;
 
 		if (!first || !first->has_entry || first->since + WEEK_S > window.since ||
 		    run_index_find(&index, fresh, run) ||
 		    intern_add(&weeks, BYTES_OF(first->since)) <= count)
 			continue;
-		week = store_week(&folder->store, first->since);
-		folder_load(folder, &week, capture->asker->fetch.reading.keep_all, &entry, &unused);
+		folder_load(folder, first->since, capture->asker->fetch.reading.keep_all, &entry,
+			    &unused);
 		capture_keep_names(fresh, &entry.runs, capture->renewed);
 		dataset_release(&entry);
 	}

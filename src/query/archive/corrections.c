@@ -49,9 +49,8 @@ int corrections_add(const struct folder *folder, struct dataset *runs, struct wi
 	return result;
 }
 
-static int correct_entry(const struct folder *folder, const struct period *week,
-			 struct dataset *entry, const struct dataset *corrections,
-			 struct error *err)
+static int correct_entry(const struct folder *folder, struct window week, struct dataset *entry,
+			 const struct dataset *corrections, struct error *err)
 {
 	struct dataset own = { 0 };
 	struct run_index stored;
@@ -59,29 +58,29 @@ static int correct_entry(const struct folder *folder, const struct period *week,
 
 	if (folder_merge(folder, entry, err) < 0)
 		return -1;
-	before = digest_of_jobs(entry, week->window);
+	before = digest_of_jobs(entry, week);
 	run_index_make(&stored, &entry->runs);
 	VECTOR_EACH(run, &corrections->runs.runs)
-		if (windows_meet(run_reach(run), week->window) ||
+		if (windows_meet(run_reach(run), week) ||
 		    run_index_find(&stored, &corrections->runs, run))
 			run_set_copy(&own.runs, &corrections->runs, run);
 	run_index_release(&stored);
-	reading_set_add(&own.runs.readings, &corrections->runs.readings, week->window);
+	reading_set_add(&own.runs.readings, &corrections->runs.readings, week);
 	dataset_move(entry, &own);
 	dataset_add_words(entry, corrections);
 	if (folder_merge(folder, entry, err) < 0)
 		return -1;
-	return digest_of_jobs(entry, week->window) == before
+	return digest_of_jobs(entry, week) == before
 		       ? 0
-		       : store_save(&folder->store, week, entry, false, err);
+		       : store_save(&folder->store, week.since, entry, false, err);
 }
 
 /* An entry that is lost takes them from its neighbours when it is made again. */
-static int correct_week(const struct folder *folder, const struct period *week,
+static int correct_week(const struct folder *folder, struct window week,
 			const struct dataset *corrections, struct error *err)
 {
 	struct dataset entry = { 0 };
-	const enum entry_state state = folder_load(folder, week, true, &entry, err);
+	const enum entry_state state = folder_load(folder, week.since, true, &entry, err);
 	const int result = state == ENTRY_WHOLE
 				   ? correct_entry(folder, week, &entry, corrections, err)
 				   : -(state == ENTRY_CLOSED);
@@ -101,13 +100,11 @@ int corrections_finish(const struct folder *folder, struct error *err)
 					  : -(state != ENTRY_MISSING);
 
 	VECTOR_EACH(stored, &folder->weeks) {
+		const struct window week = week_around(stored->since);
 		struct error failure;
-		struct period week;
 
-		if (!stored->has_entry || !windows_meet(week_around(stored->since), window))
-			continue;
-		week = store_week(&folder->store, stored->since);
-		if (correct_week(folder, &week, &corrections, &failure) < 0) {
+		if (stored->has_entry && windows_meet(week, window) &&
+		    correct_week(folder, week, &corrections, &failure) < 0) {
 			*err = failure;
 			result = -1;
 		}

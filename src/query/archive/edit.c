@@ -14,13 +14,9 @@ static void take_from_neighbour(struct edit *edit, bool is_later)
 	const struct week_state *state =
 		folder_neighbour(folder, edit->week.window.since, is_later);
 	struct dataset entry = { 0 };
-	struct period week;
 	struct error unused;
 
-	if (!state)
-		return;
-	week = store_week(&folder->store, state->since);
-	if (folder_load(folder, &week, true, &entry, &unused) == ENTRY_WHOLE &&
+	if (state && folder_load(folder, state->since, true, &entry, &unused) == ENTRY_WHOLE &&
 	    merge_runs(&entry.runs, folder->store.query->question->now, &unused) == 0) {
 		run_set_add_reaching(&edit->data.runs, &entry.runs, edit->week.window);
 		dataset_add_words(&edit->data, &entry);
@@ -43,7 +39,7 @@ int edit_open(struct edit *edit, struct folder *folder, int64_t instant, struct 
 	struct dataset *data = &edit->data;
 
 	*edit = (struct edit){ folder, .week = store_week(&folder->store, instant) };
-	edit->state = folder_load(folder, &edit->week, true, data, err);
+	edit->state = folder_load(folder, instant, true, data, err);
 	if (edit->state == ENTRY_CLOSED)
 		return error_advise(err, "it is left as it is");
 	if (edit->state == ENTRY_DAMAGED) {
@@ -114,7 +110,7 @@ int edit_save(struct edit *edit, bool keeps_old, struct error *err)
 	const bool has_corrections = corrections.runs.runs.count > 0;
 	const bool has_failed =
 		(has_corrections && corrections_add(folder, &corrections, window, err) < 0) ||
-		store_save(&folder->store, &edit->week, &edit->data,
+		store_save(&folder->store, edit->week.window.since, &edit->data,
 			   keeps_old || edit->state == ENTRY_DAMAGED, err) < 0;
 
 	dataset_release(&corrections);

@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "gpuacct/base/choice.h"
-#include "gpuacct/dump/dump.h"
 #include "gpuacct/model/merge.h"
 
 #define INDEX_FILE ".index"
@@ -218,10 +217,10 @@ void folder_prepare(struct folder *folder)
 
 	store_sweep(folder->store.folder.data, true);
 	VECTOR_EACH(state, &folder->weeks) {
-		const struct period week = store_week(&folder->store, state->since);
 		const int64_t changed_ns =
-			state->has_entry ? last_change_ns(store_entry_path(&folder->store, &week))
-					 : 0;
+			state->has_entry
+				? last_change_ns(store_entry_path(&folder->store, state->since))
+				: 0;
 
 		if (state->has_entry && (!changed_ns || changed_ns >= indexed_ns ||
 					 (was_ahead && (state->marks & WEEK_OPEN)))) {
@@ -254,13 +253,11 @@ bool folder_read_head(const struct folder *folder, struct dataset *head)
 	bool is_read = false;
 
 	for (size_t i = folder->weeks.count; i-- > 0 && !is_read;) {
-		const struct period week = store_week(&folder->store, folder->weeks.items[i].since);
-		char *path = store_entry_path(&folder->store, &week);
+		const struct week_state *week = &folder->weeks.items[i];
 
 		dataset_release(head);
-		is_read = folder->weeks.items[i].has_entry && dump_read_head(path, head) &&
-			  (i == 0 || head->sources.items->captured > week.window.since);
-		free(path);
+		is_read = week->has_entry && store_load_head(&folder->store, week->since, head) &&
+			  (i == 0 || head->sources.items->captured > week->since);
 	}
 	return is_read;
 }
@@ -277,15 +274,15 @@ void folder_add_loss(const struct folder *folder, struct window window, struct d
 	intern_add_string(&source->filter.names[FACET_CLUSTER], folder->store.cluster);
 }
 
-enum entry_state folder_load(const struct folder *folder, const struct period *week, bool keep_all,
+enum entry_state folder_load(const struct folder *folder, int64_t week, bool keep_all,
 			     struct dataset *entry, struct error *err)
 {
-	const struct week_state *known = folder_week(folder, week->window.since);
+	const struct week_state *known = folder_week(folder, week);
 	const enum entry_state state = store_load(&folder->store, week, keep_all, entry, err);
 
 	if (state != ENTRY_WHOLE && known &&
 	    (!(known->marks & WEEK_NEW) || (known->marks & WEEK_GAP)))
-		folder_add_loss(folder, week->window, entry);
+		folder_add_loss(folder, week_around(week), entry);
 	renames_apply(folder->renames, &entry->runs);
 	return state;
 }

@@ -79,7 +79,7 @@ void folder_add_loss(const struct folder *folder, struct window window, struct d
  * As store_load(), with the names of --rename. For a week that is lost the dataset gets a source
  * that knows nothing of it.
  */
-enum entry_state folder_load(const struct folder *folder, const struct period *week, bool keep_all,
+enum entry_state folder_load(const struct folder *folder, int64_t week, bool keep_all,
 			     struct dataset *entry, struct error *err);
 
 /* Merge an entry that is to be written. */

@@ -1,7 +1,6 @@
 #include "query/archive/read.h"
 
 #include "gpuacct/base/ordered_pool.h"
-#include "gpuacct/dump/dump.h"
 #include "gpuacct/model/merge.h"
 #include "gpuacct/model/run_index.h"
 #include "query/archive/capture.h"
@@ -11,7 +10,7 @@
 #include "query/lookup.h"
 
 struct week_slot {
-	struct period week;
+	struct window week;
 	struct dataset entry;
 	enum entry_state state;
 	struct error error;
@@ -49,8 +48,7 @@ static bool take_week(void *context, size_t slot)
 
 	if (reading->next == reading->weeks.count)
 		return false;
-	reading->slots[slot].week =
-		store_week(&reading->folder.store, reading->weeks.items[reading->next++]);
+	reading->slots[slot].week = week_around(reading->weeks.items[reading->next++]);
 	return true;
 }
 
@@ -59,15 +57,15 @@ static void load_week(void *context, size_t number)
 	struct week_reading *reading = context;
 	struct week_slot *slot = &reading->slots[number];
 
-	slot->state = folder_load(&reading->folder, &slot->week,
+	slot->state = folder_load(&reading->folder, slot->week.since,
 				  reading->folder.store.query->reading.keep_all, &slot->entry,
 				  &slot->error);
 }
 
 static void note_doubts(struct week_reading *reading, const struct week_slot *slot)
 {
-	const bool has_settled = capture_has_settled(&slot->entry, slot->week.window);
-	const bool is_first = !folder_neighbour(&reading->folder, slot->week.window.since, false);
+	const bool has_settled = capture_has_settled(&slot->entry, slot->week);
+	const bool is_first = !folder_neighbour(&reading->folder, slot->week.since, false);
 
 	VECTOR_EACH(source, &slot->entry.sources) {
 		struct window seen = source_seen(source), known = source_known(source);
@@ -141,18 +139,13 @@ static void list_weeks_of_long_runs(struct week_reading *reading)
 	long_runs_find(&runs, &reading->data.runs, reading->period);
 	VECTOR_EACH(state, &reading->folder.weeks) {
 		struct dataset head = { 0 };
-		struct period week;
-		char *path;
 
-		if (!state->has_entry || !windows_meet(week_around(state->since), runs.reach) ||
-		    is_listed(reading, state->since))
-			continue;
-		week = store_week(store, state->since);
-		path = store_entry_path(store, &week);
-		if (dump_read_head(path, &head) && long_runs_may_change(&runs, &head))
+		if (state->has_entry && windows_meet(week_around(state->since), runs.reach) &&
+		    !is_listed(reading, state->since) &&
+		    store_load_head(store, state->since, &head) &&
+		    long_runs_may_change(&runs, &head))
 			*VECTOR_PUSH(&reading->weeks) = state->since;
 		dataset_release(&head);
-		free(path);
 	}
 	free(runs.list.items);
 }
@@ -302,11 +295,10 @@ int archive_read(struct query *query, const char *cluster, struct error *err)
 
 static void learn_names(struct query *query, const struct folder *folder, int64_t since)
 {
-	const struct period week = store_week(&folder->store, since);
 	struct dataset entry = { 0 };
 	struct error unused;
 
-	folder_load(folder, &week, false, &entry, &unused);
+	folder_load(folder, since, false, &entry, &unused);
 	for (enum facet facet = 0; facet < FACET_COUNT; facet++)
 		dataset_list_known(&entry, facet, &query->data->known.names[facet]);
 	dataset_release(&entry);

@@ -35,23 +35,22 @@ static int write_progress(const char *path, int64_t until, struct error *err)
 }
 
 /* An entry that cannot be read has been named already, or will be in its turn. */
-static int save_week(const struct folder *folder, const struct period *week, struct error *err)
+static int save_week(const struct folder *folder, struct window week, struct error *err)
 {
 	struct query *query = folder->store.query;
 	const int64_t now = query->question->now;
 	struct dataset entry = { 0 };
 	int result = 0;
 
-	if (folder_load(folder, week, true, &entry, err) == ENTRY_WHOLE &&
+	if (folder_load(folder, week.since, true, &entry, err) == ENTRY_WHOLE &&
 	    (result = merge_dataset(&entry, now, err)) == 0) {
 		const uint64_t before = reading_set_extent(&entry.runs.readings);
 
-		result = busy_source_read(
-			&query->busy,
-			(struct window){ week->window.since, LESSER(week->window.until, now) },
-			&entry.runs, err);
+		result = busy_source_read(&query->busy,
+					  (struct window){ week.since, LESSER(week.until, now) },
+					  &entry.runs, err);
 		if (result == 0 && reading_set_extent(&entry.runs.readings) != before)
-			result = store_save(&folder->store, week, &entry, false, err);
+			result = store_save(&folder->store, week.since, &entry, false, err);
 	}
 	dataset_release(&entry);
 	return result;
@@ -71,21 +70,19 @@ void archive_readings_save(struct archive *archive, const struct folder *folder,
 	path = store_path(&folder->store, PROGRESS_MARK);
 	saved_until = read_progress(path, query->taken);
 	VECTOR_EACH(state, &folder->weeks) {
-		struct period week;
+		const struct window week = week_around(state->since);
 
-		if (has_failed || !state->has_entry ||
-		    !windows_meet(week_around(state->since), window) ||
-		    (!state->needs_readings && state->since + WEEK_S + LATENESS_S <= saved_until))
+		if (!state->has_entry || !windows_meet(week, window) ||
+		    (!state->needs_readings && week.until + LATENESS_S <= saved_until) ||
+		    save_week(folder, week, &err) == 0)
 			continue;
-		week = store_week(&folder->store, state->since);
-		has_failed = save_week(folder, &week, &err) < 0;
-		if (!has_failed)
-			continue;
+		has_failed = true;
 		saved_until = LESSER(saved_until, state->since);
 		error_prefix(&err,
 			     "cluster %s: its jobs are stored, but not their readings from %s on",
-			     folder->store.cluster, week.label);
+			     folder->store.cluster, store_week(&folder->store, week.since).label);
 		archive_fail(archive, &err);
+		break;
 	}
 	/* A source that gave nothing may be the wrong one, so its time is asked for again. */
 	if ((has_failed || (is_whole && query->busy.has_readings)) &&

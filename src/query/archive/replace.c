@@ -44,17 +44,17 @@ void replace_clear(struct dataset *entry, struct window week, struct window peri
 static int uncover(const struct folder *folder, struct week_state *state, struct window period,
 		   struct error *err)
 {
-	const struct period week = store_week(&folder->store, state->since);
+	const struct window week = week_around(state->since);
 	struct dataset entry = { 0 };
-	const enum entry_state found = folder_load(folder, &week, true, &entry, err);
+	const enum entry_state found = folder_load(folder, week.since, true, &entry, err);
 	int result = -(found == ENTRY_CLOSED);
 
 	if (found == ENTRY_WHOLE) {
-		clear_sources(&entry, week.window, period, folder->store.cluster);
-		folder_add_loss(folder, window_overlap(week.window, period), &entry);
+		clear_sources(&entry, week, period, folder->store.cluster);
+		folder_add_loss(folder, window_overlap(week, period), &entry);
 		result = folder_merge(folder, &entry, err);
 		if (result == 0)
-			result = store_save(&folder->store, &week, &entry, true, err);
+			result = store_save(&folder->store, week.since, &entry, true, err);
 		state->is_set_aside = result == 0;
 	}
 	dataset_release(&entry);

@@ -47,10 +47,11 @@ static bool has_moved_on(struct archiver *archiver, const struct run_set *set)
 	return has;
 }
 
-static int mark_whole(struct archiver *archiver, struct week_state *state,
-		      const struct period *week, struct dataset *entry, struct error *err)
+static int mark_whole(struct archiver *archiver, struct week_state *state, struct dataset *entry,
+		      struct error *err)
 {
-	const bool has_settled = capture_has_settled(entry, week->window);
+	const struct window week = week_around(state->since);
+	const bool has_settled = capture_has_settled(entry, week);
 	bool is_open = false, was_ahead = false, has_nodes = false;
 
 	VECTOR_EACH(source, &entry->sources) {
@@ -61,7 +62,7 @@ static int mark_whole(struct archiver *archiver, struct week_state *state,
 		has_nodes |= (snapshot->facets & BY_NODE) != 0;
 	set_mark(state, WEEK_OPEN, is_open);
 	set_mark(state, WEEK_QUIET, (state->marks & WEEK_QUIET) && !has_settled);
-	set_mark(state, WEEK_GAP, window_length(capture_gap(entry, week->window)) > 0);
+	set_mark(state, WEEK_GAP, window_length(capture_gap(entry, week)) > 0);
 	state->marks |= has_nodes ? 0 : WEEK_COARSE;
 	if (!is_open && (!has_settled ||
 			 (has_unfinished(&entry->runs) && has_moved_on(archiver, &entry->runs))))
@@ -69,20 +70,20 @@ static int mark_whole(struct archiver *archiver, struct week_state *state,
 
 	/* Once the clock has caught up, nothing would show that the entry claims too much. */
 	if (was_ahead && (merge_dataset(entry, archiver->asker.now, err) < 0 ||
-			  store_save(&archiver->folder.store, week, entry, false, err) < 0))
+			  store_save(&archiver->folder.store, week.since, entry, false, err) < 0))
 		return -1;
 	return 0;
 }
 
 int week_verify(struct archiver *archiver, struct week_state *state, struct error *err)
 {
-	const struct period week = store_week(&archiver->folder.store, state->since);
 	struct dataset entry = { 0 };
-	const enum entry_state found = folder_load(&archiver->folder, &week, true, &entry, err);
+	const enum entry_state found =
+		folder_load(&archiver->folder, state->since, true, &entry, err);
 	int result = 0;
 
 	if (found == ENTRY_WHOLE)
-		result = mark_whole(archiver, state, &week, &entry, err);
+		result = mark_whole(archiver, state, &entry, err);
 	else if (found == ENTRY_CLOSED)
 		result = error_advise(err, "it is left as it is");
 	else
