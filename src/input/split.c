@@ -68,8 +68,8 @@ line_splitter *split_choose(void)
 #ifdef __x86_64__
 	const char *limit = getenv("GPUACCT_SIMD");
 
-	if (!(limit && (strcmp(limit, "none") == 0 || strcmp(limit, "sse2") == 0)) &&
-	    __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi"))
+	if (!(limit && strcmp(limit, "none") == 0) && __builtin_cpu_supports("avx2") &&
+	    __builtin_cpu_supports("bmi"))
 		return split_by_avx2;
 #endif
 	return split_by_memchr;

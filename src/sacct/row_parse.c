@@ -9,10 +9,6 @@
 #define EVERY_LABEL (BIT(LABEL_COUNT) - 1)
 #define MAY_BE_EMPTY (BIT(FIELD_NAME) | BIT(FIELD_RESERVATION) | BIT(FIELD_WCKEY))
 
-enum {
-	SHORT_LABEL = 32
-};
-
 void row_parser_init(struct row_parser *parser, const struct row_plan *plan, struct run_set *set)
 {
 	unsigned present = header_fields(plan->header) & EVERY_LABEL;
@@ -125,25 +121,16 @@ static RARELY_CALLED int learn_labels(struct row_parser *parser, const struct ce
 static ALWAYS_INLINE struct span join_labels(struct row_parser *parser, const struct cells *row,
 					     unsigned wanted)
 {
-	size_t longest = row->edges.items[cells_count(row)] + LABEL_COUNT + SHORT_LABEL;
+	size_t longest = row->edges.items[cells_count(row)] + LABEL_COUNT;
 	char *end;
 
-	if (wanted && (wanted & (wanted - 1)) == 0)
-		return cells_at(row, parser->plan.header->at[__builtin_ctz(wanted)]);
 	if (parser->key.room <= longest)
 		buffer_reserve(&parser->key, longest);
 	end = parser->key.data;
 	for (; wanted; wanted &= wanted - 1) {
 		struct span cell = cells_at(row, parser->plan.header->at[__builtin_ctz(wanted)]);
 
-		/* A copy of constant size needs no call; the padding after the text allows it. */
-		/* NOLINTBEGIN(clang-analyzer-core.NonNullParamChecker): a row always has text */
-		if (cell.len <= SHORT_LABEL)
-			memcpy(end, cell.ptr, SHORT_LABEL);
-		else
-			memcpy(end, cell.ptr, cell.len);
-		/* NOLINTEND(clang-analyzer-core.NonNullParamChecker) */
-		end += cell.len;
+		end = mempcpy(end, cell.ptr, cell.len);
 		*end++ = '\0';
 	}
 	return span_between(parser->key.data, end);

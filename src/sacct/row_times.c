@@ -151,11 +151,6 @@ static ALWAYS_INLINE int read_length(const struct sacct_header *header, const st
 	if (header_column(header, field)->kind->type == CELL_NUMBER &&
 	    span_to_number(cell, seconds))
 		return 0;
-	if (cell.len == 10 && is_digit(cell.ptr[0]) && cell.ptr[1] == '-' &&
-	    iso_read_exact_clock(cell.ptr + 2, seconds)) {
-		*seconds += (cell.ptr[0] - '0') * DAY_S;
-		return 0;
-	}
 	return read_spelt_length(header, field, cell, seconds, err);
 }
 
@@ -167,7 +162,6 @@ int row_times_parse(struct time_parser *parser, const struct cells *cells, struc
 	row->is_local = row->is_ambiguous = row->lacks_seconds = false;
 	memset(row->at, 0, sizeof(row->at));
 	memset(row->other, 0, sizeof(row->other));
-#pragma GCC unroll 4
 	for (enum moment moment = 0; moment < MOMENT_COUNT; moment++)
 		if (read_moment(parser, cells, moment_field(moment), moment, row, &row->at[moment],
 				err) < 0)

@@ -13,5 +13,5 @@
  */
 typedef size_t line_splitter(const char *line, char delimiter, uint32_t *edges, size_t most);
 
-/* The fastest that this processor runs, unless GPUACCT_SIMD is "sse2" or "none". */
+/* The fastest that this processor runs, unless GPUACCT_SIMD is "none". */
 line_splitter *split_choose(void);

@@ -35,7 +35,7 @@ class Threads(ReadingCase):
     def same_everywhere(self, *arguments, status=0):
         results = [self.gpuacct(*MARCH, *arguments, status=status,
                                 env={"GPUACCT_THREADS": threads, "GPUACCT_SIMD": simd})
-                   for threads, simd in ((1, None), (2, "none"), (7, "sse2"))]
+                   for threads, simd in ((1, None), (2, "none"), (7, None))]
         for result in results[1:]:
             self.assertTrue((result.stdout, result.stderr)
                             == (results[0].stdout, results[0].stderr))

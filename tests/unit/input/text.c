@@ -45,7 +45,6 @@ static void every_splitter_agrees_with_a_byte_loop(void **state)
 		}
 		line[len] = '\n';
 		check_splitter("none", line, len);
-		check_splitter("sse2", line, len);
 		check_splitter("", line, len);
 	}
 }
