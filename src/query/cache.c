@@ -67,8 +67,7 @@ static void keep(const struct store *store, struct window week, struct answer *a
 	/* With the capacity in its entries, a settled period needs no word from slurmdbd. */
 	if (!source->tracks_gpus || entry->capacity.failure.text[0])
 		capacity_release(&entry->capacity);
-	if (store_save(store, week.since, entry, false, &trouble) < 0 && store->query->notice &&
-	    !*has_complained) {
+	if (store_save(store, week.since, entry, false, &trouble) < 0 && !*has_complained) {
 		error_advise(&trouble,
 			     "the report is right, but Slurm will be asked again next time");
 		store->query->notice(trouble.text);

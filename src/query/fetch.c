@@ -127,7 +127,7 @@ static void show_progress(const struct fetch *fetch, int64_t reached)
 {
 	char line[100];
 
-	if (!fetch->query->progress || io_clock_ns() - fetch->began_ns < QUIET_NS)
+	if (io_clock_ns() - fetch->began_ns < QUIET_NS)
 		return;
 	snprintf(line, sizeof(line), "Asking Slurm: %.10s, %d%% done",
 		 zone_format(fetch->query->question->zone, reached).text,

@@ -61,8 +61,7 @@ static bool can_use_cache(struct query *query)
 	if (!query->cache || query->clusters.count || lookup_local_clusters(query, &err) == 0)
 		return query->cache;
 	error_prefix(&err, "the cache is not used, since the cluster's name is not known");
-	if (query->notice)
-		query->notice(err.text);
+	query->notice(err.text);
 	return false;
 }
 
@@ -105,8 +104,7 @@ int query_jobs(struct query *query, struct error *err)
 	query->reading.fields |=
 		geteuid() == 0 || !query->is_live ? 0 : BIT(FIELD_USER) | BIT(FIELD_ACCOUNT);
 	result = read_jobs(query, err);
-	if (query->progress)
-		query->progress("");
+	query->progress("");
 	return result;
 }
 
@@ -158,7 +156,7 @@ int query_readings(struct query *query, struct window window, struct error *err)
 	data->warnings = query->busy.warnings;
 	/* It is no news that the source has forgotten what a dump has kept. */
 	query->busy.has_readings |= has_own;
-	if (query->notice && busy_source_is_amiss(&query->busy, &note))
+	if (busy_source_is_amiss(&query->busy, &note))
 		query->notice(note.text);
 	return 0;
 }

@@ -182,9 +182,8 @@ static int open_file(struct atomic_file *file, const char *path, bool is_archive
 	return result;
 }
 
-static int write_dump(const struct store *store, const char *path, const struct period *period,
-		      const struct dataset *data, bool is_checked, bool keeps_old,
-		      struct error *err)
+int store_write(const struct store *store, const char *path, const struct period *period,
+		const struct dataset *data, bool is_checked, bool keeps_old, struct error *err)
 {
 	const struct question *asked = store->query->question;
 	const struct question question = { *period, asked->zone, .now = asked->now };
@@ -205,16 +204,10 @@ int store_save(const struct store *store, int64_t week, const struct dataset *en
 {
 	char *path = store_entry_path(store, week);
 	const struct period period = store_week(store, week);
-	const int result = write_dump(store, path, &period, entry, true, keeps_old, err);
+	const int result = store_write(store, path, &period, entry, true, keeps_old, err);
 
 	free(path);
 	return result;
-}
-
-int store_write(const struct store *store, const char *path, const struct period *period,
-		const struct dataset *data, bool is_checked, struct error *err)
-{
-	return write_dump(store, path, period, data, is_checked, false, err);
 }
 
 int store_write_text(const char *path, struct span text, struct error *err)

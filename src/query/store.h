@@ -74,7 +74,7 @@ int store_save(const struct store *store, int64_t week, const struct dataset *en
 
 /* Write any dump, or any text, in the archive. Only a checked dump can be an entry. */
 int store_write(const struct store *store, const char *path, const struct period *period,
-		const struct dataset *data, bool is_checked, struct error *err);
+		const struct dataset *data, bool is_checked, bool keeps_old, struct error *err);
 int store_write_text(const char *path, struct span text, struct error *err);
 
 /* Add a file's text to `text`: 1, 0 if there is no such file, or -1. */

@@ -20,8 +20,8 @@ struct query {
 	bool refresh;
 	char *archive_as_files; /* the same folder, where -r names it, so that Slurm is not asked */
 	struct busy_source busy;
-	void (*progress)(const char *line); /* may be NULL */
-	void (*notice)(const char *note);   /* for trouble that changes no figure; may be NULL */
+	void (*progress)(const char *line);
+	void (*notice)(const char *note); /* for trouble that changes no figure */
 
 	/* Capacity that was given. The first of these stands. */
 	int64_t gpus;

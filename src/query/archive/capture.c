@@ -13,7 +13,8 @@ bool capture_has_settled(const struct dataset *data, struct window week)
 	return false;
 }
 
-struct windows capture_unknown(const struct dataset *data, struct window window)
+/* The parts of a window that no source has all jobs of. The caller frees the items. */
+static struct windows time_unknown(const struct dataset *data, struct window window)
 {
 	struct windows left = { 0 };
 
@@ -26,7 +27,7 @@ struct windows capture_unknown(const struct dataset *data, struct window window)
 
 struct window capture_gap(const struct dataset *data, struct window week)
 {
-	struct windows unknown = capture_unknown(data, week);
+	struct windows unknown = time_unknown(data, week);
 	struct window gap = { 0 };
 
 	VECTOR_EACH(part, &unknown)
@@ -177,7 +178,7 @@ static int64_t find_known_since(const struct capture *capture, struct window win
 static void narrow_purge(const struct capture *capture, const struct dataset *known,
 			 struct source *source)
 {
-	struct windows unknown = capture_unknown(known, source->window);
+	struct windows unknown = time_unknown(known, source->window);
 	struct source rest = *source;
 
 	if (unknown.count && unknown.items->since > source->window.since &&

@@ -23,8 +23,5 @@ void capture_keep_names(struct run_set *fresh, const struct run_set *known, stru
 /* Whether a source says that a whole week has settled. */
 bool capture_has_settled(const struct dataset *data, struct window week);
 
-/* The parts of a window that no source has all jobs of. The caller frees the items. */
-struct windows capture_unknown(const struct dataset *data, struct window window);
-
 /* From the first to the last moment of a week that was asked for in vain. */
 struct window capture_gap(const struct dataset *data, struct window week);

@@ -43,7 +43,7 @@ int corrections_add(const struct folder *folder, struct dataset *runs, struct wi
 	if (result == 0)
 		result = merge_runs(&all.runs, folder->store.query->question->now, err);
 	if (result == 0)
-		result = store_write(&folder->store, path, &period, &all, true, err);
+		result = store_write(&folder->store, path, &period, &all, true, false, err);
 	dataset_release(&all);
 	free(path);
 	return result;

@@ -38,8 +38,7 @@ static void tell(struct query *query, struct error *trouble, const char *outcome
 {
 	intern_add_string(&query->damaged_entries, trouble->text);
 	error_prefix(trouble, "%s", outcome);
-	if (query->notice)
-		query->notice(trouble->text);
+	query->notice(trouble->text);
 }
 
 static bool take_week(void *context, size_t slot)
@@ -170,7 +169,8 @@ static void add_retirement(struct week_reading *reading)
 	const struct folder *folder = &reading->folder;
 	struct window after = { folder->notes.ended, reading->period.until };
 	struct dataset *data = &reading->data;
-	struct source *source;
+	const struct source idle = { SOURCE_SLURM, folder->store.folder.data,
+				     .captured = after.until, .is_in_dump = true };
 
 	if (!after.since || folder->store.query->question->filter.names[FACET_CLUSTER].count)
 		return;
@@ -179,11 +179,7 @@ static void add_retirement(struct week_reading *reading)
 		after.since = GREATER(after.since, source_seen(stored).until);
 	if (!window_length(after))
 		return;
-	source = dataset_add_source(data, SOURCE_SLURM, folder->store.folder.data);
-	source->window = after;
-	source->captured = after.until;
-	source->is_in_dump = true;
-	intern_add_string(&source->filter.names[FACET_CLUSTER], folder->store.cluster);
+	dataset_copy_source(data, &idle, after, folder->store.cluster);
 	windows_remove(&reading->lacking, after);
 	windows_remove(&reading->doubtful, after);
 	after.until = folder->store.query->question->period.window.until;
@@ -253,7 +249,7 @@ static int ask_slurm(struct week_reading *reading, struct error *err)
 			continue;
 		if (is_needed) {
 			result = error_prefix(err, "the archive lacks some of the period");
-		} else if (query->notice) {
+		} else {
 			error_prefix(err,
 				     "the archive's answer stands, though Slurm may know more");
 			query->notice(err->text);
@@ -293,17 +289,6 @@ int archive_read(struct query *query, const char *cluster, struct error *err)
 	return result;
 }
 
-static void learn_names(struct query *query, const struct folder *folder, int64_t since)
-{
-	struct dataset entry = { 0 };
-	struct error unused;
-
-	folder_load(folder, since, false, &entry, &unused);
-	for (enum facet facet = 0; facet < FACET_COUNT; facet++)
-		dataset_list_known(&entry, facet, &query->data->known.names[facet]);
-	dataset_release(&entry);
-}
-
 void archive_look_for_names(struct query *query)
 {
 	const struct renames none = { 0 };
@@ -313,8 +298,14 @@ void archive_look_for_names(struct query *query)
 		struct folder folder;
 
 		folder_open(&folder, query, &none, intern_string(&query->clusters, id), &unused);
-		for (size_t i = folder.weeks.count; i-- > 0 && lookup_lacks_a_name(query);)
-			learn_names(query, &folder, folder.weeks.items[i].since);
+		for (size_t i = folder.weeks.count; i-- > 0 && lookup_lacks_a_name(query);) {
+			struct dataset entry = { 0 };
+
+			folder_load(&folder, folder.weeks.items[i].since, false, &entry, &unused);
+			for (enum facet facet = 0; facet < FACET_COUNT; facet++)
+				dataset_list_known(&entry, facet, &query->data->known.names[facet]);
+			dataset_release(&entry);
+		}
 		folder_close(&folder);
 	}
 }

@@ -100,7 +100,8 @@ static int rewrite(struct renaming *renaming, const struct store *store, const c
 	    merge_runs(&data->runs, store->query->question->now, err) < 0)
 		return -1;
 	if (renames_apply(&renaming->archive.renames, &data->runs)) {
-		if (store_write(store, path, &data->defaults.period, data, is_checked, err) < 0)
+		if (store_write(store, path, &data->defaults.period, data, is_checked, false, err) <
+		    0)
 			return -1;
 		renaming->rewritten++;
 	}
