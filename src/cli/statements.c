@@ -1,7 +1,7 @@
 #include "cli/statements.h"
 
+#include "gpuacct/base/ordered_pool.h"
 #include "gpuacct/dump/dump.h"
-#include "gpuacct/input/ordered_pool.h"
 #include "gpuacct/ledger/statements.h"
 
 enum {

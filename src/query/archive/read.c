@@ -1,7 +1,6 @@
 #include "query/archive/read.h"
 
-#include "gpuacct/dump/dump.h"
-#include "gpuacct/input/ordered_pool.h"
+#include "gpuacct/base/ordered_pool.h"
 #include "gpuacct/model/merge.h"
 #include "gpuacct/model/run_index.h"
 #include "query/archive/capture.h"
@@ -11,7 +10,7 @@
 #include "query/lookup.h"
 
 struct week_slot {
-	struct period week;
+	struct window week;
 	struct dataset entry;
 	enum entry_state state;
 	struct error error;
@@ -39,8 +38,7 @@ static void tell(struct query *query, struct error *trouble, const char *outcome
 {
 	intern_add_string(&query->damaged_entries, trouble->text);
 	error_prefix(trouble, "%s", outcome);
-	if (query->notice)
-		query->notice(trouble->text);
+	query->notice(trouble->text);
 }
 
 static bool take_week(void *context, size_t slot)
@@ -49,8 +47,7 @@ static bool take_week(void *context, size_t slot)
 
 	if (reading->next == reading->weeks.count)
 		return false;
-	reading->slots[slot].week =
-		store_week(&reading->folder.store, reading->weeks.items[reading->next++]);
+	reading->slots[slot].week = week_around(reading->weeks.items[reading->next++]);
 	return true;
 }
 
@@ -59,15 +56,15 @@ static void load_week(void *context, size_t number)
 	struct week_reading *reading = context;
 	struct week_slot *slot = &reading->slots[number];
 
-	slot->state = folder_load(&reading->folder, &slot->week,
+	slot->state = folder_load(&reading->folder, slot->week.since,
 				  reading->folder.store.query->reading.keep_all, &slot->entry,
 				  &slot->error);
 }
 
 static void note_doubts(struct week_reading *reading, const struct week_slot *slot)
 {
-	const bool has_settled = capture_has_settled(&slot->entry, slot->week.window);
-	const bool is_first = !folder_neighbour(&reading->folder, slot->week.window.since, false);
+	const bool has_settled = capture_has_settled(&slot->entry, slot->week);
+	const bool is_first = !folder_neighbour(&reading->folder, slot->week.since, false);
 
 	VECTOR_EACH(source, &slot->entry.sources) {
 		struct window seen = source_seen(source), known = source_known(source);
@@ -141,18 +138,13 @@ static void list_weeks_of_long_runs(struct week_reading *reading)
 	long_runs_find(&runs, &reading->data.runs, reading->period);
 	VECTOR_EACH(state, &reading->folder.weeks) {
 		struct dataset head = { 0 };
-		struct period week;
-		char *path;
 
-		if (!state->has_entry || !windows_meet(week_around(state->since), runs.reach) ||
-		    is_listed(reading, state->since))
-			continue;
-		week = store_week(store, state->since);
-		path = store_entry_path(store, &week);
-		if (dump_read_head(path, &head) && long_runs_may_change(&runs, &head))
+		if (state->has_entry && windows_meet(week_around(state->since), runs.reach) &&
+		    !is_listed(reading, state->since) &&
+		    store_load_head(store, state->since, &head) &&
+		    long_runs_may_change(&runs, &head))
 			*VECTOR_PUSH(&reading->weeks) = state->since;
 		dataset_release(&head);
-		free(path);
 	}
 	free(runs.list.items);
 }
@@ -177,7 +169,8 @@ static void add_retirement(struct week_reading *reading)
 	const struct folder *folder = &reading->folder;
 	struct window after = { folder->notes.ended, reading->period.until };
 	struct dataset *data = &reading->data;
-	struct source *source;
+	const struct source idle = { SOURCE_SLURM, folder->store.folder.data,
+				     .captured = after.until, .is_in_dump = true };
 
 	if (!after.since || folder->store.query->question->filter.names[FACET_CLUSTER].count)
 		return;
@@ -186,11 +179,7 @@ static void add_retirement(struct week_reading *reading)
 		after.since = GREATER(after.since, source_seen(stored).until);
 	if (!window_length(after))
 		return;
-	source = dataset_add_source(data, SOURCE_SLURM, folder->store.folder.data);
-	source->window = after;
-	source->captured = after.until;
-	source->is_in_dump = true;
-	intern_add_string(&source->filter.names[FACET_CLUSTER], folder->store.cluster);
+	dataset_copy_source(data, &idle, after, folder->store.cluster);
 	windows_remove(&reading->lacking, after);
 	windows_remove(&reading->doubtful, after);
 	after.until = folder->store.query->question->period.window.until;
@@ -260,7 +249,7 @@ static int ask_slurm(struct week_reading *reading, struct error *err)
 			continue;
 		if (is_needed) {
 			result = error_prefix(err, "the archive lacks some of the period");
-		} else if (query->notice) {
+		} else {
 			error_prefix(err,
 				     "the archive's answer stands, though Slurm may know more");
 			query->notice(err->text);
@@ -300,18 +289,6 @@ int archive_read(struct query *query, const char *cluster, struct error *err)
 	return result;
 }
 
-static void learn_names(struct query *query, const struct folder *folder, int64_t since)
-{
-	const struct period week = store_week(&folder->store, since);
-	struct dataset entry = { 0 };
-	struct error unused;
-
-	folder_load(folder, &week, false, &entry, &unused);
-	for (enum facet facet = 0; facet < FACET_COUNT; facet++)
-		dataset_list_known(&entry, facet, &query->data->known.names[facet]);
-	dataset_release(&entry);
-}
-
 void archive_look_for_names(struct query *query)
 {
 	const struct renames none = { 0 };
@@ -321,8 +298,14 @@ void archive_look_for_names(struct query *query)
 		struct folder folder;
 
 		folder_open(&folder, query, &none, intern_string(&query->clusters, id), &unused);
-		for (size_t i = folder.weeks.count; i-- > 0 && lookup_lacks_a_name(query);)
-			learn_names(query, &folder, folder.weeks.items[i].since);
+		for (size_t i = folder.weeks.count; i-- > 0 && lookup_lacks_a_name(query);) {
+			struct dataset entry = { 0 };
+
+			folder_load(&folder, folder.weeks.items[i].since, false, &entry, &unused);
+			for (enum facet facet = 0; facet < FACET_COUNT; facet++)
+				dataset_list_known(&entry, facet, &query->data->known.names[facet]);
+			dataset_release(&entry);
+		}
 		folder_close(&folder);
 	}
 }
