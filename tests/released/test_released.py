@@ -13,6 +13,7 @@ import time
 
 from harness import BUILD, DATA, PROGRAM, ROOT, codes, seconds_by
 from messages import Mail
+from readings import DAY, GIB, HOUR, T0, jobstats, record, sacct, write_records
 from replay import SEPARATOR, sacct_rows, time_of
 from replayed import SACCT_FIELDS, ReplayedCase
 
@@ -47,6 +48,18 @@ LATER_SHAPES = """--show queue|--by partition --show cost --rates rates.csv|--wh
 |--by account --sort account|--over gpu_hours=1000|--each account --by user|--by size --where size=8"""
 LATER_QUESTIONS = """2025-03 --compare|2025-03 --compare-with 2025-01 --by account|2025-03 --where job=10800
 |2025-03 --sort colour|2025-03 --over runs|2025-03 --each day|2025-03 --where colour=red"""
+COMPARISONS = """2025-03 --compare --by account,gpu-type --show capacity,peak|2025-Q2 --compare --by group
+|2025-W11 --compare --by weekday --sort change_percent|2025-03 --compare-with 2024 --by node
+|this-month --now 2025-03-18T13:00 --compare --top 3|2025-03 --compare --where state=FAILED --by size
+|2025-02 --compare --by account --rates rates.csv --over previous_gpu_hours=2000"""
+STATEMENTS = """--each user --by gpu-type,rate --rates rates.csv|--each group --groups groups.csv --show queue
+|--each account --compare --by partition --show capacity|--each user --over gpu_hours=1000 --by run --top 2
+|--each account --budgets grants.csv|--each user --budgets hours.csv|--each account --where account=vision"""
+GRANTS = """2025-03 --budgets grants.csv|2025-02 --budgets grants.csv -A vision -p h100
+|2025-Q2 --budgets grants.csv --sort budget_runs_out|2025-03 --budgets grants.csv --now 2025-03-11 --compare
+|2025-03 --budgets funds.csv --rates rates.csv|2025-04 --budgets grants.csv --over budget_used_percent=80"""
+BUSY = """--show busy,memory,energy|--by run --show busy --sort idle_gpu_hours --top 10|--by node,day --show busy
+|--by gpu-type --show busy,memory,energy --where hour=03|--each user --show busy --over idle_gpu_hours=24"""
 ARCHIVE_MISTAKES = """|weeks 2025-13|weeks --bogus|weeks -M nonesuch|weeks --replace|weeks --refresh"""
 
 # Files that 1.0.0 refused or got wrong. expected.tsv has their right answers.
@@ -195,6 +208,66 @@ class Files(Comparing):
                 released, ["meter", "--duration", "0.2", "-f", "json"]))
             self.assertIn("gpu_seconds", old)
             self.assertEqual(old - new, set())
+
+
+class LaterFeatures(Comparing):
+    """What came with 1.1.0, from the sample archive, which has readings."""
+
+    FORMATS = ["text", "csv", "json", "prometheus"]
+    ARCHIVE = ["--archive", "weeks"]
+
+    def setUp(self):
+        super().setUp()
+        self.remove("sacct", "sacctmgr", "sinfo", "squeue")
+        shutil.copytree(ROOT / "man" / "examples" / "archive", self.dir / "weeks")
+        self.write("grants.csv", "account,gpu_hours,from,to\nphysics,7000,2025-01,2025-06\n"
+                   "vision,4000,2025-01-10,2025-02\nvision,9000,2025-03,2025-12\nbiology,1500,,\n")
+        self.write("funds.csv", "user,cost,from,to\njudy,9000,2025-01,2025-12\n,4000,2025-02,2025-04\n")
+        self.write("contacts.csv", "account,email\nphysics,a@example.org b@example.org\n,c@example.org\n")
+
+    def same_answers(self, questions, *more, having):
+        """Each must have an answer with that column, since two refusals would agree too."""
+        for line in questions:
+            line = [*line, *more, *NOW * ("--now" not in line)]
+            self.assertIn('"%s":' % having, self.gpuacct(*line, "-f", "json").stdout)
+            self.same(*line, formats=self.FORMATS, releases=LATER)
+
+    def test_comparisons(self):
+        self.same_answers(lines(COMPARISONS), *self.ARCHIVE, having="previous_gpu_seconds")
+
+    def test_grants(self):
+        self.same_answers(lines(GRANTS), *self.ARCHIVE, having="budget_spent")
+
+    def test_statements(self):
+        self.same_answers(lines(STATEMENTS), "2025-03", *self.ARCHIVE, having="statement")
+
+    def test_statements_keep_their_files_and_addresses(self):
+        self.stand_in("sendmail", 'cat >"$(mktemp -p "$OUT" mail.XXXXXX)"')
+
+        def delivered(program, folder):
+            folder.mkdir()
+            self.gpuacct("2025-03", *self.ARCHIVE, "--each", "account", "--rates", "rates.csv", "--contacts",
+                         "contacts.csv", "-o", folder / "{}.csv", program=program, env={"OUT": folder})
+            mails = [Mail(path.read_text()) for path in folder.glob("mail.*")]
+            return (sorted((mail.headers["To"], mail.headers["Subject"], mail.filename, mail.csv) for mail in mails),
+                    {path.name: path.read_text() for path in folder.glob("*.csv")})
+
+        new = delivered(PROGRAM, self.dir / "new")
+        self.assertEqual([len(part) for part in new], [4, 4])
+        for number, released in enumerate(LATER):
+            self.assertEqual(new, delivered(released, self.dir / str(number)))
+
+    def test_busy_time(self):
+        runs = [{"End": T0 + 3 * DAY}, {"User": "bob", "JobID": 2, "End": T0 + 5 * HOUR, "AllocTRES": "gres/gpu=2"},
+                {"User": "cy", "JobID": 3, "AdminComment": jobstats([40], memory=[GIB])}]
+        self.write("jobs", sacct(*runs))
+        write_records(self.dir / "records", record(1, T0, T0 + 2 * DAY, 0.25, watts=300, memory=8 * GIB),
+                      record(2, T0, T0 + 4 * HOUR, gpu="gpu01:1", watts=70, share=0.5))
+        for source in self.ARCHIVE, ["-r", "jobs", "--busy-from", "records", "-g", 4]:
+            self.same_answers(lines(BUSY), "2025-02", *source, having="busy_gpu_seconds")
+
+    def test_check_of_an_archive(self):
+        self.same("check", "2025-Q1", *self.ARCHIVE, *NOW, releases=LATER)
 
 
 class Kept(Comparing):
