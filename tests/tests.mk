@@ -10,7 +10,7 @@ UNITS = $(UNIT_SOURCES:%.c=$(BUILD)/%)
 SANITIZER_FLAGS = -O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all
 
 .PHONY: test test-unit test-behaviour test-sanitizers test-slurm test-releases
-.PHONY: lint lint-format lint-tidy lint-types lint-shell lint-man lint-layers lint-headers format
+.PHONY: lint lint-format lint-tidy lint-types lint-shell lint-python lint-man lint-layers lint-headers format
 
 $(UNITS): %: %.o $(LIBRARY)
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ -lcmocka $(LIBS) $(LDLIBS)
@@ -44,8 +44,10 @@ test-releases: test-slurm
 C_FILES = $(SOURCES) $(sort $(shell find tests -name '*.c'))
 HEADERS = $(sort $(shell find include src tests -name '*.h'))
 SCRIPTS = $(shell grep -rlE '^.!/(usr/)?bin/(env )?(ba)?sh' .ci .packaging man/examples tests 2>/dev/null)
+PYTHON_FILES = $(sort $(shell find .ci .packaging man/examples tests -name '*.py'; \
+	grep -rlE '^.!/usr/bin/(env )?python' .ci .packaging man/examples tests))
 
-lint: lint-format lint-types lint-tidy lint-shell lint-man lint-layers lint-headers
+lint: lint-format lint-types lint-tidy lint-shell lint-python lint-man lint-layers lint-headers
 
 format:
 	@clang-format -i $(C_FILES) $(HEADERS)
@@ -66,6 +68,10 @@ $(BUILD)/lint/%.tidy: % $(HEADERS) .clang-tidy
 
 lint-shell:
 	shellcheck $(SCRIPTS)
+
+# The list has the files that are older than this check, and never grows.
+lint-python:
+	flake8 --max-line-length 120 $(filter-out $(shell cat tests/support/flake8-exempt),$(PYTHON_FILES))
 
 lint-man:
 	mandoc -T lint -W warning man/*.[1-8]
