@@ -3,7 +3,7 @@
 
 DUCKDB ?= duckdb
 PANDAS_PYTHON ?= /usr/bin/python3
-BENCHES = files questions history night measures statements
+BENCHES = files questions history night measures statements growth
 
 BENCH_files = --duckdb $(DUCKDB) --pandas-python $(PANDAS_PYTHON) \
 	$(if $(OLD_SCRIPT),--old-script $(OLD_SCRIPT))

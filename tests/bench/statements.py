@@ -30,8 +30,12 @@ def mail_total(message: str) -> float:
     return our_total(attachment.get_payload(decode=True).decode())
 
 
+def mail_totals(mbox: str) -> List[float]:
+    return [mail_total(text) for text in re.split(r"^From .*\n", mbox, flags=re.M)[1:]]
+
+
 def mbox_total(output: str) -> float:
-    return total_of_all([mail_total(text) for text in re.split(r"^From .*\n", output, flags=re.M)[1:]])
+    return total_of_all(mail_totals(output))
 
 
 def main(gpuacct: str, folder: Path) -> None:
