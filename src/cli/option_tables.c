@@ -9,31 +9,6 @@
 #define LONGEST_TIMEOUT_S (INT32_MAX / 100)
 #define LONGEST_CURRENCY 16
 
-int take_names(void *names, const char *list, struct error *err)
-{
-	struct span rest = span_of(list), item;
-	bool has_any = false;
-
-	while (span_split(&rest, ',', &item))
-		has_any |= intern_add(names, span_trim(item)) != 0;
-	return has_any ? 0 : error_usage(err, "the list is empty; is a shell variable unset?");
-}
-
-int take_choices(const char *list, choice_list *choices, const char *what,
-		 void (*add)(void *target, size_t index), void *target, struct error *err)
-{
-	struct intern names = { 0 };
-	int chosen = take_names(&names, list, err);
-
-	for (uint32_t id = 1; id <= names.count && chosen >= 0; id++) {
-		chosen = choice_find(choices, what, intern_span(&names, id), err);
-		if (chosen >= 0)
-			add(target, (size_t)chosen);
-	}
-	intern_release(&names);
-	return LESSER(chosen, 0);
-}
-
 void add_bit(void *bits, size_t index)
 {
 	*(unsigned *)bits |= BIT(index);
@@ -42,11 +17,6 @@ void add_bit(void *bits, size_t index)
 static void add_key(void *plan, size_t index)
 {
 	plan_add_key(plan, index);
-}
-
-static int take_keys(void *plan, const char *list, struct error *err)
-{
-	return take_choices(list, key_name_at, "key", add_key, plan, err);
 }
 
 static int take_condition(void *plan, const char *text, struct error *err)
@@ -65,42 +35,29 @@ static int take_column(void *name, const char *value, struct error *err)
 	return take_text(&value, value, err);
 }
 
-static int take_each(void *plan, const char *name, struct error *err)
+static void set_each(void *plan, size_t index)
 {
-	int chosen = choice_find(each_key_at, "key for statements", span_of(name), err);
-
-	if (chosen >= 0)
-		plan_set_each(plan, (size_t)chosen);
-	return LESSER(chosen, 0);
+	plan_set_each(plan, index);
 }
 
-static int take_measures(void *bits, const char *list, struct error *err)
+static void set_format(void *format, size_t index)
 {
-	return take_choices(list, measure_name_at, "measure", add_bit, bits, err);
-}
-
-static int take_codes(void *bits, const char *list, struct error *err)
-{
-	return take_choices(list, warning_code_at, "warning", add_bit, bits, err);
-}
-
-static int take_format(void *format, const char *name, struct error *err)
-{
-	int index = choice_find(format_name_at, "format", span_of(name), err);
-
-	if (index < 0)
-		return -1;
-	*(const struct format **)format = format_at((size_t)index);
-	return 0;
+	*(const struct format **)format = format_at(index);
 }
 
 CHOICE_LIST(plain_format_at, "text", "json")
 
-int take_plain_format(void *format, const char *name, struct error *err)
+void set_plain_format(void *format, size_t index)
 {
-	if (choice_find(plain_format_at, "format for this command", span_of(name), err) < 0)
-		return -1;
-	return take_format(format, name, err);
+	*(const struct format **)format = format_for_path(index ? ".json" : "");
+}
+
+int plain_format_for_path(const struct format **format, const char *path, struct error *err)
+{
+	*format = format_for_path(path ? path : "");
+	if (choice_find(plain_format_at, PLAIN_FORMAT_NOUN, span_of((*format)->name), err) < 0)
+		return error_prefix(err, "-o %s", path);
+	return 0;
 }
 
 static int take_label(void *labels, const char *text, struct error *err)
@@ -151,13 +108,9 @@ static int take_timeout(void *seconds, const char *value, struct error *err)
 	return 0;
 }
 
-static int take_level(void *level, const char *value, struct error *err)
+static void set_level(void *level, size_t index)
 {
-	int chosen = choice_find(log_level_at, "level", span_of(value), err);
-
-	if (chosen >= 0)
-		*(enum log_level *)level = (enum log_level)chosen;
-	return LESSER(chosen, 0);
+	*(enum log_level *)level = (enum log_level)index;
 }
 
 static int take_line_of_text(void *string, const char *value, struct error *err)
@@ -182,11 +135,6 @@ static int take_currency(void *currency, const char *value, struct error *err)
 static int take_recipients(void *mail, const char *list, struct error *err)
 {
 	return mail_add_recipients(mail, list, err);
-}
-
-static int take_subject(void *subject, const char *value, struct error *err)
-{
-	return mail_check_subject(value, err) < 0 ? -1 : take_text(subject, value, err);
 }
 
 static int take_sender(void *from, const char *value, struct error *err)
@@ -219,7 +167,7 @@ static const struct option_row time_rows[] = {
 
 static const struct option_row filter_rows[] = {
 	{ "partition", 'p', "LIST", "these partitions", take_names,
-	  .at = SETTING(names[FACET_PARTITION]), .is_inherited = true },
+	  .at = SETTING(names[FACET_PARTITION]) },
 	{ "clusters", 'M', "LIST", "these clusters, or all", take_names,
 	  .at = SETTING(names[FACET_CLUSTER]) },
 	{ "account", 'A', "LIST", "these accounts and their sub-accounts", take_names,
@@ -233,19 +181,19 @@ static const struct option_row filter_rows[] = {
 
 static const struct option_row source_rows[] = {
 	{ "read", 'r', "PATH", "read a dump, a folder or -, not Slurm; repeats", take_path,
-	  .at = SETTING(paths), .is_inherited = true },
+	  .at = SETTING(paths) },
 	{ "write", 'w', "FILE", "save a dump, compressed if .gz, .zst or .xz", take_text,
-	  .at = SETTING(dump), .is_inherited = true },
+	  .at = SETTING(dump) },
 	{ "replace", 0, NULL, "let -w replace a dump with one that has less", take_flag,
-	  .at = SETTING(replace), .is_new = true, .is_rare = true },
+	  .at = SETTING(replace), .is_rare = true },
 	{ "archive", 0, "DIR", "read an archive, and ask Slurm only for what it lacks", take_text,
-	  .at = SETTING(archive), .is_new = true },
+	  .at = SETTING(archive) },
 	{ "cache", 0, "DIR", "keep Slurm's answers here (GPUACCT_CACHE)", take_text,
 	  .at = SETTING(cache), .is_rare = true },
 	{ "refresh", 0, NULL, "ask Slurm again, and renew the cache", take_flag,
 	  .at = SETTING(refresh), .is_rare = true },
 	{ "gpus", 'g', "N", "the number of GPUs", take_count, .at = SETTING(gpus),
-	  .alias = "n_gpus", .is_inherited = true },
+	  .alias = "n_gpus" },
 	{ "sinfo", 0, "FILE", "count the GPUs in saved sinfo output", take_text,
 	  .at = SETTING(sinfo), .is_rare = true },
 	{ "capacity", 0, "FILE", "take the number of GPUs from a table", take_text,
@@ -254,11 +202,11 @@ static const struct option_row source_rows[] = {
 
 static const struct option_row busy_rows[] = {
 	{ "busy-from", 0, "SOURCE", "Prometheus's URL, or the folder of gpuacct record", take_text,
-	  .at = SETTING(busy.from), .is_new = true },
+	  .at = SETTING(busy.from) },
 	{ "token-file", 0, "FILE", "a bearer token for Prometheus", take_text,
-	  .at = SETTING(busy.token_file), .is_new = true, .is_rare = true },
+	  .at = SETTING(busy.token_file), .is_rare = true },
 	{ "ca-file", 0, "FILE", "the certificate authority to trust for it", take_text,
-	  .at = SETTING(busy.ca_file), .is_new = true, .is_rare = true },
+	  .at = SETTING(busy.ca_file), .is_rare = true },
 };
 
 static const struct option_row foreign_rows[] = {
@@ -273,27 +221,27 @@ static const struct option_row foreign_rows[] = {
 };
 
 static const struct option_row breakdown_rows[] = {
-	{ "by", 0, "LIST", "keys", take_keys, .at = SETTING(plan), .choices = key_name_at },
-	{ "each", 0, "KEY", "one report, with {} for its name, for each", take_each,
-	  .at = SETTING(plan), .choices = each_key_at, .is_new = true },
-	{ "show", 0, "LIST", "more measures", take_measures, .at = SETTING(plan.measures),
-	  .choices = measure_name_at },
+	{ "by", 0, "LIST", "keys", .at = SETTING(plan), key_name_at, "key", add_key },
+	{ "each", 0, "KEY", "one report, with {} for its name, for each", .at = SETTING(plan),
+	  each_key_at, "key for statements", set_each },
+	{ "show", 0, "LIST", "more measures", .at = SETTING(plan.measures), measure_name_at,
+	  "measure", add_bit },
 	{ "top", 0, "N", "the N largest rows, and the rest as one", take_count,
 	  .at = SETTING(plan.top) },
 	{ "where", 0, "KEY=LIST", "count only these values of a key, or of job", take_condition,
-	  .at = SETTING(plan), .is_new = true },
+	  .at = SETTING(plan) },
 	{ "sort", 0, "COLUMN", "largest first, or in a key's order", take_column,
-	  .at = SETTING(plan.sort.name), .is_new = true },
+	  .at = SETTING(plan.sort.name) },
 	{ "over", 0, "COLUMN=N", "fold the rows under N; if all are, mail nothing", take_threshold,
-	  .at = SETTING(plan), .is_new = true },
+	  .at = SETTING(plan) },
 	{ "compare", 0, NULL, "set against the period before", take_flag,
-	  .at = SETTING(plan.compares), .is_new = true },
+	  .at = SETTING(plan.compares) },
 	{ "compare-with", 0, "PERIOD", "set against this period", take_text,
-	  .at = SETTING(compare_with), .is_new = true, .is_rare = true },
+	  .at = SETTING(compare_with), .is_rare = true },
 	{ "rates", 0, "FILE", "charge by a table of rates", take_text,
 	  .at = SETTING(tables[TABLE_RATES]) },
 	{ "currency", 0, "TEXT", "what the charges are in (the rates' sign)", take_currency,
-	  .at = SETTING(plan.wording.currency), .is_new = true, .is_rare = true },
+	  .at = SETTING(plan.wording.currency), .is_rare = true },
 	{ "budgets", 0, "FILE", "compare with a table of allowances", take_text,
 	  .at = SETTING(tables[TABLE_BUDGETS]) },
 	{ "groups", 0, "FILE", "take --by group from a table", take_text,
@@ -301,36 +249,35 @@ static const struct option_row breakdown_rows[] = {
 };
 
 static const struct option_row output_rows[] = {
-	{ "format", 'f', "NAME", "one of", take_format, .at = SETTING(format),
-	  .choices = format_name_at },
+	{ "format", 'f', "NAME", "one of", .at = SETTING(format), format_name_at, "format",
+	  set_format },
 	{ "output", 'o', "FILE", "write here, in the format of its extension", take_text,
 	  .at = SETTING(output) },
 	{ "title", 0, "TEXT", "head the report and its subject with this", take_line_of_text,
-	  .at = SETTING(plan.wording.title), .is_new = true, .is_rare = true },
+	  .at = SETTING(plan.wording.title), .is_rare = true },
 	{ "note", 0, "TEXT", "a paragraph for the reader", take_text,
-	  .at = SETTING(plan.wording.note), .is_new = true, .is_rare = true },
+	  .at = SETTING(plan.wording.note), .is_rare = true },
 	{ "no-header", 0, NULL, "print only the rows", take_flag, .at = SETTING(no_header),
 	  .is_rare = true },
 	{ "prometheus-label", 0, "NAME=VALUE", "put this on every series; repeats", take_label,
-	  .at = SETTING(labels), .is_new = true, .is_rare = true },
+	  .at = SETTING(labels), .is_rare = true },
 	{ "strict", 0, NULL, "on a warning, mail nothing and exit with 3", take_flag,
 	  .at = SETTING(strict) },
-	{ "allow", 0, "CODES", "accept these warnings in silence", take_codes,
-	  .at = SETTING(allowed), .choices = warning_code_at, .hides_choices = true,
-	  .is_rare = true },
+	{ "allow", 0, "CODES", "accept these warnings in silence", .at = SETTING(allowed),
+	  warning_code_at, "warning", add_bit, .hides_choices = true, .is_rare = true },
 };
 
 static const struct option_row mail_rows[] = {
 	{ "email", 'e', "LIST", "mail the report to these addresses", take_recipients,
 	  .at = SETTING(mail) },
 	{ "contacts", 0, "FILE", "mail each report of --each to its addresses in a table",
-	  take_text, .at = SETTING(tables[TABLE_CONTACTS]), .is_new = true },
-	{ "subject", 's', "TEXT", "the subject (the chief figure and the period)", take_subject,
-	  .at = SETTING(mail.subject), .is_rare = true },
+	  take_text, .at = SETTING(tables[TABLE_CONTACTS]) },
+	{ "subject", 's', "TEXT", "the subject (the chief figure and the period)",
+	  take_line_of_text, .at = SETTING(mail.subject), .is_rare = true },
 	{ "from", 0, "ADDRESS", "the sender, which may be 'Name <address>'", take_sender,
 	  .at = SETTING(mail.from), .is_rare = true },
 	{ "reply-to", 0, "ADDRESS", "where replies go", take_reply_to, .at = SETTING(mail.reply_to),
-	  .is_new = true, .is_rare = true },
+	  .is_rare = true },
 	{ "sendmail", 0, "PATH", "the program that sends it", take_text,
 	  .at = SETTING(mail.sendmail), .is_rare = true },
 	{ "dry-run", 0, NULL, "print the message, and send nothing", take_flag,
@@ -338,14 +285,13 @@ static const struct option_row mail_rows[] = {
 };
 
 static const struct option_row general_rows[] = {
-	{ "log-level", 'l', "LEVEL", "what to say", take_level, SETTING(log_level),
-	  .choices = log_level_at, .is_inherited = true, .is_rare = true },
-	{ "help", 'h', NULL, "show this help", take_flag, SETTING(help), .is_inherited = true,
-	  .is_rare = true },
+	{ "log-level", 'l', "LEVEL", "what to say", .at = SETTING(log_level), log_level_at, "level",
+	  set_level, .is_rare = true },
+	{ "help", 'h', NULL, "show this help", take_flag, SETTING(help), .is_rare = true },
 	{ "version", 0, NULL, "show the version", take_flag, .at = SETTING(version),
 	  .is_rare = true },
-	{ "completion", 0, "SHELL", "print a completion script", take_shell, SETTING(completion),
-	  .choices = shell_name_at, .is_rare = true },
+	{ "completion", 0, "SHELL", "print a completion script", .at = SETTING(completion),
+	  shell_name_at, "shell", set_shell, .is_rare = true },
 };
 
 const struct option_group general_options = OPTION_GROUP("General", general_rows);

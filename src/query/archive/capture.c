@@ -13,7 +13,8 @@ bool capture_has_settled(const struct dataset *data, struct window week)
 	return false;
 }
 
-struct windows capture_unknown(const struct dataset *data, struct window window)
+/* The parts of a window that no source has all jobs of. The caller frees the items. */
+static struct windows time_unknown(const struct dataset *data, struct window window)
 {
 	struct windows left = { 0 };
 
@@ -26,7 +27,7 @@ struct windows capture_unknown(const struct dataset *data, struct window window)
 
 struct window capture_gap(const struct dataset *data, struct window week)
 {
-	struct windows unknown = capture_unknown(data, week);
+	struct windows unknown = time_unknown(data, week);
 	struct window gap = { 0 };
 
 	VECTOR_EACH(part, &unknown)
@@ -72,14 +73,13 @@ static void keep_names_from_earlier(const struct capture *capture, struct window
 		const uint32_t count = weeks.count;
 		struct dataset entry = { 0 };
 		struct error unused;
-		struct period week;
 
 		if (!first || !first->has_entry || first->since + WEEK_S > window.since ||
 		    run_index_find(&index, fresh, run) ||
 		    intern_add(&weeks, BYTES_OF(first->since)) <= count)
 			continue;
-		week = store_week(&folder->store, first->since);
-		folder_load(folder, &week, capture->asker->fetch.reading.keep_all, &entry, &unused);
+		folder_load(folder, first->since, capture->asker->fetch.reading.keep_all, &entry,
+			    &unused);
 		capture_keep_names(fresh, &entry.runs, capture->renewed);
 		dataset_release(&entry);
 	}
@@ -178,7 +178,7 @@ static int64_t find_known_since(const struct capture *capture, struct window win
 static void narrow_purge(const struct capture *capture, const struct dataset *known,
 			 struct source *source)
 {
-	struct windows unknown = capture_unknown(known, source->window);
+	struct windows unknown = time_unknown(known, source->window);
 	struct source rest = *source;
 
 	if (unknown.count && unknown.items->since > source->window.since &&
