@@ -21,24 +21,24 @@ static void end_field(const struct report *report, size_t column, struct dialect
 }
 
 /* Some of the rows, which one thread turns into text. */
-struct batch {
+struct row_batch {
 	struct report report; /* with a run_list of its own */
 	size_t first_row, end_row;
 	struct buffer text;
 };
 
-struct batches {
+struct row_batches {
 	const struct render_options *options;
 	struct dialect dialect;
 	struct buffer *out;
 	size_t next_row;
-	struct batch *slots;
+	struct row_batch *slots;
 };
 
 static bool take_batch(void *context, size_t slot)
 {
-	struct batches *batches = context;
-	struct batch *batch = &batches->slots[slot];
+	struct row_batches *batches = context;
+	struct row_batch *batch = &batches->slots[slot];
 
 	batch->first_row = batches->next_row;
 	batch->end_row = LESSER(batch->first_row + BATCH_ROWS, batch->report.row_count);
@@ -48,8 +48,8 @@ static bool take_batch(void *context, size_t slot)
 
 static void add_rows(void *context, size_t slot)
 {
-	const struct batches *batches = context;
-	struct batch *batch = &batches->slots[slot];
+	const struct row_batches *batches = context;
+	struct row_batch *batch = &batches->slots[slot];
 	const struct report *report = &batch->report;
 
 	buffer_reset(&batch->text);
@@ -68,7 +68,7 @@ static void add_rows(void *context, size_t slot)
 
 static bool commit_batch(void *context, size_t slot)
 {
-	struct batches *batches = context;
+	struct row_batches *batches = context;
 
 	buffer_add(batches->out, buffer_span(&batches->slots[slot].text));
 	render_end_row(batches->options, batches->out);
@@ -80,9 +80,9 @@ static void render_delimited(const struct report *report, const struct render_op
 {
 	const size_t threads =
 		report->run_list && report->row_count > BATCH_ROWS ? ordered_pool_threads() : 1;
-	struct batches batches = { options, dialect, out,
-				   .slots = memory_zeroed(POOL_SLOTS(threads),
-							  sizeof(struct batch)) };
+	struct row_batches batches = { options, dialect, out,
+				       .slots = memory_zeroed(POOL_SLOTS(threads),
+							      sizeof(struct row_batch)) };
 
 	for (size_t i = 0; i < report->columns.count && !options->no_header; i++) {
 		dialect.add_text(out, report->columns.items[i].name);

@@ -3,7 +3,7 @@
 #include "ledger/measures/measure.h"
 #include "ledger/measures/stints.h"
 
-struct readings {
+struct measured {
 	const struct tally *tally;
 	unsigned asked; /* of the three measures */
 	struct stints stints;
@@ -11,18 +11,18 @@ struct readings {
 
 static int prepare(const struct counted *counted, void **state, struct error *err)
 {
-	struct readings *readings = *state = memory_zeroed(1, sizeof(*readings));
-	const struct tally *tally = readings->tally = counted->tally;
+	struct measured *measured = *state = memory_zeroed(1, sizeof(*measured));
+	const struct tally *tally = measured->tally = counted->tally;
 
-	readings->asked =
+	measured->asked =
 		counted->measures & (BIT(MEASURE_BUSY) | BIT(MEASURE_MEMORY) | BIT(MEASURE_ENERGY));
-	return stints_make(&readings->stints, &tally->selection, question_so_far(tally->question),
+	return stints_make(&measured->stints, &tally->selection, question_so_far(tally->question),
 			   tally->request.is_unclipped, err);
 }
 
 static void release(void *state)
 {
-	stints_release(&((struct readings *)state)->stints);
+	stints_release(&((struct measured *)state)->stints);
 	free(state);
 }
 
@@ -44,12 +44,12 @@ static struct run_work share_of_first(struct run_work whole, int64_t gpus, int64
  * A reading does not tell its GPU's type, so a run of several types or nodes is shared by their
  * counts.
  */
-static void add_piece(const struct readings *readings, const struct piece *piece,
+static void add_piece(const struct measured *measured, const struct piece *piece,
 		      struct window window, struct run_work *sum)
 {
 	const int64_t gpus = piece->share->count[RESOURCE_GPU];
-	const int64_t all = run_allocation(&readings->tally->data->runs, piece->run)->gpus;
-	struct run_work whole = stints_add_up(&readings->stints, piece->run, window);
+	const int64_t all = run_allocation(&measured->tally->data->runs, piece->run)->gpus;
+	struct run_work whole = stints_add_up(&measured->stints, piece->run, window);
 	struct run_work low = share_of_first(whole, piece->first_gpu, all);
 	struct run_work high = share_of_first(whole, piece->first_gpu + gpus, all);
 
@@ -62,27 +62,27 @@ static void add_piece(const struct readings *readings, const struct piece *piece
 		sum->all.peak_memory = GREATER(sum->all.peak_memory, whole.all.peak_memory);
 }
 
-static struct run_work work_in(const struct readings *readings, const struct row *row,
+static struct run_work work_in(const struct measured *measured, const struct row *row,
 			       struct window window)
 {
 	struct run_work sum = { 0 };
 
-	for (size_t i = 0; i < row->piece_count && readings->stints.list.count; i++) {
-		const struct piece *piece = row_piece(readings->tally, row, i);
+	for (size_t i = 0; i < row->piece_count && measured->stints.list.count; i++) {
+		const struct piece *piece = row_piece(measured->tally, row, i);
 
 		if (windows_meet(piece->window, window))
-			add_piece(readings, piece, window_overlap(piece->window, window), &sum);
+			add_piece(measured, piece, window_overlap(piece->window, window), &sum);
 	}
 	return sum;
 }
 
 static void fill_busy(const void *state, const struct row *row, struct cell *cells)
 {
-	const struct readings *readings = state;
-	struct run_work work = work_in(readings, row, ALL_TIME);
+	const struct measured *measured = state;
+	struct run_work work = work_in(measured, row, ALL_TIME);
 
 	cells[2] = cell_integer(row_held(row) - work.all.measured_s);
-	if (!readings->stints.has_busy)
+	if (!measured->stints.has_busy)
 		return;
 	cells[BUSY_SECONDS] = cell_integer(work.all.busy_s);
 	cells[BUSY_IDLE_SECONDS] = cell_integer(work.all.measured_s - work.all.busy_s);
@@ -100,28 +100,28 @@ static void fill_memory(const void *state, const struct row *row, struct cell *c
 
 static void fill_energy(const void *state, const struct row *row, struct cell *cells)
 {
-	const struct readings *readings = state;
-	struct work work = work_in(readings, row, ALL_TIME).all;
+	const struct measured *measured = state;
+	struct work work = work_in(measured, row, ALL_TIME).all;
 
 	if (work.metered_s)
 		cells[0] = cell_integer(work.joules);
-	if (readings->stints.has_energy)
+	if (measured->stints.has_energy)
 		cells[1] = cell_integer(work.metered_s);
 }
 
 /* A source with no energy, say, earns no warning while it fills some column that was asked for. */
-static void warn_of_unmeasured(const struct readings *readings, struct warnings *warnings)
+static void warn_of_unmeasured(const struct measured *measured, struct warnings *warnings)
 {
-	const struct stints *stints = &readings->stints;
-	const int64_t held_s = row_held(&readings->tally->total);
+	const struct stints *stints = &measured->stints;
+	const int64_t held_s = row_held(&measured->tally->total);
 	const unsigned known = (stints->has_busy ? BIT(MEASURE_BUSY) : 0) |
 			       (stints->has_memory ? BIT(MEASURE_MEMORY) : 0) |
 			       (stints->has_energy ? BIT(MEASURE_ENERGY) : 0);
-	const struct measure *first = readings->asked & BIT(MEASURE_BUSY)     ? &busy_measure
-				      : readings->asked & BIT(MEASURE_MEMORY) ? &memory_measure
+	const struct measure *first = measured->asked & BIT(MEASURE_BUSY)     ? &busy_measure
+				      : measured->asked & BIT(MEASURE_MEMORY) ? &memory_measure
 									      : &energy_measure;
 
-	if (!(readings->asked & known) && held_s)
+	if (!(measured->asked & known) && held_s)
 		warnings_add(warnings, WARNING_BUSY_UNKNOWN, 1,
 			     known ? "the readings have no figure for --show %s"
 				   : "no run has a reading for --show %s",
@@ -131,11 +131,11 @@ static void warn_of_unmeasured(const struct readings *readings, struct warnings 
 
 static void finish(const void *state, struct report *report)
 {
-	const struct readings *readings = state;
+	const struct measured *measured = state;
 	const struct cell *totals = report->totals;
 
-	warn_of_unmeasured(readings, &report->warnings);
-	if (!(readings->asked & BIT(MEASURE_BUSY)))
+	warn_of_unmeasured(measured, &report->warnings);
+	if (!(measured->asked & BIT(MEASURE_BUSY)))
 		return;
 	while (report->columns.items[totals - report->totals].topic != TOPIC_BUSY)
 		totals++;
@@ -144,7 +144,7 @@ static void finish(const void *state, struct report *report)
 						     totals[BUSY_IDLE_SECONDS].integer };
 	VECTOR_EACH(step, &report->trend) {
 		struct work work =
-			work_in(readings, &readings->tally->total, step->period.window).all;
+			work_in(measured, &measured->tally->total, step->period.window).all;
 
 		step->busy_s = work.busy_s;
 		step->measured_s = work.measured_s;

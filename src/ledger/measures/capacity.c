@@ -49,19 +49,19 @@ static bool has_one_name(const struct tally *tally, const struct key *key)
 }
 
 /* A row's part of the capacity. */
-struct part {
+struct row_capacity {
 	struct report_capacity capacity;
 	const char *names[SPLIT_COUNT];
 	const struct key *unsplit; /* the capacity cannot be told by this key */
 };
 
-static struct part part_of(const struct row_times *times, const struct row *row)
+static struct row_capacity part_of(const struct row_times *times, const struct row *row)
 {
 	static const struct windows none;
 	const struct tally *tally = times->tally;
 	const struct windows *windows = &tally->counted;
 	const char *labels[TIME_UNIT_COUNT] = { 0 };
-	struct part part = { 0 };
+	struct row_capacity part = { 0 };
 	size_t cell = 0;
 
 	VECTOR_EACH(key, &tally->request.keys) {
@@ -76,7 +76,7 @@ static struct part part_of(const struct row_times *times, const struct row *row)
 		else if (split & times->available->resolved.facets)
 			part.names[__builtin_ctz(split)] = row->keys[cell].text;
 		else if (split && !has_one_name(tally, *key))
-			return (struct part){ .unsplit = *key };
+			return (struct row_capacity){ .unsplit = *key };
 		cell += key_width(*key);
 	}
 	if (row->keys)
@@ -101,7 +101,7 @@ static void fill(const void *state, const struct row *row, struct cell *cells)
 static void warn(const void *state, const struct row *row, struct warnings *warnings)
 {
 	const struct row_times *times = state;
-	const struct part part = part_of(times, row);
+	const struct row_capacity part = part_of(times, row);
 	size_t split = part.names[FACET_COUNT] ? FACET_COUNT : 0;
 
 	if (!times->available->resolved.is_known)

@@ -1,15 +1,15 @@
 /* How long jobs waited. */
 #include "ledger/measures/measure.h"
 
-struct waits {
+struct wait_times {
 	int64_t *items;
 	size_t count, room;
 };
 
 /* In order. A job waits once: before the first run of its chain, which alone begins at Start. */
-static struct waits waits_of(const struct tally *tally, const struct row *row)
+static struct wait_times waits_of(const struct tally *tally, const struct row *row)
 {
-	struct waits waits = { 0 };
+	struct wait_times waits = { 0 };
 	const struct run *last = NULL;
 
 	for (size_t i = 0; i < row->piece_count; i++) {
@@ -29,7 +29,7 @@ static struct waits waits_of(const struct tally *tally, const struct row *row)
 
 static void fill_median(const void *state, const struct row *row, struct cell *cells)
 {
-	struct waits waits = waits_of(((const struct counted *)state)->tally, row);
+	struct wait_times waits = waits_of(((const struct counted *)state)->tally, row);
 
 	if (waits.count)
 		*cells = cell_integer(
@@ -40,7 +40,7 @@ static void fill_median(const void *state, const struct row *row, struct cell *c
 static void fill_queue(const void *state, const struct row *row, struct cell *cells)
 {
 	const struct tally *tally = ((const struct counted *)state)->tally;
-	struct waits waits = waits_of(tally, row);
+	struct wait_times waits = waits_of(tally, row);
 	int64_t sum = 0;
 
 	cells[0] = cell_integer(row->gpu_seconds[PIECE_WAITING]);
