@@ -58,7 +58,7 @@ static void drain(void *sink, struct buffer *out)
  * Write each statement, or else its message, to the file, or with none to standard output. A report
  * is complete before it is rendered, so only the writing itself can still fail.
  */
-static int write_in_turn(const struct batch *batch, bool as_messages, struct atomic_file *file,
+static int write_in_turn(const struct delivery *batch, bool as_messages, struct atomic_file *file,
 			 struct error *err)
 {
 	const struct settings *settings = batch->request->settings;
@@ -88,7 +88,7 @@ static int write_in_turn(const struct batch *batch, bool as_messages, struct ato
 }
 
 /* Every path is checked before any file is made. */
-static int write_own_files(const struct batch *batch, struct error *err)
+static int write_own_files(const struct delivery *batch, struct error *err)
 {
 	const struct settings *settings = batch->request->settings;
 	struct settings own = *settings;
@@ -115,7 +115,7 @@ static int write_own_files(const struct batch *batch, struct error *err)
 	return result;
 }
 
-static int write_output(const struct batch *batch, struct atomic_file *file, struct error *err)
+static int write_output(const struct delivery *batch, struct atomic_file *file, struct error *err)
 {
 	const struct settings *settings = batch->request->settings;
 
@@ -131,7 +131,7 @@ static int write_output(const struct batch *batch, struct atomic_file *file, str
  * Standard output has what neither a file nor a mail takes, and the messages of a dry run. No file
  * is replaced before that is printed, except those of --each: signals are held while they wait.
  */
-static int write_all(const struct batch *batch, bool has_mail, struct error *err)
+static int write_all(const struct delivery *batch, bool has_mail, struct error *err)
 {
 	const struct report_request *request = batch->request;
 	const struct settings *settings = request->settings;
@@ -156,12 +156,12 @@ int deliver_text(const struct report_request *request, struct buffer text, struc
 {
 	struct statement statement = { .rendered = text };
 
-	return write_all(&(struct batch){ request, .statements = { &statement, .count = 1 } },
+	return write_all(&(struct delivery){ request, .statements = { &statement, .count = 1 } },
 			 false, err);
 }
 
 /* If a plain report's mail fails, cron's own mail has the report. */
-static int send_all(const struct batch *batch)
+static int send_all(const struct delivery *batch)
 {
 	const struct settings *settings = batch->request->settings;
 	struct error err;
@@ -175,20 +175,20 @@ static int send_all(const struct batch *batch)
 	return write_in_turn(batch, false, NULL, &err) < 0 ? console_fail(&err) : STATUS_FAILED;
 }
 
-static bool fails_strict(const struct batch *batch)
+static bool fails_strict(const struct delivery *batch)
 {
 	const struct settings *settings = batch->request->settings;
 
 	return settings->strict && (warnings_met(&batch->warnings) & ~settings->allowed);
 }
 
-static bool is_mailed(const struct batch *batch)
+static bool is_mailed(const struct delivery *batch)
 {
 	return settings_have_mail(batch->request->settings) && !fails_strict(batch);
 }
 
 /* Mail goes last, since it cannot be taken back. */
-static int deliver(const struct batch *batch)
+static int deliver(const struct delivery *batch)
 {
 	const struct settings *settings = batch->request->settings;
 	const bool is_quiet = !settings->plan.each && batch->request->report.has_none_over;
@@ -213,8 +213,8 @@ static int deliver(const struct batch *batch)
 int deliver_report(struct report_request *request)
 {
 	const struct settings *settings = request->settings;
-	struct batch batch = { request, render_options_of(settings),
-			       .warnings = request->report.warnings };
+	struct delivery batch = { request, render_options_of(settings),
+				  .warnings = request->report.warnings };
 	struct error err;
 	int status;
 

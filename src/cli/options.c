@@ -46,7 +46,7 @@ const struct option_row *options_row_named(const struct command *command, const 
 
 bool options_takes_list(const struct option_row *row)
 {
-	return strcmp(row->value, "LIST") == 0 || strcmp(row->value, "CODES") == 0;
+	return row->value && (strcmp(row->value, "LIST") == 0 || strcmp(row->value, "CODES") == 0);
 }
 
 void options_add_spelling(struct buffer *out, const struct command *command,
@@ -173,6 +173,12 @@ static bool is_mistake(int found)
 	return found == '?' || found == ':';
 }
 
+/* The old script reads -g=8 as -g 8. */
+static const char *value_of(const struct parser *parser, int key)
+{
+	return optarg + (key < FOUND_LONG && *optarg == '=' && optarg != parser->argv[optind - 1]);
+}
+
 static int take_option(const struct parser *parser, int found, struct settings *settings,
 		       struct error *err)
 {
@@ -180,9 +186,6 @@ static int take_option(const struct parser *parser, int found, struct settings *
 	const struct option_row *row =
 		key < FOUND_LONG ? options_row_lettered(parser->command, (char)key)
 				 : options_row_at(parser->command, (size_t)(key - FOUND_LONG));
-	/* The old script reads -g=8 as -g 8. */
-	const bool has_sign =
-		key < FOUND_LONG && optarg && *optarg == '=' && optarg != parser->argv[optind - 1];
 	struct buffer spelling = { 0 };
 
 	if (!row && key)
@@ -195,7 +198,7 @@ static int take_option(const struct parser *parser, int found, struct settings *
 		error_set(err, "it takes no value");
 	else if (found == ':')
 		error_set(err, "it needs a value: %s", row->value);
-	else if (options_take(row, settings, has_sign ? optarg + 1 : optarg, err) == 0)
+	else if (options_take(row, settings, row->value ? value_of(parser, key) : "", err) == 0)
 		return 0;
 	options_add_spelling(&spelling, parser->command, row);
 	error_prefix(err, "%s", spelling.data);

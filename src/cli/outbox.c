@@ -25,7 +25,7 @@ static struct {
 	struct buffer text;
 } progress;
 
-static void progress_start(const struct batch *batch)
+static void progress_start(const struct delivery *batch)
 {
 	static const char plain[] =
 		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789@%+=:./_-";
@@ -105,7 +105,7 @@ static void say_interrupted(void)
 	console_say_raw(buffer_span(&progress.text));
 }
 
-int outbox_send(const struct batch *batch)
+int outbox_send(const struct delivery *batch)
 {
 	struct mail_options own = batch->request->settings->mail;
 	struct buffer line = { 0 };

@@ -4,4 +4,4 @@
 #include "cli/statements.h"
 
 /* Try every one. Returns the exit status. */
-int outbox_send(const struct batch *batch);
+int outbox_send(const struct delivery *batch);

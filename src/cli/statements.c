@@ -19,7 +19,7 @@ struct statement_slot {
 };
 
 struct statement_run {
-	struct batch *batch;
+	struct delivery *batch;
 	const struct settings *settings;
 	struct error *err;
 	struct statement_maker *maker;
@@ -100,7 +100,7 @@ static bool take_statement(void *context, size_t slot)
 static void make_statement(void *context, size_t index)
 {
 	const struct statement_run *run = context;
-	const struct batch *batch = run->batch;
+	const struct delivery *batch = run->batch;
 	struct statement_slot *slot = &run->slots[index];
 	struct statement *statement = &slot->statement;
 	struct buffer title = { 0 };
@@ -196,7 +196,7 @@ static int make_plain(struct statement_run *run, struct error *err)
 	return compose(run, statement->unrendered, statement, err);
 }
 
-int statements_make(struct batch *batch, struct error *err)
+int statements_make(struct delivery *batch, struct error *err)
 {
 	struct statement_run run = { batch, batch->request->settings, .err = err };
 	int result = run.settings->plan.each ? make_each(&run, err) : make_plain(&run, err);
@@ -207,7 +207,7 @@ int statements_make(struct batch *batch, struct error *err)
 	return result;
 }
 
-void statements_release(struct batch *batch)
+void statements_release(struct delivery *batch)
 {
 	VECTOR_EACH(statement, &batch->statements) {
 		buffer_release(&statement->rendered);

@@ -14,7 +14,7 @@ struct statement {
 };
 
 /* Set the first five, and leave the rest zero. */
-struct batch {
+struct delivery {
 	const struct report_request *request;
 	struct render_options options;
 	struct warnings warnings; /* in full, for standard error. The statements add theirs */
@@ -24,5 +24,5 @@ struct batch {
 };
 
 /* Nothing is written or sent. Release the batch, even on failure. */
-int statements_make(struct batch *batch, struct error *err);
-void statements_release(struct batch *batch);
+int statements_make(struct delivery *batch, struct error *err);
+void statements_release(struct delivery *batch);
