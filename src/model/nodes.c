@@ -31,15 +31,6 @@ const struct node *inventory_add(struct inventory *inventory, struct node node)
 	return known;
 }
 
-const struct node *inventory_find(const struct inventory *inventory, const char *cluster,
-				  const char *name)
-{
-	uint32_t key[] = { intern_find(&inventory->texts, span_of(cluster)),
-			   intern_find(&inventory->texts, span_of(name)) };
-
-	return MAP_FIND(&inventory->nodes, BYTES_OF(key));
-}
-
 void inventory_copy(struct inventory *inventory, const struct inventory *from,
 		    const struct node *original)
 {

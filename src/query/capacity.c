@@ -33,7 +33,7 @@ static int read_sinfo_file(struct query *query, struct error *err)
 	int result = sheet_load_text(query->sinfo, &text, err);
 
 	if (result == 0)
-		result = sinfo_read(buffer_span(&text), query->sinfo, "", &query->question->filter,
+		result = sinfo_read(buffer_span(&text), query->sinfo, &query->question->filter,
 				    &inventory, err);
 	if (result == 0)
 		capacity_add_inventory(&query->data->capacity, &inventory,
@@ -66,10 +66,10 @@ int query_given_capacity(struct query *query, struct error *err)
 		unsigned missing = snapshot->is_on_command_line ? narrowed & ~snapshot->facets : 0;
 
 		if (missing && !query->capacity_table)
-			return error_set(
-				err,
-				"%s: it shows no partitions, so -p cannot narrow it; " SINFO_ADVICE,
-				query->sinfo);
+			return error_set(err,
+					 "%s: it shows no partitions under a header, so -p cannot "
+					 "narrow it; " SINFO_ADVICE,
+					 query->sinfo);
 		if (missing)
 			return error_set(err,
 					 "%s: the filter cannot narrow it; name a %s in every row",

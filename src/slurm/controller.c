@@ -53,13 +53,12 @@ bool controller_jobs(struct slurm *slurm, const char *cluster, struct intern *jo
 int controller_nodes(struct slurm *slurm, const char *cluster, const char *name,
 		     struct inventory *inventory, struct error *err)
 {
-	static const struct filter everything;
 	struct inventory own = { 0 };
 	struct buffer text = { 0 };
 	int result = ask(slurm, "sinfo -a -N -o %N|%R|%G", cluster, &text, err);
 
 	if (result == 0)
-		result = sinfo_read(buffer_span(&text), "sinfo", name, &everything, &own, err);
+		result = sinfo_parse_reply(buffer_span(&text), name, &own, err);
 	if (result == 0)
 		inventory_add_all(inventory, &own);
 	inventory_release(&own);

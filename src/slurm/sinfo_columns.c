@@ -1,208 +1,162 @@
 #include "slurm/sinfo_columns.h"
 
-#include "gpuacct/input/sheet.h"
-#include "gpuacct/slurm/resources.h"
-#include "gpuacct/slurm/sinfo.h"
-#include "slurm/sinfo_names.h"
+#include "slurm/sinfo_tally.h"
+#include "slurm/sinfo_widths.h"
 
-static size_t column_headed(const struct grid *grid, const char *const *names)
+#define NEEDS_HEADER(grid, row, err, why, cell)                                                    \
+	REFUSE(grid, row, err, "\"%.*s\" " why ", so this text needs its header", SPAN_SHOWN(cell))
+
+/* How many of its bytes are among `bytes`. */
+static size_t count_of(struct span cell, const char *bytes)
 {
-	for (; *names; names++)
-		for (size_t i = 0; i < grid->header.count; i++)
-			if (sheet_heading_is(grid_cell(grid, &grid->header, i), *names))
-				return i;
-	return NO_COLUMN;
+	size_t count = 0;
+
+	for (; *bytes; bytes++)
+		count += count_byte(cell, *bytes);
+	return count;
 }
 
-#define HEADED(...) column_headed(grid, (const char *const[]){ __VA_ARGS__, NULL })
-
-static void read_header(const struct grid *grid, struct sinfo_columns *columns)
+static bool has_digit(struct span cell)
 {
-	*columns = (struct sinfo_columns){
-		.gres = HEADED("GRES"),
-		.nodes = HEADED("NODELIST", "HOSTNAMES", "NODE_ADDR", "NODENAME", "NODE"),
-		.count = HEADED("NODES"),
-		.partition = HEADED("PARTITION"),
-		.cluster = HEADED("CLUSTER"),
-		.free_text = grid->is_spaced ? HEADED("REASON") : NO_COLUMN,
-	};
+	return count_of(cell, "0123456789") > 0;
 }
 
-static bool is_number(struct span cell)
+bool gres_ends_in_count(struct span gres)
 {
-	int64_t unused;
+	size_t at = gres.len;
 
-	return span_to_number(cell, &unused);
+	if (at && gres.ptr[at - 1] == ')')
+		return true;
+	if (at && strchr("kmgtp", to_lower(gres.ptr[at - 1])))
+		at--;
+	while (at && is_digit(gres.ptr[at - 1]))
+		at--;
+	return at && at < gres.len && gres.ptr[at - 1] == ':';
 }
 
-static bool has_any_of(struct span cell, const char *bytes)
+/* Features can be gpu:TYPE too, but have no count. */
+static bool counts_gpus(struct span cell)
 {
-	for (size_t i = 0; i < cell.len; i++)
-		if (strchr(bytes, cell.ptr[i]))
+	struct span entry, plain;
+
+	while (span_split(&cell, ',', &entry))
+		if (span_split(&entry, '(', &plain) && mentions_gpus(plain) &&
+		    gres_ends_in_count(plain))
 			return true;
 	return false;
 }
 
-/* What the rows of one column have in common. */
-struct traits {
-	int64_t gpus;
-	size_t gres, in_use, numbers, words, names, with_digit, with_star, with_range;
-	size_t like_node, like_partition, above_one, too_few_cpus, distinct;
-	bool is_gres;
-};
-
-static int64_t gpus_in(struct span cell)
+/* A row with no GPUs adds none, whatever it names. */
+static int check_name(const struct grid *grid, const struct grid_row *row, struct span gres,
+		      struct error *err)
 {
-	struct holding holding;
-	struct error unused;
+	const struct grid_cell *cell = grid_at(grid, row, 0);
+	struct span name = cell->text, word;
+	bool is_type = false;
 
-	if (!may_be_gres(cell) || gres_parse(cell, &holding, &unused) < 0)
-		return span_starts(cell, "gpu:"); /* whoever reads the row will say what is wrong */
-	return LESSER(holding_total(&holding, RESOURCE_GPU), MOST_GPUS_IN_ALL);
+	if (mentions_gpus(name) && !span_starts(name, "gpu:"))
+		return REFUSE(grid, row, err, RUN_TOGETHER);
+	for (struct span rest = gres; span_split(&rest, ':', &word);)
+		is_type |= span_equal(word, name);
+	if (count_of(name, "*:=( ") || is_type || (mentions_gpus(gres) && !has_digit(name)) ||
+	    (name.len > DEFAULT_WIDTH && cell[1].from == 2 * DEFAULT_WIDTH))
+		return NEEDS_HEADER(grid, row, err, "may not be a node's name", name);
+	return 0;
 }
 
-/* No node has fewer CPUs than GPUs, and hardly any an odd number. */
-static bool cannot_be_cpus(struct span cell, struct span gres)
+/* No column may count nodes, nor any but the first name them. Only one may count GPUs. */
+static int check_column(const struct grid *grid, size_t column, size_t *nodes, size_t *gres,
+			struct error *err)
 {
-	int64_t number;
+	const struct grid_row *with_gpus = NULL;
+	struct intern names = { 0 };
+	bool is_in_use = false;
+	int result = 0;
 
-	return span_to_number(cell, &number) &&
-	       (number < gpus_in(gres) || (number < 16 && number % 2));
-}
+	for (size_t i = 0; i < grid->rows.count && result == 0; i++) {
+		const struct grid_row *row = &grid->rows.items[i];
+		struct span cell = grid_text(grid, row, column);
 
-static struct traits traits_of(const struct grid *grid, size_t column, size_t gres_column)
-{
-	struct traits traits = { 0 };
-	struct intern seen = { 0 };
-
-	VECTOR_EACH(row, &grid->rows) {
-		struct span cell = grid_cell(grid, row, column);
-
-		intern_add(&seen, cell);
-		traits.gres += may_be_gres(cell);
-		traits.gpus += gpus_in(cell);
-		traits.is_gres |= looks_like_gres(cell);
-		traits.too_few_cpus += cannot_be_cpus(cell, grid_cell(grid, row, gres_column));
-		traits.in_use += span_contains(cell, "IDX");
-		traits.numbers += is_number(cell);
-		traits.words += is_sinfo_word(cell);
-		traits.names += cell.len && !is_digit(cell.ptr[0]) && !has_any_of(cell, ":/() ");
-		traits.with_digit += has_any_of(cell, "0123456789");
-		traits.with_star += has_any_of(cell, "*");
-		traits.with_range += has_any_of(cell, "[");
-		traits.like_node += is_like_node(cell, grid_cell(grid, row, gres_column));
-		traits.like_partition += is_like_partition(cell, grid_cell(grid, row, gres_column));
-		traits.above_one += is_number(cell) && !span_is(cell, "1");
+		with_gpus = column && counts_gpus(cell) ? row : with_gpus;
+		is_in_use |= span_contains(cell, "IDX");
+		if (has_digit(cell) && count_of(cell, "0123456789+-/:.") == cell.len)
+			result = NEEDS_HEADER(grid, row, err, "may be a number of nodes", cell);
+		else if (!column)
+			*nodes = GREATER(*nodes, intern_add(&names, cell));
+		else if (span_contains(cell, "[") || (has_digit(cell) && !count_of(cell, ":*") &&
+						      intern_add(&names, cell) > *nodes))
+			result = NEEDS_HEADER(grid, row, err, "may be a node, but is not first",
+					      cell);
 	}
-	traits.distinct = seen.count;
-	intern_release(&seen);
-	return traits;
+	intern_release(&names);
+	if (result < 0 || !with_gpus || is_in_use)
+		return result;
+	if (*gres != NO_COLUMN)
+		return NEEDS_HEADER(grid, with_gpus, err, "is in a second column of GPUs",
+				    grid_text(grid, with_gpus, column));
+	*gres = column;
+	return 0;
 }
 
-/*
- * Features can be (null) or NAME:VALUE too, so only GPUs prove a column to be GRES.
- * The GRES in use has indices, or else fewer GPUs.
- */
-static size_t guess_gres(const struct grid *grid, size_t width)
+/* A node's name first, its GRES after it, and nothing that speaks against that. */
+static int read_bare(const struct grid *grid, size_t *gres, struct error *err)
 {
-	size_t best = NO_COLUMN;
-	int64_t most = 0;
+	size_t nodes = 0;
 
-	for (size_t i = 0; i < width; i++) {
-		struct traits traits = traits_of(grid, i, NO_COLUMN);
-
-		if (traits.is_gres && !traits.in_use && traits.gres * 2 >= grid->rows.count &&
-		    traits.gpus > most) {
-			most = traits.gpus;
-			best = i;
-		}
-	}
-	return best;
+	for (size_t i = 0; i < grid->width; i++)
+		if (check_column(grid, i, &nodes, gres, err) < 0)
+			return -1;
+	VECTOR_EACH(row, &grid->rows)
+		if (check_name(grid, row, grid_text(grid, row, *gres), err) < 0)
+			return -1;
+	return 0;
 }
 
-/* The higher, the more a column of names looks like nodes. 0: it holds partitions. */
-static size_t likeness_to_nodes(const struct traits *traits, size_t rows)
+/* Under a heading that was cut, or none, a state that matters has words that nothing else has. */
+static size_t find_state(const struct grid *grid)
 {
-	if (traits->with_star ||
-	    (traits->like_partition > traits->like_node && !traits->with_range))
-		return 0;
-	return (traits->with_range ? 8 * rows : 0) + (traits->with_digit == rows ? 4 * rows : 0) +
-	       2 * traits->like_node + traits->distinct;
-}
+	size_t found = NO_COLUMN;
 
-static void guess_columns(const struct grid *grid, struct sinfo_columns *columns)
-{
-	size_t rows = grid->rows.count, width = grid->rows.items[0].count;
-	size_t number_columns = 0, other_names = 0, starred = NO_COLUMN, best = 0;
-	bool may_count = false, must_count = false;
-	struct traits *traits = memory_zeroed(width, sizeof(*traits));
-
-	*columns = (struct sinfo_columns){
-		guess_gres(grid, width), NO_COLUMN, NO_COLUMN, NO_COLUMN, NO_COLUMN, NO_COLUMN
-	};
-	for (size_t i = 0; i < width; i++) {
-		traits[i] = traits_of(grid, i, columns->gres);
-		if (traits[i].numbers == rows)
-			columns->count = number_columns++ ? NO_COLUMN : i;
-		may_count |= traits[i].numbers == rows && traits[i].above_one;
-		must_count |=
-			traits[i].numbers == rows && traits[i].above_one && traits[i].too_few_cpus;
-		if (traits[i].words == rows || i == columns->gres)
-			traits[i].names = 0;
-	}
-	for (size_t i = 0; i < width; i++) {
-		size_t likeness = likeness_to_nodes(&traits[i], rows);
-
-		if (traits[i].names == rows && likeness > best) {
-			best = likeness;
-			columns->nodes = i;
-		}
-	}
-	for (size_t i = 0; i < width; i++) {
-		if (traits[i].names != rows || i == columns->nodes)
+	for (size_t i = 0; i < grid->width; i++) {
+		if (grid->header.count ? !span_starts(grid_text(grid, &grid->header, i), "STA")
+				       : !i)
 			continue;
-		/* Without its partitions, a nameless node that is in two would count twice. */
-		if (other_names++ == 0)
-			columns->partition = i;
-		else if (columns->nodes != NO_COLUMN)
-			columns->partition = NO_COLUMN;
-		starred = traits[i].with_star ? i : starred;
-	}
-	if (starred != NO_COLUMN)
-		columns->partition = starred;
+		VECTOR_EACH(row, &grid->rows) {
+			struct span cell = grid_text(grid, row, i);
 
-	/* "gpu1 3" is a node with three CPUs, or a partition with three nodes. */
-	if (columns->nodes != NO_COLUMN) {
-		const struct traits *nodes = &traits[columns->nodes];
-
-		if (may_count && !other_names && !nodes->with_range &&
-		    (!nodes->like_node || (must_count && number_columns == 1)))
-			columns->nodes = NO_COLUMN;
-		columns->count = NO_COLUMN;
+			if (span_contains(cell, "+cloud") || span_contains(cell, "+powered"))
+				return i;
+			if (state_is_absent(cell) || span_skip_end(&cell, "~"))
+				found = i;
+		}
 	}
-	free(traits);
+	return found;
 }
 
 int sinfo_find_columns(const struct grid *grid, struct sinfo_columns *columns, struct error *err)
 {
-	if (grid->header.count)
-		read_header(grid, columns);
-	else if (grid->rows.count)
-		guess_columns(grid, columns);
-	if (grid->rows.count == 0 || columns->gres == NO_COLUMN)
+	*columns = (struct sinfo_columns){
+		.gres = GRID_COLUMN(grid, "GRES"),
+		.nodes =
+			GRID_COLUMN(grid, "NODELIST", "HOSTNAMES", "NODE_ADDR", "NODENAME", "NODE"),
+		.count = GRID_COLUMN(grid, "NODES", "NODES(A/I/O/T)"),
+		.partition = GRID_COLUMN(grid, "PARTITION"),
+		.cluster = GRID_COLUMN(grid, "CLUSTER"),
+		.state = GRID_COLUMN(grid, "STATECOMPLETE", "STATE"),
+		.features = GRID_COLUMN(grid, "AVAIL_FEATURES"),
+	};
+	if (columns->state == NO_COLUMN)
+		columns->state = find_state(grid);
+	if (!grid->header.count) {
+		columns->nodes = 0;
+		if (read_bare(grid, &columns->gres, err) < 0)
+			return -1;
+	}
+	if (columns->gres == NO_COLUMN)
 		return error_set(err, "%s: no column holds the nodes' GRES; " SINFO_ADVICE,
 				 grid->name);
 	if (columns->nodes == NO_COLUMN && columns->count == NO_COLUMN)
-		return error_set(
-			err, "%s: no column can be told to name or count the nodes; " SINFO_ADVICE,
-			grid->name);
+		return error_set(err, "%s: no column names or counts the nodes; " SINFO_ADVICE,
+				 grid->name);
 	return 0;
-}
-
-const struct grid_cell *sinfo_cell(const struct grid *grid, const struct sinfo_columns *columns,
-				   const struct grid_row *row, size_t column)
-{
-	if (column != NO_COLUMN && column > columns->free_text && row->count > grid->header.count)
-		column += row->count - grid->header.count;
-	return grid_at(grid, row, column);
 }

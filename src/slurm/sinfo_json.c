@@ -13,9 +13,9 @@
 
 struct partition_sum {
 	uint32_t name;
-	int64_t nodes, gpus;		   /* in its groups */
-	int64_t stated_nodes, stated_gpus; /* by Slurm; 0 if it does not track GPUs */
-	bool has_group;			   /* of more than one node */
+	int64_t gpus;	     /* in its groups */
+	int64_t stated_gpus; /* by Slurm; 0 if it does not track GPUs */
+	bool has_group;	     /* of more than one node that is capacity */
 };
 
 struct node_reader {
@@ -26,8 +26,8 @@ struct node_reader {
 
 static bool is_wanted(struct span key)
 {
-	return span_is(key, "name") || span_is(key, "nodes") || span_is(key, "gres") ||
-	       span_is(key, "state") || span_starts(key, "partition") ||
+	return span_is(key, "name") || span_is(key, "node") || span_is(key, "nodes") ||
+	       span_is(key, "gres") || span_starts(key, "state") || span_starts(key, "partition") ||
 	       span_starts(key, "cluster");
 }
 
@@ -49,11 +49,22 @@ static int begin_node(struct node_reader *reader, const json_t *item, const char
 	return tally_read_gres(reader->tally, json_span(gres), node, gpus, err);
 }
 
-/* A FUTURE node is only planned, and sinfo's text leaves it out. */
-static bool is_future(const json_t *state)
+/* Up to 22.05 a state is a word, and its flags are apart. Later it is a list of both. */
+static bool is_absent(const json_t *node)
 {
-	return span_is_any_case(json_span(json_is_array(state) ? json_array_get(state, 0) : state),
-				"future");
+	const json_t *state = json_at(node, "state");
+	const json_t *words = json_is_array(state) ? state : json_at(node, "state_flags");
+	struct buffer text = { 0 };
+	bool is;
+
+	buffer_add(&text, json_span(state));
+	for (size_t i = 0; i < json_array_size(words); i++) {
+		buffer_add_string(&text, text.len ? "+" : "");
+		buffer_add(&text, json_span(json_array_get(words, i)));
+	}
+	is = state_is_absent(buffer_span(&text));
+	buffer_release(&text);
+	return is;
 }
 
 static int add_node(void *context, const json_t *item, size_t line, struct error *err)
@@ -64,10 +75,9 @@ static int add_node(void *context, const json_t *item, size_t line, struct error
 	int64_t gpus;
 
 	(void)line;
-	if (is_future(json_at(item, "state")))
-		return 0;
 	if (begin_node(reader, item, "gres", "cluster_name", &node, &gpus, err) < 0)
 		return -1;
+	node.gpus = is_absent(item) ? 0 : node.gpus;
 	node.name = tally_text(reader->tally, json_span(json_at(item, "name")));
 	if (!node.name)
 		return lacks("name", err);
@@ -84,19 +94,15 @@ static void add_to_partition(struct node_reader *reader, const json_t *item, str
 			     int64_t nodes, int64_t gpus)
 {
 	struct span tres = json_span(json_at(item, "partition.tres.configured"));
-	double stated_nodes = json_number_value(json_at(item, "partition.nodes.total"));
 	uint32_t key[] = { node.cluster, node.partitions };
 	struct partition_sum *sum = MAP_ADD(&reader->partitions, BYTES_OF(key), NULL);
 	struct holding holding;
 	struct error unused;
 
 	sum->name = node.partitions;
-	sum->nodes += nodes;
 	sum->gpus += nodes * LESSER(gpus, MOST_GPUS_IN_ALL);
-	sum->has_group |= nodes > 1;
-	sum->stated_nodes =
-		stated_nodes > 0 && stated_nodes < INT32_MAX ? (int64_t)stated_nodes : 0;
-	if (span_contains(tres, "gres/gpu=") && tres_parse(tres, &holding, &unused) == 0)
+	sum->has_group |= nodes > 1 && tres.len && !is_absent(json_at(item, "node"));
+	if (tres_parse(tres, &holding, &unused) == 0)
 		sum->stated_gpus = holding_total(&holding, RESOURCE_GPU);
 }
 
@@ -114,6 +120,7 @@ static int add_group(void *context, const json_t *item, size_t line, struct erro
 		return error_set(err, "the group counts more nodes than it names; " SINFO_ADVICE);
 	if (begin_node(reader, item, "gres.total", "cluster", &node, &gpus, err) < 0)
 		return -1;
+	node.gpus = is_absent(json_at(item, "node")) ? 0 : node.gpus;
 	node.partitions = tally_text(reader->tally, json_span(json_at(item, "partition.name")));
 	for (size_t i = 0; i < json_array_size(names); i++) {
 		node.name = tally_text(reader->tally, json_span(json_array_get(names, i)));
@@ -130,12 +137,11 @@ static int add_group(void *context, const json_t *item, size_t line, struct erro
 static int check_partitions(const struct node_reader *reader, const char *name, struct error *err)
 {
 	VECTOR_EACH(sum, &reader->partitions)
-		if (sum->has_group && sum->nodes == sum->stated_nodes && sum->stated_gpus &&
-		    sum->gpus != sum->stated_gpus)
+		if (sum->has_group && sum->gpus != sum->stated_gpus)
 			return error_set(err,
 					 "%s: partition %.80s has %" PRId64
-					 " GPUs, but its nodes show %" PRId64
-					 ", since sinfo --json groups unlike nodes; " SINFO_ADVICE,
+					 " GPUs in its TRES, but its nodes show %" PRId64
+					 ", and sinfo --json groups unlike nodes; " SINFO_ADVICE,
 					 name,
 					 intern_string(&reader->tally->inventory->texts, sum->name),
 					 sum->stated_gpus, sum->gpus);
@@ -179,7 +185,7 @@ static int read_line(struct node_reader *reader, struct json_scanner *scanner, s
 int sinfo_json_read(struct span text, const char *name, struct sinfo_tally *tally,
 		    struct error *err)
 {
-	struct node_reader reader = { tally, .cluster = span_of(tally->cluster) };
+	struct node_reader reader = { tally, .cluster = span_of("") };
 	struct input input;
 	struct json_scanner scanner = { .input = &input, .line = 1 };
 	struct span rest, key;

@@ -3,6 +3,18 @@
 #include "gpuacct/slurm/hostlist.h"
 #include "gpuacct/slurm/resources.h"
 
+bool state_is_absent(struct span state)
+{
+	char *lower = span_copy_lower(state);
+	struct span base = { lower, strcspn(lower, "+*~#!%$@^") };
+	const bool is = span_is(base, "future") || span_is(base, "futur") ||
+			span_is(base, "futr") ||
+			(strstr(lower, "+cloud") && strstr(lower, "+powered"));
+
+	free(lower);
+	return is;
+}
+
 int tally_read_gres(struct sinfo_tally *tally, struct span gres, struct node *node, int64_t *gpus,
 		    struct error *err)
 {

@@ -6,9 +6,14 @@
 
 struct sinfo_tally {
 	struct inventory *inventory;
-	const char *cluster; /* of nodes that name none */
 	int64_t gpus;
 };
+
+/*
+ * FUTURE nodes, and cloud nodes that are powered down, are no capacity, as in events.c.
+ * `state` is any of sinfo's forms, such as futr or idle+cloud+powered_down.
+ */
+bool state_is_absent(struct span state);
 
 /* Fill in node->gpus from its GRES. *gpus is how many that is. */
 int tally_read_gres(struct sinfo_tally *tally, struct span gres, struct node *node, int64_t *gpus,

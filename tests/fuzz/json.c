@@ -56,7 +56,7 @@ static void read_as_nodes(struct span text)
 	struct inventory inventory = { 0 };
 	struct error err;
 
-	if (sinfo_read(text, "input", "", &everything, &inventory, &err) == 0)
+	if (sinfo_read(text, "input", &everything, &inventory, &err) == 0)
 		VECTOR_EACH(node, &inventory.nodes)
 			require(node->name);
 	inventory_release(&inventory);

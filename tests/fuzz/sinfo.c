@@ -12,7 +12,7 @@ static void fuzz(struct span input)
 	struct error err;
 
 	if (!memchr(input.ptr, '\0', input.len) &&
-	    sinfo_read(input, "input", "", &everything, &inventory, &err) == 0)
+	    sinfo_read(input, "input", &everything, &inventory, &err) == 0)
 		VECTOR_EACH(node, &inventory.nodes)
 			require(tres_parse(intern_span(&inventory.texts, node->gpus), &holding,
 					   &err) == 0);

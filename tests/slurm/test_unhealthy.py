@@ -172,3 +172,8 @@ SuspendTime=6000
         until("a second", lambda: time.time() > since + 1)
         report = self.lab.report("--since", "@%d" % since)
         self.assertEqual((report["capacity"]["gpus"], codes(report)), (28, ["capacity-today"] * (RELEASE == 2011)))
+
+        saved = self.lab.work / "nodes.txt"
+        saved.write_text(self.lab.run("sinfo", "-a", "-N", "-O",
+                                      "NodeList:|,PartitionName:|,Gres:|,StateComplete:").stdout)
+        self.assertEqual(self.lab.report("--since", "@%d" % since, "--sinfo", str(saved))["capacity"]["gpus"], 28)

@@ -23,8 +23,6 @@ struct inventory {
 
 /* A node counts once: a second row for it only adds its partition. Returns the node. */
 const struct node *inventory_add(struct inventory *inventory, struct node node);
-const struct node *inventory_find(const struct inventory *inventory, const char *cluster,
-				  const char *name);
 void inventory_copy(struct inventory *inventory, const struct inventory *from,
 		    const struct node *original);
 void inventory_add_all(struct inventory *inventory, const struct inventory *from);

@@ -296,6 +296,14 @@ class Warnings(ReplayedCase):
         self.assertEqual((report["capacity"]["gpus"], report["capacity"]["source"], codes(report)),
                          (28, "sinfo", ["capacity-today"]))
 
+    def test_sinfo_is_believed_only_in_the_form_that_was_asked_for(self):
+        self.remove("sacctmgr")
+        for text in ("gpu01|gpu|gpu:4\n", "NODELIST GRES\ngpu01 gpu:4\n", "NODELIST|PARTITION|GRES\n",
+                     "NODELIST|PARTITION|GRES\ngpu01|gpu:4\n", "NODELIST|PARTITION|GRES\ngpu01|gpu|gpu:1"):
+            with self.subTest(text):
+                self.answer("sinfo", text)
+                self.assertIn("capacity-unknown", codes(self.report("2025-01")))
+
     def test_events_from_before_1970_are_not_believed(self):
         self.answer("event", "Cluster|NodeName|TimeStart|TimeEnd|StateRaw|TRES|Cluster Nodes\n"
                              "lab||1900-01-01T00:00:00|None|0|gres/gpu=4|gpu01\n")

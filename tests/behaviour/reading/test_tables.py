@@ -215,17 +215,6 @@ class OnTwoJobs(Case):
         report = self.report("2025-03", "-r", "jobs", "--sinfo", DATA / "lab" / "sinfo.txt", "--gpu-type", "h100")
         self.assertEqual(codes(report), ["filter-unmatched"])
 
-    def test_a_number_beside_a_name_is_not_guessed_at(self):
-        for text, expected in [("gpu01 64 gpu:a100:4\nlogin 8 (null)\n", 4), ("node-a100 64 gpu:a100:4\n", 4),
-                               ("a100 3 gpu:a100:4\ncpu 9 (null)\n", 12), ("alpha|gpu:4\nbeta|gpu:2\n", 6),
-                               ("gpu1 3 gpu:4\ngpu2 5 gpu:8\n", None), ("gpu|gpu:4\ncpu|(null)\n", None)]:
-            with self.subTest(text):
-                arguments = ("2025-03", "-r", "jobs", "--sinfo", self.write("sinfo", text))
-                if expected:
-                    self.assertEqual(self.report(*arguments)["capacity"]["gpus"], expected)
-                else:
-                    self.refused(*arguments, saying="name or count the nodes")
-
     def test_runs_that_look_alike_keep_their_own_rows(self):
         row = "|1|2025-03-10T00:00:00|2025-03-10T01:00:00|gres/gpu=1\n"
         self.write("jobs", "Cluster|JobID|Start|End|AllocTRES\na" + row + "b" + row)
@@ -242,10 +231,13 @@ class OnTwoJobs(Case):
     def test_saved_sinfo_output(self):
         """The lab has 28 GPUs, 8 of them in the partition gpu. Text is what the refusal says."""
         for name, whole, partition in [
-                ("every-field", 28, 8), ("commas", 28, 8), ("spaces-no-header", 28, 8), ("wide", 28, 8),
+                ("every-field", 28, 8), ("commas", 28, "no partitions"), ("wide", 28, 8),
                 ("cluster-line", 28, "no partitions"), ("counts", 28, "no partitions"),
-                ("counts-no-header", 28, "no partitions"), ("host-lists", 28, "no partitions"),
-                ("numbers-no-header", 28, "no partitions"), ("partition-counts", "may be the same", 8),
+                ("host-lists", 28, "no partitions"), ("partition-counts", "may be the same", 8),
+                ("cloud-off", 28, 8), ("cloud-or-saving", "idle~", "idle~"),
+                ("counts-by-node", "may be the same", "may be the same"),
+                *((name + "-no-header", "needs its header", "needs its header")
+                  for name in ("spaces", "counts", "numbers")),
                 ("cut-gres", "cut short", "cut short"), ("run-together", "run together", "run together"),
                 ("run-together-no-header", "cut short", "cut short"), ("no-gres", "GRES", "GRES")]:
             for more, expected in ([], whole), (["-p", "gpu"], partition):
