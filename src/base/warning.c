@@ -118,6 +118,11 @@ const struct warning_kind warning_kinds[WARNING_COUNT] = {
 		"not all is known of the jobs that never started, so the queue may have been longer",
 		"ask Slurm, or read a dump that this release wrote",
 	},
+	[WARNING_USER_UNKNOWN] = {
+		"user-unknown", "run",
+		"sacct's JSON names no user for some jobs, so their user is \"unknown\"",
+		"save sacct's text, with the columns User and UID",
+	},
 };
 
 struct warning *warnings_add(struct warnings *warnings, enum warning_code code, int64_t count,

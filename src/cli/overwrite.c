@@ -117,7 +117,7 @@ int overwrite_check_runs(const struct settings *settings, const struct dataset *
 		return 0;
 	result = read_paths(&settings->dump, 1, &reading, &old, err);
 	if (result == 0)
-		result = merge_dataset(&old, question->now, err);
+		result = merge_dataset(&old, err);
 	if (result == 0)
 		result = is_source ? loss_find_any(&old, data, question, err)
 				   : loss_find_runs(&old, data, question, err);

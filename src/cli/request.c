@@ -36,6 +36,7 @@ static void set_up_query(struct report_request *request)
 		.cache = settings->cache,
 		.archive = settings->archive,
 		.taken = time(NULL),
+		.is_now_given = settings->now != NULL,
 		.refresh = settings->refresh,
 		.busy = { settings->busy, .filter = &request->question.filter },
 		.progress = console_progress,
@@ -107,13 +108,19 @@ static int take_dumps_defaults(struct report_request *request, struct error *err
 		       : 0;
 }
 
+static int merge_files(struct report_request *request, struct error *err)
+{
+	query_extend_open_runs(&request->query, &request->data.runs);
+	return merge_dataset(&request->data, err);
+}
+
 static int read_needed_dumps(struct report_request *request, struct dump_list *dumps,
 			     struct error *err)
 {
 	if (take_dumps_defaults(request, err) < 0 || find_reach(request, err) < 0 ||
 	    dump_list_read(dumps, &request->query, err) < 0)
 		return -1;
-	return merge_dataset(&request->data, request->question.now, err);
+	return merge_files(request, err);
 }
 
 static int read_every_file(struct report_request *request, struct error *err)
@@ -123,8 +130,7 @@ static int read_every_file(struct report_request *request, struct error *err)
 	if (read_paths(settings->paths.items, settings->paths.count, &request->query.reading,
 		       &request->data, err) < 0 ||
 	    overwrite_check_dump(settings, &request->data, err) < 0 ||
-	    take_dumps_defaults(request, err) < 0 ||
-	    merge_dataset(&request->data, request->question.now, err) < 0 ||
+	    take_dumps_defaults(request, err) < 0 || merge_files(request, err) < 0 ||
 	    (!period_is_given(request) && request_take_period_from_files(request, err) < 0))
 		return -1;
 	return find_reach(request, err);
@@ -183,7 +189,7 @@ static int ask_for_jobs(struct report_request *request, struct error *err)
 	if (find_reach(request, err) < 0 || query_given_capacity(query, err) < 0 ||
 	    query_jobs(query, err) < 0)
 		return -1;
-	return merge_dataset(&request->data, request->question.now, err);
+	return merge_dataset(&request->data, err);
 }
 
 /* An archive is read one way, whichever option names it. Only -w needs the rows of all time. */

@@ -125,11 +125,13 @@ static inline char *put_cell(struct row_writer *writer, char *at, const struct r
 	case FIELD_END:
 		if (column->uses & FOR_PEOPLE)
 			return put_time_for_people(writer, at, run, field);
+		if (field == FIELD_END && run->ending == RUN_OPEN)
+			return put_text(at, span_of("Unknown"));
 		return put_known(at, field == FIELD_START	   ? run->start
 				     : run->ending == RUN_FINISHED ? run->end
 								   : 0);
 	case FIELD_SEEN:
-		return put_known(at, run->ending == RUN_SEEN_RUNNING ? run->end : 0);
+		return put_known(at, run->ending == RUN_FINISHED ? 0 : run->end);
 	default:
 		return put_text(
 			at,

@@ -89,7 +89,7 @@ int measurement_write(struct measurement *measurement, struct meter_totals *mete
 	source->warnings = meter->gpu_time_warnings;
 
 	if (period_of_window(window, question.zone, &question.period, err) == 0 &&
-	    merge_runs(&data.runs, question.now, err) == 0)
+	    merge_runs(&data.runs, err) == 0)
 		result = dump_write(file, &data, &question, err);
 	dataset_release(&data);
 	return result;

@@ -115,6 +115,8 @@ const struct source **dataset_sources_for(const struct dataset *data,
 	for (int takes_all = 0; takes_all < 2 && count == 0; takes_all++)
 		VECTOR_EACH(source, &data->sources)
 			if (takes_all ||
+			    (!source->has_jobs &&
+			     source->warnings.of[WARNING_ROWS_SKIPPED].count) ||
 			    ((windows_meet(source->window, question->period.window) ||
 			      windows_meet(source->assumed, question->period.window)) &&
 			     has_asked_cluster(source, &question->filter)))

@@ -36,6 +36,7 @@ static const struct sacct_column columns[] = {
 	{ "TimelimitRaw", CELL_NUMBER, FIELD_TIMELIMIT, 0 },
 	{ "Suspended", CELL_DURATION, FIELD_SUSPENDED, 0 },
 	{ "AllocGRES", CELL_LINE, FIELD_GRES, 0 },
+	{ "UID", CELL_NUMBER, FIELD_UID, 0 },
 
 	/* Not read, but their types tell how to repair a row. */
 	{ "Comment", CELL_FREE, FIELD_NONE, 0 },
@@ -73,7 +74,6 @@ static const struct sacct_column columns[] = {
 	{ "ReqNodes", CELL_NUMBER, FIELD_NONE, 0 },
 	{ "SystemCPU", CELL_NUMBER, FIELD_NONE, 0 },
 	{ "TotalCPU", CELL_NUMBER, FIELD_NONE, 0 },
-	{ "UID", CELL_NUMBER, FIELD_NONE, 0 },
 	{ "UserCPU", CELL_NUMBER, FIELD_NONE, 0 },
 };
 

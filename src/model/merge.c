@@ -69,7 +69,7 @@ static inline size_t filter_word(const struct repeat_filter *filter, const struc
  * Also settles each row as if it were alone, while it is at hand. Returns whether any may repeat
  * another, which none can whose id is higher than all before it.
  */
-static bool filter_fill(struct repeat_filter *filter, struct run_set *set, uint32_t now)
+static bool filter_fill(struct repeat_filter *filter, struct run_set *set)
 {
 	uint64_t highest = 0;
 	bool any = false;
@@ -78,8 +78,6 @@ static bool filter_fill(struct repeat_filter *filter, struct run_set *set, uint3
 		uint64_t bits, number_first = run->job << 32 | run->job >> 32;
 		size_t word = filter_word(filter, run, &bits);
 
-		if (run->ending == RUN_OPEN)
-			run->end = now;
 		set_begin(run, 0);
 		if (number_first <= highest && (filter->seen[word] & bits) == bits) {
 			filter->repeated[word] |= bits;
@@ -101,7 +99,7 @@ static void remove_dropped(struct run_set *set)
 	set->runs.count = kept;
 }
 
-int merge_runs(struct run_set *set, int64_t now, struct error *err)
+int merge_runs(struct run_set *set, struct error *err)
 {
 	struct repeat_filter filter = { .words = 1 };
 	VECTOR(struct job_row) rows = { 0 };
@@ -117,8 +115,7 @@ int merge_runs(struct run_set *set, int64_t now, struct error *err)
 	filter.seen = memory_resize(NULL, filter.words, sizeof(*filter.seen));
 	memset(filter.seen, 0, filter.words * sizeof(*filter.seen));
 	filter.repeated = memory_zeroed(filter.words, sizeof(*filter.repeated));
-	now = GREATER(now, 0);
-	may_repeat = filter_fill(&filter, set, (uint32_t)LESSER(now, DROPPED - 1));
+	may_repeat = filter_fill(&filter, set);
 	for (size_t i = 0; may_repeat && i < set->runs.count; i++) {
 		struct run *run = &set->runs.items[i];
 		uint64_t bits;
@@ -246,7 +243,7 @@ static void drop_made_up_twins(struct run_set *set)
 	remove_dropped(set);
 }
 
-int merge_dataset(struct dataset *data, int64_t now, struct error *err)
+int merge_dataset(struct dataset *data, struct error *err)
 {
 	bool has_raw_ids = false, has_made_up_ids = false;
 
@@ -256,7 +253,7 @@ int merge_dataset(struct dataset *data, int64_t now, struct error *err)
 	}
 	if (has_raw_ids)
 		translate_raw_ids(&data->runs);
-	if (merge_runs(&data->runs, now, err) < 0)
+	if (merge_runs(&data->runs, err) < 0)
 		return -1;
 	if (has_made_up_ids)
 		drop_made_up_twins(&data->runs);

@@ -135,7 +135,7 @@ int asker_ask(struct asker *asker, struct window window, bool is_quiet, struct a
 		asker->fetch.widest_s = GREATER(widest_s, window_length(window));
 	source = fetch_window(&asker->fetch, window, data, err);
 	asker->fetch.widest_s = LESSER(asker->fetch.widest_s, widest_s);
-	if (!source || merge_runs(&data->runs, query->question->now, err) < 0)
+	if (!source || merge_runs(&data->runs, err) < 0)
 		return -1;
 	learn_from(asker, &data->runs);
 	if (window.until + SETTLING_S >= asker->sought_since)

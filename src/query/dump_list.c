@@ -51,7 +51,7 @@ static bool may_reach_into(const struct source *source, const struct dataset *re
 	if (source->kind == SOURCE_METER || windows_meet(source->window, left))
 		return true;
 	if (source->kind == SOURCE_FILE && !source->is_stated)
-		return query->reading.fields & BIT(FIELD_REQUEST);
+		return query->is_now_given || (query->reading.fields & BIT(FIELD_REQUEST));
 	for (bool has_shrunk = true; has_shrunk && window_length(left);) {
 		has_shrunk = false;
 		VECTOR_EACH(other, &read->sources) {

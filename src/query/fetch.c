@@ -213,7 +213,7 @@ int fetch_runs(struct fetch *fetch, const struct run_set *wanted, struct run_set
 		intern_release(&jobs);
 	}
 	if (result == 0)
-		result = merge_runs(&answer.runs, source.captured, err);
+		result = merge_runs(&answer.runs, err);
 	run_index_make(&index, wanted);
 	VECTOR_EACH(run, &answer.runs.runs)
 		if (result == 0 && run_index_find(&index, &answer.runs, run))

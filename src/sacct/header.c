@@ -5,7 +5,8 @@
 #include "sacct/complaint.h"
 
 #define GOOD_COMMAND                                                                               \
-	"sacct -a -X -D -P -o User,JobID,State,Submit,Start,End,AllocTRES -S FROM -E TO"
+	"sacct -a -X -D -P -o User,JobID,State,Submit,Start,End,Elapsed,Suspended,AllocTRES "      \
+	"-S FROM -E TO"
 
 enum {
 	LONGEST_HEADER = 64 << 10,
@@ -448,7 +449,7 @@ bool header_has_more(const struct sacct_header *header)
 {
 	VECTOR_EACH(column, &header->columns)
 		if (!column->kind || column->kind->field == FIELD_NONE ||
-		    column->kind->field == FIELD_SUSPENDED ||
+		    column->kind->field == FIELD_SUSPENDED || column->kind->field == FIELD_UID ||
 		    column->kind->field == FIELD_ADMIN_COMMENT)
 			return true;
 	return false;
@@ -460,6 +461,7 @@ unsigned header_fields(const struct sacct_header *header)
 
 	for (enum field field = 0; field < FIELD_COUNT; field++)
 		fields |= header_has(header, field) ? BIT(field) : 0;
+	fields |= header_has(header, FIELD_UID) ? BIT(FIELD_USER) : 0;
 	/* From version 2, a dump has what the comments said, as readings. */
 	if (header->is_ours && header_has(header, FIELD_CAPTURED))
 		fields |= BIT(FIELD_ADMIN_COMMENT);

@@ -14,7 +14,7 @@ static bool read_numeric(struct span text, struct numeric_id *id)
 	int64_t fraction;
 
 	*id = (struct numeric_id){ .text = text };
-	if (!span_take_digits(&rest, 1, 10, &id->number))
+	if (!span_take_digits(&rest, 1, 18, &id->number))
 		return false;
 	id->whole = span_between(text.ptr, rest.ptr);
 	id->has_fraction = span_skip(&rest, ".") || span_skip(&rest, ",");
@@ -22,10 +22,21 @@ static bool read_numeric(struct span text, struct numeric_id *id)
 	return !id->has_fraction || span_take_digits(&rest, 1, 18, &fraction);
 }
 
-bool row_has_blank_user(const struct sacct_header *header, const struct cells *row)
+/* sacct leaves all of these blank on a step; on a job, only a User whose UID has no name. */
+static bool has_cell_of_job(const struct sacct_header *header, const struct cells *row)
 {
-	return header_has(header, FIELD_USER) && !header->is_ours &&
-	       span_trim(header_cell(header, row, FIELD_USER)).len == 0;
+	static const enum field fields[] = { FIELD_USER, FIELD_UID, FIELD_PARTITION, FIELD_QOS,
+					     FIELD_REQUEST };
+
+	for (size_t i = 0; i < ARRAY_LEN(fields); i++)
+		if (span_trim(header_cell(header, row, fields[i])).len)
+			return true;
+	return header->is_ours;
+}
+
+static bool row_has_blank_user(const struct sacct_header *header, const struct cells *row)
+{
+	return header_has(header, FIELD_USER) && !has_cell_of_job(header, row);
 }
 
 /* Slurm bills jobs, and not their numbered steps. */
@@ -116,4 +127,43 @@ int job_cell_read(const struct sacct_header *header, const struct cells *row, ui
 	return header_has_numeric_ids(header)
 		       ? check_number(header, row, &numeric, last_job, is_step, err)
 		       : 0;
+}
+
+static bool has_column_of_jobs(const struct sacct_header *header)
+{
+	return header_has(header, FIELD_UID) || header_has(header, FIELD_PARTITION);
+}
+
+bool steps_need_row_before(const struct sacct_header *header)
+{
+	return header_has(header, FIELD_JOB) ? header_has_numeric_ids(header)
+					     : !has_column_of_jobs(header);
+}
+
+/* Of the steps only extern is billed, and it has its job's Start. */
+int job_tell_without_id(const struct sacct_header *header, const struct cells *row,
+			struct last_job *last, bool *is_step, struct error *err)
+{
+	const bool is_job = has_cell_of_job(header, row);
+	const bool holds = header_cell(header, row, FIELD_TRES).len > 0;
+	uint64_t start;
+	bool billed;
+
+	*is_step |= !is_job && (header_has(header, FIELD_USER) || has_column_of_jobs(header));
+	if (header_has(header, FIELD_JOB) || has_column_of_jobs(header) || header->is_ours)
+		return 0;
+	billed = is_billed(header, row);
+	start = span_digest(0, header_cell(header, row, FIELD_START));
+	if (*is_step && !billed) {
+		last->has_steps |= holds;
+		return 0;
+	}
+	if (*is_step ? last->has_steps != (start == last->start)
+		     : !is_job && !billed && last->is_billed && start == last->start && holds)
+		return error_set(err,
+				 "nothing shows whether this is a job or a step, as JobID would");
+	*is_step &= last->has_steps;
+	last->start = start;
+	last->is_billed = billed;
+	return 0;
 }

@@ -94,10 +94,10 @@ static bool spell_comment(const json_t *job, const json_t *comment, struct buffe
 	return true;
 }
 
-/* The job's own is null where the host did not know the uid. */
+/* The job's own is null or empty where the host did not know the uid. */
 static bool spell_user(const json_t *job, const json_t *user, struct buffer *out)
 {
-	if (json_is_null(user))
+	if (json_span(user).len == 0)
 		buffer_add(out, json_span(json_at(job, "association.user")));
 	return spell_text(job, user, out);
 }

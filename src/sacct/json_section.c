@@ -108,6 +108,9 @@ static int add_run(struct job_reader *reader, const json_t *object, struct error
 			run_set_detail(section->set, run, field, text_of(reader, field));
 	if (run && (section->plan.fields & BIT(FIELD_ADMIN_COMMENT)))
 		jobstats_read(text_of(reader, FIELD_ADMIN_COMMENT), section->set, run);
+	if (run && run_allocation(section->set, run)->gpus && !text_of(reader, FIELD_USER).len)
+		warnings_add(&section->source->warnings, WARNING_USER_UNKNOWN, 1, "job %.*s in %s",
+			     SPAN_SHOWN(text_of(reader, FIELD_JOB)), section->input->name);
 	if (run && run->start)
 		count_early_start(reader, &row);
 	return 0;

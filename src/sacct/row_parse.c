@@ -4,7 +4,6 @@
 #include "gpuacct/busy/jobstats.h"
 #include "gpuacct/dump/dump.h"
 #include "gpuacct/slurm/resources.h"
-#include "sacct/job_cell.h"
 
 #define EVERY_LABEL (BIT(LABEL_COUNT) - 1)
 #define MAY_BE_EMPTY (BIT(FIELD_NAME) | BIT(FIELD_RESERVATION) | BIT(FIELD_WCKEY))
@@ -30,6 +29,20 @@ static inline struct span cell_for(const struct row_parser *parser, const struct
 				   enum field field)
 {
 	return header_cell(parser->plan.header, row, field);
+}
+
+/* A user with no name goes by the UID. */
+static inline struct span label_cell(const struct row_parser *parser, const struct cells *row,
+				     enum field label)
+{
+	struct span cell = cell_for(parser, row, label);
+
+	if (label == FIELD_USER && header_has(parser->plan.header, FIELD_UID) &&
+	    span_trim(cell).len == 0) {
+		cell = cell_for(parser, row, FIELD_UID);
+		span_skip_end(&cell, ".0");
+	}
+	return cell;
 }
 
 static void memo_add(memo *known, struct span text, uint32_t number)
@@ -104,7 +117,7 @@ static RARELY_CALLED int learn_labels(struct row_parser *parser, const struct ce
 	buffer_reset(&parser->scratch);
 	for (enum field field = 0; field < LABEL_COUNT; field++) {
 		if ((wanted & BIT(field)) &&
-		    add_label(parser, field, span_trim(cell_for(parser, row, field)), err) < 0)
+		    add_label(parser, field, span_trim(label_cell(parser, row, field)), err) < 0)
 			return -1;
 		if (field == FIELD_CAPTURED && parser->plan.taken)
 			buffer_add_number(&parser->scratch, (uint64_t)parser->plan.taken, 1);
@@ -128,7 +141,7 @@ static ALWAYS_INLINE struct span join_labels(struct row_parser *parser, const st
 		buffer_reserve(&parser->key, longest);
 	end = parser->key.data;
 	for (; wanted; wanted &= wanted - 1) {
-		struct span cell = cells_at(row, parser->plan.header->at[__builtin_ctz(wanted)]);
+		struct span cell = label_cell(parser, row, (enum field)__builtin_ctz(wanted));
 
 		end = mempcpy(end, cell.ptr, cell.len);
 		*end++ = '\0';
@@ -239,11 +252,13 @@ static NEVER_INLINE int check_widths(const struct row_parser *parser, const stru
 	unsigned needed =
 		((options->keep_all ? OPTIONAL_FIELDS : options->fields) | ~OPTIONAL_FIELDS) &
 		~(BIT(FIELD_STATE) | BIT(FIELD_TIMELIMIT) | BIT(FIELD_JOB) | BIT(FIELD_NAME) |
-		  BIT(FIELD_ADMIN_COMMENT));
+		  BIT(FIELD_ADMIN_COMMENT) | BIT(FIELD_UID));
 
 	/* With no User, only the id tells a step from a job. */
 	if (!header_has(parser->plan.header, FIELD_USER))
 		needed |= BIT(FIELD_JOB);
+	if (span_trim(cell_for(parser, row, FIELD_USER)).len == 0)
+		needed |= BIT(FIELD_UID);
 	for (enum field field = FIELD_COUNT; field-- > 0;) {
 		if (!(needed & BIT(field)) || !was_cut(parser->plan.header, row, field))
 			continue;
@@ -260,12 +275,10 @@ static NEVER_INLINE int read_unusual_job(struct row_parser *parser, const struct
 	const struct sacct_header *header = parser->plan.header;
 	struct span id;
 
-	if (job_cell_read(header, row, &parser->last_job, &id, is_step, err) < 0)
+	if (job_cell_read(header, row, &parser->last_job.number, &id, is_step, err) < 0)
 		return header_prefix_column(header, FIELD_JOB, err);
-	if (id.len == 0 || was_cut(header, row, FIELD_JOB)) {
-		*is_step |= row_has_blank_user(header, row);
-		return 0;
-	}
+	if (id.len == 0 || was_cut(header, row, FIELD_JOB))
+		return job_tell_without_id(header, row, &parser->last_job, is_step, err);
 	if (*is_step)
 		return 0;
 	if (decode(parser, FIELD_JOB, &id, err) < 0)
@@ -305,6 +318,18 @@ static int add_run(struct row_parser *parser, const struct cells *cells,
 	return -1;
 }
 
+/* Where running jobs have no Elapsed, a step's times may be the latest. */
+static NEVER_INLINE void pass_step(struct row_parser *parser, const struct cells *cells)
+{
+	struct typed_row step;
+	struct error unused;
+
+	parser->findings.has_steps = true;
+	if (!header_has(parser->plan.header, FIELD_ELAPSED) &&
+	    row_times_parse(&parser->times, cells, &step, &unused) == 0)
+		findings_add_times(&parser->findings, &step);
+}
+
 int row_parse(struct row_parser *parser, const struct cells *cells, struct error *err)
 {
 	const struct sacct_header *header = parser->plan.header;
@@ -322,9 +347,10 @@ int row_parse(struct row_parser *parser, const struct cells *cells, struct error
 	     !job_id_pack(cell_for(parser, cells, FIELD_JOB), &row->job)) &&
 	    read_unusual_job(parser, cells, &row->job, &is_step, err) < 0)
 		return -1;
-	parser->findings.has_dropped_rows |= is_step;
-	if (is_step)
+	if (is_step) {
+		pass_step(parser, cells);
 		return 0;
+	}
 	if ((header->dialect == DIALECT_FIXED && check_widths(parser, cells, err) < 0) ||
 	    row_times_parse(&parser->times, cells, row, err) < 0 ||
 	    typed_row_find_end(row, err) < 0)

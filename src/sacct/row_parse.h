@@ -2,6 +2,7 @@
 #pragma once
 
 #include "gpuacct/base/map.h"
+#include "sacct/job_cell.h"
 #include "sacct/row_times.h"
 
 /* What is the same for every row under one header. */
@@ -32,7 +33,7 @@ struct row_parser {
 	unsigned labels, all_labels; /* BIT(field): those to keep, and those that have columns */
 	memo label_memo, gres_memo;
 	struct buffer key, scratch;
-	uint64_t last_job;
+	struct last_job last_job;
 };
 
 void row_parser_init(struct row_parser *parser, const struct row_plan *plan, struct run_set *set);

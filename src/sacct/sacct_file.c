@@ -153,6 +153,10 @@ static int read_rows(struct sacct_file *file, struct sacct_header *header, struc
 			     file->input.name);
 
 	result = section_read(section, err);
+	if (section->has_steps && !section->has_others)
+		warnings_add(&section->source->warnings, WARNING_ROWS_SKIPPED, 1,
+			     "%s:%zu: every row is taken for a step, and only jobs count",
+			     file->input.name, file->lines + 1);
 	file->lines = section->line - 1;
 	file->sections++;
 	if (dump)
@@ -253,21 +257,16 @@ static int read_json(struct sacct_file *file, struct span head, struct section *
 	return result;
 }
 
-/* A file does not say when it was saved, so a job is known to wait only until its latest time. */
-static void end_open_waits(const struct source *found, struct run_set *set, size_t first)
+/* A file does not say when it was saved, so a job is known to go on only until its latest time. */
+static void end_open_rows(struct run_set *set, size_t first, uint32_t latest)
 {
-	int64_t latest = GREATER(found->covered.until,
-				 found->window.until == FAR_FUTURE ? 0 : found->window.until);
+	for (size_t i = first; i < set->runs.count; i++) {
+		struct run *run = &set->runs.items[i];
 
-	for (const struct run *run = set->runs.items + first;
-	     run < set->runs.items + set->runs.count; run++)
-		latest = GREATER(latest, GREATER(run->submit, run->end));
-	for (struct run *run = set->runs.items + first; run < set->runs.items + set->runs.count;
-	     run++) {
-		if (run->start || run->ending != RUN_OPEN)
+		if (run->ending != RUN_OPEN || run->end)
 			continue;
-		run->end = (uint32_t)latest;
-		run->ending = RUN_SEEN_RUNNING;
+		run->end = latest;
+		run->ending = run->start ? RUN_OPEN : RUN_SEEN_RUNNING;
 	}
 }
 
@@ -275,6 +274,7 @@ int sacct_file_read(struct sacct_file *file, const struct zone *zone, size_t thr
 		    struct run_set *set, struct error *err)
 {
 	const size_t first = set->runs.count;
+	uint32_t latest = 0;
 	struct span head;
 	int result = 0;
 
@@ -294,9 +294,11 @@ int sacct_file_read(struct sacct_file *file, const struct zone *zone, size_t thr
 			break;
 		result = is_json(file, head) ? read_json(file, head, &section, err)
 					     : read_text(file, head, &section, err);
+		latest = GREATER(latest, section.latest);
 	}
-	if (result == 0 && set->has_waiting_jobs && !file->captured)
-		end_open_waits(&file->foreign, set, first);
+	end_open_rows(set, first, latest);
+	if (file->foreign.has_jobs)
+		file->foreign.window.until = GREATER(file->foreign.window.until, latest);
 	if (result < 0 || file->sections || file->needs_zone)
 		return result;
 	if (file->captured)

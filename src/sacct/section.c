@@ -121,7 +121,10 @@ void section_add_findings(struct section *section, const struct row_findings *fi
 	struct window window = findings->window, covered = findings->covered;
 
 	source->tracks_gpus |= findings->tracks_gpus;
-	source->has_more |= findings->has_dropped_rows;
+	source->has_more |= findings->has_dropped_rows || findings->has_steps;
+	section->latest = GREATER(section->latest, findings->latest);
+	section->has_steps |= findings->has_steps;
+	section->has_others |= findings->has_others;
 	if (window.until < window.since)
 		return;
 	if (source->has_jobs) {
@@ -295,8 +298,7 @@ int section_read(struct section *section, struct error *err)
 	struct progress progress = { .section = section,
 				     .cutter.header = section->plan.header,
 				     .err = err };
-	/* Where ids were taken for numbers, a step may be known only by the row before it. */
-	bool uses_threads = section->threads > 1 && !header_has_numeric_ids(section->plan.header);
+	bool uses_threads = section->threads > 1 && !steps_need_row_before(section->plan.header);
 	struct chunk_reader reader;
 	int result = 0;
 

@@ -16,6 +16,8 @@ struct section {
 	size_t line;	       /* the number of the next one */
 
 	struct buffer notes; /* of our dump; the caller releases it */
+	uint32_t latest;
+	bool has_steps, has_others; /* among its rows */
 };
 
 /* Fill in what the header learns from the rows ahead, without taking them. */

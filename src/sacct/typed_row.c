@@ -111,7 +111,7 @@ static int find_missing_end(struct typed_row *row, struct error *err)
 	row->ending = RUN_SEEN_RUNNING;
 	if (row->fields & BIT(FIELD_SEEN)) {
 		row->at[MOMENT_END] = row->seen;
-		row->ending = row->seen ? RUN_SEEN_RUNNING : RUN_OPEN;
+		row->ending = row->seen && !row->is_open ? RUN_SEEN_RUNNING : RUN_OPEN;
 		return 0;
 	}
 	if (row->lacks_seconds)
@@ -183,10 +183,11 @@ struct run *typed_row_add(const struct typed_row *row, bool keep_all, struct run
 			  struct row_findings *findings)
 {
 	uint32_t start = row->at[MOMENT_START], end = row->at[MOMENT_END];
-	int64_t until = row->ending == RUN_OPEN ? FAR_FUTURE : GREATER(end, start);
 	bool has_gpus = run_set_allocation(set, row->allocation)->share_count > 0;
 	struct run *run;
 
+	findings_add_times(findings, row);
+	findings->has_others = true;
 	findings->tracks_gpus |= has_gpus;
 	if (row->request)
 		return add_waiting(row, keep_all, set);
@@ -198,7 +199,7 @@ struct run *typed_row_add(const struct typed_row *row, bool keep_all, struct run
 	findings->covered.until =
 		GREATER(findings->covered.until, GREATER(start, row->at[MOMENT_SUBMIT]));
 	findings->window.since = LESSER(findings->window.since, start);
-	findings->window.until = GREATER(findings->window.until, until);
+	findings->window.until = GREATER(findings->window.until, GREATER(end, start));
 	if (!keep_all && !may_be_resized(row) && !has_gpus)
 		return NULL;
 

@@ -21,9 +21,6 @@ static inline enum field moment_field(enum moment moment)
 
 #define NO_LENGTH (-1)
 
-/* Where a source's window ends if one of its rows is open. */
-#define FAR_FUTURE INT32_MAX
-
 #define LABELS_FOR_MERGING (BIT(FIELD_CLUSTER) | BIT(FIELD_CAPTURED))
 
 #define TIME_FORMAT_ADVICE "if SLURM_TIME_FORMAT was set for sacct, unset it"
@@ -45,6 +42,7 @@ struct typed_row {
 	unsigned
 		fields; /* BIT(field) of what the source has. FIELD_SEEN: it tells `seen` or none */
 	bool is_local, is_ambiguous, lacks_seconds, has_blank_end;
+	bool is_open; /* a dump says that `seen` is only the latest time in a file */
 
 	/* Set by typed_row_find_end(). */
 	enum run_ending ending;
@@ -67,12 +65,20 @@ struct ambiguities {
 struct row_findings {
 	struct window window;  /* from the first Start to the last End; reversed if none started */
 	struct window covered; /* from the first End to the last Start or Submit */
-	bool tracks_gpus, has_dropped_rows;
+	uint32_t latest;       /* of all times that have been */
+	bool tracks_gpus, has_dropped_rows, has_steps, has_others;
 	struct ambiguities ambiguities;
 };
 
 #define NO_FINDINGS                                                                                \
 	((struct row_findings){ .window = { INT64_MAX, 0 }, .covered = { INT64_MAX, 0 } })
+
+/* Eligible may lie ahead. */
+static inline void findings_add_times(struct row_findings *findings, const struct typed_row *row)
+{
+	findings->latest = GREATER(GREATER(findings->latest, row->at[MOMENT_SUBMIT]),
+				   GREATER(row->at[MOMENT_START], row->at[MOMENT_END]));
+}
 
 /* For a source's `lacks`: the optional fields that are not among `fields`. */
 static inline unsigned fields_lacking(unsigned fields)

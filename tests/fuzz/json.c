@@ -43,8 +43,7 @@ static void read_as_jobs(struct span text)
 	struct error err;
 
 	require(zone.eras.count || zone_load(&zone, "UTC", INT64_MAX, &err) == 0);
-	if (read_paths(&path, 1, &options, &data, &err) == 0 &&
-	    merge_runs(&data.runs, 1800000000, &err) == 0)
+	if (read_paths(&path, 1, &options, &data, &err) == 0 && merge_runs(&data.runs, &err) == 0)
 		VECTOR_EACH(run, &data.runs.runs)
 			require(run->start && run->begin <= run->end);
 	dataset_release(&data);

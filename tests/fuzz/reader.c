@@ -35,8 +35,7 @@ static void read_on(const char *threads, const char *path, const struct read_opt
 	struct error err;
 
 	setenv("GPUACCT_THREADS", threads, 1);
-	if (read_paths(&path, 1, options, &data, &err) < 0 ||
-	    merge_runs(&data.runs, 1800000000, &err) < 0)
+	if (read_paths(&path, 1, options, &data, &err) < 0 || merge_runs(&data.runs, &err) < 0)
 		buffer_add_string(out, err.text);
 	else
 		describe(&data, out);

@@ -27,10 +27,10 @@ static inline struct run_likeness run_likeness_of(const struct run_set *set, con
 
 /*
  * Turn rows into runs: give rows with no cluster the one that the others name,
- * drop rows that others supersede, and set each run's `begin`. An open row
- * lasts until `now`. Fails if rows with no cluster meet several clusters.
+ * drop rows that others supersede, and set each run's `begin`. Fails if
+ * rows with no cluster meet several clusters.
  */
-int merge_runs(struct run_set *set, int64_t now, struct error *err);
+int merge_runs(struct run_set *set, struct error *err);
 
 /* The same, with the rules that need to know the sources. */
-int merge_dataset(struct dataset *data, int64_t now, struct error *err);
+int merge_dataset(struct dataset *data, struct error *err);

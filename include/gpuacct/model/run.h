@@ -16,7 +16,7 @@
 enum run_ending {
 	RUN_FINISHED,
 	RUN_SEEN_RUNNING, /* unfinished; `end` is when it was seen */
-	RUN_OPEN,	  /* unfinished, and seen at no known time; merging sets `end` */
+	RUN_OPEN,	  /* unfinished, and seen at no known time; `end` is its file's latest */
 };
 
 /* Times are epoch seconds. Start, Submit and Eligible are sacct's own; 0 is unknown.

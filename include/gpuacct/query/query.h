@@ -12,6 +12,7 @@ struct query {
 	struct dataset *data;
 	struct slurm slurm;
 	struct read_options reading; /* `keep_all` means that a dump will be written */
+	bool is_now_given;	     /* by --now */
 
 	bool all_clusters;
 	struct window skipped; /* in the middle of the period: none of its jobs is needed */
@@ -47,6 +48,16 @@ struct query {
 static inline int64_t query_now(const struct query *query)
 {
 	return LESSER(query->question->now, query->taken);
+}
+
+/* A file does not say when it was saved, but --now may. */
+static inline void query_extend_open_runs(const struct query *query, struct run_set *set)
+{
+	if (!query->is_now_given)
+		return;
+	VECTOR_EACH(run, &set->runs)
+		if (run->ending == RUN_OPEN)
+			run->end = GREATER(run->end, (uint32_t)query->question->now);
 }
 
 /* Read capacity that was given, first, so that a faulty file costs no query. */

@@ -203,7 +203,7 @@ static int add_waiting(struct cutter *cutter, struct window so_far, struct error
 		if (tally->dealer.has_guessed && !windows_meet(run_window(run), so_far))
 			run_doubts_add(&cutter->doubts, run, WARNING_NODES_UNKNOWN, 0, "");
 	}
-	task_counts_release(&waits.tasks);
+	waits_release(&waits);
 	return result;
 }
 

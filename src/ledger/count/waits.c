@@ -1,8 +1,40 @@
 #include "ledger/count/waits.h"
 
+/* The bits of an id from here up are the cluster of a federation that the job was sent to. */
+#define FIRST_FEDERATED_ID (UINT64_C(1) << 26)
+
+/* Such a job pends on every cluster that could run it. Those that did not get it revoke it. */
+static bool is_revoked(const struct run_set *set, const struct run *run)
+{
+	return strcmp(run_label(set, run, FIELD_STATE), "REVOKED") == 0;
+}
+
+/* Where the chosen one of a federated job's records is kept, or NULL for any other job. */
+static const struct run **chosen_copy(struct waits *waits, const struct run *run)
+{
+	const struct run_set *set = &waits->tally->data->runs;
+	const uint64_t key[] = { run->job, run_set_labels(set, run->labels)->of[FIELD_USER] };
+
+	if (run->job < FIRST_FEDERATED_ID || !job_id_is_plain(run->job) || is_revoked(set, run) ||
+	    !waits->tally->selection.labels[run->labels])
+		return NULL;
+	return MAP_ADD(&waits->federated, BYTES_OF(key), NULL);
+}
+
+/* The latest tells what became of the job. */
+static bool is_better_copy(const struct run_set *set, const struct run *a, const struct run *b)
+{
+	const uint32_t a_at = GREATER(a->start, a->submit), b_at = GREATER(b->start, b->submit);
+
+	if (a_at != b_at || !a->start != !b->start)
+		return a_at != b_at ? a_at > b_at : a->start > 0;
+	return strcmp(run_label(set, a, FIELD_CLUSTER), run_label(set, b, FIELD_CLUSTER)) < 0;
+}
+
 void waits_begin(struct waits *waits, struct tally *tally)
 {
 	static const enum field needed[] = { FIELD_REQUEST, FIELD_STATE };
+	const struct run_set *set = &tally->data->runs;
 
 	*waits = (struct waits){ .tally = tally };
 	for (size_t i = 0; i < ARRAY_LEN(needed) && !tally->lacks_abandoned; i++) {
@@ -16,8 +48,16 @@ void waits_begin(struct waits *waits, struct tally *tally)
 	}
 	for (const struct source **source = tally->sources; *source; source++)
 		waits->has_raw_ids |= (*source)->has_raw_ids;
-	if (tally->data->runs.has_waiting_jobs)
-		task_counts_make(&waits->tasks, &tally->data->runs);
+	if (!set->has_waiting_jobs)
+		return;
+	task_counts_make(&waits->tasks, set);
+	VECTOR_EACH(run, &set->runs) {
+		const struct run **chosen =
+			set->values[FIELD_CLUSTER].count > 1 ? chosen_copy(waits, run) : NULL;
+
+		if (chosen && (!*chosen || is_better_copy(set, run, *chosen)))
+			*chosen = run;
+	}
 }
 
 /* Why a record that never started may stand for more waiting than it shows, or NULL. */
@@ -52,16 +92,20 @@ static void warn_of_record(struct waits *waits, const struct run *run, struct ta
 	buffer_release(&id);
 }
 
-/* In a federation, each cluster that did not get the job has a revoked copy of it. */
 int64_t waits_count_jobs(struct waits *waits, const struct run *run)
 {
 	const struct run_set *set = &waits->tally->data->runs;
 	struct task_count count = task_count_of(&waits->tasks, set, run);
 	struct window known = run_wait(run);
+	const struct run **chosen;
 
 	if (run->start)
 		return 1;
-	if (!known.since || strcmp(run_label(set, run, FIELD_STATE), "REVOKED") == 0)
+	chosen = chosen_copy(waits, run);
+	if (!known.since || is_revoked(set, run) ||
+	    (chosen && *chosen &&
+	     strcmp(run_label(set, *chosen, FIELD_CLUSTER), run_label(set, run, FIELD_CLUSTER)) !=
+		     0))
 		return 0;
 	/* No cluster has that many, and a few such arrays would overflow the sum. */
 	if (count.tasks * run_allocation(set, run)->gpus > MOST_GPUS_IN_ALL)
@@ -73,4 +117,10 @@ int64_t waits_count_jobs(struct waits *waits, const struct run *run)
 	    selection_count(&waits->tally->selection, run, RESOURCE_GPU))
 		warn_of_record(waits, run, count);
 	return count.tasks;
+}
+
+void waits_release(struct waits *waits)
+{
+	task_counts_release(&waits->tasks);
+	MAP_RELEASE(&waits->federated);
 }

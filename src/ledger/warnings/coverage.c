@@ -170,6 +170,10 @@ static void warn_of_silence(const struct coverage *coverage)
 			windows_remove(&silent,
 				       (struct window){ ALL_TIME.since, source->window.since });
 	}
+	if (has_file && silent.count)
+		VECTOR_EACH(run, &coverage->data->runs.runs)
+			if (run->ending == RUN_OPEN)
+				windows_remove(&silent, run_window(run));
 	VECTOR_EACH(gap, &silent)
 		if (has_file && window_length(*gap) > LONGEST_SILENCE_S)
 			warnings_add(coverage->warnings, WARNING_COVERAGE_GAP, 1,

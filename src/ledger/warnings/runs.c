@@ -27,6 +27,23 @@ static void warn_of_forgotten(struct run_doubts *doubts, const struct run *run,
 	run_doubts_add(doubts, run, WARNING_RUNAWAY, run->start ? gpus * seconds : 0, why);
 }
 
+/* A file of later times would show the job if it still ran. */
+static void warn_of_open(struct run_doubts *doubts, const struct run *run, struct window so_far)
+{
+	const struct tally *tally = doubts->tally;
+	char why[100];
+
+	if (run->end >= so_far.until || !tally->selection.labels[run->labels] ||
+	    !selection_count(&tally->selection, run, RESOURCE_GPU))
+		return;
+	for (const struct source **source = tally->sources; *source; source++)
+		if (run->end < so_far.since && windows_meet((*source)->window, so_far))
+			return;
+	snprintf(why, sizeof(why), ", which has no End or Elapsed, so it counts until %s",
+		 zone_format(tally->question->zone, run->end).text);
+	run_doubts_add(doubts, run, WARNING_COVERAGE_GAP, 0, why);
+}
+
 static void warn_of_run(struct run_doubts *doubts, const struct run *run, int64_t held_s)
 {
 	const struct tally *tally = doubts->tally;
@@ -57,6 +74,8 @@ void warn_of_runs(const struct tally *tally, struct warnings *warnings)
 	VECTOR_EACH(run, &set->runs) {
 		if (run->ending != RUN_FINISHED && runaway_is_forgotten(tally->data, run))
 			warn_of_forgotten(&doubts, run, so_far);
+		if (run->ending == RUN_OPEN && run_is_unfinished(run))
+			warn_of_open(&doubts, run, so_far);
 		if ((look_at_all || run_is_unfinished(run)) && tally_takes_run(tally, run) &&
 		    windows_meet(run_window(run), so_far))
 			warn_of_run(&doubts, run,

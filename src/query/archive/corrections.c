@@ -41,7 +41,7 @@ int corrections_add(const struct folder *folder, struct dataset *runs, struct wi
 	dataset_move(&all, runs);
 	dataset_add_source(&all, SOURCE_SLURM, path)->window = period.window;
 	if (result == 0)
-		result = merge_runs(&all.runs, folder->store.query->question->now, err);
+		result = merge_runs(&all.runs, err);
 	if (result == 0)
 		result = store_write(&folder->store, path, &period, &all, true, false, err);
 	dataset_release(&all);
@@ -95,8 +95,7 @@ int corrections_finish(const struct folder *folder, struct error *err)
 	struct dataset corrections = { 0 };
 	struct window window;
 	const enum entry_state state = load(folder, true, &corrections, &window, err);
-	int result = state == ENTRY_WHOLE ? merge_runs(&corrections.runs,
-						       folder->store.query->question->now, err)
+	int result = state == ENTRY_WHOLE ? merge_runs(&corrections.runs, err)
 					  : -(state != ENTRY_MISSING);
 
 	VECTOR_EACH(stored, &folder->weeks) {

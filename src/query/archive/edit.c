@@ -17,7 +17,7 @@ static void take_from_neighbour(struct edit *edit, bool is_later)
 	struct error unused;
 
 	if (state && folder_load(folder, state->since, true, &entry, &unused) == ENTRY_WHOLE &&
-	    merge_runs(&entry.runs, folder->store.query->question->now, &unused) == 0) {
+	    merge_runs(&entry.runs, &unused) == 0) {
 		run_set_add_reaching(&edit->data.runs, &entry.runs, edit->week.window);
 		dataset_add_words(&edit->data, &entry);
 		if (!is_later)

@@ -77,7 +77,7 @@ void flaws_add_imported(struct dataset *data, const struct store *store, struct 
 	struct error unused;
 
 	if (!intern_has(&set->values[FIELD_CAPTURED], IMPORTED_CAPTURE) ||
-	    merge_dataset(data, store->query->question->now, &unused) < 0)
+	    merge_dataset(data, &unused) < 0)
 		return;
 	VECTOR_EACH(run, &set->runs) {
 		const struct window window = window_overlap(run_window(run), period);

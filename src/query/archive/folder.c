@@ -289,7 +289,7 @@ enum entry_state folder_load(const struct folder *folder, int64_t week, bool kee
 
 int folder_merge(const struct folder *folder, struct dataset *entry, struct error *err)
 {
-	if (merge_dataset(entry, folder->store.query->question->now, err) < 0)
+	if (merge_dataset(entry, err) < 0)
 		return -1;
 	renames_apply(folder->renames, &entry->runs);
 

@@ -126,15 +126,6 @@ static int state_time(struct source *source, const struct run_set *set, struct w
 	return 0;
 }
 
-static int64_t latest_time(const struct run_set *set)
-{
-	int64_t latest = 0;
-
-	VECTOR_EACH(run, &set->runs)
-		latest = GREATER(latest, GREATER(GREATER(run->submit, run->start), run->end));
-	return latest;
-}
-
 /* Several weeks hold a long run, and only by an id can it be told that it is one. */
 static void make_up_id(struct dataset *data, struct run *run, struct made_up_ids *ids)
 {
@@ -151,15 +142,13 @@ static void make_up_id(struct dataset *data, struct run *run, struct made_up_ids
 static void complete_runs(struct dataset *data, struct made_up_ids *ids)
 {
 	struct run_set *set = &data->runs;
-	const uint32_t latest = (uint32_t)latest_time(set);
 
 	VECTOR_EACH(run, &set->runs) {
 		if (run->ending == RUN_OPEN) {
 			run->ending = RUN_SEEN_RUNNING;
-			run->end = latest;
 			/* Nothing tells what it held after that. */
 			VECTOR_EACH(source, &data->sources)
-				source->captured = LESSER(source->captured, latest);
+				source->captured = LESSER(source->captured, run->end);
 		}
 		if (!run_captured(set, run))
 			run_set_label(set, run, FIELD_CAPTURED, span_of(IMPORTED_CAPTURE));
@@ -183,6 +172,7 @@ int import_file_read(struct import_file *file, const struct query *query, const 
 			return error_set(
 				err, "%s: it is a meter's dump, and an archive holds Slurm's jobs",
 				path);
+	query_extend_open_runs(query, &data->runs);
 	if (name_clusters(data, &question->filter.names[FACET_CLUSTER], err) < 0)
 		return error_prefix(err, "%s", path);
 	VECTOR_EACH(source, &data->sources) {
@@ -191,7 +181,7 @@ int import_file_read(struct import_file *file, const struct query *query, const 
 		file->reach = window_around(file->reach, source_known(source));
 	}
 	complete_runs(data, ids);
-	if (merge_dataset(data, question->now, err) < 0)
+	if (merge_dataset(data, err) < 0)
 		return error_prefix(err, "%s", path);
 	file->first_job = file->first_end = INT64_MAX;
 	VECTOR_EACH(run, &data->runs.runs) {

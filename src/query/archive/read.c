@@ -156,7 +156,7 @@ static void keep_only_long_runs(struct week_reading *reading)
 	struct run_set kept = { 0 };
 	struct error unused;
 
-	merge_dataset(data, reading->folder.store.query->question->now, &unused);
+	merge_dataset(data, &unused);
 	run_set_add_reaching(&kept, &data->runs, reading->period);
 	run_set_release(&data->runs);
 	data->runs = kept;
@@ -223,7 +223,7 @@ static int ask_for(struct week_reading *reading, struct asker *asker, struct win
 
 	if (result == 0 &&
 	    (is_needed || !answer.data.sources.items->warnings.of[WARNING_PRIVATE_DATA].count) &&
-	    (result = merge_dataset(&reading->data, asker->fetch.query->question->now, err)) == 0)
+	    (result = merge_dataset(&reading->data, err)) == 0)
 		result = capture_add(&capture, window, &reading->data, err);
 	dataset_release(&answer.data);
 	return result;

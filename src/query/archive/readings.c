@@ -43,7 +43,7 @@ static int save_week(const struct folder *folder, struct window week, struct err
 	int result = 0;
 
 	if (folder_load(folder, week.since, true, &entry, err) == ENTRY_WHOLE &&
-	    (result = merge_dataset(&entry, now, err)) == 0) {
+	    (result = merge_dataset(&entry, err)) == 0) {
 		const uint64_t before = reading_set_extent(&entry.runs.readings);
 
 		result = busy_source_read(&query->busy,

@@ -96,8 +96,7 @@ static int rewrite(struct renaming *renaming, const struct store *store, const c
 {
 	const bool is_checked = dump_check_unaltered(path, err) == 0;
 
-	if ((!is_checked && err->may_pass) ||
-	    merge_runs(&data->runs, store->query->question->now, err) < 0)
+	if ((!is_checked && err->may_pass) || merge_runs(&data->runs, err) < 0)
 		return -1;
 	if (renames_apply(&renaming->archive.renames, &data->runs)) {
 		if (store_write(store, path, &data->defaults.period, data, is_checked, false, err) <

@@ -69,7 +69,7 @@ static int mark_whole(struct archiver *archiver, struct week_state *state, struc
 		state->marks |= WEEK_DUE;
 
 	/* Once the clock has caught up, nothing would show that the entry claims too much. */
-	if (was_ahead && (merge_dataset(entry, archiver->asker.now, err) < 0 ||
+	if (was_ahead && (merge_dataset(entry, err) < 0 ||
 			  store_save(&archiver->folder.store, week.since, entry, false, err) < 0))
 		return -1;
 	return 0;

@@ -5,7 +5,6 @@
 #include "gpuacct/slurm/resources.h"
 
 enum {
-	NOW = 100,
 	MOST_ROWS = 4
 };
 
@@ -41,7 +40,7 @@ static int64_t merged_seconds(const struct row *rows, size_t count, size_t order
 
 	for (size_t i = 0; i < count; i++)
 		add_row(&set, &rows[(order < count ? order + i : order + count - i) % count]);
-	if (merge_runs(&set, NOW, &err) < 0)
+	if (merge_runs(&set, &err) < 0)
 		total = -1;
 	VECTOR_EACH(run, &set.runs)
 		if (total >= 0)
@@ -122,8 +121,10 @@ static void each_run_counts_once(void **state)
 		{ "seen past a resize",
 		  45,
 		  { { 1, "", 5, 10, 90, SEEN, FOUR }, { 1, "", 20, 10, 25, DONE, ONE } } },
-		{ "open", 90, { { 1, "", 0, 10, 0, RUN_OPEN, ONE } } },
-		{ "open, and not yet begun", 0, { { 1, "", 0, NOW + 1, 0, RUN_OPEN, ONE } } },
+		{ "open", 90, { { 1, "", 0, 10, 100, RUN_OPEN, ONE } } },
+		{ "open, and then finished",
+		  10,
+		  { { 1, "", 0, 10, 100, RUN_OPEN, ONE }, { 1, "", 0, 10, 20, DONE, ONE } } },
 	};
 
 	(void)state;
