@@ -10,7 +10,7 @@ enum {
 };
 
 /* How far the search for a value's end has come. */
-struct extent {
+struct value_search {
 	size_t len, values;
 	int depth;
 	bool in_string;
@@ -110,9 +110,9 @@ static int take_mark(struct json_scanner *scanner, char mark, struct error *err)
 }
 
 /* Returns whether the value ends within `text`, or goes deeper than `deepest`. */
-static bool find_end(struct extent *found, struct span text, int deepest)
+static bool find_end(struct value_search *found, struct span text, int deepest)
 {
-	struct extent at = *found;
+	struct value_search at = *found;
 	bool has_ended = false;
 
 	while (at.len < text.len && !has_ended) {
@@ -139,10 +139,10 @@ static bool find_end(struct extent *found, struct span text, int deepest)
 }
 
 /* The next value's text, not yet taken. */
-static int peek_value(struct json_scanner *scanner, struct span *text, struct extent *found,
+static int peek_value(struct json_scanner *scanner, struct span *text, struct value_search *found,
 		      struct error *err)
 {
-	*found = (struct extent){ 0 };
+	*found = (struct value_search){ 0 };
 	if (peek_token(scanner, text, err) < 0)
 		return -1;
 	while (!find_end(found, *text, DEEPEST - scanner->depth) && found->len <= LONGEST_RECORD) {
@@ -170,7 +170,7 @@ int json_scan_enter(struct json_scanner *scanner, char bracket, struct error *er
 
 static int take_key(struct json_scanner *scanner, struct error *err)
 {
-	struct extent found;
+	struct value_search found;
 	struct span text;
 
 	if (peek_value(scanner, &text, &found, err) < 0)
@@ -204,7 +204,7 @@ int json_scan_next(struct json_scanner *scanner, char bracket, struct error *err
 
 int json_scan_skip(struct json_scanner *scanner, struct error *err)
 {
-	struct extent found;
+	struct value_search found;
 	struct span text;
 
 	if (peek_value(scanner, &text, &found, err) < 0)
@@ -228,7 +228,7 @@ static json_t *load(struct span text, json_error_t *fault)
 
 json_t *json_scan_value(struct json_scanner *scanner, struct error *err)
 {
-	struct extent found;
+	struct value_search found;
 	json_error_t fault;
 	struct span text;
 	json_t *value;

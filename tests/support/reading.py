@@ -18,12 +18,12 @@ class ReadingCase(Case):
         self.write("jobs.txt", text)
         return self.report(*MARCH, "-r", "jobs.txt", *more, **options)
 
-    def gives(self, text, seconds, *more):
-        """Check each user's GPU-seconds, and that nothing was warned of."""
+    def gives(self, text, seconds, *more, warned=()):
+        """Check each user's GPU-seconds, and that nothing else was warned of."""
         with self.subTest(text=text[:400]):
             report = self.read(text, *more)
             self.assertEqual(seconds_by(report), seconds)
-            self.assertEqual(report["warnings"], [])
+            self.assertEqual(codes(report), list(warned), report["warnings"])
 
     def fails(self, text, saying, *more, **options):
         with self.subTest(text=text[:400]):

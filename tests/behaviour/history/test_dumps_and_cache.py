@@ -73,7 +73,7 @@ class Dumps(ReplayedCase):
         for arguments, has_gap in [(["-r", "january", "-r", february, "2025-01..2025-02"], False),
                                    (["-r", "january", "-r", february, "2025-Q1"], True),
                                    (["-r", "february"], False), (["-r", "february", "2025-06"], True),
-                                   (["-r", "june"], False), (["-r", "january", "-r", "alice"], True)]:
+                                   (["-r", "june"], True), (["-r", "january", "-r", "alice"], True)]:
             with self.subTest(arguments):
                 self.assertEqual("coverage-gap" in codes(self.report(*arguments)), has_gap)
 

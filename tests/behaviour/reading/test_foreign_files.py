@@ -51,8 +51,8 @@ class Columns(ReadingCase):
         other = "AllocTRES;Start;End;User\n%s;%d;%d;ben\n" % (TRES, START, START + 7200)
         self.gives(HEADER + row() + HEADER + row() + other, BOTH)
 
-    def test_a_header_alone_is_an_empty_month(self):
-        self.gives(HEADER, {})
+    def test_a_header_alone_is_no_proof_of_an_empty_month(self):
+        self.gives(HEADER, {}, warned=["coverage-gap"])
 
     def test_a_header_may_be_commented_out(self):
         for mark in "#", "# ":
@@ -299,7 +299,7 @@ class Times(ReadingCase):
                    + line % ("FAILED", "02:00:00"), ANN)
 
     def test_truncated_output_has_jobs_that_begin_after_they_end(self):
-        self.gives(self.HEAD + "ann|1|%d|%d|0|%s\n" % (START + 9, START, TRES), {})
+        self.gives(self.HEAD + "ann|1|%d|%d|0|%s\n" % (START + 9, START, TRES), {}, warned=["coverage-gap"])
 
     def test_a_repeated_hour_is_settled_by_elapsed(self):
         self.assertEqual(self.runs(self.night("01:00", "02:30", 9000)), [9000])
@@ -320,7 +320,8 @@ class Times(ReadingCase):
     def test_the_wrong_zone_is_noticed(self):
         for times in ("2025-03-30T02:30:00|2025-03-30T05:00:00|",
                       "2025-03-30T01:00:00|2025-03-30T04:00:00|10800"):
-            self.write("jobs.txt", self.HEAD + "ann|1|%s|gres/gpu=1\n" % times)
+            self.write("jobs.txt", self.HEAD + "ann|1|%s|gres/gpu=1\n" % times
+                       + "ann|2|2025-03-10T01:00:00|2025-03-10T02:00:00|3600|gres/gpu=1\n")
             self.assertEqual(codes(self.report(*self.BERLIN, "-r", "jobs.txt")), ["time-zone"])
             self.assertEqual(codes(self.report(*self.BERLIN, "-r", "jobs.txt", "--dump-tz", "UTC")),
                              [])
@@ -330,7 +331,7 @@ class Times(ReadingCase):
 
     def test_dump_tz_moves_the_rows_and_not_the_window(self):
         text = HEADER + row(times="2025-03-01T00:00:00|2025-03-01T02:00:00")
-        self.gives(text, {"ann": WORTH // 2}, "--dump-tz", "Europe/Berlin")
+        self.gives(text, {"ann": WORTH // 2}, "--dump-tz", "Europe/Berlin", warned=["coverage-gap"])
 
     def test_a_job_that_gained_energy_when_it_ended_counts_once(self):
         seen = row(times="2025-03-10T00:00:00|Unknown")

@@ -118,7 +118,7 @@ class Grants(BudgetCase):
         self.write("budgets.csv", self.TABLE)
         self.gpuacct("2025-03", "-w", "march")
         self.gpuacct("2025-Q1", "-u", "ann", "-w", "ann")
-        self.write("foreign", "Account|Start|End|AllocTRES\nscience|2025-03-02T00:00:00|2025-03-03T00:00:00|gres/gpu=1\n")
+        self.write("foreign", "Account|Start|End|AllocTRES\nscience|2025-03-12T00:00:00|2025-03-13T00:00:00|gres/gpu=1\n")
         for name in "march", "ann", "foreign":
             report = self.report("2025-03", "-r", name, "--budgets", "budgets.csv")
             self.assertEqual(codes(report), ["coverage-gap"], name)
