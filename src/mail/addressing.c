@@ -8,6 +8,8 @@
 /* It leaves room for a digest and the rest of a pattern. */
 #define LONGEST_FILE_NAME 180
 
+#define EVERYONE_ELSE "*"
+
 void addressing_add_text(struct buffer *out, const char *pattern, const char *name)
 {
 	for (const char *mark; (mark = strstr(pattern, NAME_MARK));
@@ -62,27 +64,35 @@ static int add_listed(struct intern *addresses, const char *cell, struct error *
 	return addresses->count ? 0 : error_set(err, "\"%.80s\" is no address", cell);
 }
 
+static int add_contact(struct contacts *contacts, struct span name, const char *cell,
+		       struct error *err)
+{
+	struct intern listed = { 0 };
+	char *lower = span_copy_lower(name);
+	const int result = add_listed(&listed, cell, err);
+
+	intern_add_all(MAP_ADD(&contacts->as_typed, name, NULL), &listed);
+	intern_add_all(MAP_ADD(&contacts->in_lower_case, span_of(lower), NULL), &listed);
+	intern_release(&listed);
+	free(lower);
+	return result;
+}
+
 int contacts_index(struct contacts *contacts, const struct rules *table, struct error *err)
 {
-	contacts->table = table;
-	contacts->addresses = memory_zeroed((size_t)table->names.count + 1, sizeof(struct intern));
 	VECTOR_EACH(rule, &table->rules) {
 		uint32_t name = 0;
 
 		for (size_t i = 0; i < SELECTOR_COUNT; i++)
 			name |= rule->selectors[i];
-		/*
-		 * Merged cells are saved as blanks, and these rows would get the statements of
-		 * strangers.
-		 */
-		if (!name && contacts->addresses->count)
+		if (!name)
 			return error_set(
 				err,
-				"%s:%zu: this is the second row with no name; fill the names in, "
-				"or put the addresses for everyone else in one row",
+				"%s:%zu: the row has no name, as when cells are merged; fill it "
+				"in, or write " EVERYONE_ELSE " for all who have no row",
 				table->path, rule->line);
-		if (add_listed(&contacts->addresses[name], intern_string(&table->names, rule->name),
-			       err) < 0) {
+		if (add_contact(contacts, intern_span(&table->names, name),
+				intern_string(&table->names, rule->name), err) < 0) {
 			err->is_usage = false;
 			return error_prefix(err, "%s:%zu: email", table->path, rule->line);
 		}
@@ -92,10 +102,25 @@ int contacts_index(struct contacts *contacts, const struct rules *table, struct 
 
 void contacts_release(struct contacts *contacts)
 {
-	for (uint32_t id = 0; contacts->table && id <= contacts->table->names.count; id++)
-		intern_release(&contacts->addresses[id]);
-	free(contacts->addresses);
-	*contacts = (struct contacts){ 0 };
+	VECTOR_EACH(addresses, &contacts->as_typed)
+		intern_release(addresses);
+	VECTOR_EACH(addresses, &contacts->in_lower_case)
+		intern_release(addresses);
+	MAP_RELEASE(&contacts->as_typed);
+	MAP_RELEASE(&contacts->in_lower_case);
+}
+
+/* Slurm can have both Ann and ann. NULL if no row will do. */
+static const struct intern *find_contact(const struct contacts *contacts, const char *name)
+{
+	const struct span typed = span_of(*name ? name : UNKNOWN_NAME);
+	const struct intern *listed = MAP_FIND(&contacts->as_typed, typed);
+	char *lower = span_copy_lower(typed);
+
+	if (!listed)
+		listed = MAP_FIND(&contacts->in_lower_case, span_of(lower));
+	free(lower);
+	return listed ? listed : MAP_FIND(&contacts->as_typed, span_of(EVERYONE_ELSE));
 }
 
 /* A relay may take a%b@c and b!a@c for mail to a@b. */
@@ -120,12 +145,12 @@ bool addressing_add_recipients(struct intern *recipients, const struct contacts 
 {
 	bool is_whole = true;
 
-	if (contacts->table) {
-		const struct intern *listed =
-			&contacts->addresses[rules_find_name(contacts->table, name)];
+	if (contacts->as_typed.count) {
+		const struct intern *listed = find_contact(contacts, name);
 
-		intern_add_all(recipients, listed->count ? listed : contacts->addresses);
-		is_whole = recipients->count > 0;
+		if (listed)
+			intern_add_all(recipients, listed);
+		is_whole = listed != NULL;
 	}
 	for (uint32_t id = 1; id <= patterns->count; id++)
 		is_whole &= add_by_pattern(recipients, intern_string(patterns, id), name);

@@ -30,7 +30,11 @@ static bool is_total(const struct table_reader *reader)
 	for (size_t i = 0; i < reader->sheet.width; i++) {
 		const struct table_column *column = reader->columns[i];
 		struct span cell = sheet_cell(&reader->sheet, i);
+		int64_t count;
 
+		/* No total has an address or a group, so this is the row of someone called Sum. */
+		if (column && column->use == USE_NAME && cell.len && !span_to_number(cell, &count))
+			return false;
 		if (cell.len == 0 ||
 		    (column ? use_is_value(column->use) : reader->kind != TABLE_BUDGETS))
 			continue;
@@ -145,7 +149,7 @@ static int read_scope(struct table_reader *reader, const struct table_column *co
 		return read_date(reader, cell, column->use == USE_TO, rule, err);
 	if (memchr(cell.ptr, ',', cell.len) && strcmp(column->name, "group") != 0)
 		return error_set(err, "\"%.*s\" is a list; give each name a row", SPAN_SHOWN(cell));
-	spelt = span_copy_lower(cell);
+	spelt = reader->kind == TABLE_CONTACTS ? span_copy(cell) : span_copy_lower(cell);
 	rule->selectors[key_selector(column->key)] = intern_add_string(names, spelt);
 	if (reader->kind == TABLE_BUDGETS || strcmp(column->name, "partition") == 0)
 		rule->name = intern_add(names, cell);

@@ -125,7 +125,7 @@ class Delivery(ReplayedCase):
         self.assertEqual((total, whole), (41182111, 41182111))
 
     def test_a_refused_statement_holds_up_no_other(self):
-        self.write("pis.csv", "account,email\nphysics,nobody@example.org\n,pi@example.org\n")
+        self.write("pis.csv", "account,email\nphysics,nobody@example.org\n*,pi@example.org\n")
         result = self.send(*MARCH, "--each", "account", "--contacts", "pis.csv")
         self.assertEqual((result.returncode, len(self.inbox.envelopes)), (1, 3))
         self.assertRegex(result.stderr, "(?s)550 no such mailbox.*--where account=physics\n")

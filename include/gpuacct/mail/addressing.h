@@ -14,11 +14,10 @@ void addressing_add_path(struct buffer *out, const char *pattern, const char *na
 
 /* All zero is no table. */
 struct contacts {
-	const struct rules *table;
-	struct intern *addresses; /* by number in the table's names; 0 is for a blank name */
+	MAP(struct intern) as_typed, in_lower_case; /* addresses by name */
 };
 
-/* A cell that is no list of addresses is an error. Release it, even on failure. */
+/* A blank name or a bad address is an error. Release it, even on failure. */
 int contacts_index(struct contacts *contacts, const struct rules *table, struct error *err);
 void contacts_release(struct contacts *contacts);
 

@@ -46,7 +46,7 @@ struct rules {
 
 struct tables {
 	struct rules rates, groups, budgets, capacity;
-	struct rules contacts; /* not indexed, since a name may have several rows */
+	struct rules contacts; /* not indexed, and the names are as they were typed */
 	const char *contact_key;
 	const char *budget_key; /* as --by spells it */
 	bool budget_is_cost;

@@ -271,7 +271,7 @@ class Sending(StatementCase):
 
     def test_contacts_as_people_keep_them(self):
         self.write("contacts.csv", '\ufeffOur PIs\r\n\r\nE-mail;Account;Notes\r\n"a@example.org; a2@example.org";ART;x\r\n'
-                                   'Doe, Jo <p@example.org>;physics \r\nmailto:p2@example.org;Physics\r\nrest@example.org;\r\n')
+                                   'Doe, Jo <p@example.org>;physics \r\nmailto:p2@example.org;physics\r\nrest@example.org;*\r\n')
         self.send(*EACH, "--contacts", "contacts.csv")
         self.assertEqual(self.sent(), ["a@example.org a2@example.org", "rest@example.org",
                                        "p@example.org p2@example.org", "rest@example.org"])
@@ -283,8 +283,18 @@ class Sending(StatementCase):
         self.assertEqual(self.sent(), [])
 
     def test_names_that_a_spreadsheet_merged_are_refused(self):
-        self.write("contacts.csv", "account,email\nart,a@example.org\n,a2@example.org\n,a3@example.org\n")
-        self.refused(*EACH, "--contacts", "contacts.csv", saying=["contacts.csv:4", "no name"])
+        self.write("contacts.csv", "account,email\nart,a@example.org\n,a2@example.org\n")
+        self.refused(*EACH, "--contacts", "contacts.csv", saying=["contacts.csv:3", "no name", "write *"])
+
+    def test_a_name_in_the_same_letter_case_comes_first(self):
+        self.write("contacts.csv", CONTACTS.replace("biology", "BIOLOGY") + "Art,stranger@example.org\n")
+        self.send(*EACH, "--contacts", "contacts.csv")
+        self.assertEqual(self.sent(), [letter + "@example.org" for letter in "abps"])
+
+    def test_the_last_contact_may_be_called_sum(self):
+        self.write("contacts.csv", "group,email\n*,rest@example.org\nsum,sum@example.org\nTotal,2\n")
+        self.send(*self.odd_groups(["sum", "plain"]), "--contacts", "contacts.csv")
+        self.assertEqual(self.sent(), ["rest@example.org", "sum@example.org"])
 
     def test_a_missing_address_stops_them_all(self):
         self.write("contacts.csv", "account,email\nart,a@example.org\nbiology,b@example.org\n")
@@ -320,7 +330,7 @@ class Sending(StatementCase):
     def test_the_remedy_takes_any_name(self):
         names = ODD_NAMES + ["line\nbreak"]
         question = self.odd_groups(names + ["plain"])
-        self.write("contacts.csv", "group,email\nplain,ok@example.org\n,rest@example.org\n")
+        self.write("contacts.csv", "group,email\nplain,ok@example.org\n*,rest@example.org\n")
         self.mailer('[ "$3" = ok@example.org ] || exit 75')
         said = self.send(*question, "--contacts", "contacts.csv", status=1).stderr
         self.assertEqual(set(self.statements(*question, *self.remedy(said))), set(names))
