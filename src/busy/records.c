@@ -148,7 +148,9 @@ static int read_entries(struct record_reader *reader, const char *folder, entry_
 	struct buffer path = { 0 };
 
 	if (count < 0)
-		return error_set(err, "%s: cannot read the records: %s", folder, strerror(errno));
+		return error_set(err, "%s: cannot read the records: %s%s", folder, strerror(errno),
+				 errno == EACCES ? "; gpuacct-record(8) tells how to let you in"
+						 : "");
 	for (int i = 0; i < count; i++) {
 		buffer_reset(&path);
 		buffer_printf(&path, "%s/%s", folder, entries[i]->d_name);
@@ -221,9 +223,11 @@ static int append_line(int fd, const struct intern *names, const struct reading 
 	return result;
 }
 
-static int append_to(const char *path, const struct intern *names, const struct reading *reading)
+/* The top folder alone is private, so that one chmod opens the records. */
+static int append_to(const char *top, const char *path, const struct intern *names,
+		     const struct reading *reading)
 {
-	int fd = io_make_parents(path, 0755) < 0
+	int fd = io_make_parents(top, 0700) < 0 || io_make_parents(path, 0755) < 0
 			 ? -1
 			 : open(path, O_RDWR | O_APPEND | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0644);
 	int result = fd < 0 ? -1 : append_line(fd, names, reading);
@@ -237,13 +241,15 @@ int records_append(const char *dir, const struct intern *names, const struct rea
 {
 	struct date date = calendar_date(reading->since / DAY_S);
 	const char *gpu = intern_string(names, reading->gpu);
-	struct buffer path = { 0 };
+	struct buffer top = { 0 }, path = { 0 };
 	int result = 0;
 
+	buffer_printf(&top, "%s/", dir);
 	buffer_printf(&path, "%s/%04d-%02d-%02d/%s.%.*s.csv", dir, date.year, date.month, date.day,
 		      intern_string(names, reading->cluster), (int)strcspn(gpu, ":"), gpu);
-	if (append_to(path.data, names, reading) < 0)
+	if (append_to(top.data, path.data, names, reading) < 0)
 		result = error_set(err, "%s: cannot write: %s", path.data, strerror(errno));
+	buffer_release(&top);
 	buffer_release(&path);
 	return result;
 }

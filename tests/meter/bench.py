@@ -78,7 +78,8 @@ def growth_kib(program: str) -> int:
 def run_script(program: str, context: str, preload: str = "syslog.so") -> float:
     """As slurmd would for a job with 8 GPUs. Returns the seconds that it took."""
     here, start = os.getcwd(), time.monotonic()
-    subprocess.run([program, "record", here + "/records"], check=True, stderr=subprocess.DEVNULL, env=dict(
+    command = [program, "record", "--device", "0,1,2,3,4,5,6,7", here + "/records"]
+    subprocess.run(command, check=True, stderr=subprocess.DEVNULL, env=dict(
         os.environ, SLURM_SCRIPT_CONTEXT=context, SLURM_JOB_ID="1", SLURM_JOB_GPUS="0,1,2,3,4,5,6,7",
         SLURM_CLUSTER_NAME="c", SLURMD_NODENAME="n", GPUACCT_RUN_DIR=here, GPUACCT_SLURM_BIN=here,
         CLOCK_SKIPS=here + "/skips", LD_PRELOAD=preload))

@@ -1,4 +1,5 @@
 """gpuacct record as slurmd's real Prolog and Epilog, with the stand-in for the driver."""
+import contextlib
 import fcntl
 import functools
 import os
@@ -62,8 +63,9 @@ class RecordedLab(LabCase):
     @classmethod
     def tearDownClass(cls):
         for path in cls.lab.work.glob("gpuacct-record.*"):
-            while lock_holder(path):
-                os.kill(lock_holder(path), signal.SIGKILL)
+            for holder in iter(lambda: lock_holder(path), None):
+                with contextlib.suppress(ProcessLookupError):
+                    os.kill(holder, signal.SIGKILL)
                 time.sleep(0.2)
         cls.lab.close()
         shutil.rmtree(cls.lab.script.parent)

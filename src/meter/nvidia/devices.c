@@ -177,8 +177,10 @@ static int choose_visible(struct chooser *chooser, const char *list, struct erro
 		chooser->notice(err->text);
 	}
 	if (chooser->has_used_index && cuda_may_number_otherwise(chooser->devices))
-		chooser->notice("warning: the GPUs differ, so CUDA may number them otherwise; set "
-				"CUDA_DEVICE_ORDER=PCI_BUS_ID, or put UUIDs in " CUDA_LIST);
+		return error_set(
+			err,
+			"the GPUs differ, so it is not known which CUDA means by " CUDA_LIST "; "
+			"put UUIDs there, set CUDA_DEVICE_ORDER=PCI_BUS_ID, or give --device");
 	return 0;
 }
 

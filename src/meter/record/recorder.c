@@ -82,17 +82,13 @@ static int check_gpu_count(struct recorder *self, struct error *err)
 	if (plan->devices || !is_digit(*plan->job.gpus))
 		return 0;
 	slurms = controller_gpus_on(&self->slurm, plan->job.node, err);
-	if (slurms < 0) {
-		error_prefix(err, "taking it that Slurm has all of the node's GPUs");
-		plan->notice(err->text);
-	} else if (slurms != drivers) {
-		return error_set(err,
-				 "cannot tell which GPUs Slurm means, since it has %" PRId64
-				 " on this node and the driver %u; "
-				 "give --device with the node's GPUs in Slurm's order",
-				 slurms, drivers);
-	}
-	return 0;
+	if (slurms == drivers)
+		return 0;
+	if (slurms >= 0)
+		error_set(err, "it has %" PRId64 " on this node and the driver %u", slurms,
+			  drivers);
+	error_prefix(err, "cannot tell which GPUs Slurm means");
+	return error_advise(err, "give --device with the node's GPUs in Slurm's order");
 }
 
 static int take_first_sample(struct recorder *self, struct error *err)

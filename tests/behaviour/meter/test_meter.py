@@ -192,10 +192,10 @@ class Choice(MeterCase):
     def test_unlike_gpus_may_be_numbered_otherwise(self):
         self.set_gpus(gpus=2)
         self.set_gpus(1, name="T4")
-        for order, is_doubtful in (None, True), ("PCI_BUS_ID", False):
-            result = self.gpuacct("meter", "true",
-                                  env={"CUDA_VISIBLE_DEVICES": "0", "CUDA_DEVICE_ORDER": order})
-            self.assertEqual("set CUDA_DEVICE_ORDER" in result.stderr, is_doubtful)
+        self.never_starts("meter", env={"CUDA_VISIBLE_DEVICES": "0"}, saying="set CUDA_DEVICE_ORDER")
+        for visible, order, wanted in ("1", "PCI_BUS_ID", [1]), ("1,0", None, [0, 1]):
+            summary = self.measure(env={"CUDA_VISIBLE_DEVICES": visible, "CUDA_DEVICE_ORDER": order})
+            self.assertEqual([device["index"] for device in summary["devices"]], wanted)
 
     def test_mig_slices_are_gpus_but_share_their_energy(self):
         self.set_gpus(gpus=2, slices=3, mib=10, **{COUNTER: UNSUPPORTED})

@@ -54,6 +54,15 @@ class Readings(Timed):
                                  ["lab", gpu, 7, seconds, 10 * busy * seconds, mib * MIB, seconds])
                 self.assertAlmostEqual(row["energy_joules"], watts * seconds, delta=2 * watts)
 
+    def test_a_new_folder_is_private_until_one_chmod_opens_it(self):
+        self.addCleanup(os.umask, os.umask(0o022))
+        self.run_job(10)
+        self.assertEqual([path.stat().st_mode & 0o777 for path in (self.records, *sorted(self.records.rglob("*")))],
+                         [0o700, 0o755, 0o644])
+        self.records.chmod(0o750)
+        self.run_job(10, job=8)
+        self.assertEqual(self.records.stat().st_mode & 0o777, 0o750)
+
     def test_work_stays_in_its_own_quarter(self):
         self.set_gpus(busy=100, period=10000, on=600, mib=900)
         self.prolog()
@@ -144,8 +153,8 @@ class WhichGpus(Timed):
         self.unmeasured("no entry for Slurm's GPU 2", "--device", "1,2", self.records, gpus="2")
         self.unmeasured('there is no GPU "9"', "--device", "9", self.records)
         self.stand_in("sinfo", "exit 1")
-        self.assertEqual(self.measured(), ["gpu01:0"])
-        self.assertIn("taking it that Slurm has all", self.logged())
+        self.unmeasured("cannot tell which GPUs Slurm means: sinfo")
+        self.assertEqual(self.measured("--device", "0,1", self.records), ["gpu01:0"])
 
     def test_other_releases_of_slurm(self):
         self.assertEqual(self.measured(gpus="4", env={"SLURM_JOB_GPUS": None}), ["gpu01:4"])
