@@ -14,6 +14,7 @@ static int read_server(struct busy_source *source, struct window window, struct 
 	if (!source->server && !(source->server = server_open(&source->options, err)))
 		return -1;
 	promql.context = source->server;
+	promql.http = source->server->http;
 	result = prometheus_read(source, &promql, window, set, err);
 	promql_release(&promql);
 	return result < 0 ? error_prefix(err, "Prometheus at %s", source->server->shown) : 0;
@@ -26,6 +27,9 @@ static int read_folder(struct busy_source *source, struct window window, struct 
 
 	if (records_read(folder, window, &set->readings, &source->warnings, err) == 0)
 		return 0;
+	/* It may have a password, and `check` prints this error on standard output. */
+	if (strchr(folder, ':') && strchr(folder, '@'))
+		error_set(err, "it is no folder of records");
 	if (strchr(folder, ':'))
 		error_advise(err, "a server's address begins with http:// or https://");
 	return error_prefix(err, "--busy-from");

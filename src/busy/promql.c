@@ -41,13 +41,14 @@ static bool is_matrix(const json_t *result)
 /*
  * Thanos and a remote read say in `warnings` that a store is down; VictoriaMetrics in `isPartial`.
  */
-static int check_reply(const json_t *reply, struct error *err)
+static int check_reply(const struct promql *promql, const json_t *reply, struct error *err)
 {
 	const json_t *warning = json_array_get(json_object_get(reply, "warnings"), 0);
+	const struct span words = http_quotable(promql->http, json_span(warning));
 
 	if (warning || json_is_true(json_object_get(reply, "isPartial")))
 		return error_set(err, "it answers only in part%s%.*s; try again when it is whole",
-				 warning ? ": " : "", SPAN_SHOWN(json_span(warning)));
+				 words.len ? ": " : "", SPAN_SHOWN(words));
 	if (!span_is(json_span(json_object_get(reply, "status")), "success") ||
 	    !is_matrix(json_at(reply, "data.result")))
 		return error_set(err, "its reply is cut short, or is not Prometheus's; check the "
@@ -74,7 +75,7 @@ static int ask(struct promql *promql, struct buffer *path, struct error *err)
 	result = promql->get(promql->context, path->data, &body, err);
 	if (result == 0) {
 		reply = json_loadb(buffer_string(&body), body.len, JSON_DECODE_INT_AS_REAL, NULL);
-		result = check_reply(reply, err);
+		result = check_reply(promql, reply, err);
 	}
 	if (result == 0)
 		promql->series = json_incref(json_at(reply, "data.result"));

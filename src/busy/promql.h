@@ -2,17 +2,19 @@
 #pragma once
 
 #include "gpuacct/base/period.h"
+#include "gpuacct/input/http.h"
 #include "gpuacct/input/json_scan.h"
 
 /* `path` follows the server's address. The reply replaces `body`. */
 typedef int page_getter(void *context, const char *path, struct buffer *body, struct error *err);
 
-/* Set the first two, and zero the rest. */
+/* Set the first three, and zero the rest. */
 struct promql {
 	page_getter *get;
 	void *context;
-	struct buffer query; /* the caller writes it, and asking empties it */
-	json_t *series;	     /* of the last reply: an array */
+	const struct http *http; /* that `get` uses, if any */
+	struct buffer query;	 /* the caller writes it, and asking empties it */
+	json_t *series;		 /* of the last reply: an array */
 };
 
 /* At the end of each step of a window. A reply that is partial is an error. */

@@ -17,17 +17,20 @@ static int prepare(struct busy_server *server, const struct busy_options *option
 		return error_usage(err, "--busy-from: not an address of Prometheus; give one like "
 					"http://HOST:9090");
 	url_spell(server->url, scheme, url);
+	/* Some releases of libcurl let .netrc beat a password in the address. */
+	http.reads_netrc = !options->token_file && !span_contains(url.login, ":");
 	url.login.len = 0;
 	url_spell(server->shown, scheme, url);
 	if (options->token_file) {
 		buffer_add_string(&server->token.origin, options->token_file);
 		if (token_read(&server->token, err) < 0)
 			return -1;
-		http.token = buffer_string(&server->token.text);
 	}
 	http.avoids_proxy = url_is_loopback(&url);
 	server->timeout_ms = (int64_t)options->timeout_s * 1000;
 	server->http = http_open(&http, err);
+	if (server->http && options->token_file)
+		http_set_token(server->http, buffer_string(&server->token.text));
 	return server->http ? 0 : -1;
 }
 
@@ -44,23 +47,21 @@ struct busy_server *server_open(const struct busy_options *options, struct error
 static const struct http_wording wording = {
 	.token_owner = "server",
 	.refusal = "it refuses",
-	.if_no_token = "give --token-file, or the right USER:PASSWORD@ in the address",
+	.if_no_token =
+		"give --token-file, or put the right login and password for this host in ~/.netrc",
 	.if_no_page = "give the address that /api/v1/query follows",
 };
 
 static int explain_status(const struct busy_server *server, int status, const struct buffer *body,
 			  struct error *err)
 {
-	const struct token *token = &server->token;
 	struct span message;
 	json_t *reply;
 
-	if (http_explain_status(status, token, &wording, err) < 0)
+	if (http_explain_status(status, &server->token, &wording, err) < 0)
 		return -1;
 	reply = json_loadb(buffer_string(body), body->len, 0, NULL);
-	message = json_span(json_object_get(reply, "error"));
-	if (token->text.len && span_contains(message, buffer_string(&token->text)))
-		message.len = 0;
+	message = http_quotable(server->http, json_span(json_object_get(reply, "error")));
 	error_set(err, "HTTP %d%s%.*s; see its log", status, message.len ? ": " : "",
 		  (int)LESSER(message.len, 300), message.len ? message.ptr : "");
 	json_decref(reply);

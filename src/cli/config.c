@@ -7,10 +7,10 @@
 
 #include "cli/option_tables.h"
 #include "cli/options.h"
+#include "cli/secrets.h"
 #include "gpuacct/base/io.h"
 #include "gpuacct/base/log.h"
 #include "gpuacct/input/sheet.h"
-#include "gpuacct/input/url.h"
 
 #define SYSTEM_CONFIG "/etc/gpuacct.conf"
 
@@ -59,6 +59,27 @@ static const char *why_no_capacity(const struct settings *settings, const char *
 	return settings_give_capacity(settings) ? "the command line gives the capacity" : NULL;
 }
 
+/* A night must fail instead, or it would go without readings unnoticed. */
+static const char *why_no_records(const struct settings *settings, const char *source)
+{
+	const char *command = settings->config.command->name;
+
+	if (command && strcmp(command, "archive") == 0)
+		return NULL;
+	return is_closed(source, R_OK | X_OK) ? "you may not open it" : NULL;
+}
+
+/* A token is for the server that it was configured with, and must go to no other. */
+static const char *why_not_for_server(const struct settings *settings, const char *path)
+{
+	const char *server = config_peek(&settings->config, "busy-from");
+	const char *asked = settings->busy.from;
+
+	if (asked && (server ? strcmp(asked, server) != 0 : strchr(asked, '@') != NULL))
+		return "the command line gives the server";
+	return is_closed(path, R_OK) ? "you may not open it" : NULL;
+}
+
 /* Each setting is an option of the report, whose row takes and checks its value. */
 static const struct setting {
 	const char *name;
@@ -73,7 +94,9 @@ static const struct setting {
 	{ "budgets", VALUE_PATH, .waits = true },
 	{ "groups", VALUE_PATH, .waits = true },
 	{ "capacity", VALUE_PATH, .why_not = why_no_capacity },
-	{ "busy-from", .kind = VALUE_PATH_OR_URL },
+	{ "busy-from", VALUE_PATH_OR_URL, .why_not = why_no_records },
+	{ "token-file", VALUE_PATH, .why_not = why_not_for_server },
+	{ "ca-file", VALUE_PATH, .why_not = why_not_for_server },
 	{ "tz", VALUE_ZONE, .variable = "TZ" },
 	{ "year-starts", .kind = VALUE_TEXT },
 	{ "currency", VALUE_TEXT, .waits = true },
@@ -98,18 +121,24 @@ static const struct option_row config_rows[] = {
 
 const struct option_group config_options = OPTION_GROUP("Configuration", config_rows);
 
+/* What is like no name of ours may be a password, so it is not quoted. */
 static const struct setting *find_setting(const struct config *config, struct span name,
 					  struct error *err)
 {
 	int index = choice_find(setting_name_at, "setting", name, err);
 	char *typed = span_copy_lower(name);
 	const struct option_row *row = options_row_named(config->report, typed);
+	struct buffer names = { 0 };
 
+	choice_add_names(&names, setting_name_at, ", ");
 	if (index < 0 && row)
 		error_set(err,
 			  "--%s cannot be set here, since a configuration says only where things "
 			  "are; give it on the command line",
 			  row->name);
+	else if (index < 0 && !choice_nearest(setting_name_at, name))
+		error_set(err, "unknown setting before the first =; choose from %s", names.data);
+	buffer_release(&names);
 	free(typed);
 	return index < 0 ? NULL : &setting_rows[index];
 }
@@ -150,12 +179,15 @@ static const char *keep_value(struct config *config, const struct setting *setti
 {
 	const char *slash = strrchr(file, '/'), *kept;
 	struct buffer whole = { 0 };
+	size_t folder_len;
 
 	if (is_path(setting, value) && io_variable("HOME") && span_skip(&value, "~/"))
 		buffer_printf(&whole, "%s/", io_variable("HOME"));
 	else if (is_path(setting, value) && !span_starts(value, "/"))
 		buffer_add(&whole, slash ? span_between(file, slash + 1) : span_of("./"));
+	folder_len = whole.len;
 	buffer_add(&whole, value);
+	secrets_note(buffer_string(&whole) + folder_len);
 	kept = intern_keep(&config->texts, buffer_span(&whole));
 	buffer_release(&whole);
 	return kept;
@@ -177,6 +209,17 @@ static int check_value(const struct config *config, const struct setting *settin
 	return result < 0 ? error_prefix(err, "%s", setting->name) : 0;
 }
 
+/* The token and the authority that a file names are for its own server. */
+static void forget_access(struct config *config, const char *file)
+{
+	for (size_t i = 0; i < ARRAY_LEN(setting_rows); i++) {
+		struct config_line *line = MAP_FIND(&config->lines, span_of(setting_rows[i].name));
+
+		if (line && line->file == file && setting_rows[i].why_not == why_not_for_server)
+			line->value = "";
+	}
+}
+
 static int read_line(struct config *config, struct span text, struct config_line line,
 		     struct error *err)
 {
@@ -186,8 +229,8 @@ static int read_line(struct config *config, struct span text, struct config_line
 
 	span_split(&text, '=', &name);
 	if (!text.ptr)
-		return error_set(err, "\"%.*s\" has no =; write option = value, or # for a comment",
-				 SPAN_SHOWN(name));
+		return error_set(err,
+				 "the line has no =; write option = value, or # for a comment");
 	name = span_trim(name);
 	span_skip(&name, "--");
 	setting = find_setting(config, name, err);
@@ -198,6 +241,9 @@ static int read_line(struct config *config, struct span text, struct config_line
 		return error_set(err, "%s is set on line %zu too; keep one", setting->name,
 				 kept->number);
 	line.value = keep_value(config, setting, value_in(text), line.file);
+	if (kept->file && strcmp(setting->name, "busy-from") == 0 &&
+	    strcmp(kept->value, line.value) != 0)
+		forget_access(config, kept->file);
 	*kept = line;
 	return *line.value ? check_value(config, setting, line.value, err) : 0;
 }
@@ -266,12 +312,11 @@ const char *config_peek(const struct config *config, const char *name)
 static void log_line(const struct config *config, const char *name, const char *why_not)
 {
 	const struct config_line *line = MAP_FIND(&config->lines, span_of(name));
-	struct buffer value = { 0 };
 
-	url_add_without_login(&value, line->value);
-	log_debug("%s = %s, from %s:%zu%s%s", name, buffer_string(&value), line->file, line->number,
-		  why_not ? ", is not used: " : "", why_not ? why_not : "");
-	buffer_release(&value);
+	/* The token itself may stand in place of its file. */
+	log_debug("%s = %s, from %s:%zu%s%s", name,
+		  strcmp(name, "token-file") == 0 ? SECRET_MASK : line->value, line->file,
+		  line->number, why_not ? ", is not used: " : "", why_not ? why_not : "");
 }
 
 const char *config_use(const struct config *config, const char *name)
@@ -314,6 +359,7 @@ int config_apply(const struct command *report, const struct command *command,
 	if (!options_row_named(command, "config"))
 		return 0;
 	settings->config.report = report;
+	settings->config.command = command;
 	if (read_files(&settings->config, err) < 0)
 		return -1;
 	for (size_t i = 0; i < ARRAY_LEN(setting_rows); i++) {

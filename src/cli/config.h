@@ -14,6 +14,7 @@ struct config {
 	const char *path; /* of --config */
 	bool is_off;
 	const struct command *report;  /* whose options check the lines */
+	const struct command *command; /* that is run */
 	struct intern given;	       /* the options that the command line had */
 	MAP(struct config_line) lines; /* by name; the last file's stands */
 	struct intern texts;

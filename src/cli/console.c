@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
+#include "cli/secrets.h"
 #include "gpuacct/base/io.h"
 #include "gpuacct/base/log.h"
 #include "gpuacct/base/text.h"
@@ -36,13 +37,15 @@ void console_say(struct span lines)
 /* One write for the whole line, so that other programs cannot cut into it. */
 static void say(const char *kind, const char *text)
 {
-	struct buffer line = { 0 };
+	struct buffer line = { 0 }, harmless = { 0 };
 
+	secrets_add_hidden(&harmless, text, SECRET_MASK);
 	buffer_printf(&line, "gpuacct: %s", kind);
-	text_add_printable(&line, span_of(text));
+	text_add_printable(&line, buffer_span(&harmless));
 	buffer_add_byte(&line, '\n');
 	console_say(buffer_span(&line));
 	buffer_release(&line);
+	buffer_release(&harmless);
 }
 
 static void say_debug(const char *note)

@@ -5,6 +5,7 @@
 #include "cli/console.h"
 #include "cli/help.h"
 #include "cli/options.h"
+#include "cli/secrets.h"
 #include "cli/settings.h"
 #include "gpuacct/base/cleanup.h"
 #include "gpuacct/base/io.h"
@@ -119,6 +120,7 @@ int main(int argc, char **argv)
 
 	(void)argc;
 	prepare_process();
+	secrets_note_inherited(argv);
 	if (!command->wraps_program)
 		prepare_signals();
 

@@ -5,8 +5,8 @@
 #include "cli/deliver.h"
 #include "cli/option_tables.h"
 #include "cli/options.h"
+#include "cli/secrets.h"
 #include "gpuacct/base/iso_time.h"
-#include "gpuacct/input/url.h"
 
 static int take_time_of_day(void *seconds, const char *value, struct error *err)
 {
@@ -81,7 +81,7 @@ static int deliver_with_banner(struct report_request *request)
 	buffer_add_string(&command, "gpuacct");
 	for (char *const *argument = settings->arguments + 1; *argument; argument++) {
 		buffer_reset(&shown);
-		url_add_without_login(&shown, *argument);
+		secrets_add_hidden(&shown, *argument, "");
 		add_argument(&command, buffer_string(&shown));
 	}
 	request->report.banner =

@@ -7,6 +7,9 @@ struct curl_slist;
 #define LIBCURL_CONSTANTS(X)                                                                       \
 	X(CURL_GLOBAL_DEFAULT, 3)                                                                  \
 	X(CURL_ERROR_SIZE, 256)                                                                    \
+	X(CURL_NETRC_OPTIONAL, 1)                                                                  \
+	X(CURLOPT_VERBOSE, 41)                                                                     \
+	X(CURLOPT_NETRC, 51)                                                                       \
 	X(CURLOPT_NOSIGNAL, 99)                                                                    \
 	X(CURLOPT_TIMEOUT_MS, 155)                                                                 \
 	X(CURLOPT_WRITEDATA, 10001)                                                                \
@@ -15,15 +18,19 @@ struct curl_slist;
 	X(CURLOPT_USERAGENT, 10018)                                                                \
 	X(CURLOPT_HTTPHEADER, 10023)                                                               \
 	X(CURLOPT_CAINFO, 10065)                                                                   \
+	X(CURLOPT_DEBUGDATA, 10095)                                                                \
 	X(CURLOPT_CAPATH, 10097)                                                                   \
 	X(CURLOPT_NOPROXY, 10177)                                                                  \
 	X(CURLOPT_WRITEFUNCTION, 20011)                                                            \
+	X(CURLOPT_DEBUGFUNCTION, 20094)                                                            \
+	X(CURLINFO_HEADER_OUT, 2)                                                                  \
 	X(CURLINFO_RESPONSE_CODE, 0x200002)                                                        \
 	X(CURLE_OK, 0)                                                                             \
 	X(CURLE_UNSUPPORTED_PROTOCOL, 1)                                                           \
 	X(CURLE_COULDNT_RESOLVE_HOST, 6)                                                           \
 	X(CURLE_COULDNT_CONNECT, 7)                                                                \
 	X(CURLE_WRITE_ERROR, 23)                                                                   \
+	X(CURLE_READ_ERROR, 26)                                                                    \
 	X(CURLE_OPERATION_TIMEDOUT, 28)                                                            \
 	X(CURLE_SSL_CONNECT_ERROR, 35)                                                             \
 	X(CURLE_PEER_FAILED_VERIFICATION, 60)                                                      \

@@ -21,6 +21,7 @@ struct http {
 	void *handle;
 	struct curl_slist *headers;
 	const char *if_not_http, *if_no_server;
+	bool has_sent_secret;
 	char reason[HTTP_CURL_ERROR_SIZE];
 };
 
@@ -48,7 +49,18 @@ static size_t take_body(char *bytes, size_t size, size_t count, void *target)
 	return size * count;
 }
 
-static void set_token(struct http *http, const char *token)
+/* Only here does libcurl show whether it found a password in .netrc, or in a proxy's address. */
+static int see_request(void *handle, unsigned kind, const char *bytes, size_t size, void *http)
+{
+	(void)handle;
+	/* HTTP/2 spells it in lower case. */
+	if (kind == HTTP_CURLINFO_HEADER_OUT &&
+	    span_contains((struct span){ bytes, size }, "uthorization: "))
+		((struct http *)http)->has_sent_secret = true;
+	return 0;
+}
+
+void http_set_token(struct http *http, const char *token)
 {
 	struct buffer header = { 0 };
 
@@ -83,13 +95,16 @@ struct http *http_open(const struct http_options *options, struct error *err)
 	SET(http, NOSIGNAL, 1L);
 	SET(http, ERRORBUFFER, http->reason);
 	SET(http, WRITEFUNCTION, take_body);
+	SET(http, DEBUGFUNCTION, see_request);
+	SET(http, DEBUGDATA, http);
+	SET(http, VERBOSE, 1L);
 	SET(http, USERAGENT, "gpuacct/" GPUACCT_VERSION);
 	if (options->avoids_proxy)
 		SET(http, NOPROXY, "*");
 	if (options->ca_file)
 		trust_only(http, options->ca_file);
-	if (options->token)
-		set_token(http, options->token);
+	if (options->reads_netrc)
+		SET(http, NETRC, (long)HTTP_CURL_NETRC_OPTIONAL);
 	return http;
 }
 
@@ -102,6 +117,7 @@ static int explain(const struct http *http, unsigned result, struct error *err)
 		{ HTTP_CURLE_UNSUPPORTED_PROTOCOL, http->if_not_http },
 		{ HTTP_CURLE_COULDNT_RESOLVE_HOST, "check the address" },
 		{ HTTP_CURLE_COULDNT_CONNECT, http->if_no_server },
+		{ HTTP_CURLE_READ_ERROR, "mend ~/.netrc" },
 		{ HTTP_CURLE_OPERATION_TIMEDOUT, "if it is only slow, raise --timeout" },
 		{ HTTP_CURLE_SSL_CONNECT_ERROR, "check whether it serves HTTPS" },
 		{ HTTP_CURLE_PEER_FAILED_VERIFICATION, "name its authority with --ca-file" },
@@ -134,6 +150,14 @@ int http_get(struct http *http, const char *url, int64_t timeout_ms, struct buff
 		return explain(http, result, err);
 	http->easy_getinfo(http->handle, HTTP_CURLINFO_RESPONSE_CODE, &status);
 	return (int)status;
+}
+
+/* An echo may be cut, escaped or encoded, so it cannot be searched for. */
+struct span http_quotable(const struct http *http, struct span words)
+{
+	return words.len && http && http->has_sent_secret
+		       ? span_of("(its words are left out, since they may echo the credentials)")
+		       : words;
 }
 
 int http_explain_status(int status, const struct token *token, const struct http_wording *wording,

@@ -31,7 +31,12 @@ int token_read(struct token *token, struct error *err)
 	int fd = open(path, O_RDONLY | O_CLOEXEC), result;
 	struct buffer text = { 0 };
 
-	if (fd < 0 || io_read_all(fd, LONGEST_TOKEN, &text) < 0)
+	if (fd < 0 && errno != EACCES)
+		result = error_set(err,
+				   "cannot read the token: %s; check the name of its file, which "
+				   "is not shown since it may be the token itself",
+				   strerror(errno));
+	else if (fd < 0 || io_read_all(fd, LONGEST_TOKEN, &text) < 0)
 		result = error_set(err, "%s: cannot read the token: %s", path, strerror(errno));
 	else
 		result = token_take(token, buffer_span(&text), err);

@@ -90,12 +90,3 @@ bool url_is_loopback(const struct url *url)
 	free(host);
 	return is;
 }
-
-void url_add_without_login(struct buffer *out, const char *text)
-{
-	const char *slashes = strstr(text, "://"), *at = slashes ? strrchr(slashes, '@') : NULL;
-
-	if (at)
-		buffer_add(out, span_between(text, slashes + strlen("://")));
-	buffer_add_string(out, at ? at + 1 : text);
-}

@@ -8,6 +8,7 @@
 struct token {
 	struct buffer text;
 	struct buffer origin; /* a file or a variable, for messages */
+	bool is_default;      /* nobody named it, so it may be another server's */
 };
 
 /* Set `origin` first. For token_read() it is the file. */

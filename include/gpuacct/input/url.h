@@ -20,6 +20,3 @@ bool url_split(struct span text, struct url *url);
 void url_spell(char text[URL_ROOM], const char *scheme, struct url url);
 
 bool url_is_loopback(const struct url *url);
-
-/* Add any text, less the login of an address in it. */
-void url_add_without_login(struct buffer *out, const char *text);

@@ -15,6 +15,7 @@ struct ray_probe {
 	struct probe probe;
 	struct ray_address address;
 	struct token token;
+	bool withholds_token; /* until the dashboard wants one */
 	struct http *http;
 	int64_t timeout_ms;
 	struct buffer url, body;
@@ -32,18 +33,21 @@ static const struct http_wording wording = {
 
 static int explain_status(const struct ray_probe *self, int status, struct error *err)
 {
-	const struct token *token = &self->token;
 	struct buffer message = { 0 };
 
-	if (http_explain_status(status, token, &wording, err) < 0)
+	if (http_explain_status(status, &self->token, &wording, err) < 0)
 		return -1;
 	ray_reply_add_message(buffer_span(&self->body), &message);
-	if (token->text.len && span_contains(buffer_span(&message), buffer_string(&token->text)))
-		buffer_reset(&message);
 	error_set(err, "HTTP %d%s%.*s; see Ray's dashboard.log", status, message.len ? ": " : "",
-		  SPAN_SHOWN(buffer_span(&message)));
+		  SPAN_SHOWN(http_quotable(self->http, buffer_span(&message))));
 	buffer_release(&message);
 	return -1;
+}
+
+static void send_token(struct ray_probe *self)
+{
+	self->withholds_token = false;
+	http_set_token(self->http, buffer_string(&self->token.text));
 }
 
 /* Leaves the reply in self->body. */
@@ -54,6 +58,12 @@ static int get(struct ray_probe *self, const char *path, int64_t timeout_ms, str
 	buffer_reset(&self->url);
 	buffer_printf(&self->url, "%s%s", self->address.url, path);
 	status = http_get(self->http, buffer_string(&self->url), timeout_ms, &self->body, err);
+	/* A proxy may ask for it by a redirect. */
+	if (self->withholds_token && status >= 300 && status <= 403) {
+		send_token(self);
+		status = http_get(self->http, buffer_string(&self->url), timeout_ms, &self->body,
+				  err);
+	}
 	if (status < 0)
 		return -1;
 	return status == 200 ? 0 : explain_status(self, status, err);
@@ -198,11 +208,13 @@ static int prepare(struct ray_probe *self, const struct ray_options *options, st
 		  self->token.text.len ? buffer_string(&self->token.origin) : "");
 	probe_set_place(&self->probe, address->is_loopback ? NULL : address->host);
 
-	http.token = self->token.text.len ? buffer_string(&self->token.text) : NULL;
 	http.avoids_proxy = address->is_loopback;
 	self->http = http_open(&http, err);
 	if (!self->http)
 		return -1;
+	self->withholds_token = self->token.text.len > 0;
+	if (self->withholds_token && !self->token.is_default)
+		send_token(self);
 	return read_cluster(&self->probe, true) ? 0 : error_set(err, "%s", self->newer->fault.text);
 }
 

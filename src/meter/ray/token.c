@@ -28,6 +28,7 @@ int ray_token_find(struct token *token, const char *file, const struct ray_addre
 	/* The default token file yields to a password, which needs the same header. */
 	if (!home || strcmp(address->url, address->shown) != 0)
 		return 0;
+	token->is_default = true;
 	buffer_printf(&token->origin, "%s/.ray/auth_token", home);
 	if (stat(buffer_string(&token->origin), &status) < 0 || status.st_size == 0)
 		return 0;

@@ -108,7 +108,7 @@ class Config(ReplayedCase):
         self.refused("2025-02", *DUMP, "-w", "etc/weeks/new", status=2, saying="gpuacct archive")
 
     def test_folders_that_the_caller_may_not_open_are_passed_over(self):
-        self.configure("archive = closed\ncache = closed/new/cache\n")
+        self.configure("archive = closed\ncache = closed/new/cache\nbusy-from = closed\ntoken-file = closed/token\n")
         (self.dir / "etc/closed").mkdir(mode=0)
         self.addCleanup((self.dir / "etc/closed").chmod, 0o700)
         self.dir.chmod(0o755)
@@ -117,8 +117,11 @@ class Config(ReplayedCase):
             program[:0] = ["setpriv", "--reuid", NOBODY, "--regid", NOBODY, "--clear-groups"]
         self.remove("sacct")
         said = self.gpuacct(*program[1:], "2025-03", "-l", "DEBUG", program=program[0], status=1).stderr
-        self.assertEqual(re.findall(r"debug: (\w+) = .*you may not open it", said), ["archive", "cache"])
+        self.assertEqual(re.findall(r"debug: (\S+) = .*you may not open it", said),
+                         ["archive", "cache", "busy-from", "token-file"])
         self.assertIn("sacct", said.splitlines()[-1])
+        said = self.gpuacct(*program[1:], "archive", "weeks", "-l", "DEBUG", program=program[0], status=1).stderr
+        self.assertRegex(said, r"(?m)busy-from = .*:3$")
 
     def test_mail_and_allowed_warnings(self):
         self.stand_in("send", 'cat >"$HOME/sent"')

@@ -77,21 +77,7 @@ class Server(ReplayedCase):
         self.assertEqual(secure.seen, [])
         self.gpuacct(*self.ask[:-1], secure.url, "--ca-file", "cert")
         self.assertTrue(secure.seen)
-
-    def test_secrets_go_only_to_the_server(self):
-        self.write("token", "s3cret\n")
-        self.server.reply = 500, reply(error="bad header: Bearer s3cret")
-        said = self.refused(*self.ask, "--token-file", "token", "-l", "DEBUG", saying="HTTP 500").stderr
-        self.server.reply = 500, b""
-        with_password = self.server.url.replace("//", "//ann:s3cret@")
-        self.write("conf", "busy-from = %s\n" % with_password)
-        said += self.refused(*self.ask[:-2], "--config", "conf", "-l", "DEBUG", saying="HTTP 500").stderr
-        said += self.gpuacct("recent", "--read", "jobs", "--busy-from=" + with_password).stdout
-        said += self.refused(*self.ask[:-1], "ftp" + self.server.url[4:].replace("//", "//ann:s3cret@"), status=2,
-                             saying="http://HOST:9090").stderr
-        self.assertNotIn("s3cret", said)
-        self.assertEqual([given for _, given in self.server.seen], ["Bearer s3cret", "Basic YW5uOnMzY3JldA=="])
-        self.refused(*self.ask, "--token-file", "missing", saying="cannot read the token")
+        self.gpuacct(*self.ask[:-2], "--config", self.write("conf", "busy-from = %s\nca-file = cert\n" % secure.url))
 
 
 class Archive(ReplayedCase):

@@ -206,8 +206,14 @@ class Access(RayCase):
         self.measure(env={"RAY_AUTH_TOKEN_PATH": wrong, "RAY_AUTH_TOKEN": TOKEN})
         self.measure("--token-file", right, env={"RAY_AUTH_TOKEN": "other"})
 
+    def test_the_default_token_goes_only_to_a_dashboard_that_wants_one(self):
+        self.write(".ray/auth_token", TOKEN)
+        self.measure()
+        self.assertEqual({given for _, given in self.dashboard.seen}, {None})
+
     def test_what_is_no_token_is_not_sent(self):
-        self.never_starts("ray", "--token-file", "absent", saying="absent: cannot read the token")
+        result = self.never_starts("ray", "--token-file", TOKEN, saying="cannot read the token: No such file")
+        self.assertNotIn(TOKEN, result.stderr)
         for text in "", TOKEN + "\nX-Other: header":
             result = self.never_starts("ray", "--token-file", self.write("token", text),
                                        saying="not a token")
@@ -233,7 +239,7 @@ class Access(RayCase):
         self.assertEqual(other.seen, [])
 
     def test_a_password_is_sent_but_not_shown(self):
-        self.dashboard.nodes = 500, b""
+        self.dashboard.nodes = 500, b"no entry for ann:made-up"
         self.write(".ray/auth_token", TOKEN)
         result = self.never_starts("ray", "-l", "DEBUG", saying=self.dashboard.url, env={
             "RAY_ADDRESS": self.dashboard.url.replace("//", "//ann:made-up@")})
