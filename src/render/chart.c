@@ -34,22 +34,11 @@ static void divide(const struct layers *layers, double whole, size_t steps,
 	sizes[PAINT_NONE] += steps - reached;
 }
 
-void chart_add_bar(struct markup *markup, const struct layers *layers, double whole)
+/* The meaning of each paint that `layers` has. */
+static void add_legend(struct markup *markup, const struct layers *layers, meanings meaning)
 {
-	size_t percents[PAINT_COUNT];
-
-	divide(layers, whole, 100, percents);
-	markup_open(markup, LOOK_GRID);
-	markup_add(markup, "<tr>");
-	for (enum paint paint = 0; paint < PAINT_COUNT; paint++)
-		if (percents[paint])
-			markup_add_block(markup, paint, percents[paint], BAR_HEIGHT_PX);
-	markup_add(markup, "</tr>");
-	markup_close(markup, LOOK_GRID);
-}
-
-void chart_add_legend(struct markup *markup, const struct layers *layers, meanings meaning)
-{
+	if (!meaning)
+		return;
 	markup_open(markup, LOOK_LEGEND);
 	for (enum paint paint = 0; paint < PAINT_COUNT; paint++) {
 		if (layers->of[paint] <= 0)
@@ -62,6 +51,22 @@ void chart_add_legend(struct markup *markup, const struct layers *layers, meanin
 	}
 	markup_close(markup, LOOK_LEGEND);
 	markup_add(markup, "\n");
+}
+
+void chart_add_bar(struct markup *markup, const struct layers *layers, double whole,
+		   meanings meaning)
+{
+	size_t percents[PAINT_COUNT];
+
+	divide(layers, whole, 100, percents);
+	markup_open(markup, LOOK_GRID);
+	markup_add(markup, "<tr>");
+	for (enum paint paint = 0; paint < PAINT_COUNT; paint++)
+		if (percents[paint])
+			markup_add_block(markup, paint, percents[paint], BAR_HEIGHT_PX);
+	markup_add(markup, "</tr>");
+	markup_close(markup, LOOK_GRID);
+	add_legend(markup, layers, meaning);
 }
 
 /* The finest scale in steps of 1, 2 or 5 that reaches `top`. */
@@ -108,11 +113,11 @@ static void add_scale(struct markup *markup, struct scale scale)
 	markup_add(markup, "\n");
 }
 
-static void add_step(struct markup *markup, const struct chart_step *step, struct scale scale)
+static void add_step(struct markup *markup, const struct chart_step *step, double top)
 {
 	size_t heights[PAINT_COUNT];
 
-	divide(&step->layers, scale.interval * (double)scale.count, PLOT_HEIGHT_PX, heights);
+	divide(&step->layers, top, PLOT_HEIGHT_PX, heights);
 	markup_begin(markup, LOOK_STEP, "", "");
 	markup_add(markup, " title=\"");
 	markup_add_text(markup, step->title);
@@ -179,34 +184,40 @@ static void add_dates(struct markup *markup, const struct chart *chart)
 	markup_add(markup, "</tr>");
 }
 
+static double height_of(const struct layers *layers)
+{
+	double height = 0;
+
+	for (enum paint paint = 0; paint < PAINT_COUNT; paint++)
+		height += layers->of[paint];
+	return height;
+}
+
 void chart_finish(struct markup *markup, struct chart *chart)
 {
 	struct layers all = { 0 };
 	struct scale scale;
 	double top = 0;
 
-	VECTOR_EACH(step, &chart->steps) {
-		double height = 0;
-
-		for (enum paint paint = 0; paint < PAINT_COUNT; paint++) {
-			height += step->layers.of[paint];
-			all.of[paint] += step->layers.of[paint];
-		}
-		top = GREATER(top, height);
-	}
+	VECTOR_EACH(step, &chart->steps)
+		top = GREATER(top, height_of(&step->layers));
 	scale = scale_for(top);
+	top = scale.interval * (double)scale.count;
 
 	markup_open(markup, LOOK_GRID);
 	markup_add(markup, "<tr>");
 	add_scale(markup, scale);
 	VECTOR_EACH(step, &chart->steps) {
-		add_step(markup, step, scale);
+		step->layers.of[PAINT_UNKNOWN] +=
+			step->unknown_part * (top - height_of(&step->layers));
+		for (enum paint paint = 0; paint < PAINT_COUNT; paint++)
+			all.of[paint] += step->layers.of[paint];
+		add_step(markup, step, top);
 		free(step->title);
 	}
 	markup_add(markup, "</tr>\n");
 	add_dates(markup, chart);
 	markup_close(markup, LOOK_GRID);
-	if (chart->meanings)
-		chart_add_legend(markup, &all, chart->meanings);
+	add_legend(markup, &all, chart->meanings);
 	free(chart->steps.items);
 }

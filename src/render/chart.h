@@ -15,6 +15,7 @@ struct chart_step {
 	struct window window;
 	struct layers layers;
 	char *title;
+	double unknown_part; /* of the room above the layers, since a blank would read as no use */
 };
 
 /* Upright bars over time. */
@@ -25,23 +26,15 @@ struct chart {
 	VECTOR(struct chart_step) steps;
 };
 
-/* A level bar, whose full length stands for `whole`. */
-void chart_add_bar(struct markup *markup, const struct layers *layers, double whole);
-
-/* The meaning of each paint that `layers` has. */
-void chart_add_legend(struct markup *markup, const struct layers *layers, meanings meaning);
+/* A level bar, whose full length stands for `whole`. It has a legend unless `meaning` is NULL. */
+void chart_add_bar(struct markup *markup, const struct layers *layers, double whole,
+		   meanings meaning);
 
 /* Draw a chart that has some height, with its scale, dates and legend, and release it. */
 void chart_finish(struct markup *markup, struct chart *chart);
 
-/* chart_use.c: held time in its parts, with what it leaves of the capacity. */
-struct use {
-	int64_t held_s, busy_s, measured_s;
-	struct report_capacity capacity;
-};
-
-extern meanings use_meanings, busy_meanings;
-struct layers chart_layers_of_use(const struct report *report, const struct use *use);
+/* chart_use.c: the whole period's use against its capacity, as a level bar. */
+void chart_add_use_bar(struct markup *markup, const struct report *report);
 
 /* Each adds a section. The first two add nothing if there would be only one bar. */
 void chart_add_use(struct markup *markup, const struct report *report);

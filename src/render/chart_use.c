@@ -4,15 +4,18 @@
 #include "render/dates.h"
 #include "render/lead.h"
 
-#define CAPACITY_MEANINGS                                                                          \
-	[PAINT_EXCESS] = "over capacity", [PAINT_UNUSED] = "unused",                               \
-	[PAINT_PLANNED_DOWN] = "planned down", [PAINT_DOWN] = "down"
-
-meanings use_meanings = { [PAINT_USED] = "in use", CAPACITY_MEANINGS };
-meanings busy_meanings = { [PAINT_USED] = "busy",
-			   [PAINT_IDLE] = "held but idle",
-			   [PAINT_UNMEASURED] = "held, unmeasured",
-			   CAPACITY_MEANINGS };
+static void name_paints(const struct report *report, const char *meaning[PAINT_COUNT])
+{
+	meaning[PAINT_USED] = report->busy.measured_s ? "busy" : "in use";
+	meaning[PAINT_IDLE] = "held but idle";
+	meaning[PAINT_UNMEASURED] = "held, unmeasured";
+	meaning[PAINT_EXCESS] = "over capacity";
+	meaning[PAINT_UNUSED] =
+		report->period.window.until > report->now ? "unused or still to come" : "unused";
+	meaning[PAINT_UNKNOWN] = "unknown";
+	meaning[PAINT_PLANNED_DOWN] = "planned down";
+	meaning[PAINT_DOWN] = "down";
+}
 
 /* Take up to `wanted` from what is left. */
 static double take(int64_t *left, int64_t wanted)
@@ -23,24 +26,40 @@ static double take(int64_t *left, int64_t wanted)
 	return (double)taken;
 }
 
-struct layers chart_layers_of_use(const struct report *report, const struct use *use)
+/* Held time in its parts, with what it leaves of the capacity. */
+static struct layers layers_of(const struct report *report, const struct trend_step *use)
 {
-	int64_t room = lead_has_capacity(report) ? use->capacity.available_s : use->held_s;
-	int64_t excess = use->held_s - room;
+	int64_t room = lead_has_capacity(report) ? use->capacity.available_s : use->used_s;
+	int64_t excess = use->used_s - room;
 	struct layers layers = { 0 };
 
 	if (report->busy.measured_s) {
 		layers.of[PAINT_USED] = take(&room, use->busy_s);
 		layers.of[PAINT_IDLE] = take(&room, use->measured_s - use->busy_s);
-		layers.of[PAINT_UNMEASURED] = take(&room, use->held_s - use->measured_s);
+		layers.of[PAINT_UNMEASURED] = take(&room, use->used_s - use->measured_s);
 	} else {
-		layers.of[PAINT_USED] = take(&room, use->held_s);
+		layers.of[PAINT_USED] = take(&room, use->used_s);
 	}
 	layers.of[PAINT_EXCESS] = (double)GREATER(excess, 0);
 	layers.of[PAINT_DOWN] = take(&room, use->capacity.down_s);
 	layers.of[PAINT_PLANNED_DOWN] = take(&room, use->capacity.planned_down_s);
+	layers.of[PAINT_UNKNOWN] = take(&room, use->capacity.unknown_s);
 	layers.of[PAINT_UNUSED] = (double)room;
 	return layers;
+}
+
+void chart_add_use_bar(struct markup *markup, const struct report *report)
+{
+	const struct trend_step whole = { .used_s = report->gpu_seconds,
+					  .capacity = report->capacity,
+					  .busy_s = report->busy.busy_s,
+					  .measured_s = report->busy.measured_s };
+	const struct layers layers = layers_of(report, &whole);
+	const char *meaning[PAINT_COUNT] = { 0 };
+
+	name_paints(report, meaning);
+	chart_add_bar(markup, &layers, (double)GREATER(whole.used_s, whole.capacity.available_s),
+		      meaning);
 }
 
 static double gpus_in(const struct trend_step *step, int64_t gpu_seconds)
@@ -78,7 +97,11 @@ static char *title_of(const struct report *report, const struct trend_step *step
 		buffer_add_string(&title, step->counted_s ? ": still to come" : ": not counted");
 		return buffer_detach(&title);
 	}
-	buffer_add_string(&title, ": ");
+	if (step->gap_s == step->counted_s && step->used_s == 0) {
+		buffer_add_string(&title, ": use unknown");
+		return buffer_detach(&title);
+	}
+	buffer_add_string(&title, step->gap_s ? ": partly unknown; at least " : ": ");
 	add_level(&title, report, step);
 	buffer_add_string(&title, "; ");
 	cell_add_grouped(&title, cell_hours(step->used_s), UNIT_HOURS);
@@ -88,36 +111,48 @@ static char *title_of(const struct report *report, const struct trend_step *step
 	if (lead_has_capacity(report)) {
 		add_hours(&title, step->capacity.down_s, "down");
 		add_hours(&title, step->capacity.planned_down_s, "planned down");
+		add_hours(&title, step->capacity.unknown_s, "unknown");
 	}
+	if (step->period.window.until > report->now)
+		buffer_add_string(&title, "; not over yet");
 	return buffer_detach(&title);
 }
 
 static struct chart_step step_of(const struct report *report, const struct trend_step *step)
 {
-	const struct use use = { step->used_s, step->busy_s, step->measured_s, step->capacity };
 	struct chart_step bar = { step->period.window, .title = title_of(report, step) };
 
-	if (bar.window.since < report->now)
-		bar.layers = chart_layers_of_use(report, &use);
+	if (bar.window.since >= report->now)
+		return bar;
+	bar.layers = layers_of(report, step);
+	if (step->gap_s && !lead_has_capacity(report))
+		bar.unknown_part = (double)step->gap_s / (double)step->counted_s;
 	for (enum paint paint = 0; paint < PAINT_COUNT; paint++)
 		bar.layers.of[paint] /= (double)GREATER(step->counted_s, 1);
 	return bar;
 }
 
-static void add_caption(struct markup *markup, const struct report *report)
+/* The mean of a stub, or of a step that is partly unknown or to come, ranks with no other. */
+static void add_peak(struct markup *markup, const struct report *report)
 {
-	const struct trend_step *fullest = report->trend.items;
-	const char *unit = date_unit_name(report->trend_unit);
+	const struct trend_step *fullest = NULL;
+	bool has_parts = false;
 
-	VECTOR_EACH(step, &report->trend)
-		if (gpus_in(step, step->used_s) > gpus_in(fullest, fullest->used_s))
+	VECTOR_EACH(step, &report->trend) {
+		const struct window window = step->period.window;
+
+		if (step->gap_s || window.until > report->now ||
+		    !period_is_one(report->trend_unit, window, report->zone))
+			has_parts = true;
+		else if (gpus_in(step, step->used_s) >
+			 (fullest ? gpus_in(fullest, fullest->used_s) : 0))
 			fullest = step;
-
-	buffer_printf(&markup->text, "GPUs in use, by %s", unit);
-	markup_add_worded(markup, LOOK_SECTION);
-	if (fullest->used_s == 0)
+	}
+	if (!fullest)
 		return;
-	buffer_printf(&markup->text, "The peak %s was ", unit);
+	buffer_printf(&markup->text,
+		      has_parts ? "Of the %ss counted in full, the peak was " : "The peak %s was ",
+		      date_unit_name(report->trend_unit));
 	date_add_window(&markup->text, report->zone, fullest->period.window, DATE_WEEKDAY);
 	buffer_add_string(&markup->text, ", with ");
 	add_level(&markup->text, report, fullest);
@@ -127,16 +162,18 @@ static void add_caption(struct markup *markup, const struct report *report)
 
 void chart_add_use(struct markup *markup, const struct report *report)
 {
+	const char *meaning[PAINT_COUNT] = { 0 };
 	struct chart chart = { report->zone, .unit = report->trend_unit };
 
 	if (report->trend.count < 2 || (report->gpu_seconds == 0 && !lead_has_capacity(report)))
 		return;
-	if (report->busy.measured_s)
-		chart.meanings = busy_meanings;
-	else if (lead_has_capacity(report))
-		chart.meanings = use_meanings;
+	name_paints(report, meaning);
+	if (report->busy.measured_s || lead_has_capacity(report) || lead_has_gaps(report))
+		chart.meanings = meaning;
 	VECTOR_EACH(step, &report->trend)
 		*VECTOR_PUSH(&chart.steps) = step_of(report, step);
-	add_caption(markup, report);
+	buffer_printf(&markup->text, "GPUs in use, by %s", date_unit_name(report->trend_unit));
+	markup_add_worded(markup, LOOK_SECTION);
+	add_peak(markup, report);
 	chart_finish(markup, &chart);
 }

@@ -2,7 +2,7 @@
 #include "render/cell.h"
 #include "render/chart.h"
 #include "render/columns.h"
-#include "render/dates.h"
+#include "render/lead.h"
 
 enum {
 	DAYS = 7,
@@ -21,12 +21,14 @@ struct week {
 	size_t lowest, highest; /* of the slots that the period has */
 };
 
+/* A gap would pale the hours that it falls on, as if they had been idle. */
 bool chart_is_of_week(const struct report *report)
 {
 	const struct column *keys = report->columns.items;
 
 	return report->key_count == 2 && keys[0].time == NAMES_PART_OF_WEEK &&
-	       keys[1].time == NAMES_PART_OF_WEEK && report->gpu_seconds > 0 && !report->has_others;
+	       keys[1].time == NAMES_PART_OF_WEEK && report->gpu_seconds > 0 &&
+	       !report->has_others && !lead_has_gaps(report);
 }
 
 static size_t slot_at(const struct zone *zone, int64_t instant)
@@ -121,7 +123,7 @@ void chart_add_week(struct markup *markup, const struct report *report)
 	markup_add_element(markup, LOOK_SECTION, "GPUs in use, by hour of the week");
 	buffer_add_string(&markup->text, "Use was highest ");
 	add_extreme(&markup->text, &week, week.highest);
-	buffer_add_string(&markup->text, " GPUs on average, and lowest ");
+	buffer_add_string(&markup->text, " GPUs in use on average, and lowest ");
 	add_extreme(&markup->text, &week, week.lowest);
 	buffer_add_byte(&markup->text, '.');
 	markup_add_worded(markup, LOOK_ASIDE);

@@ -77,7 +77,8 @@ static void add_meaning(struct buffer *out, const struct report *report)
 {
 	switch (lead_of(report)) {
 	case LEAD_USE:
-		buffer_add_string(out, "of the available GPU time was used");
+		buffer_printf(out, "of the %s GPU time was used",
+			      lead_has_gaps(report) ? "known" : "available");
 		break;
 	case LEAD_HOURS:
 		buffer_add_string(out, "GPU-hours were used");
@@ -90,6 +91,13 @@ static void add_meaning(struct buffer *out, const struct report *report)
 		break;
 	}
 	add_earlier(out, report);
+	if (lead_has_gaps(report))
+		buffer_add_string(
+			out,
+			lead_of(report) == LEAD_USE
+				? ". The rest of the period is unknown, and is not taken for idle."
+				: ". Not all jobs of the period are known, so more may have been "
+				  "used.");
 }
 
 static void add_headline(struct markup *markup, const struct report *report)
@@ -118,28 +126,23 @@ static void add_gauge(struct markup *markup, const char *name, enum paint paint,
 	markup_add(markup, "<tr>");
 	markup_add_element(markup, LOOK_GAUGE_NAME, name);
 	markup_add(markup, "<td>");
-	chart_add_bar(markup, &layers, whole);
+	chart_add_bar(markup, &layers, whole, NULL);
 	markup_add(markup, "</td></tr>");
 }
 
 static void add_gauges(struct markup *markup, const struct report *report)
 {
-	const struct use use = { report->gpu_seconds, report->busy.busy_s, report->busy.measured_s,
-				 report->capacity };
 	struct cell spent = lead_budget_cell(report, BUDGET_USED_PERCENT);
 
-	if (lead_of(report) == LEAD_USE) {
-		struct layers layers = chart_layers_of_use(report, &use);
-
-		chart_add_bar(markup, &layers,
-			      (double)GREATER(use.held_s, use.capacity.available_s));
-	} else if (lead_of(report) == LEAD_BUDGET) {
+	if (lead_of(report) == LEAD_BUDGET) {
 		markup_open(markup, LOOK_GRID);
 		add_gauge(markup, "Spent", PAINT_USED, spent, GREATER(spent.real, 100));
 		add_gauge(markup, "Time passed", PAINT_TIME,
 			  lead_budget_cell(report, BUDGET_ELAPSED_PERCENT),
 			  GREATER(spent.real, 100));
 		markup_close(markup, LOOK_GRID);
+	} else if (lead_has_capacity(report)) {
+		chart_add_use_bar(markup, report);
 	}
 }
 
@@ -211,27 +214,45 @@ static void add_capacity_facts(struct facts *facts)
 {
 	const struct report_capacity *capacity = &facts->report->capacity;
 
-	add_fact(facts, "GPU-hours used", cell_hours(facts->report->gpu_seconds), UNIT_HOURS);
 	add_hours_fact(facts, "Available", capacity->available_s);
+	add_hours_fact(facts, "Of those, unknown", capacity->unknown_s);
 	add_hours_fact(facts, "Of those, down", capacity->down_s);
 	add_hours_fact(facts, "Planned down", capacity->planned_down_s);
-	add_fact(facts, capacity->gpus.kind == CELL_REAL ? "GPUs on average" : "GPUs",
+	add_fact(facts,
+		 capacity->gpus.kind == CELL_REAL ? "GPUs available on average" : "GPUs available",
 		 capacity->gpus, UNIT_COUNT);
-	add_fact(facts, "Cost", lead_cost(facts->report), UNIT_MONEY);
 }
 
-static void add_own_facts(struct facts *facts)
+/* As the percentage, this is of the time outside the gaps. */
+static void add_mean_use(struct facts *facts)
 {
 	const struct report *report = facts->report;
-	int64_t counted_s = 0;
+	int64_t known_s = 0, used_s = 0;
 
-	VECTOR_EACH(step, &report->trend)
-		counted_s += step->counted_s;
-	if (lead_of(report) == LEAD_COST)
-		add_fact(facts, "GPU-hours", cell_hours(report->gpu_seconds), UNIT_HOURS);
-	if (counted_s && report->period.window.until <= report->now)
-		add_fact(facts, "GPUs on average",
-			 cell_real((double)report->gpu_seconds / (double)counted_s), UNIT_COUNT);
+	VECTOR_EACH(step, &report->trend) {
+		known_s += step->counted_s - step->gap_s;
+		used_s += step->used_s - step->used_in_gaps_s;
+	}
+	if (known_s && report->period.window.until <= report->now)
+		add_fact(facts,
+			 lead_has_gaps(report) ? "GPUs in use on average, where known"
+					       : "GPUs in use on average",
+			 cell_real((double)used_s / (double)known_s), UNIT_COUNT);
+}
+
+static void add_use_facts(struct facts *facts)
+{
+	const struct report *report = facts->report;
+
+	if (lead_of(report) != LEAD_HOURS)
+		add_fact(facts, "GPU-hours used", cell_hours(report->gpu_seconds), UNIT_HOURS);
+	if (lead_has_capacity(report))
+		add_capacity_facts(facts);
+	else
+		add_mean_use(facts);
+	if (lead_of(report) == LEAD_USE)
+		add_fact(facts, "Cost", lead_cost(report), UNIT_MONEY);
+	add_fact(facts, "Job runs", cell_integer(report->runs), UNIT_COUNT);
 }
 
 static void add_facts(struct markup *markup, const struct report *report)
@@ -243,12 +264,8 @@ static void add_facts(struct markup *markup, const struct report *report)
 	markup_add(markup, "<tr>");
 	if (lead_of(report) == LEAD_BUDGET)
 		add_budget_facts(&facts);
-	else if (lead_of(report) == LEAD_USE)
-		add_capacity_facts(&facts);
 	else
-		add_own_facts(&facts);
-	if (lead_of(report) != LEAD_BUDGET)
-		add_fact(&facts, "Job runs", cell_integer(report->runs), UNIT_COUNT);
+		add_use_facts(&facts);
 	add_fact(&facts, "Busy, where measured", cell_percent(busy->busy_s, busy->measured_s),
 		 UNIT_PERCENT);
 	add_hours_fact(&facts, "GPU-hours held but idle", busy->measured_s - busy->busy_s);

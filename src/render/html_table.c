@@ -15,6 +15,7 @@ enum {
 	PADDING_PX = 12,
 	INDENT_PX = 12,
 	SHORTEST_BAR_PX = 100,
+	WIDEST_PHONE_PX = 719,
 	/*
 	 * What the margins take of a screen, and what they leave of a phone and of the two sheets.
 	 */
@@ -49,7 +50,7 @@ static bool rows_own_capacity(const struct report *report)
 	for (size_t i = 0; i < report->key_count; i++)
 		if (!report->columns.items[i].splits_capacity)
 			return false;
-	return lead_has_capacity(report);
+	return lead_has_capacity(report) && report->used_percent.kind != CELL_UNKNOWN;
 }
 
 /* The measure that the rows were sorted by, else the figure of the weightiest topic. */
@@ -174,14 +175,21 @@ static bool bars_are_gauges(const struct html_table *table)
 }
 
 /* A bar shows a percentage that is the figure, else the cost, else the time held. */
+static size_t bar_column(const struct html_table *table)
+{
+	return bars_are_gauges(table) ||
+			       table->report->columns.items[table->figure].unit == UNIT_MONEY
+		       ? table->figure
+		       : table->report->key_count + COLUMN_GPU_HOURS;
+}
+
 static double bar_value(const struct html_table *table, const struct cell *cells)
 {
-	struct cell figure = cells[table->figure];
+	struct cell cell = cells[bar_column(table)];
 
-	if (bars_are_gauges(table))
-		return figure.kind == CELL_REAL ? figure.real : 0;
-	return (double)(figure.kind == CELL_MONEY ? figure.integer
-						  : row_seconds(table->report, cells));
+	return cell.kind == CELL_REAL	 ? cell.real
+	       : cell.kind == CELL_MONEY ? (double)cell.integer
+					 : 0;
 }
 
 /* The grid says all that these do. */
@@ -272,8 +280,14 @@ void html_table_add_rules(struct markup *markup, const struct html_table *table)
 		markup->out,
 		"@media screen and (max-width:%zupx){.bar,.over-bars{display:none!important}}\n",
 		needed_px + SHORTEST_BAR_PX);
+	/* Only a phone gives up the table. Anything wider gets smaller type, and then scrolls. */
+	if (!markup->is_mail && needed_px > WIDEST_PHONE_PX)
+		buffer_printf(markup->out,
+			      "@media screen and (min-width:%dpx) and (max-width:%zupx){"
+			      ".rows{font-size:12px}.rows>*>*>*{padding:6px 3px}}\n",
+			      WIDEST_PHONE_PX + 1, needed_px);
 	buffer_printf(markup->out, "@media screen and (max-width:%zupx){\n",
-		      markup->is_mail ? LESSER(needed_px, 540) : needed_px);
+		      LESSER(needed_px, markup->is_mail ? 540 : (size_t)WIDEST_PHONE_PX));
 	if (markup->is_mail)
 		markup_add(markup, ".detail{display:none!important}");
 	else
@@ -293,8 +307,10 @@ static void add_headings(struct markup *markup, const struct html_table *table)
 	markup_add(markup, "<thead><tr>");
 	VECTOR_EACH(lane, &table->lanes) {
 		if (lane == table->lanes.items + table->key_lanes && bar_percent(table)) {
-			markup_begin(markup, LOOK_HEADING, "over-bars", "");
-			buffer_printf(markup->out, " width=\"%zu%%\">", bar_percent(table));
+			markup_begin(markup, LOOK_HEADING, "over-bars", "font-weight:normal");
+			buffer_printf(markup->out, " align=\"left\" width=\"%zu%%\">%s%s",
+				      bar_percent(table), columns[bar_column(table)].heading,
+				      bars_are_gauges(table) ? ", out of 100%" : "");
 			markup_close(markup, LOOK_HEADING);
 		}
 		markup_begin(markup, LOOK_HEADING, class_of(lane), "");
@@ -322,15 +338,16 @@ static void add_bar(struct markup *markup, const struct html_table *table, const
 		layers.of[PAINT_EXCESS] = whole - 100;
 		layers.of[PAINT_UNUSED] =
 			cells[table->figure].kind == CELL_REAL ? whole - value : 0;
-	} else if (report->busy.measured_s && cells[table->figure].kind != CELL_MONEY) {
-		struct cell busy = column_cell(report, cells, TOPIC_BUSY, BUSY_SECONDS);
-		struct cell idle = column_cell(report, cells, TOPIC_BUSY, BUSY_IDLE_SECONDS);
+	} else if (report->busy.measured_s && cells[bar_column(table)].kind == CELL_REAL) {
+		int64_t busy_s = column_cell(report, cells, TOPIC_BUSY, BUSY_SECONDS).integer;
+		int64_t idle_s = column_cell(report, cells, TOPIC_BUSY, BUSY_IDLE_SECONDS).integer;
 
-		layers.of[PAINT_USED] = (double)busy.integer;
-		layers.of[PAINT_IDLE] = (double)idle.integer;
-		layers.of[PAINT_UNMEASURED] = value - (double)(busy.integer + idle.integer);
+		layers.of[PAINT_USED] = cell_hours(busy_s).real;
+		layers.of[PAINT_IDLE] = cell_hours(idle_s).real;
+		layers.of[PAINT_UNMEASURED] =
+			cell_hours(row_seconds(report, cells) - busy_s - idle_s).real;
 	}
-	chart_add_bar(markup, &layers, whole);
+	chart_add_bar(markup, &layers, whole, NULL);
 }
 
 /* Leaves the cell's text in markup->text. */

@@ -10,7 +10,15 @@
 
 bool lead_has_capacity(const struct report *report)
 {
-	return !report->leaves_out_jobs && report->used_percent.kind != CELL_UNKNOWN;
+	return !report->leaves_out_jobs && report->capacity.available_s > 0;
+}
+
+bool lead_has_gaps(const struct report *report)
+{
+	VECTOR_EACH(step, &report->trend)
+		if (step->gap_s)
+			return true;
+	return false;
 }
 
 struct cell lead_budget_cell(const struct report *report, size_t place)
@@ -29,7 +37,7 @@ enum lead lead_of(const struct report *report)
 {
 	if (lead_budget_cell(report, BUDGET_USED_PERCENT).kind != CELL_UNKNOWN)
 		return LEAD_BUDGET;
-	if (lead_has_capacity(report))
+	if (lead_has_capacity(report) && report->used_percent.kind != CELL_UNKNOWN)
 		return LEAD_USE;
 	return lead_cost(report).kind == CELL_MONEY ? LEAD_COST : LEAD_HOURS;
 }

@@ -15,6 +15,9 @@ enum lead lead_of(const struct report *report);
 /* Whether to set the use against capacity. If it is only some people's, the rest was not unused. */
 bool lead_has_capacity(const struct report *report);
 
+/* Of a page: whether the sources lack the jobs of some of its time. */
+bool lead_has_gaps(const struct report *report);
+
 /* A cell of the row that has the budget, such as BUDGET_LEFT. */
 struct cell lead_budget_cell(const struct report *report, size_t place);
 

@@ -84,6 +84,7 @@ static const struct {
 	[PAINT_UNMEASURED] = { "unmeasured", "#7d8b9d", "#8793a2" },
 	[PAINT_EXCESS] = { "excess", AMBER, AMBER },
 	[PAINT_UNUSED] = { "unused", "#e1e6ed", "#2b333d" },
+	[PAINT_UNKNOWN] = { "unknown", "#d8c9a3", "#6e6345" },
 	[PAINT_PLANNED_DOWN] = { "planned", "#a98ad9", "#9d7fd0" },
 	[PAINT_DOWN] = { "down", "#d6453d", "#e8665c" },
 	[PAINT_TIME] = { "time", "#7d8b9d", "#8793a2" },

@@ -51,6 +51,7 @@ enum paint {
 	PAINT_TIME,
 	PAINT_EXCESS,
 	PAINT_UNUSED,
+	PAINT_UNKNOWN,
 	PAINT_PLANNED_DOWN,
 	PAINT_DOWN,
 	PAINT_PALEST, /* up to PAINT_DEEPEST: the shades of a grid */

@@ -4,13 +4,18 @@
  * gpuacct_NAME for each row, labelled by the keys, and gpuacct_overall_NAME for
  * the whole, so that summing a metric counts nothing twice.
  */
+#include <stdio.h>
+
 #include "gpuacct/render/format.h"
 #include "render/cell.h"
+
+/* Before the key of --each. The rows may have that key too, and a user an account's name. */
+#define STATEMENT_LABEL "statement_"
 
 struct exposition {
 	const struct report *report;
 	struct buffer *out;
-	const char *common;    /* the labels of every series */
+	struct buffer common;  /* the labels of every series */
 	struct intern metrics; /* the names declared so far */
 	const char *metric;    /* the last of them */
 	double scale;	       /* from its column's unit to the base unit */
@@ -88,7 +93,8 @@ int series_labels_add(struct series_labels *labels, const char *text, struct err
 			"Prometheus takes no label \"%.*s\"; use letters, digits and _, and "
 			"begin with a letter",
 			SPAN_SHOWN(name));
-	if (span_is(name, "code") || span_is(name, "row") || intern_find(&labels->names, name))
+	if (span_is(name, "code") || span_is(name, "row") || span_starts(name, STATEMENT_LABEL) ||
+	    intern_find(&labels->names, name))
 		return error_usage(err, "there is a label %.*s already; use another name",
 				   SPAN_SHOWN(name));
 	add_label(&labels->text, intern_keep(&labels->names, name), cell_text(value.ptr));
@@ -112,9 +118,9 @@ static void add_sample(struct exposition *exposition, const char *labels, struct
 	if (value.kind == CELL_UNKNOWN)
 		return;
 	buffer_add_string(out, exposition->metric);
-	if (*labels || *exposition->common)
-		buffer_printf(out, "{%s%s%s}", exposition->common,
-			      *labels && *exposition->common ? "," : "", labels);
+	if (*labels || exposition->common.len)
+		buffer_printf(out, "{%s%s%s}", buffer_string(&exposition->common),
+			      *labels && exposition->common.len ? "," : "", labels);
 	buffer_add_byte(out, ' ');
 	if (value.kind == CELL_REAL)
 		buffer_printf(out, "%.12g", value.real * exposition->scale);
@@ -226,10 +232,16 @@ static void add_warnings(struct exposition *exposition)
 void render_prometheus(const struct report *report, const struct render_options *options,
 		       struct buffer *out)
 {
-	struct exposition exposition = {
-		report, out, .common = options->labels ? buffer_string(&options->labels->text) : ""
-	};
+	struct exposition exposition = { report, .out = out };
 
+	if (options->labels)
+		buffer_add(&exposition.common, buffer_span(&options->labels->text));
+	if (report->statement.key) {
+		char name[32];
+
+		snprintf(name, sizeof(name), STATEMENT_LABEL "%s", report->statement.key);
+		add_label(&exposition.common, name, cell_text(report->statement.name));
+	}
 	add_figure(&exposition, "last_success_timestamp_seconds", "when this report was made",
 		   cell_integer(report->now));
 	add_figure(&exposition, "period_start_timestamp_seconds", "when the period begins",
@@ -248,4 +260,5 @@ void render_prometheus(const struct report *report, const struct render_options 
 	add_rows(&exposition);
 	add_warnings(&exposition);
 	intern_release(&exposition.metrics);
+	buffer_release(&exposition.common);
 }

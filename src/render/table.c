@@ -13,7 +13,7 @@
 enum {
 	GAP_WIDTH = sizeof(GAP) - 1,
 	USUAL_TERMINAL_WIDTH = 80,
-	SHORTEST_BAR = 6,
+	SHORTEST_BAR = sizeof("GPU-hours") - 1, /* its heading */
 	LONGEST_BAR = 30,
 	/* One endless job name must not pad a million rows. It sticks out instead. */
 	WIDEST_COLUMN = 64,
@@ -296,6 +296,8 @@ static void add_bold_line(struct table *table, size_t line, struct block block)
 		return;
 	set_colour(table, BOLD);
 	add_fields(table, cells_at(table, line), block);
+	if (line == HEADINGS && table->bar_width)
+		buffer_add_string(table->out, GAP "GPU-hours");
 	set_colour(table, PLAIN);
 	buffer_add_byte(table->out, '\n');
 }

@@ -61,6 +61,13 @@ static void add_heading(const struct report *report, const struct render_options
 	buffer_add_string(out, report->is_table ? "\n" : "\nPer-User GPU-Hour Usage:\n");
 }
 
+/* Without this, all that was available and not used would seem to have been idle. */
+static void add_unknown(const struct report *report, const char *label, struct buffer *out)
+{
+	if (report->capacity.unknown_s > 0)
+		add_line(out, label, cell_hours(report->capacity.unknown_s), UNIT_HOURS);
+}
+
 static void add_footing(const struct report *report, struct buffer *out)
 {
 	add_line(out, "\nOverall GPU-Hours Used: ", cell_hours(report->gpu_seconds), UNIT_HOURS);
@@ -68,6 +75,7 @@ static void add_footing(const struct report *report, struct buffer *out)
 	if (report->capacity.down_s > 0)
 		add_line(out, "GPU-Hours Down:         ", cell_hours(report->capacity.down_s),
 			 UNIT_HOURS);
+	add_unknown(report, "GPU-Hours Unknown:      ", out);
 }
 
 /* The old script pads by characters, not by bytes or by columns. */
@@ -132,6 +140,7 @@ static void add_banner(const struct report *report, const struct render_options 
 		       options->is_mail ? MAIL_LONGEST_PHRASE : SIZE_MAX);
 	buffer_add_string(out, "\n\n");
 	add_verdict(report, out);
+	add_unknown(report, "GPU-Hours Unknown: ", out);
 }
 
 static void add_rows(const struct report *report, const struct render_options *options,
