@@ -214,7 +214,7 @@ static void add_capacity_facts(struct facts *facts)
 {
 	const struct report_capacity *capacity = &facts->report->capacity;
 
-	add_hours_fact(facts, "Available", capacity->available_s);
+	add_hours_fact(facts, "GPU-hours available", capacity->available_s);
 	add_hours_fact(facts, "Of those, unknown", capacity->unknown_s);
 	add_hours_fact(facts, "Of those, down", capacity->down_s);
 	add_hours_fact(facts, "Planned down", capacity->planned_down_s);

@@ -15,7 +15,6 @@ enum {
 	PADDING_PX = 12,
 	INDENT_PX = 12,
 	SHORTEST_BAR_PX = 100,
-	WIDEST_PHONE_PX = 719,
 	/*
 	 * What the margins take of a screen, and what they leave of a phone and of the two sheets.
 	 */
@@ -273,6 +272,7 @@ static void add_stacking_rules(struct markup *markup, const struct html_table *t
 void html_table_add_rules(struct markup *markup, const struct html_table *table)
 {
 	size_t needed_px = LESSER(table->width_px, WIDE_SHEET_PX) + MARGINS_PX;
+	size_t phone_px = LESSER(needed_px, markup->is_mail ? 540U : 719U);
 
 	if (table->lanes.count == 0)
 		return;
@@ -281,13 +281,11 @@ void html_table_add_rules(struct markup *markup, const struct html_table *table)
 		"@media screen and (max-width:%zupx){.bar,.over-bars{display:none!important}}\n",
 		needed_px + SHORTEST_BAR_PX);
 	/* Only a phone gives up the table. Anything wider gets smaller type, and then scrolls. */
-	if (!markup->is_mail && needed_px > WIDEST_PHONE_PX)
-		buffer_printf(markup->out,
-			      "@media screen and (min-width:%dpx) and (max-width:%zupx){"
-			      ".rows{font-size:12px}.rows>*>*>*{padding:6px 3px}}\n",
-			      WIDEST_PHONE_PX + 1, needed_px);
-	buffer_printf(markup->out, "@media screen and (max-width:%zupx){\n",
-		      LESSER(needed_px, markup->is_mail ? 540 : (size_t)WIDEST_PHONE_PX));
+	buffer_printf(markup->out,
+		      "@media screen and (min-width:%zupx) and (max-width:%zupx){"
+		      ".rows{font-size:12px!important}.rows>*>*>*{padding:6px 3px}}\n",
+		      phone_px + 1, needed_px);
+	buffer_printf(markup->out, "@media screen and (max-width:%zupx){\n", phone_px);
 	if (markup->is_mail)
 		markup_add(markup, ".detail{display:none!important}");
 	else

@@ -43,7 +43,7 @@ static const struct {
 			    MUTED "margin:20px 0 0;font-size:13px;word-wrap:break-word",
 			    DARK_MUTED },
 	[LOOK_FACTS] = { "facts", "table", LAYOUT, "table-layout:fixed", NULL },
-	[LOOK_FACT] = { "fact", "td", " valign=\"top\"", "padding:16px 6px 0 0;font-size:13px",
+	[LOOK_FACT] = { "fact", "td", " valign=\"top\"", "padding:16px 12px 0 0;font-size:13px",
 			NULL },
 	[LOOK_FACT_VALUE] = { "value", "b", "", "font-size:16px;word-wrap:break-word", NULL },
 	[LOOK_NOTE] = { "note", "td", "", BOX "#8b95a1;background:#f1f4f8", "background:#20262e" },

@@ -1,4 +1,4 @@
-"""Where Chromium puts things, on a phone and on a desk. Each document is a frame of one page."""
+"""Where Chromium puts things, on a phone, a laptop and a desk. Each document is a frame of one page."""
 import html
 import json
 import os
@@ -10,6 +10,7 @@ from harness import ROOT
 from messages import Mail
 from replayed import ReplayedCase
 
+WIDTHS = 375, 900, 1200
 PRICED = "--rates rates.csv --currency CHF"
 
 # Each question, and the heading of the figure that must be in view.
@@ -18,6 +19,7 @@ QUESTIONS = {
     "2024-07..2025-06 --by quarter,gpu-type --show capacity,peak,wait": "Used",
     "2025-03 -A physics --by user,gpu-type,rate " + PRICED: "Cost",
     "2025-03 -u alice --by run --top 20 " + PRICED: "Cost",
+    "2025-03 --by run --top 20 --show wait " + PRICED: "Cost",
     "2025-04 -A vision --budgets grants.csv " + PRICED: "Cost",
     "2025-04 --budgets grants.csv " + PRICED: "Of budget",
     "2025-03 --by account --show failed,wait --sort failed_gpu_hours": "Failed (h)",
@@ -38,6 +40,7 @@ onload = () => document.body.replaceChildren(JSON.stringify([...document.querySe
     figures: all("th.main").map(cell => cell.textContent),
     unseen: all(".rows > * > tr > :first-child, .rows .main").filter(cell => cell.textContent && !isInView(cell)).length,
     unseenDetails: all("td.detail").filter(cell => cell.textContent && !isInView(cell)).length,
+    stacked: all(".rows").some(table => getComputedStyle(table).display != "table"),
     overlaps: dates.filter((date, i) => i > 0 && dates[i - 1].right > date.left).length,
   };
 })));
@@ -69,13 +72,14 @@ class Layout(ReplayedCase):
         for question in QUESTIONS:
             mail = Mail(self.gpuacct(*question.split(), "-o", "page.html", "-e", "pi@example.org", "--dry-run").stdout)
             for kind, source in ("page", (self.dir / "page.html").read_text()), ("mail", mail.page.source):
-                cases += [(question, kind, width) for width in (375, 1200)]
-                frames += [(width, source) for width in (375, 1200)]
+                cases += [(question, kind, width) for width in WIDTHS]
+                frames += [(width, source) for width in WIDTHS]
         results = self.measure(frames)
         self.assertEqual(len(results), len(cases))
         for (question, kind, width), found in zip(cases, results):
             with self.subTest(question, kind=kind, width=width):
                 self.assertEqual((found["sideways"], found["unseen"], found["overlaps"]), (0, 0, 0))
                 self.assertIn(QUESTIONS[question], found["figures"] or [None])
+                self.assertFalse(found["stacked"] and width > 375)
                 if kind == "page":
                     self.assertEqual(found["unseenDetails"], 0)

@@ -88,6 +88,11 @@ class Terminal(Case):
         self.assertRegex(self.shown(), "alice .*\033\\[36m█+")
         self.assertRegex(self.shown(LANG="C"), "alice .*#+")
 
+    def test_the_bars_have_a_heading(self):
+        lines = self.shown(120, self.TABLE + ("--show", "capacity"), NO_COLOR="1").splitlines()
+        heading, row = (next(line for line in lines if word in line) for word in ("Share", "█"))
+        self.assertEqual(heading[row.index("█"):], "GPU-hours")
+
     def test_colour_can_be_declined(self):
         self.assertNotIn("\033", self.shown(NO_COLOR="1") + self.shown(TERM="dumb"))
 
@@ -135,9 +140,23 @@ class PrometheusLabels(Case):
         self.assertEqual(labelled, [name.replace("{", "{%s," % common) if "{" in name else "%s{%s}" % (name, common)
                                     for name in self.series()])
 
+    def test_statements_share_no_series(self):
+        self.write("jobs.txt", "JobID|User|Account|Start|End|AllocTRES\n" + "".join(
+            "%d|%s|%s|2025-02-03T00:00:00|2025-02-04T00:00:00|gres/gpu=1\n" % (number, name, name)
+            for number, name in enumerate(("ann", "bob"), 1)))
+        series = []
+        for key in "user", "account":
+            self.gpuacct(*REPORT, "--each", key, "--by", "user", "--prometheus-label", "a=b", "-o", key + "/{}.prom")
+        for path in self.dir.glob("*/*.prom"):
+            series += [line.rsplit(" ", 1)[0] for line in path.read_text().splitlines() if line[0] != "#"]
+        self.assertEqual(len(set(series)), len(series))
+        self.assertIn('gpuacct_overall_gpu_seconds{a="b",statement_account="ann"}', series)
+        self.assertIn('gpuacct_gpu_seconds{a="b",statement_user="bob",user="bob"}', series)
+
     def test_what_prometheus_would_refuse(self):
         for label, saying in [("month", "NAME=VALUE"), ("a=", "NAME=VALUE"), ("=b", "no label"), ("1a=b", "no label"),
-                              ("a-b=c", "no label"), ("__name__=b", "no label"), ("code=b", "already"), ("user=b", "already")]:
+                              ("a-b=c", "no label"), ("__name__=b", "no label"), ("code=b", "already"),
+                              ("statement_user=b", "already"), ("user=b", "already")]:
             self.refused(*REPORT, "-o", "gpu.prom", "--prometheus-label", label, status=2, saying=saying)
         self.refused(*REPORT, "-o", "gpu.prom", *["--prometheus-label", "a=b"] * 2, status=2, saying="already")
         self.refused(*REPORT, "-o", "gpu.prom", "--by", "gpu-type", "--prometheus-label", "gpu_type=b", status=2, saying="already")

@@ -112,6 +112,11 @@ class Leads(PageCase):
         title, colours = page.bar("Wed 5 Feb")
         self.assertEqual((title, list(colours)), ("Wed 5 Feb 2025: 68.00 GPU-hours overspent", ["excess"]))
 
+    def test_a_mean_of_gpus_says_whether_they_were_there_or_in_use(self):
+        self.write("gpus.csv", "from,gpus\n,8\n2025-02-15,4\n")
+        self.assertIn("\n6.00\nGPUs available on average\n", self.page("2025-02", "--capacity", "gpus.csv").text)
+        self.assertIn("\n0.25\nGPUs in use on average\n", self.page("2025-02", "-A", "physics").text)
+
     def test_an_unknown_earlier_period_shows_no_change(self):
         self.gpuacct("2025-02", "-w", "dump")
         page = self.page("-r", "dump", "--compare")
@@ -136,7 +141,7 @@ class Charts(PageCase):
                                        ("Tue 25", ", 48.00 planned down", {"planned": 36, "unused": 108})):
             self.assertIn(figure, page.bar(start)[0])
             self.assertEqual(page.bar(start)[1], colours)
-        self.assertEqual([key for key in page.texts["key"] if key], ["in use", "unused", "planned down", "down"])
+        self.assertEqual([key for key in page.texts["key"] if key], ["in use", "unused", "planned down", "down"] * 2)
 
     def test_use_over_capacity_stands_above_it(self):
         self.assertEqual(self.page("2025-02", "-g", 2).bar("Mon 10")[1], {"used": 72, "excess": 72})
@@ -149,6 +154,18 @@ class Charts(PageCase):
         self.assertIn("96.00 GPU-hours held, 48.00 busy, 24.00 idle", title)
         self.assertEqual(colours, {"used": 36, "idle": 18, "unmeasured": 18, "unused": 72})
         self.assertEqual(page.bar("Wed 5")[1], {"unmeasured": 54, "unused": 90})
+
+    def test_a_stub_is_not_the_peak_week(self):
+        # 31 March is a Monday, and the only day of its week in the quarter.
+        self.answer_jobs(job(1, "ann", "physics", "2025-03-31", 24, 8), job(2, "ann", "physics", "2025-02-03", 84, 4))
+        self.assertIn("Of the weeks counted in full, the peak was 3 to 9 February 2025, with 2.0 of 8",
+                      self.page("2025-Q1").text)
+
+    def test_time_to_come_is_not_called_unused_and_has_no_peak(self):
+        page = self.page("2025-02", "--now", "2025-02-10T23:00")
+        self.assertIn("the peak was Wednesday 5 February", page.text)
+        self.assertRegex(page.bar("Mon 10")[0], "not over yet$")
+        self.assertNotIn("unused", page.texts["key"])
 
     def test_a_fiscal_year_names_its_months_and_leaves_the_future_blank(self):
         page = self.page("2024-07..2025-06", "--now", "2025-03-01")
@@ -175,7 +192,7 @@ class Charts(PageCase):
 class Tables(PageCase):
     def test_rows_stand_under_their_first_key_with_subtotals(self):
         page = self.page("2025-02", "-A", "physics", "--by", "user,gpu-type,rate", *PRICED)
-        self.assertEqual(page.headings, ["User / GPU type", "Rate", "GPU-hours", "Share", "Cost"])
+        self.assertEqual(page.headings, ["User / GPU type", "Rate", "Cost", "GPU-hours", "Share", "Cost"])
         self.assertEqual(page.rows, [["ann", "96.00", "57.14%", "€528.00"],
                                      ["a100", "€1.00", "48.00", "28.57%", "€48.00"],
                                      ["h100", "€10.00", "48.00", "28.57%", "€480.00"],
@@ -209,9 +226,9 @@ class Tables(PageCase):
 
     def test_columns_that_say_nothing_are_left_out(self):
         for asked, headings in (
-                (("--show", "capacity"), "User|GPU-hours|Share|Runs|Used"),
-                (("--by", "week", "--show", "capacity"), "Week|GPU-hours|Share|Runs|Available (h)|Down (h)|Used"),
-                (("-u", "ann", "--by", "run"), "Job|Name|State|Start|End|GPUs|GPU-hours|Share"),
+                (("--show", "capacity"), "User|GPU-hours|GPU-hours|Share|Runs|Used"),
+                (("--by", "week", "--show", "capacity"), "Week|Used, out of 100%|GPU-hours|Share|Runs|Available (h)|Down (h)|Used"),
+                (("-u", "ann", "--by", "run"), "Job|Name|State|Start|End|GPUs|GPU-hours|GPU-hours|Share"),
                 (("-u", "cy"), "User|GPU-hours")):
             self.assertEqual("|".join(self.page("2025-02", *asked).headings), headings)
 
