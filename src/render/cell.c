@@ -101,6 +101,12 @@ void cell_add_grouped(struct buffer *out, struct cell cell, enum column_unit uni
 	}
 }
 
+void cell_add_gpu_hours(struct buffer *out, int64_t gpu_seconds)
+{
+	cell_add_grouped(out, cell_hours(gpu_seconds), UNIT_HOURS);
+	buffer_add_string(out, " GPU-hours");
+}
+
 void cell_add_money(struct buffer *out, struct cell cell, const char *currency)
 {
 	struct span unit = span_of(currency ? currency : ""), digits;

@@ -69,6 +69,15 @@ void chart_add_bar(struct markup *markup, const struct layers *layers, double wh
 	add_legend(markup, layers, meaning);
 }
 
+void chart_add_gauge(struct markup *markup, enum paint paint, double percent, double whole)
+{
+	struct layers layers = { .of[PAINT_EXCESS] = GREATER(percent - 100, 0),
+				 .of[PAINT_UNUSED] = GREATER(100 - percent, 0) };
+
+	layers.of[paint] = LESSER(percent, 100);
+	chart_add_bar(markup, &layers, GREATER(whole, 100), NULL);
+}
+
 /* The finest scale in steps of 1, 2 or 5 that reaches `top`. */
 static struct scale scale_for(double top)
 {
@@ -138,13 +147,13 @@ static void add_step(struct markup *markup, const struct chart_step *step, doubl
 /* Every how many steps a date stands. Days go by weeks, and months by parts of a year. */
 static size_t date_stride(const struct chart *chart)
 {
-	size_t count = chart->steps.count, stride = (count + MOST_DATES - 1) / MOST_DATES;
+	size_t count = chart->steps.count;
 
 	if (chart->unit == PERIOD_DAY)
 		return count <= 7 ? 1 : count <= 14 ? 2 : 7;
 	if (chart->unit == PERIOD_MONTH)
 		return count <= MOST_MONTHS ? 1 : count / 2 <= MOST_MONTHS ? 3 : 6;
-	return stride;
+	return (count + MOST_DATES - 1) / MOST_DATES;
 }
 
 static void add_date(struct markup *markup, const struct chart *chart, int64_t instant,
@@ -176,7 +185,8 @@ static void add_dates(struct markup *markup, const struct chart *chart)
 		bool has_room = span == stride || span * 10 >= chart->steps.count;
 		enum look look = has_room ? LOOK_TICK : LOOK_AXIS;
 
-		markup_open_with(markup, look, "colspan=\"%zu\"", span);
+		markup_begin(markup, look, "", "");
+		buffer_printf(markup->out, " colspan=\"%zu\">", span);
 		if (has_room)
 			add_date(markup, chart, chart->steps.items[i].window.since, &year_shown);
 		markup_close(markup, look);

@@ -30,6 +30,9 @@ struct chart {
 void chart_add_bar(struct markup *markup, const struct layers *layers, double whole,
 		   meanings meaning);
 
+/* A level bar of a percentage. Its full length stands for 100, or for `whole` if that is more. */
+void chart_add_gauge(struct markup *markup, enum paint paint, double percent, double whole);
+
 /* Draw a chart that has some height, with its scale, dates and legend, and release it. */
 void chart_finish(struct markup *markup, struct chart *chart);
 

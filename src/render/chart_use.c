@@ -104,8 +104,8 @@ static char *title_of(const struct report *report, const struct trend_step *step
 	buffer_add_string(&title, step->gap_s ? ": partly unknown; at least " : ": ");
 	add_level(&title, report, step);
 	buffer_add_string(&title, "; ");
-	cell_add_grouped(&title, cell_hours(step->used_s), UNIT_HOURS);
-	buffer_add_string(&title, " GPU-hours held");
+	cell_add_gpu_hours(&title, step->used_s);
+	buffer_add_string(&title, " held");
 	add_hours(&title, step->busy_s, "busy");
 	add_hours(&title, step->measured_s - step->busy_s, "idle");
 	if (lead_has_capacity(report)) {

@@ -88,9 +88,7 @@ static void add_day(struct markup *markup, const struct week *week, int day)
 		if (week->slots[slot].seconds) {
 			buffer_printf(&markup->text, "%.3s %02zu:00: %.1f GPUs; ",
 				      calendar_weekday_name(day), hour, gpus_in(week, slot));
-			cell_add_grouped(&markup->text, cell_hours(week->slots[slot].gpu_seconds),
-					 UNIT_HOURS);
-			buffer_add_string(&markup->text, " GPU-hours");
+			cell_add_gpu_hours(&markup->text, week->slots[slot].gpu_seconds);
 		}
 		markup_add_block(markup, shade_of(week, slot), 0, CELL_HEIGHT_PX);
 	}
@@ -101,8 +99,8 @@ static void add_hours(struct markup *markup)
 {
 	markup_add(markup, "<tr><td width=\"28\"></td>");
 	for (int hour = 0; hour < HOURS; hour += HOURS_A_LABEL) {
-		markup_open_with(markup, LOOK_AXIS, "colspan=\"%d\"", HOURS_A_LABEL);
-		buffer_printf(markup->out, "%02d:00", hour);
+		markup_begin(markup, LOOK_AXIS, "", "");
+		buffer_printf(markup->out, " colspan=\"%d\">%02d:00", HOURS_A_LABEL, hour);
 		markup_close(markup, LOOK_AXIS);
 	}
 	markup_add(markup, "</tr>\n");

@@ -43,18 +43,18 @@ static bool begins(enum period_unit unit, int64_t instant, const struct zone *zo
 	return period_around(unit, instant, zone).window.since == instant;
 }
 
-static bool is_whole(enum period_unit unit, struct window window, const struct zone *zone)
+bool date_is_whole(enum period_unit unit, struct window window, const struct zone *zone)
 {
 	return begins(unit, window.since, zone) && begins(unit, window.until, zone);
 }
 
 static unsigned parts_needed(struct window window, const struct zone *zone)
 {
-	if (!is_whole(PERIOD_DAY, window, zone))
+	if (!date_is_whole(PERIOD_DAY, window, zone))
 		return DATE_WHOLE | DATE_CLOCK;
-	if (!is_whole(PERIOD_MONTH, window, zone))
+	if (!date_is_whole(PERIOD_MONTH, window, zone))
 		return DATE_WHOLE;
-	return is_whole(PERIOD_YEAR, window, zone) ? DATE_YEAR : DATE_MONTH | DATE_YEAR;
+	return date_is_whole(PERIOD_YEAR, window, zone) ? DATE_YEAR : DATE_MONTH | DATE_YEAR;
 }
 
 /* The largest parts, as far as two instants agree in them. */

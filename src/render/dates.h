@@ -27,5 +27,8 @@ bool date_add_day(struct buffer *out, const struct zone *zone, int64_t day);
 void date_add_window(struct buffer *out, const struct zone *zone, struct window window,
 		     unsigned style);
 
+/* Whether it both begins and ends where such a unit does. */
+bool date_is_whole(enum period_unit unit, struct window window, const struct zone *zone);
+
 /* "day", "week" and so on. */
 const char *date_unit_name(enum period_unit unit);

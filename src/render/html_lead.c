@@ -38,12 +38,6 @@ static void add_title(struct markup *markup, const struct report *report)
 	buffer_release(&scope);
 }
 
-static void add_hours(struct buffer *out, int64_t gpu_seconds)
-{
-	cell_add_grouped(out, cell_hours(gpu_seconds), UNIT_HOURS);
-	buffer_add_string(out, " GPU-hours");
-}
-
 static void add_earlier(struct buffer *out, const struct report *report)
 {
 	const struct report_previous *previous = &report->previous;
@@ -55,7 +49,7 @@ static void add_earlier(struct buffer *out, const struct report *report)
 		buffer_printf(out, "%.*f%%", report->banner.days > 0 ? 0 : 2,
 			      previous->used_percent.real);
 	else
-		add_hours(out, previous->gpu_seconds.integer);
+		cell_add_gpu_hours(out, previous->gpu_seconds.integer);
 	buffer_add_string(out, " in ");
 	date_add_window(out, report->zone, previous->period.window, 0);
 }
@@ -70,7 +64,7 @@ static void add_budget_meaning(struct buffer *out, const struct report *report)
 	if (report->previous.gpu_seconds.kind == CELL_UNKNOWN)
 		return;
 	buffer_add_string(out, ". This period took ");
-	add_hours(out, report->gpu_seconds);
+	cell_add_gpu_hours(out, report->gpu_seconds);
 }
 
 static void add_meaning(struct buffer *out, const struct report *report)
@@ -114,32 +108,27 @@ static void add_headline(struct markup *markup, const struct report *report)
 	markup_add_worded(markup, LOOK_ASIDE);
 }
 
-static void add_gauge(struct markup *markup, const char *name, enum paint paint,
-		      struct cell percent, double whole)
+static void add_gauge(struct markup *markup, const struct report *report, const char *name,
+		      enum paint paint, size_t place)
 {
-	struct layers layers = { .of[PAINT_EXCESS] = GREATER(percent.real - 100, 0) };
+	struct cell percent = lead_budget_cell(report, place);
 
 	if (percent.kind == CELL_UNKNOWN)
 		return;
-	layers.of[paint] = LESSER(percent.real, 100);
-	layers.of[PAINT_UNUSED] = GREATER(100 - percent.real, 0);
 	markup_add(markup, "<tr>");
 	markup_add_element(markup, LOOK_GAUGE_NAME, name);
 	markup_add(markup, "<td>");
-	chart_add_bar(markup, &layers, whole, NULL);
+	chart_add_gauge(markup, paint, percent.real,
+			lead_budget_cell(report, BUDGET_USED_PERCENT).real);
 	markup_add(markup, "</td></tr>");
 }
 
 static void add_gauges(struct markup *markup, const struct report *report)
 {
-	struct cell spent = lead_budget_cell(report, BUDGET_USED_PERCENT);
-
 	if (lead_of(report) == LEAD_BUDGET) {
 		markup_open(markup, LOOK_GRID);
-		add_gauge(markup, "Spent", PAINT_USED, spent, GREATER(spent.real, 100));
-		add_gauge(markup, "Time passed", PAINT_TIME,
-			  lead_budget_cell(report, BUDGET_ELAPSED_PERCENT),
-			  GREATER(spent.real, 100));
+		add_gauge(markup, report, "Spent", PAINT_USED, BUDGET_USED_PERCENT);
+		add_gauge(markup, report, "Time passed", PAINT_TIME, BUDGET_ELAPSED_PERCENT);
 		markup_close(markup, LOOK_GRID);
 	} else if (lead_has_capacity(report)) {
 		chart_add_use_bar(markup, report);

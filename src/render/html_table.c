@@ -327,16 +327,14 @@ static void add_headings(struct markup *markup, const struct html_table *table)
 static void add_bar(struct markup *markup, const struct html_table *table, const struct cell *cells)
 {
 	const struct report *report = table->report;
-	double value = bar_value(table, cells), whole = table->longest_bar;
-	struct layers layers = { .of[PAINT_USED] = value };
+	const struct cell cell = cells[bar_column(table)];
+	struct layers layers = { .of[PAINT_USED] = bar_value(table, cells) };
 
-	if (bars_are_gauges(table)) {
-		whole = GREATER(value, 100);
-		layers.of[PAINT_USED] = LESSER(value, 100);
-		layers.of[PAINT_EXCESS] = whole - 100;
-		layers.of[PAINT_UNUSED] =
-			cells[table->figure].kind == CELL_REAL ? whole - value : 0;
-	} else if (report->busy.measured_s && cells[bar_column(table)].kind == CELL_REAL) {
+	if (bars_are_gauges(table) && cell.kind == CELL_REAL) {
+		chart_add_gauge(markup, PAINT_USED, cell.real, cell.real);
+		return;
+	}
+	if (report->busy.measured_s && cell.kind == CELL_REAL) {
 		int64_t busy_s = column_cell(report, cells, TOPIC_BUSY, BUSY_SECONDS).integer;
 		int64_t idle_s = column_cell(report, cells, TOPIC_BUSY, BUSY_IDLE_SECONDS).integer;
 
@@ -345,7 +343,7 @@ static void add_bar(struct markup *markup, const struct html_table *table, const
 		layers.of[PAINT_UNMEASURED] =
 			cell_hours(row_seconds(report, cells) - busy_s - idle_s).real;
 	}
-	chart_add_bar(markup, &layers, whole, NULL);
+	chart_add_bar(markup, &layers, table->longest_bar, NULL);
 }
 
 /* Leaves the cell's text in markup->text. */

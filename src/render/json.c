@@ -8,20 +8,17 @@ enum {
 
 static void put_capacity(struct json_writer *writer, const struct report_capacity *capacity)
 {
-	struct cell gpus = { 0 }, available = { 0 }, down = { 0 }, planned = { 0 };
+	const enum cell_kind kind = capacity->source ? CELL_INTEGER : CELL_UNKNOWN;
 
-	if (capacity->source) {
-		gpus = capacity->gpus;
-		available = cell_integer(capacity->available_s);
-		down = cell_integer(capacity->down_s);
-		planned = cell_integer(capacity->planned_down_s);
-	}
 	json_open_object(writer, "capacity");
 	json_put_text(writer, "source", capacity->source);
-	json_put_cell(writer, "gpus", gpus);
-	json_put_cell(writer, "available_gpu_seconds", available);
-	json_put_cell(writer, "down_gpu_seconds", down);
-	json_put_cell(writer, "planned_down_gpu_seconds", planned);
+	json_put_cell(writer, "gpus", capacity->gpus);
+	json_put_cell(writer, "available_gpu_seconds",
+		      (struct cell){ kind, .integer = capacity->available_s });
+	json_put_cell(writer, "down_gpu_seconds",
+		      (struct cell){ kind, .integer = capacity->down_s });
+	json_put_cell(writer, "planned_down_gpu_seconds",
+		      (struct cell){ kind, .integer = capacity->planned_down_s });
 	json_close_object(writer);
 }
 

@@ -130,10 +130,7 @@ void json_put_null(struct json_writer *writer, const char *key)
 
 void json_put_text(struct json_writer *writer, const char *key, const char *text)
 {
-	if (text)
-		json_put_cell(writer, key, cell_text(text));
-	else
-		json_put_null(writer, key);
+	json_put_cell(writer, key, text ? cell_text(text) : (struct cell){ 0 });
 }
 
 void json_put_integer(struct json_writer *writer, const char *key, int64_t value)

@@ -149,18 +149,6 @@ void markup_open(struct markup *markup, enum look look)
 	markup_add(markup, ">");
 }
 
-void markup_open_with(struct markup *markup, enum look look, const char *attributes, ...)
-{
-	va_list values;
-
-	markup_begin(markup, look, "", "");
-	markup_add(markup, " ");
-	va_start(values, attributes);
-	buffer_vprintf(markup->out, attributes, values);
-	va_end(values);
-	markup_add(markup, ">");
-}
-
 void markup_close(struct markup *markup, enum look look)
 {
 	buffer_printf(markup->out, "</%s>", looks[look].tag);

@@ -70,8 +70,6 @@ struct markup {
 void markup_add_rules(struct markup *markup);
 
 void markup_open(struct markup *markup, enum look look);
-void markup_open_with(struct markup *markup, enum look look, const char *attributes, ...)
-	PRINTF_LIKE(3, 4);
 void markup_close(struct markup *markup, enum look look);
 
 /* A tag that is still to get its ">". `class` is one more, and `style` adds to the look's. */

@@ -77,18 +77,17 @@ static const struct outage *outage_at(const struct report *report, size_t line)
 	return line ? &report->outages.items[line - 1] : NULL;
 }
 
-static bool has_remark(const struct listing *listing)
+/* False if there is nothing to say. */
+static bool add_remark(const struct listing *listing, const char *indent, struct buffer *out)
 {
-	return listing->count == 0 || listing->count < listing->report->outages.count;
-}
+	const size_t all = listing->report->outages.count;
 
-static void add_remark(const struct listing *listing, struct buffer *out)
-{
-	if (listing->count)
-		buffer_printf(out, "%zu more are left out; -o lists them all.",
-			      listing->report->outages.count - listing->count);
-	else
-		buffer_add_string(out, "No node was down.");
+	if (all == 0)
+		buffer_printf(out, "%sNo node was down.", indent);
+	else if (listing->count < all)
+		buffer_printf(out, "%s%zu more are left out; -o lists them all.", indent,
+			      all - listing->count);
+	return all == 0 || listing->count < all;
 }
 
 static void add_line(struct listing *listing, const struct outage *outage, const size_t *widths,
@@ -128,11 +127,8 @@ void outages_add_text(const struct report *report, const struct render_options *
 			table_cut(out, start, table_terminal_width(options), options->is_utf8);
 		buffer_add_byte(out, '\n');
 	}
-	if (has_remark(&listing)) {
-		buffer_add_string(out, "  ");
-		add_remark(&listing, out);
+	if (add_remark(&listing, "  ", out))
 		buffer_add_byte(out, '\n');
-	}
 	buffer_release(&listing.text);
 }
 
@@ -149,8 +145,8 @@ static void add_sentence(struct listing *listing, const struct outage *outage,
 	markup_add(markup, "</b>, ");
 	date_add_window(text, listing->report->zone, outage->window, DATE_BRIEF);
 	buffer_add_string(text, ": ");
-	cell_add_grouped(text, cell_hours(outage->gpu_seconds), UNIT_HOURS);
-	buffer_printf(text, " GPU-hours. Reason: %s", field_of(listing, outage, REASON).ptr);
+	cell_add_gpu_hours(text, outage->gpu_seconds);
+	buffer_printf(text, ". Reason: %s", field_of(listing, outage, REASON).ptr);
 	markup_add_words(markup);
 	markup_close(markup, LOOK_ASIDE);
 }
@@ -164,9 +160,7 @@ void outages_add_html(struct markup *markup, const struct report *report)
 	markup_add_element(markup, LOOK_SECTION, "Outages");
 	for (size_t i = 0; i < listing.count; i++)
 		add_sentence(&listing, &report->outages.items[i], markup);
-	if (has_remark(&listing)) {
-		add_remark(&listing, &markup->text);
+	if (add_remark(&listing, "", &markup->text))
 		markup_add_worded(markup, LOOK_ASIDE);
-	}
 	buffer_release(&listing.text);
 }

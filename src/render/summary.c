@@ -6,18 +6,6 @@
 #include "render/cell.h"
 #include "render/lead.h"
 
-static void add_period_label(struct buffer *out, const struct report *report)
-{
-	int64_t days = report->banner.days;
-
-	if (days > 0)
-		buffer_printf(
-			out, "%" PRId64 " day%s to %s", days, text_plural(days),
-			period_around(PERIOD_DAY, report->period.window.until, report->zone).label);
-	else
-		buffer_add_string(out, report->period.label);
-}
-
 void summary_add_figure(struct buffer *out, const struct report *report)
 {
 	if (report->used_percent.kind == CELL_UNKNOWN)
@@ -65,6 +53,8 @@ void summary_add_answer(struct buffer *out, const struct report *report)
 
 void summary_add_subject(struct buffer *out, const struct report *report)
 {
+	const int64_t days = report->banner.days;
+
 	if (*report->scope) {
 		summary_add_answer(out, report);
 		return;
@@ -72,7 +62,12 @@ void summary_add_subject(struct buffer *out, const struct report *report)
 	text_add_printable(out,
 			   span_of(report->wording.title ? report->wording.title : "GPU usage"));
 	buffer_add_string(out, ", ");
-	add_period_label(out, report);
+	if (days > 0)
+		buffer_printf(
+			out, "%" PRId64 " day%s to %s", days, text_plural(days),
+			period_around(PERIOD_DAY, report->period.window.until, report->zone).label);
+	else
+		buffer_add_string(out, report->period.label);
 	buffer_add_string(out, ": ");
 	summary_add_figure(out, report);
 }

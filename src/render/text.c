@@ -5,6 +5,7 @@
 #include "gpuacct/input/cells.h"
 #include "gpuacct/render/summary.h"
 #include "render/cell.h"
+#include "render/dates.h"
 #include "render/outages.h"
 #include "render/table.h"
 
@@ -21,11 +22,6 @@ static void add_line(struct buffer *out, const char *label, struct cell cell, en
 	buffer_add_byte(out, '\n');
 }
 
-static struct cell if_capacity_known(const struct report *report, struct cell cell)
-{
-	return report->capacity.source ? cell : (struct cell){ .kind = CELL_UNKNOWN };
-}
-
 /* By the wall clock, so that a day with a clock change is still one day. */
 static struct cell days_in_period(const struct report *report)
 {
@@ -34,8 +30,7 @@ static struct cell days_in_period(const struct report *report)
 	int64_t wall_s = zone_wall(zone, window.until) - zone_wall(zone, window.since);
 
 	/* Where the clocks skip midnight, a day begins at one o'clock. */
-	if (period_around(PERIOD_DAY, window.since, zone).window.since == window.since &&
-	    period_around(PERIOD_DAY, window.until, zone).window.since == window.until)
+	if (date_is_whole(PERIOD_DAY, window, zone))
 		return cell_integer(zone_day(zone, window.until) - zone_day(zone, window.since));
 	/* Within the hour that they repeat, the clocks may seem to have gone backwards. */
 	if (wall_s <= 0)
@@ -51,12 +46,13 @@ static void add_heading(const struct report *report, const struct render_options
 	buffer_printf(out, "GPU Usage Report for %s\n", report->period.label);
 	if (report->is_table && *report->scope && !options->is_mail)
 		add_line(out, "  Scope: ", cell_text(report->scope), UNIT_KEY);
-	add_line(out, "  Total GPUs in node: ", if_capacity_known(report, report->capacity.gpus),
-		 UNIT_COUNT);
+	add_line(out, "  Total GPUs in node: ", report->capacity.gpus, UNIT_COUNT);
 	add_line(out, is_month ? "  Days in month: " : "  Days in period: ", days_in_period(report),
 		 UNIT_COUNT);
 	buffer_printf(out, "  Total available GPU-hours in %s", report->period.label);
-	add_line(out, ": ", if_capacity_known(report, cell_hours(report->capacity.available_s)),
+	add_line(out, ": ",
+		 report->capacity.source ? cell_hours(report->capacity.available_s)
+					 : (struct cell){ 0 },
 		 UNIT_HOURS);
 	buffer_add_string(out, report->is_table ? "\n" : "\nPer-User GPU-Hour Usage:\n");
 }
@@ -133,7 +129,7 @@ static void add_banner(const struct report *report, const struct render_options 
 
 	buffer_printf(out, "Start: %s\n", zone_format(report->zone, window.since).text);
 	buffer_printf(out, "  End: %s\n", zone_format(report->zone, window.until).text);
-	add_line(out, " GPUs: ", if_capacity_known(report, report->capacity.gpus), UNIT_COUNT);
+	add_line(out, " GPUs: ", report->capacity.gpus, UNIT_COUNT);
 	text_add_printable(out, span_of(report->banner.host));
 	buffer_add_string(out, ": ");
 	text_add_start(out, span_of(report->banner.command),
