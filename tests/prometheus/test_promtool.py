@@ -3,7 +3,7 @@ import shutil
 import subprocess
 
 from harness import DATA, Case
-from small_dumps import FEBRUARY, odd_names, two_users
+from small_dumps import FEBRUARY, ODD_NAMES, odd_names, two_users
 
 MARCH = ("2025-03", "--tz", "Europe/Madrid", "-g", "28", "-r", DATA / "lab" / "epoch-2025-03.txt")
 
@@ -51,6 +51,14 @@ class Promtool(Case):
         month, week = (self.samples(*MARCH, "--prometheus-label", "period=" + name) for name in ("month", 'a "week"'))
         self.assertEqual(month['gpuacct_overall_gpu_seconds{period="month"}'], 41182111)
         self.assertEqual(set(month) & set(week), set())
+
+    def test_a_statement(self):
+        self.gpuacct(*FEBRUARY, "-r", self.write("jobs.txt", odd_names()), "--each", "user", "-o", "each/{}.prom")
+        files = list((self.dir / "each").iterdir())
+        self.assertEqual(len(files), len(ODD_NAMES))
+        for path in files:
+            check = subprocess.run(["promtool", "check", "metrics"], input=path.read_bytes(), capture_output=True)
+            self.assertEqual((check.returncode, check.stderr), (0, b""), path.name)
 
     def test_odd_names(self):
         samples = self.samples(*FEBRUARY, "-r", self.write("jobs.txt", odd_names()))

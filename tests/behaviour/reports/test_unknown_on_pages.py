@@ -8,8 +8,8 @@ HIDDEN = ["#warning private-data 1 0 hidden"]
 
 class Unknown(Case):
     def pages(self, *arguments):
-        mail = Mail(self.gpuacct(*arguments, "-r", "dump", "-o", "page.html", "-e", "a@example.org", "--dry-run").stdout)
-        return Page((self.dir / "page.html").read_text()), mail.page
+        mail = self.gpuacct(*arguments, "-r", "dump", "-o", "page.html", "-e", "a@example.org", "--dry-run").stdout
+        return Page((self.dir / "page.html").read_text()), Mail(mail).page
 
     def test_a_gap_is_not_drawn_as_unused(self):
         # The scale ends at 80 GPUs. One day of the week of 31 March is known.

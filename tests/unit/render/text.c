@@ -114,12 +114,12 @@ static void rows_follow_the_options(void **state)
 		const char *first, *second;
 	} cases[] = {
 		{ { .width = 10 }, "", "" },
-		{ { .is_terminal = true, .width = 30 }, "", "" },
+		{ { .is_terminal = true, .width = 35 }, "", "" },
 		{ { .is_terminal = true, .width = 36 }, "  #########", "  ###" },
-		{ { .is_terminal = true, .is_utf8 = true, .width = 35 }, "  ████████", "  ██▋" },
-		{ { .is_terminal = true, .has_colour = true, .width = 33 },
-		  "  \033[36m######\033[0m",
-		  "  \033[36m##\033[0m" },
+		{ { .is_terminal = true, .is_utf8 = true, .width = 37 }, "  ██████████", "  ███▍" },
+		{ { .is_terminal = true, .has_colour = true, .width = 36 },
+		  "  \033[36m#########\033[0m",
+		  "  \033[36m###\033[0m" },
 	};
 	struct buffer want = { 0 };
 	struct sample sample;
