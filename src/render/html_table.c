@@ -49,7 +49,7 @@ static bool rows_own_capacity(const struct report *report)
 	for (size_t i = 0; i < report->key_count; i++)
 		if (!report->columns.items[i].splits_capacity)
 			return false;
-	return lead_has_capacity(report);
+	return lead_has_capacity(report) && report->used_percent.kind != CELL_UNKNOWN;
 }
 
 /* The measure that the rows were sorted by, else the figure of the weightiest topic. */
@@ -174,14 +174,21 @@ static bool bars_are_gauges(const struct html_table *table)
 }
 
 /* A bar shows a percentage that is the figure, else the cost, else the time held. */
+static size_t bar_column(const struct html_table *table)
+{
+	return bars_are_gauges(table) ||
+			       table->report->columns.items[table->figure].unit == UNIT_MONEY
+		       ? table->figure
+		       : table->report->key_count + COLUMN_GPU_HOURS;
+}
+
 static double bar_value(const struct html_table *table, const struct cell *cells)
 {
-	struct cell figure = cells[table->figure];
+	struct cell cell = cells[bar_column(table)];
 
-	if (bars_are_gauges(table))
-		return figure.kind == CELL_REAL ? figure.real : 0;
-	return (double)(figure.kind == CELL_MONEY ? figure.integer
-						  : row_seconds(table->report, cells));
+	return cell.kind == CELL_REAL	 ? cell.real
+	       : cell.kind == CELL_MONEY ? (double)cell.integer
+					 : 0;
 }
 
 /* The grid says all that these do. */
@@ -265,6 +272,7 @@ static void add_stacking_rules(struct markup *markup, const struct html_table *t
 void html_table_add_rules(struct markup *markup, const struct html_table *table)
 {
 	size_t needed_px = LESSER(table->width_px, WIDE_SHEET_PX) + MARGINS_PX;
+	size_t phone_px = LESSER(needed_px, markup->is_mail ? 540U : 719U);
 
 	if (table->lanes.count == 0)
 		return;
@@ -272,8 +280,12 @@ void html_table_add_rules(struct markup *markup, const struct html_table *table)
 		markup->out,
 		"@media screen and (max-width:%zupx){.bar,.over-bars{display:none!important}}\n",
 		needed_px + SHORTEST_BAR_PX);
-	buffer_printf(markup->out, "@media screen and (max-width:%zupx){\n",
-		      markup->is_mail ? LESSER(needed_px, 540) : needed_px);
+	/* Only a phone gives up the table. Anything wider gets smaller type, and then scrolls. */
+	buffer_printf(markup->out,
+		      "@media screen and (min-width:%zupx) and (max-width:%zupx){"
+		      ".rows{font-size:12px!important}.rows>*>*>*{padding:6px 3px}}\n",
+		      phone_px + 1, needed_px);
+	buffer_printf(markup->out, "@media screen and (max-width:%zupx){\n", phone_px);
 	if (markup->is_mail)
 		markup_add(markup, ".detail{display:none!important}");
 	else
@@ -293,8 +305,10 @@ static void add_headings(struct markup *markup, const struct html_table *table)
 	markup_add(markup, "<thead><tr>");
 	VECTOR_EACH(lane, &table->lanes) {
 		if (lane == table->lanes.items + table->key_lanes && bar_percent(table)) {
-			markup_begin(markup, LOOK_HEADING, "over-bars", "");
-			buffer_printf(markup->out, " width=\"%zu%%\">", bar_percent(table));
+			markup_begin(markup, LOOK_HEADING, "over-bars", "font-weight:normal");
+			buffer_printf(markup->out, " align=\"left\" width=\"%zu%%\">%s%s",
+				      bar_percent(table), columns[bar_column(table)].heading,
+				      bars_are_gauges(table) ? ", out of 100%" : "");
 			markup_close(markup, LOOK_HEADING);
 		}
 		markup_begin(markup, LOOK_HEADING, class_of(lane), "");
@@ -313,24 +327,23 @@ static void add_headings(struct markup *markup, const struct html_table *table)
 static void add_bar(struct markup *markup, const struct html_table *table, const struct cell *cells)
 {
 	const struct report *report = table->report;
-	double value = bar_value(table, cells), whole = table->longest_bar;
-	struct layers layers = { .of[PAINT_USED] = value };
+	const struct cell cell = cells[bar_column(table)];
+	struct layers layers = { .of[PAINT_USED] = bar_value(table, cells) };
 
-	if (bars_are_gauges(table)) {
-		whole = GREATER(value, 100);
-		layers.of[PAINT_USED] = LESSER(value, 100);
-		layers.of[PAINT_EXCESS] = whole - 100;
-		layers.of[PAINT_UNUSED] =
-			cells[table->figure].kind == CELL_REAL ? whole - value : 0;
-	} else if (report->busy.measured_s && cells[table->figure].kind != CELL_MONEY) {
-		struct cell busy = column_cell(report, cells, TOPIC_BUSY, BUSY_SECONDS);
-		struct cell idle = column_cell(report, cells, TOPIC_BUSY, BUSY_IDLE_SECONDS);
-
-		layers.of[PAINT_USED] = (double)busy.integer;
-		layers.of[PAINT_IDLE] = (double)idle.integer;
-		layers.of[PAINT_UNMEASURED] = value - (double)(busy.integer + idle.integer);
+	if (bars_are_gauges(table) && cell.kind == CELL_REAL) {
+		chart_add_gauge(markup, PAINT_USED, cell.real, cell.real);
+		return;
 	}
-	chart_add_bar(markup, &layers, whole);
+	if (report->busy.measured_s && cell.kind == CELL_REAL) {
+		int64_t busy_s = column_cell(report, cells, TOPIC_BUSY, BUSY_SECONDS).integer;
+		int64_t idle_s = column_cell(report, cells, TOPIC_BUSY, BUSY_IDLE_SECONDS).integer;
+
+		layers.of[PAINT_USED] = cell_hours(busy_s).real;
+		layers.of[PAINT_IDLE] = cell_hours(idle_s).real;
+		layers.of[PAINT_UNMEASURED] =
+			cell_hours(row_seconds(report, cells) - busy_s - idle_s).real;
+	}
+	chart_add_bar(markup, &layers, table->longest_bar, NULL);
 }
 
 /* Leaves the cell's text in markup->text. */

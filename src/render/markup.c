@@ -43,7 +43,7 @@ static const struct {
 			    MUTED "margin:20px 0 0;font-size:13px;word-wrap:break-word",
 			    DARK_MUTED },
 	[LOOK_FACTS] = { "facts", "table", LAYOUT, "table-layout:fixed", NULL },
-	[LOOK_FACT] = { "fact", "td", " valign=\"top\"", "padding:16px 6px 0 0;font-size:13px",
+	[LOOK_FACT] = { "fact", "td", " valign=\"top\"", "padding:16px 12px 0 0;font-size:13px",
 			NULL },
 	[LOOK_FACT_VALUE] = { "value", "b", "", "font-size:16px;word-wrap:break-word", NULL },
 	[LOOK_NOTE] = { "note", "td", "", BOX "#8b95a1;background:#f1f4f8", "background:#20262e" },
@@ -84,6 +84,7 @@ static const struct {
 	[PAINT_UNMEASURED] = { "unmeasured", "#7d8b9d", "#8793a2" },
 	[PAINT_EXCESS] = { "excess", AMBER, AMBER },
 	[PAINT_UNUSED] = { "unused", "#e1e6ed", "#2b333d" },
+	[PAINT_UNKNOWN] = { "unknown", "#d8c9a3", "#6e6345" },
 	[PAINT_PLANNED_DOWN] = { "planned", "#a98ad9", "#9d7fd0" },
 	[PAINT_DOWN] = { "down", "#d6453d", "#e8665c" },
 	[PAINT_TIME] = { "time", "#7d8b9d", "#8793a2" },
@@ -145,18 +146,6 @@ void markup_begin(struct markup *markup, enum look look, const char *class, cons
 void markup_open(struct markup *markup, enum look look)
 {
 	markup_begin(markup, look, "", "");
-	markup_add(markup, ">");
-}
-
-void markup_open_with(struct markup *markup, enum look look, const char *attributes, ...)
-{
-	va_list values;
-
-	markup_begin(markup, look, "", "");
-	markup_add(markup, " ");
-	va_start(values, attributes);
-	buffer_vprintf(markup->out, attributes, values);
-	va_end(values);
 	markup_add(markup, ">");
 }
 

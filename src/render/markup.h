@@ -51,6 +51,7 @@ enum paint {
 	PAINT_TIME,
 	PAINT_EXCESS,
 	PAINT_UNUSED,
+	PAINT_UNKNOWN,
 	PAINT_PLANNED_DOWN,
 	PAINT_DOWN,
 	PAINT_PALEST, /* up to PAINT_DEEPEST: the shades of a grid */
@@ -69,8 +70,6 @@ struct markup {
 void markup_add_rules(struct markup *markup);
 
 void markup_open(struct markup *markup, enum look look);
-void markup_open_with(struct markup *markup, enum look look, const char *attributes, ...)
-	PRINTF_LIKE(3, 4);
 void markup_close(struct markup *markup, enum look look);
 
 /* A tag that is still to get its ">". `class` is one more, and `style` adds to the look's. */
