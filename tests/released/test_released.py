@@ -223,7 +223,8 @@ class LaterFeatures(Comparing):
         self.write("grants.csv", "account,gpu_hours,from,to\nphysics,7000,2025-01,2025-06\n"
                    "vision,4000,2025-01-10,2025-02\nvision,9000,2025-03,2025-12\nbiology,1500,,\n")
         self.write("funds.csv", "user,cost,from,to\njudy,9000,2025-01,2025-12\n,4000,2025-02,2025-04\n")
-        self.write("contacts.csv", "account,email\nphysics,a@example.org b@example.org\n,c@example.org\n")
+        self.write("contacts.csv", "account,email\nphysics,a@example.org b@example.org\n"
+                   "biology,c@example.org\nlanguage,c@example.org\nvision,c@example.org\n")
 
     def same_answers(self, questions, *more, having):
         """Each must have an answer with that column, since two refusals would agree too."""

@@ -1,5 +1,5 @@
 """What the tests of -r share: a row worth 2 GPUs x 2 hours, and ways to read a text."""
-from harness import Case, seconds_by
+from harness import Case, codes, seconds_by
 
 HEADER = "User|JobID|JobName|Start|End|AllocTRES\n"
 TIMES = "2025-03-10T00:00:00|2025-03-10T02:00:00"
