@@ -34,22 +34,11 @@ static void divide(const struct layers *layers, double whole, size_t steps,
 	sizes[PAINT_NONE] += steps - reached;
 }
 
-void chart_add_bar(struct markup *markup, const struct layers *layers, double whole)
+/* The meaning of each paint that `layers` has. */
+static void add_legend(struct markup *markup, const struct layers *layers, meanings meaning)
 {
-	size_t percents[PAINT_COUNT];
-
-	divide(layers, whole, 100, percents);
-	markup_open(markup, LOOK_GRID);
-	markup_add(markup, "<tr>");
-	for (enum paint paint = 0; paint < PAINT_COUNT; paint++)
-		if (percents[paint])
-			markup_add_block(markup, paint, percents[paint], BAR_HEIGHT_PX);
-	markup_add(markup, "</tr>");
-	markup_close(markup, LOOK_GRID);
-}
-
-void chart_add_legend(struct markup *markup, const struct layers *layers, meanings meaning)
-{
+	if (!meaning)
+		return;
 	markup_open(markup, LOOK_LEGEND);
 	for (enum paint paint = 0; paint < PAINT_COUNT; paint++) {
 		if (layers->of[paint] <= 0)
@@ -62,6 +51,31 @@ void chart_add_legend(struct markup *markup, const struct layers *layers, meanin
 	}
 	markup_close(markup, LOOK_LEGEND);
 	markup_add(markup, "\n");
+}
+
+void chart_add_bar(struct markup *markup, const struct layers *layers, double whole,
+		   meanings meaning)
+{
+	size_t percents[PAINT_COUNT];
+
+	divide(layers, whole, 100, percents);
+	markup_open(markup, LOOK_GRID);
+	markup_add(markup, "<tr>");
+	for (enum paint paint = 0; paint < PAINT_COUNT; paint++)
+		if (percents[paint])
+			markup_add_block(markup, paint, percents[paint], BAR_HEIGHT_PX);
+	markup_add(markup, "</tr>");
+	markup_close(markup, LOOK_GRID);
+	add_legend(markup, layers, meaning);
+}
+
+void chart_add_gauge(struct markup *markup, enum paint paint, double percent, double whole)
+{
+	struct layers layers = { .of[PAINT_EXCESS] = GREATER(percent - 100, 0),
+				 .of[PAINT_UNUSED] = GREATER(100 - percent, 0) };
+
+	layers.of[paint] = LESSER(percent, 100);
+	chart_add_bar(markup, &layers, GREATER(whole, 100), NULL);
 }
 
 /* The finest scale in steps of 1, 2 or 5 that reaches `top`. */
@@ -108,11 +122,11 @@ static void add_scale(struct markup *markup, struct scale scale)
 	markup_add(markup, "\n");
 }
 
-static void add_step(struct markup *markup, const struct chart_step *step, struct scale scale)
+static void add_step(struct markup *markup, const struct chart_step *step, double top)
 {
 	size_t heights[PAINT_COUNT];
 
-	divide(&step->layers, scale.interval * (double)scale.count, PLOT_HEIGHT_PX, heights);
+	divide(&step->layers, top, PLOT_HEIGHT_PX, heights);
 	markup_begin(markup, LOOK_STEP, "", "");
 	markup_add(markup, " title=\"");
 	markup_add_text(markup, step->title);
@@ -133,13 +147,13 @@ static void add_step(struct markup *markup, const struct chart_step *step, struc
 /* Every how many steps a date stands. Days go by weeks, and months by parts of a year. */
 static size_t date_stride(const struct chart *chart)
 {
-	size_t count = chart->steps.count, stride = (count + MOST_DATES - 1) / MOST_DATES;
+	size_t count = chart->steps.count;
 
 	if (chart->unit == PERIOD_DAY)
 		return count <= 7 ? 1 : count <= 14 ? 2 : 7;
 	if (chart->unit == PERIOD_MONTH)
 		return count <= MOST_MONTHS ? 1 : count / 2 <= MOST_MONTHS ? 3 : 6;
-	return stride;
+	return (count + MOST_DATES - 1) / MOST_DATES;
 }
 
 static void add_date(struct markup *markup, const struct chart *chart, int64_t instant,
@@ -171,12 +185,22 @@ static void add_dates(struct markup *markup, const struct chart *chart)
 		bool has_room = span == stride || span * 10 >= chart->steps.count;
 		enum look look = has_room ? LOOK_TICK : LOOK_AXIS;
 
-		markup_open_with(markup, look, "colspan=\"%zu\"", span);
+		markup_begin(markup, look, "", "");
+		buffer_printf(markup->out, " colspan=\"%zu\">", span);
 		if (has_room)
 			add_date(markup, chart, chart->steps.items[i].window.since, &year_shown);
 		markup_close(markup, look);
 	}
 	markup_add(markup, "</tr>");
+}
+
+static double height_of(const struct layers *layers)
+{
+	double height = 0;
+
+	for (enum paint paint = 0; paint < PAINT_COUNT; paint++)
+		height += layers->of[paint];
+	return height;
 }
 
 void chart_finish(struct markup *markup, struct chart *chart)
@@ -185,28 +209,25 @@ void chart_finish(struct markup *markup, struct chart *chart)
 	struct scale scale;
 	double top = 0;
 
-	VECTOR_EACH(step, &chart->steps) {
-		double height = 0;
-
-		for (enum paint paint = 0; paint < PAINT_COUNT; paint++) {
-			height += step->layers.of[paint];
-			all.of[paint] += step->layers.of[paint];
-		}
-		top = GREATER(top, height);
-	}
+	VECTOR_EACH(step, &chart->steps)
+		top = GREATER(top, height_of(&step->layers));
 	scale = scale_for(top);
+	top = scale.interval * (double)scale.count;
 
 	markup_open(markup, LOOK_GRID);
 	markup_add(markup, "<tr>");
 	add_scale(markup, scale);
 	VECTOR_EACH(step, &chart->steps) {
-		add_step(markup, step, scale);
+		step->layers.of[PAINT_UNKNOWN] +=
+			step->unknown_part * (top - height_of(&step->layers));
+		for (enum paint paint = 0; paint < PAINT_COUNT; paint++)
+			all.of[paint] += step->layers.of[paint];
+		add_step(markup, step, top);
 		free(step->title);
 	}
 	markup_add(markup, "</tr>\n");
 	add_dates(markup, chart);
 	markup_close(markup, LOOK_GRID);
-	if (chart->meanings)
-		chart_add_legend(markup, &all, chart->meanings);
+	add_legend(markup, &all, chart->meanings);
 	free(chart->steps.items);
 }

@@ -2,7 +2,7 @@
 #include "render/cell.h"
 #include "render/chart.h"
 #include "render/columns.h"
-#include "render/dates.h"
+#include "render/lead.h"
 
 enum {
 	DAYS = 7,
@@ -21,12 +21,14 @@ struct week {
 	size_t lowest, highest; /* of the slots that the period has */
 };
 
+/* A gap would pale the hours that it falls on, as if they had been idle. */
 bool chart_is_of_week(const struct report *report)
 {
 	const struct column *keys = report->columns.items;
 
 	return report->key_count == 2 && keys[0].time == NAMES_PART_OF_WEEK &&
-	       keys[1].time == NAMES_PART_OF_WEEK && report->gpu_seconds > 0 && !report->has_others;
+	       keys[1].time == NAMES_PART_OF_WEEK && report->gpu_seconds > 0 &&
+	       !report->has_others && !lead_has_gaps(report);
 }
 
 static size_t slot_at(const struct zone *zone, int64_t instant)
@@ -86,9 +88,7 @@ static void add_day(struct markup *markup, const struct week *week, int day)
 		if (week->slots[slot].seconds) {
 			buffer_printf(&markup->text, "%.3s %02zu:00: %.1f GPUs; ",
 				      calendar_weekday_name(day), hour, gpus_in(week, slot));
-			cell_add_grouped(&markup->text, cell_hours(week->slots[slot].gpu_seconds),
-					 UNIT_HOURS);
-			buffer_add_string(&markup->text, " GPU-hours");
+			cell_add_gpu_hours(&markup->text, week->slots[slot].gpu_seconds);
 		}
 		markup_add_block(markup, shade_of(week, slot), 0, CELL_HEIGHT_PX);
 	}
@@ -99,8 +99,8 @@ static void add_hours(struct markup *markup)
 {
 	markup_add(markup, "<tr><td width=\"28\"></td>");
 	for (int hour = 0; hour < HOURS; hour += HOURS_A_LABEL) {
-		markup_open_with(markup, LOOK_AXIS, "colspan=\"%d\"", HOURS_A_LABEL);
-		buffer_printf(markup->out, "%02d:00", hour);
+		markup_begin(markup, LOOK_AXIS, "", "");
+		buffer_printf(markup->out, " colspan=\"%d\">%02d:00", HOURS_A_LABEL, hour);
 		markup_close(markup, LOOK_AXIS);
 	}
 	markup_add(markup, "</tr>\n");
@@ -121,7 +121,7 @@ void chart_add_week(struct markup *markup, const struct report *report)
 	markup_add_element(markup, LOOK_SECTION, "GPUs in use, by hour of the week");
 	buffer_add_string(&markup->text, "Use was highest ");
 	add_extreme(&markup->text, &week, week.highest);
-	buffer_add_string(&markup->text, " GPUs on average, and lowest ");
+	buffer_add_string(&markup->text, " GPUs in use on average, and lowest ");
 	add_extreme(&markup->text, &week, week.lowest);
 	buffer_add_byte(&markup->text, '.');
 	markup_add_worded(markup, LOOK_ASIDE);
