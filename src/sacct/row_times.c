@@ -172,6 +172,6 @@ int row_times_parse(struct time_parser *parser, const struct cells *cells, struc
 	if (row->at[MOMENT_END])
 		return 0;
 	row->has_blank_end = span_trim(header_cell(header, cells, FIELD_END)).len == 0;
-	row->is_open = header->is_ours && !row->has_blank_end;
+	row->is_open = header_has(header, FIELD_CAPTURED) && !row->has_blank_end;
 	return read_moment(parser, cells, FIELD_SEEN, MOMENT_END, row, &row->seen, err);
 }
