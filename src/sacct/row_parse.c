@@ -3,6 +3,7 @@
 #include "gpuacct/base/duration.h"
 #include "gpuacct/busy/jobstats.h"
 #include "gpuacct/dump/dump.h"
+#include "gpuacct/input/amount.h"
 #include "gpuacct/slurm/resources.h"
 
 #define EVERY_LABEL (BIT(LABEL_COUNT) - 1)
@@ -38,10 +39,8 @@ static inline struct span label_cell(const struct row_parser *parser, const stru
 	struct span cell = cell_for(parser, row, label);
 
 	if (label == FIELD_USER && header_has(parser->plan.header, FIELD_UID) &&
-	    span_trim(cell).len == 0) {
-		cell = cell_for(parser, row, FIELD_UID);
-		span_skip_end(&cell, ".0");
-	}
+	    span_trim(cell).len == 0)
+		return cell_for(parser, row, FIELD_UID);
 	return cell;
 }
 
@@ -85,21 +84,25 @@ static int decode(struct row_parser *parser, enum field field, struct span *text
 	return 0;
 }
 
-static int add_label(struct row_parser *parser, enum field field, struct span cell,
+static int add_label(struct row_parser *parser, const struct cells *row, enum field field,
 		     struct error *err)
 {
+	const bool is_uid = field == FIELD_USER && span_trim(cell_for(parser, row, field)).len == 0;
+	struct span cell = span_trim(label_cell(parser, row, field));
 	struct buffer *out = &parser->scratch;
 	size_t from = out->len;
-	int64_t limit;
+	int64_t number;
 
 	if (field == FIELD_STATE)
 		state_parse(cell, &cell);
 	if (field == FIELD_TIMELIMIT &&
 	    header_column(parser->plan.header, field)->kind->type == CELL_NUMBER && cell.len < 10 &&
-	    span_to_number(cell, &limit))
-		duration_format(limit * MINUTE_S, out);
-	else if (field == FIELD_TIMELIMIT && date_read_duration(cell, &limit))
-		duration_format(limit, out);
+	    span_to_number(cell, &number))
+		duration_format(number * MINUTE_S, out);
+	else if (field == FIELD_TIMELIMIT && date_read_duration(cell, &number))
+		duration_format(number, out);
+	else if (is_uid && amount_read_whole(cell, &number))
+		buffer_add_number(out, (uint64_t)number, 1);
 	else if (add_decoded(parser, field, cell, err) < 0)
 		return -1;
 	for (size_t at = from; field == FIELD_STATE && at < out->len; at++)
@@ -116,8 +119,7 @@ static RARELY_CALLED int learn_labels(struct row_parser *parser, const struct ce
 
 	buffer_reset(&parser->scratch);
 	for (enum field field = 0; field < LABEL_COUNT; field++) {
-		if ((wanted & BIT(field)) &&
-		    add_label(parser, field, span_trim(label_cell(parser, row, field)), err) < 0)
+		if ((wanted & BIT(field)) && add_label(parser, row, field, err) < 0)
 			return -1;
 		if (field == FIELD_CAPTURED && parser->plan.taken)
 			buffer_add_number(&parser->scratch, (uint64_t)parser->plan.taken, 1);

@@ -32,9 +32,12 @@ static int check_gres(const struct sinfo_reader *reader, const struct grid_row *
 	const size_t column = reader->columns.gres;
 	const struct grid_cell *cell = grid_at(grid, row, column);
 	struct span gres = cell->text;
-	const bool may_be_cut = gres.len >= 10 && gres.len == reader->longest_gres &&
-				(gres.len % 5 == 0 || (grid_at(grid, row, 0)->after > 1 &&
-						       !grid_has_room(grid, row, column)));
+	const bool is_last = column + 1 == grid->width;
+	/* Between other separators, the padding of a heading shows the width. */
+	const bool may_be_cut =
+		gres.len >= 10 && gres.len == reader->longest_gres &&
+		(grid->separator == ' ' || !grid->header.count || is_last) &&
+		(gres.len % 5 == 0 || (grid_at(grid, row, 0)->after > 1 && cell->after <= 2));
 
 	if (gres.len == 0)
 		return error_set(err, "the row has no GRES, not even (null)");
@@ -44,7 +47,7 @@ static int check_gres(const struct sinfo_reader *reader, const struct grid_row *
 		return error_set(err, "\"%.*s\" is not GRES", SPAN_SHOWN(gres));
 	if (check_width(gres, reader->cut.gres, "GRES", err) < 0)
 		return -1;
-	if ((may_be_cut || (is_cut_off && column + 1 == grid->width)) && !gres_ends_in_count(gres))
+	if ((may_be_cut || (is_cut_off && is_last)) && !gres_ends_in_count(gres))
 		return error_set(err, "the GRES \"%.*s\" is cut short", SPAN_SHOWN(gres));
 	return 0;
 }

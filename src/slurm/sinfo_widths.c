@@ -102,13 +102,3 @@ size_t grid_cut_length(const struct grid *grid, size_t column)
 			return len;
 	return SIZE_MAX;
 }
-
-bool grid_has_room(const struct grid *grid, const struct grid_row *row, size_t column)
-{
-	const struct grid_cell *cell = grid_at(grid, row, column);
-
-	return cell->after > 2 &&
-	       (grid->header.count
-			? pitch_of(cell) == pitch_of(grid_at(grid, &grid->header, column))
-			: cell->text.len < DEFAULT_WIDTH);
-}

@@ -10,6 +10,3 @@
 
 /* The length from which a cell of the column may have been cut, or SIZE_MAX. */
 size_t grid_cut_length(const struct grid *grid, size_t column);
-
-/* Whether the spaces after it all lie in its own column, and are more than a format's own. */
-bool grid_has_room(const struct grid *grid, const struct grid_row *row, size_t column);

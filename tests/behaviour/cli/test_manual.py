@@ -140,7 +140,7 @@ class Manual(ReplayedCase):
             self.gpuacct("archive", folder, "2025-Q1")
         self.write("old.txt", (DATA / "lab" / "epoch-2025-02.txt").read_bytes())
 
-        self.write("jobs.gz", gzip.compress(b"ann,1,1738400000,1738403600,01:00:00,gres/gpu=1\n"))
+        self.write("jobs.gz", gzip.compress(b"ann,1738400000,1738403600,01:00:00,gres/gpu=1\n"))
         self.env["GPUACCT_CONFIG"] = self.write("site.conf", "rates = rates.csv\nbudgets = grants.csv\n")
         (self.dir / "records").mkdir()
 

@@ -103,6 +103,7 @@ class Text(SinfoCase):
                 self.check((header + "n1|gpu\nn2|gpu:t4\nn3|gpu,mps:100\nn4|gpu:a100:2\n").replace("|", gap), 5)
             self.check("NODELIST|GRES\nn1|gpu\nn2|gpu\n".replace("|", gap), 2)
         self.check(printed([node("n1", "gpu:a100")], {"N": 20, "G": 20}, ""), 1)
+        self.check("NODELIST|GRES|STATE\nn1|gpu:tesla_v100s|idle\n", 1)
         self.check("our gpu nodes\nn1 gpu:2\n", 2)
 
     def test_other_columns_do_not_pass_for_gres(self):
