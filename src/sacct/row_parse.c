@@ -24,24 +24,14 @@ void row_parser_init(struct row_parser *parser, const struct row_plan *plan, str
 			 .fields = header_fields(plan->header) |
 				   (plan->captured ? BIT(FIELD_SEEN) : 0) },
 	};
+	for (enum field field = 0; field < FIELD_COUNT; field++)
+		parser->columns |= header_has(plan->header, field) ? BIT(field) : 0;
 }
 
 static inline struct span cell_for(const struct row_parser *parser, const struct cells *row,
 				   enum field field)
 {
 	return header_cell(parser->plan.header, row, field);
-}
-
-/* A user with no name goes by the UID. */
-static inline struct span label_cell(const struct row_parser *parser, const struct cells *row,
-				     enum field label)
-{
-	struct span cell = cell_for(parser, row, label);
-
-	if (label == FIELD_USER && header_has(parser->plan.header, FIELD_UID) &&
-	    span_trim(cell).len == 0)
-		return cell_for(parser, row, FIELD_UID);
-	return cell;
 }
 
 static void memo_add(memo *known, struct span text, uint32_t number)
@@ -87,8 +77,9 @@ static int decode(struct row_parser *parser, enum field field, struct span *text
 static int add_label(struct row_parser *parser, const struct cells *row, enum field field,
 		     struct error *err)
 {
+	/* A user with no name goes by the UID. */
 	const bool is_uid = field == FIELD_USER && span_trim(cell_for(parser, row, field)).len == 0;
-	struct span cell = span_trim(label_cell(parser, row, field));
+	struct span cell = span_trim(cell_for(parser, row, is_uid ? FIELD_UID : field));
 	struct buffer *out = &parser->scratch;
 	size_t from = out->len;
 	int64_t number;
@@ -136,15 +127,17 @@ static RARELY_CALLED int learn_labels(struct row_parser *parser, const struct ce
 static ALWAYS_INLINE struct span join_labels(struct row_parser *parser, const struct cells *row,
 					     unsigned wanted)
 {
-	size_t longest = row->edges.items[cells_count(row)] + LABEL_COUNT;
+	size_t longest = row->edges.items[cells_count(row)] + LABEL_COUNT + 1;
 	char *end;
 
 	if (parser->key.room <= longest)
 		buffer_reserve(&parser->key, longest);
 	end = parser->key.data;
+	wanted = (wanted | (wanted & BIT(FIELD_USER) ? BIT(FIELD_UID) : 0)) & parser->columns;
 	for (; wanted; wanted &= wanted - 1) {
-		struct span cell = label_cell(parser, row, (enum field)__builtin_ctz(wanted));
+		struct span cell = cells_at(row, parser->plan.header->at[__builtin_ctz(wanted)]);
 
+		/* NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): a row has text */
 		end = mempcpy(end, cell.ptr, cell.len);
 		*end++ = '\0';
 	}

@@ -30,7 +30,7 @@ struct row_parser {
 	bool was_kept; /* it became a run */
 
 	struct time_parser times;
-	unsigned labels, all_labels; /* BIT(field): those to keep, and those that have columns */
+	unsigned labels, all_labels, columns; /* BIT(field): those to keep, to be had, and read */
 	memo label_memo, gres_memo;
 	struct buffer key, scratch;
 	struct last_job last_job;

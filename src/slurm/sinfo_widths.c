@@ -77,13 +77,14 @@ size_t grid_cut_length(const struct grid *grid, size_t column)
 {
 	const bool is_spaced = grid->separator == ' ', is_last = column + 1 == grid->width;
 	struct trial trial = { .has_next = is_spaced && !is_last };
-	const struct grid_cell *cell = NULL;
+	const struct grid_cell *cell;
 	size_t len;
 
 	if (column == NO_COLUMN)
 		return SIZE_MAX;
+	cell = grid_at(grid, grid->rows.items, column);
 	VECTOR_EACH(row, &grid->rows)
-		if (!cell || grid_at(grid, row, column)->text.len > cell->text.len)
+		if (grid_at(grid, row, column)->text.len > cell->text.len)
 			cell = grid_at(grid, row, column);
 	trial.longest = cell;
 	len = cell->text.len;
