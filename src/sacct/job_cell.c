@@ -152,7 +152,7 @@ int job_tell_without_id(const struct sacct_header *header, const struct cells *r
 	*is_step |= !is_job && (header_has(header, FIELD_USER) || has_column_of_jobs(header));
 	if (header_has(header, FIELD_JOB) || has_column_of_jobs(header) || header->is_ours)
 		return 0;
-	billed = !is_job && is_billed(header, row);
+	billed = !(is_job && header_has(header, FIELD_USER)) && is_billed(header, row);
 	start = span_digest(0, header_cell(header, row, FIELD_START));
 	if (*is_step && !billed) {
 		last->has_steps |= holds;

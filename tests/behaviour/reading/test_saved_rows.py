@@ -93,6 +93,7 @@ class Nameless(ReadingCase):
         for column, user in ("Partition", "unknown"), ("UID", "7"):
             self.gives("%s|Start|End|AllocTRES\n7|%s|%s\n|%s|%s\n" % (column, TIMES, TRES, TIMES, TRES), {user: WORTH})
         self.fails("Start|End|AllocTRES\n%s|%s\n%s|%s\n" % (TIMES, self.BILLED, TIMES, TRES), [":3:", "job or a step"])
+        self.fails("QOS|Start|End|AllocTRES\nq|%s|%s\n|%s|%s\n" % (TIMES, self.BILLED, TIMES, TRES), "job or a step")
 
     def test_else_billing_and_start_tell(self):
         job, batch, extern = ("ann", TIMES, self.BILLED), ("", TIMES, TRES), ("", TIMES, self.BILLED)
