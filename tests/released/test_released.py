@@ -11,6 +11,7 @@ import shlex
 import shutil
 import time
 
+from corrections import NOW_AMBIGUOUS, correct_percentages, corrected, known_windows
 from harness import BUILD, DATA, PROGRAM, ROOT, codes, seconds_by
 from messages import Mail
 from readings import DAY, GIB, HOUR, T0, jobstats, record, sacct, write_records
@@ -19,7 +20,7 @@ from replayed import SACCT_FIELDS, ReplayedCase
 
 # Oldest first. The first is 1.0.0, which has no archive.
 RELEASED = os.environ["GPUACCT_RELEASED"].split()
-FIRST, *LATER = RELEASED
+LATER = RELEASED[1:]
 NOW = ["--now", "2025-06-02T09:00"]
 
 PERIODS = """2025 2|2025-03|2025|2025-Q1|2025-W11|2025-03-30|2025-01..2025-04|2024-12|2025-08
@@ -67,15 +68,13 @@ MISREAD = """same-run-raw-id.txt same-run-truncated.txt format-json.json array-t
 stderr-notice.txt float-ids.txt budgets-remarks-total.csv sinfo-gres-cut.txt sinfo-long-no-gres.txt
 sinfo-partition-counts.txt""".split()
 
-# Of a budget of 100000 hours, 599.715 were used, and 1.0.0 rounded both halves up.
-CORRECTED = {"99400.29": "99400.28"}
-
-# gpuacct-changes(7) has these.
-NOW_AMBIGUOUS = [("archive", "--s"), ("archive", "--co")]
-
 
 def lines(text):
     return [shlex.split(line) for line in text.replace("\n", "").split("|")]
+
+
+def midnight(day):
+    return calendar.timegm(time.strptime("2025-" + day, "%Y-%m-%d"))
 
 
 def documents(text):
@@ -116,11 +115,9 @@ class Comparing(ReplayedCase):
             for form in formats:
                 with self.subTest(" ".join(map(str, arguments)), format=form, released=released):
                     old, new = self.run_both(released, [*arguments, *["-f", form] * bool(form)])
-                    self.same_data(released, form, old.stdout, new.stdout)
+                    self.same_data(form, corrected(" ".join(map(str, old.args)), old.stdout), new.stdout)
 
-    def same_data(self, released, form, old, new):
-        for wrong, right in CORRECTED.items() if released == FIRST else ():
-            old = old.replace(wrong, right)
+    def same_data(self, form, old, new):
         if form == "json" and old:
             old, new = documents(old), documents(new)
             self.assertEqual(within(old, new), old)
@@ -164,9 +161,10 @@ class Questions(Comparing):
                              for length in range(1, len(name) + 1)]
                     for word in words + [letter[:2]] * bool(value and letter.strip()):
                         old = self.gpuacct(*command, word, program=released, status=None).stderr
-                        if re.search(r"--%s: it " % name, old) and (*command, word) not in NOW_AMBIGUOUS:
+                        is_ambiguous = word.rstrip("=") in NOW_AMBIGUOUS["".join(command)].split()
+                        if re.search(r"--%s: it " % name, old):
                             with self.subTest(word, command=command, released=released):
-                                self.assertEqual(named(PROGRAM, command, word), ["--" + name])
+                                self.assertEqual(named(PROGRAM, command, word), [] if is_ambiguous else ["--" + name])
 
 
 class Files(Comparing):
@@ -282,7 +280,7 @@ class Kept(Comparing):
                 old = self.gpuacct(*question, *self.SHAPE, "-w", path, program=released).stdout
                 self.calls("sacct")
                 new = self.gpuacct("-r", path, *question, *self.SHAPE).stdout
-                self.same_data(released, "json", old, new)
+                self.same_data("json", old, new)
                 self.assertEqual(self.calls("sacct"), [])
 
     def test_its_metered_dumps_open(self):
@@ -300,7 +298,7 @@ class Kept(Comparing):
             for _ in range(2):
                 self.calls("sacct")
                 new = self.gpuacct(*question).stdout
-                self.same_data(released, "json", old, new)
+                self.same_data("json", old, new)
             self.assertEqual((self.calls("sacct"), codes(json.loads(new))), ([], []))
 
 
@@ -312,7 +310,7 @@ class Archives(Comparing):
 
     def night(self, program, folder, day, purged_until=0):
         """Slurm knows the history as far as that night. Returns what was said."""
-        now = calendar.timegm(time.strptime("2025-" + day, "%Y-%m-%d"))
+        now = midnight(day)
         with open(DATA / "slurm" / "sacct.txt", encoding="utf-8", newline="") as file:
             rows = [row for row in sacct_rows(file.read())
                     if int(row["Submit"]) < now and time_of(row["End"]) >= purged_until]
@@ -334,18 +332,26 @@ class Archives(Comparing):
         entry.write_bytes(entry.read_bytes()[:100])
         self.assertIn("damaged", self.night(released, folder, "03-13", self.PURGED_UNTIL))
 
-    def same_reports(self, released, theirs, ours, now, *more_periods):
+    def same_reports(self, released, theirs, ours, last_night, now, *more_periods):
         """Returns today's report of each period."""
+        def ask(program, *question):
+            return json.loads(self.gpuacct(*question, "--now", "@%d" % midnight(now), program=program,
+                                           env=self.NO_SLURM).stdout)
+
+        gaps = [(midnight("01-13"), midnight("01-20")), (midnight(last_night), midnight(now))]
+        by_type = ["--by", "week,gpu-type", "--show", "capacity", "-f", "json"]
         reports = {}
         for period in ["2025-01", "2025-02", "2025-03", "2025-W11", "2025-Q1", *more_periods]:
             for option in "--archive", "-r":
                 for shape in ["--by", "run", "--show", "queue", "-f", "json"], Kept.SHAPE:
-                    old, new = (self.gpuacct(period, option, folder, "--now", now, *shape, program=program,
-                                             env=self.NO_SLURM).stdout
-                                for program, folder in ((released, theirs), (PROGRAM, ours)))
+                    old, new = ask(released, period, option, theirs, *shape), ask(PROGRAM, period, option, ours, *shape)
+                    if "coverage-gap" in codes(old):
+                        correct_percentages(old, *(
+                            [ask(released, "--since", "@%d" % since, "--until", "@%d" % until, option, theirs, *keys)
+                             for since, until in known_windows(old["period"], gaps)] for keys in (Kept.SHAPE, by_type)))
                     with self.subTest(period, option=option, shape=shape, released=released):
-                        self.same_data(released, "json", old, new)
-                reports[period] = json.loads(new)
+                        self.assertEqual(within(old, new), old)
+                reports[period] = new
         self.assertIn("coverage-gap", codes(reports["2025-01"]))
         return reports
 
@@ -353,7 +359,7 @@ class Archives(Comparing):
         for number, released in enumerate(LATER):
             folder = "weeks%d" % number
             self.written_by(released, folder)
-            february = self.same_reports(released, folder, folder, "2025-04-02")["2025-02"]
+            february = self.same_reports(released, folder, folder, "03-13", "04-02")["2025-02"]
             self.assertEqual((february["total"]["gpu_seconds"], codes(february)), (self.USED["2025-02"], []))
             self.assertIn("RUNNING", seconds_by(self.report(
                 "2025-W11", "--archive", folder, "--by", "state", env=self.NO_SLURM), "state"))
@@ -367,7 +373,7 @@ class Archives(Comparing):
                                env=self.NO_SLURM).stdout
             for option in "--archive", "-r":
                 new = self.gpuacct("2025-02", option, folder, *Kept.SHAPE, env=self.NO_SLURM).stdout
-                self.same_data(released, "json", old, new)
+                self.same_data("json", old, new)
                 self.assertIn("coverage-gap", codes(json.loads(new)))
 
     def test_it_is_carried_on(self):
@@ -375,9 +381,9 @@ class Archives(Comparing):
             theirs, ours = "theirs%d" % number, "ours%d" % number
             self.written_by(released, theirs)
             shutil.copytree(self.dir / theirs, self.dir / ours)
-            for day, now, *more_periods in ("03-14", "2025-04-02"), ("05-20", "2025-06-02", "2025-04", "2025-05"):
+            for day, now, *more_periods in ("03-14", "04-02"), ("05-20", "06-02", "2025-04", "2025-05"):
                 self.night(released, theirs, day, self.PURGED_UNTIL)
                 self.assertEqual(self.night(PROGRAM, ours, day, self.PURGED_UNTIL), "")
-                reports = self.same_reports(released, theirs, ours, now, *more_periods)
+                reports = self.same_reports(released, theirs, ours, day, now, *more_periods)
             for month, used in self.USED.items():
                 self.assertEqual((reports[month]["total"]["gpu_seconds"], codes(reports[month])), (used, []))

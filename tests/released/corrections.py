@@ -1,0 +1,67 @@
+"""Each result that a release got wrong, and the right one. gpuacct-changes(7) has them all."""
+import datetime
+import re
+
+# The sample archive ends 679 hours before the questions' now, and has 28 GPUs then.
+Q2_USED, Q2_AVAILABLE, Q2_UNKNOWN = 45960593, 28 * 91 * 86400, 28 * 679 * 3600
+Q2_WRONG, Q2_RIGHT = Q2_USED / Q2_AVAILABLE, Q2_USED / (Q2_AVAILABLE - Q2_UNKNOWN)
+
+GAP_ALONE = {'"warnings": []': '"warnings": [{"code": "coverage-gap"}]'}
+
+# What a command line matches, and the text to replace in its released output.
+CORRECTIONS = {
+    # Of a budget of 100000 hours, 599.715 were used, and 1.0.0 rounded both halves up.
+    r"d59afd1": {"99400.29": "99400.28"},
+    # Unknown time is not idle time.
+    r"2025-Q2 .*--archive weeks": {
+        f"{Q2_WRONG:.2%}\n": f"{Q2_RIGHT:.2%}\nGPU-Hours Unknown:      {Q2_UNKNOWN / 3600:.2f}\n",
+        f'"used_percent": {100 * Q2_WRONG:.2f}': f'"used_percent": {100 * Q2_RIGHT:.2f}',
+        f"_used_ratio {Q2_WRONG:.12g}": f"_used_ratio {Q2_RIGHT:.12g}",
+    },
+    r"2025-02 .*sheets/ours": {'"used_percent": 0.00': '"used_percent": null'},
+    # These files have no job after the first three days of March.
+    r"2025-03 .*faults/(array-throttle-comma|float-ids|month-edge|same-run-(raw-id|truncated)|start-none"
+    r"|stderr-notice)\.txt": GAP_ALONE,
+}
+
+# Abbreviations that fit several options, and meant the oldest.
+OF_REPORTS = "--bu --com --comp --e --g --gp --gpu --no- --o --p --r --re --ti --to --w"
+NOW_AMBIGUOUS = {
+    "": OF_REPORTS,
+    "recent": OF_REPORTS + " --no-c --no-co",
+    "check": "--g --gp --gpu --no --r --re",
+    "archive": "--co --n --no --s",
+    "meter": "--l",
+    "ray": "--l",
+}
+
+
+def corrected(command_line, output):
+    for pattern, replacements in CORRECTIONS.items():
+        for wrong, right in replacements.items() if re.search(pattern, command_line) else ():
+            output = output.replace(wrong, right)
+    return output
+
+
+def known_windows(period, gaps):
+    """What is left of a report's period, in seconds since 1970. The gaps are in order."""
+    since, until = (int(datetime.datetime.fromisoformat(period[end]).timestamp()) for end in ("since", "until"))
+    edges = [since, *(min(max(edge, since), until) for gap in gaps for edge in gap), until]
+    return [(start, end) for start, end in zip(edges[::2], edges[1::2]) if start < end]
+
+
+def correct_percentages(report, uses, capacities):
+    """Take them from the released reports of the known windows: by the same keys, and by week and type."""
+    def percent(used, available):
+        return float("%.2f" % (100 * sum(used) / sum(available))) if sum(available) else None
+
+    def alike(row, reports, column, *keys):
+        return [other[column] for part in reports for other in part["rows"] if all(other[k] == row[k] for k in keys)]
+
+    report["total"]["used_percent"] = percent([part["total"]["gpu_seconds"] for part in uses],
+                                              [part["capacity"]["available_gpu_seconds"] for part in uses])
+    for row in report["rows"]:
+        if "used_percent" in row:
+            row["used_percent"] = percent(alike(row, uses, "gpu_seconds", "week", "account", "gpu_type"),
+                                          alike(row, capacities, "available_gpu_seconds", "week", "gpu_type"))
+    return report
