@@ -2,6 +2,8 @@
 
 #include "ledger/measures/measures.h"
 
+#define ROWS_AHEAD 8
+
 struct listed_run {
 	int64_t gpu_seconds;
 	uint64_t job_start; /* the first bytes of its id, which settle most ties */
@@ -149,6 +151,11 @@ const struct cell *run_list_row(struct run_list *list, size_t index)
 {
 	struct row row = list->others;
 
+	/* In order of size, runs are all over memory, and would each be waited for. */
+	if (index + ROWS_AHEAD < list->runs.count) {
+		__builtin_prefetch(list->runs.items[index + ROWS_AHEAD].run);
+		__builtin_prefetch(&list->runs.items[index + ROWS_AHEAD].run->allocation);
+	}
 	if (index < list->runs.count) {
 		row = (struct row){ .gpu_seconds[PIECE_HELD] = list->runs.items[index].gpu_seconds,
 				    .runs = 1 };

@@ -73,7 +73,6 @@ static const struct {
 	[LOOK_NUMBER] = { "number", "td", " align=\"right\" nowrap", ROW, DARK_ROW },
 	[LOOK_BAR] = { "bar", "td", "", ROW, DARK_ROW },
 	[LOOK_SUBTOTAL] = { "subtotal", "tr", "", "background:#f1f4f8", "background:#20262e" },
-
 };
 
 static const struct {
@@ -133,14 +132,22 @@ void markup_add_rules(struct markup *markup)
 	markup_add(markup, "}\n");
 }
 
+/* Thousands of statements are mostly tags, for which printf() is slow. The list ends in NULL. */
+static void add_all(struct markup *markup, const char *const *parts)
+{
+	for (; *parts; parts++)
+		buffer_add_string(markup->out, *parts);
+}
+
+#define ADD_ALL(markup, ...) add_all(markup, (const char *const[]){ __VA_ARGS__, NULL })
+
 void markup_begin(struct markup *markup, enum look look, const char *class, const char *style)
 {
-	buffer_printf(markup->out, "<%s class=\"%s%s%s\"%s", looks[look].tag, looks[look].name,
-		      *class ? " " : "", class, looks[look].attributes);
+	ADD_ALL(markup, "<", looks[look].tag, " class=\"", looks[look].name, *class ? " " : "",
+		class, "\"", looks[look].attributes);
 	if (markup->is_mail || *style)
-		buffer_printf(markup->out, " style=\"%s%s%s\"",
-			      markup->is_mail ? looks[look].style : "",
-			      markup->is_mail && *style ? ";" : "", style);
+		ADD_ALL(markup, " style=\"", markup->is_mail ? looks[look].style : "",
+			markup->is_mail && *style ? ";" : "", style, "\"");
 }
 
 void markup_open(struct markup *markup, enum look look)
@@ -151,7 +158,7 @@ void markup_open(struct markup *markup, enum look look)
 
 void markup_close(struct markup *markup, enum look look)
 {
-	buffer_printf(markup->out, "</%s>", looks[look].tag);
+	ADD_ALL(markup, "</", looks[look].tag, ">");
 }
 
 void markup_add(struct markup *markup, const char *html)
@@ -195,10 +202,9 @@ void markup_add_element(struct markup *markup, enum look look, const char *text)
 
 void markup_add_block(struct markup *markup, enum paint paint, size_t percent, size_t height_px)
 {
-	buffer_printf(markup->out, "<td class=\"%s\"", paints[paint].name);
+	ADD_ALL(markup, "<td class=\"", paints[paint].name, "\"");
 	if (markup->is_mail)
-		buffer_printf(markup->out, " style=\"" BLOCK "background:%s\"",
-			      paints[paint].colour);
+		ADD_ALL(markup, " style=\"", BLOCK, "background:", paints[paint].colour, "\"");
 	if (percent)
 		buffer_printf(markup->out, " width=\"%zu%%\"", percent);
 	if (markup->text.len) {

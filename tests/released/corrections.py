@@ -6,7 +6,8 @@ import re
 Q2_USED, Q2_AVAILABLE, Q2_UNKNOWN = 45960593, 28 * 91 * 86400, 28 * 679 * 3600
 Q2_WRONG, Q2_RIGHT = Q2_USED / Q2_AVAILABLE, Q2_USED / (Q2_AVAILABLE - Q2_UNKNOWN)
 
-GAP_ALONE = {'"warnings": []': '"warnings": [{"code": "coverage-gap"}]'}
+WITH_A_GAP = {'"warnings": [\n': '"warnings": [{"code": "coverage-gap"},',
+              '"warnings": []': '"warnings": [{"code": "coverage-gap"}]'}
 
 # What a command line matches, and the text to replace in its released output.
 CORRECTIONS = {
@@ -21,8 +22,20 @@ CORRECTIONS = {
     r"2025-02 .*sheets/ours": {'"used_percent": 0.00': '"used_percent": null'},
     # These files have no job after the first three days of March.
     r"2025-03 .*faults/(array-throttle-comma|float-ids|month-edge|same-run-(raw-id|truncated)|start-none"
-    r"|stderr-notice)\.txt": GAP_ALONE,
+    r"|stderr-notice)\.txt": WITH_A_GAP,
 }
+
+# Saved nodes that 1.1.0 guessed at or miscounted, and their GPUs. None is a refusal.
+RECOUNTED = {
+    "faults/sinfo-partition-counts.txt": None, "faults/sinfo-features-as-nodes.txt": None,
+    "faults/sinfo-partition-as-node.txt": None, "faults/sinfo-cpus-as-count.txt": None,
+    "faults/sinfo-aiot-header.txt": 14, "faults/sinfo-cloud-off.json": 12,
+    "sinfo/counts-no-header.txt": None, "sinfo/numbers-no-header.txt": None, "sinfo/spaces-no-header.txt": None,
+    "sinfo/cloud-off.txt": 28, "sinfo/cloud-or-saving.txt": None, "sinfo/counts-by-node.txt": None}
+
+# Saved jobs that 1.1.0 dropped, gave to nobody or counted twice. expected.tsv has their right answers.
+RECOUNTED_JOBS = ["faults/" + name for name in (
+    "blank-user-no-jobid.txt", "uid-without-name.txt", "float-id-long.txt", "federation-pending.txt")]
 
 # Abbreviations that fit several options, and meant the oldest.
 OF_REPORTS = "--bu --com --comp --e --g --gp --gpu --no- --o --p --r --re --ti --to --w"

@@ -11,7 +11,7 @@ import shlex
 import shutil
 import time
 
-from corrections import NOW_AMBIGUOUS, correct_percentages, corrected, known_windows
+from corrections import NOW_AMBIGUOUS, RECOUNTED, RECOUNTED_JOBS, correct_percentages, corrected, known_windows
 from harness import BUILD, DATA, PROGRAM, ROOT, codes, seconds_by
 from messages import Mail
 from readings import DAY, GIB, HOUR, T0, jobstats, record, sacct, write_records
@@ -182,14 +182,40 @@ class Files(Comparing):
     def test_saved_files(self):
         self.remove("sacct", "sacctmgr", "sinfo", "squeue")
         with open(DATA / "expected.tsv") as table:
-            asked = {case["args"] for case in csv.DictReader(table, delimiter="\t")}
+            asked = {case["args"] for case in csv.DictReader(table, delimiter="\t")
+                     if not {*RECOUNTED, *RECOUNTED_JOBS} & {*case["args"].split()}}
         for arguments in sorted(asked):
             self.same(*shlex.split(arguments), *NOW * ("--now" not in arguments),
                       releases=LATER if any(name in arguments for name in MISREAD) else RELEASED)
         for path in sorted((DATA / "sheets").iterdir()):
             self.same("2025-02", "-g", 28, "-r", path, *NOW)
         for path in sorted((DATA / "sinfo").iterdir()):
-            self.same("2025-03", "-r", "faults/states.txt", "--sinfo", path, *NOW)
+            if "sinfo/" + path.name not in RECOUNTED:
+                self.same("2025-03", "-r", "faults/states.txt", "--sinfo", path, *NOW)
+
+    def test_saved_jobs_that_are_counted_otherwise(self):
+        self.write("open", "User|JobID|Start|End|AllocTRES\nann|1|2025-03-03T00:00:00|Unknown|gres/gpu=1\n")
+        for path in [*RECOUNTED_JOBS, "open"]:
+            with self.subTest(path):
+                old, new = self.run_both(LATER[0], ["2025-03-03..2025-03-04", "-r", path, "-g", 16, "-f", "csv",
+                                                    *["--show", "queue"] * ("federation" in path)])
+                self.assertNotEqual(old.stdout, new.stdout)
+
+    def test_saved_nodes_that_are_counted_otherwise(self):
+        def gpus(program, *more):
+            result = self.gpuacct("2025-03", "-r", "faults/states.txt", "-f", "json", "--sinfo", *more,
+                                  program=program, status=None)
+            self.assertEqual(result.returncode, 0 if result.stdout else 1)
+            return json.loads(result.stdout)["capacity"]["gpus"] if result.stdout else None
+
+        for path, right in RECOUNTED.items():
+            with self.subTest(path):
+                self.assertEqual(gpus(PROGRAM, path), right)
+                self.assertNotEqual(gpus(LATER[0], path), right)
+        self.write("jobs", "Partition|Start|End|AllocTRES\ngpu|2025-03-10T00:00:00|2025-03-10T01:00:00|gres/gpu=1\n")
+        for program, status in (LATER[0], 0), (PROGRAM, 1):
+            self.gpuacct("2025-03", "-r", "jobs", "--sinfo", "sinfo/commas.txt", "-p", "gpu", program=program,
+                         status=status)
 
     def test_mail_has_the_same_headers_and_figures(self):
         for released in RELEASED:

@@ -22,6 +22,7 @@ struct step {
 	int64_t priced_since;
 	size_t era;	 /* of the account tree */
 	bool is_counted; /* it passes the conditions */
+	uint32_t row;	 /* from 1, once it has a piece, if the only key is one of time */
 };
 
 enum piece_kind {

@@ -33,10 +33,18 @@ static struct row *add_row(struct tally *tally, const struct cell *cells, const 
 
 struct row *rows_find_for(struct tally *tally, const struct piece *piece)
 {
+	const struct keys *keys = &tally->request.keys;
+	struct step *step = &tally->steps.items[piece->step - tally->steps.items];
 	struct cell cells[MOST_KEY_CELLS];
+	struct row *row;
 
-	keys_fill(&tally->request.keys, &tally->reader, piece, cells);
-	return add_row(tally, cells, piece->step, piece->run);
+	if (step->row)
+		return &tally->rows.items[step->row - 1];
+	keys_fill(keys, &tally->reader, piece, cells);
+	row = add_row(tally, cells, step, piece->run);
+	if (keys->count == 1 && keys->items[0]->is_time)
+		step->row = (uint32_t)(row - tally->rows.items) + 1;
+	return row;
 }
 
 static bool has_text(const struct cell *cell)
