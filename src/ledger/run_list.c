@@ -2,7 +2,7 @@
 
 #include "ledger/measures/measures.h"
 
-#define ROWS_AHEAD 8
+#define ROWS_AHEAD ((size_t)8)
 
 struct listed_run {
 	int64_t gpu_seconds;
@@ -152,9 +152,15 @@ const struct cell *run_list_row(struct run_list *list, size_t index)
 	struct row row = list->others;
 
 	/* In order of size, runs are all over memory, and would each be waited for. */
-	if (index + ROWS_AHEAD < list->runs.count) {
-		__builtin_prefetch(list->runs.items[index + ROWS_AHEAD].run);
-		__builtin_prefetch(&list->runs.items[index + ROWS_AHEAD].run->allocation);
+	if (index + 2 * ROWS_AHEAD < list->runs.count) {
+		const struct run *far = list->runs.items[index + 2 * ROWS_AHEAD].run;
+		const struct run *near = list->runs.items[index + ROWS_AHEAD].run;
+
+		__builtin_prefetch(far);
+		__builtin_prefetch(&far->allocation);
+		if (near->details)
+			__builtin_prefetch(
+				&list->readers->data->runs.details.items[near->details - 1]);
 	}
 	if (index < list->runs.count) {
 		row = (struct row){ .gpu_seconds[PIECE_HELD] = list->runs.items[index].gpu_seconds,

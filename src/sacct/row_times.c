@@ -162,6 +162,7 @@ int row_times_parse(struct time_parser *parser, const struct cells *cells, struc
 	row->is_local = row->is_ambiguous = row->lacks_seconds = false;
 	memset(row->at, 0, sizeof(row->at));
 	memset(row->other, 0, sizeof(row->other));
+#pragma GCC unroll 4
 	for (enum moment moment = 0; moment < MOMENT_COUNT; moment++)
 		if (read_moment(parser, cells, moment_field(moment), moment, row, &row->at[moment],
 				err) < 0)
