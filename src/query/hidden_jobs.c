@@ -2,23 +2,13 @@
 
 #include "gpuacct/slurm/privacy.h"
 
-/* slurmdbd lists the sub-accounts of a coordinator's accounts too. */
-static bool is_coordinated(struct query *query, const char *account)
-{
-	return intern_has(privacy_coordinated(&query->slurm), account);
-}
-
 static bool shows_other_users(struct query *query, const struct run_set *set)
 {
-	const char *caller = privacy_caller();
-
 	for (uint32_t id = 1; id <= set->labels.count; id++) {
 		const struct run run = { .labels = id };
-		const char *user = run_label(set, &run, FIELD_USER),
-			   *account = run_label(set, &run, FIELD_ACCOUNT);
 
-		if (*user && *account && !span_is_any_case(span_of(user), caller) &&
-		    !is_coordinated(query, account))
+		if (privacy_is_stranger(&query->slurm, run_label(set, &run, FIELD_USER),
+					run_label(set, &run, FIELD_ACCOUNT)))
 			return true;
 	}
 	return false;
@@ -50,7 +40,8 @@ static bool asks_only_for_own(struct query *query)
 	bool are_coordinated = accounts->count > 0;
 
 	for (uint32_t id = 1; id <= accounts->count; id++)
-		are_coordinated &= is_coordinated(query, intern_string(accounts, id));
+		are_coordinated &=
+			intern_has(privacy_coordinated(&query->slurm), intern_string(accounts, id));
 	return are_coordinated || (users->count == 1 && intern_has(users, privacy_caller()));
 }
 

@@ -85,3 +85,9 @@ const struct intern *privacy_coordinated(struct slurm *slurm)
 	ask_rank(slurm);
 	return &slurm->coordinated;
 }
+
+bool privacy_is_stranger(struct slurm *slurm, const char *user, const char *account)
+{
+	return *user && *account && !span_is_any_case(span_of(user), privacy_caller()) &&
+	       !intern_has(privacy_coordinated(slurm), account);
+}

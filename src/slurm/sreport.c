@@ -1,8 +1,8 @@
 #include "gpuacct/slurm/sreport.h"
 
 #include <time.h>
-#include <unistd.h>
 
+#include "gpuacct/slurm/privacy.h"
 #include "gpuacct/slurm/resources.h"
 
 #define CLUSTER_USE                                                                                \
@@ -90,7 +90,9 @@ void sreport_ask_cluster_ahead(struct slurm *slurm, const struct sreport *srepor
 
 struct user_reading {
 	struct sreport *sreport;
+	struct slurm *slurm;
 	int64_t users_s, root_s;
+	bool shows_stranger;
 };
 
 /* There is a row for each user and account, and one with no user for each account's sum. */
@@ -107,6 +109,9 @@ static int take_user(void *context, const struct reply *reply, struct error *err
 
 	reading->users_s += *user ? seconds : 0;
 	reading->root_s += !*user && strcmp(account, "root") == 0 ? seconds : 0;
+	reading->shows_stranger |=
+		privacy_of_accounting(reading->slurm, "users") == PRIVACY_UNKNOWN &&
+		privacy_is_stranger(reading->slurm, user, account);
 	if (*user && filter_passes(sreport->filter, FACET_USER, user) &&
 	    filter_takes_in(sreport->filter, FACET_ACCOUNT, account, place))
 		MAP_ADD(&sreport->users, span_of(user), NULL)->gpu_seconds += seconds;
@@ -118,7 +123,7 @@ static int take_user(void *context, const struct reply *reply, struct error *err
 
 int sreport_ask_users(struct slurm *slurm, struct sreport *sreport, struct error *err)
 {
-	struct user_reading reading = { .sreport = sreport };
+	struct user_reading reading = { sreport, .slurm = slurm };
 
 	if (slurm_ask_table(
 		    slurm,
@@ -129,10 +134,15 @@ int sreport_ask_users(struct slurm *slurm, struct sreport *sreport, struct error
 			    true),
 		    "Login", take_user, &reading, err) < 0)
 		return -1;
-	/* The sum of all accounts is shown to everyone, or to nobody. */
-	if (geteuid() != 0 &&
-	    (reading.users_s < reading.root_s || (!reading.root_s && sreport->allocated_s)))
-		return error_set(err, "PrivateData hides other users from sreport");
+	/*
+	 * The sum of all accounts is shown to everyone, or to nobody. It also has the idle time of
+	 * an account's reservation, which is no user's.
+	 */
+	if ((reading.users_s < reading.root_s || (!reading.root_s && sreport->allocated_s)) &&
+	    !reading.shows_stranger &&
+	    (privacy_of_accounting(slurm, "users") != PRIVACY_SHOWS ||
+	     privacy_of_accounting(slurm, "usage") != PRIVACY_SHOWS))
+		return error_set(err, "PrivateData may hide other users from sreport");
 	return 0;
 }
 

@@ -59,6 +59,25 @@ class Configuration(LabCase):
         self.assertIn("PrivateData", check["message"])
 
 
+class AccountReservation(LabCase):
+    open_lab = staticmethod(lambda: None)
+
+    def test_its_idle_time_is_not_taken_for_hidden_users(self):
+        self.own_lab("""node gpu01 1735689600 0 a100:4
+reserve gpu01 1740960000 1740996000 alice physics
+job 1 bob physics gpu normal x COMPLETED 1741000000 1741000000 1741007200 a100 1 gpu01 - -
+""", "--no-rollup")
+        account = self.lab.table("sacctmgr", "-nP", "show", "assoc", "account=physics", "format=User,ID")
+        self.lab.sql("UPDATE lab_resv_table SET assoclist = '%s'" % dict(account)[""])
+        self.lab.run("sacctmgr", "-i", "rollup", "2025-03-03", "2025-03-04")
+        self.assertEqual(self.lab.sreport_users("2025-03-03", "2025-03-04"), {"bob": 2 * HOUR})
+        self.assertIn(["root", str(42 * HOUR)],
+                      self.lab.sreport("AccountUtilizationByUser", "2025-03-03", "2025-03-04", "Account,Used"))
+        self.assertEqual(self.lab.checks("2025-03-03", user="alice")["sreport"]["status"], "passed")
+        with self.lab.configured("slurmdbd.conf", "PrivateData=users"):
+            self.assertEqual(self.lab.checks("2025-03-03", user="alice")["sreport"]["status"], "skipped")
+
+
 class Runaway(LabCase):
     open_lab = staticmethod(edges)
 

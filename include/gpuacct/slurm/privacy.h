@@ -17,3 +17,6 @@ enum privacy privacy_of_controller(struct slurm *slurm, struct span config, cons
 
 /* The accounts whose jobs the caller sees in any case. */
 const struct intern *privacy_coordinated(struct slurm *slurm);
+
+/* Whether PrivateData would hide a user's use of an account from a caller who is no operator. */
+bool privacy_is_stranger(struct slurm *slurm, const char *user, const char *account);
