@@ -233,7 +233,8 @@ void checklist_make(struct checklist *list, const struct dataset *data,
 	name_pending(&list->checks[WARNING_RUNAWAY], data, question);
 	intern_add_all(&renamed, &audit->names.changes);
 	if (!skip(&list->checks[CHECK_SREPORT], audit->sreport.failure.text))
-		reconcile(&list->checks[CHECK_SREPORT], data, question, audit, &renamed);
+		reconcile(&list->checks[CHECK_SREPORT], data, question, audit, &report->warnings,
+			  &renamed);
 	check_renamed(&list->checks[CHECK_RENAMED], &renamed, audit);
 	intern_release(&renamed);
 }

@@ -163,8 +163,29 @@ static void list_differences(struct check *check, const struct balances *balance
 	buffer_release(&example);
 }
 
+/* After a purge the sums are all that is left, and a new rollup would lose them too. */
+static void name_cause(struct check *check, const struct warnings *warnings, bool we_have_more)
+{
+	const enum warning_code loss =
+		warnings->of[WARNING_PURGED].count ? WARNING_PURGED : WARNING_COVERAGE_GAP;
+
+	if (warnings->of[loss].count) {
+		buffer_add_string(&check->message,
+				  ", whose sums outlive the jobs that are missing");
+		check->remedy = warning_kinds[loss].remedy;
+		return;
+	}
+	buffer_printf(&check->message, ", as when its rollup is stale after jobs were %s",
+		      we_have_more ? "corrected, or users have no association"
+				   : "corrected or deleted");
+	check->remedy =
+		"if sacct's jobs are right, so is a live report: refresh any archive or cache, "
+		"and use --allow sreport. \"sacctmgr rollup\" adds what sreport lacks, but "
+		"keeps a user's hours that no longer have a job";
+}
+
 void reconcile(struct check *check, const struct dataset *data, const struct question *question,
-	       const struct audit *audit, struct intern *renamed)
+	       const struct audit *audit, const struct warnings *warnings, struct intern *renamed)
 {
 	struct balances balances = { 0 };
 	bool we_have_more = false;
@@ -193,11 +214,10 @@ void reconcile(struct check *check, const struct dataset *data, const struct que
 						   "reservations that may explain it");
 	} else if (check->count) {
 		check->verdict = VERDICT_FOUND;
-		check->remedy = "look for purged, hidden or repaired jobs, and for users with no "
-				"association; \"sacctmgr rollup\" rebuilds sreport's sums";
 		buffer_printf(&check->message,
 			      "%" PRId64 " of %" PRId64 " users differ from sreport", check->count,
 			      users);
+		name_cause(check, warnings, we_have_more);
 	} else {
 		buffer_printf(&check->message, "%" PRId64 " user%s reconciled with sreport", users,
 			      text_plural(users));

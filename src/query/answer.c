@@ -5,9 +5,6 @@
 #include "query/purged_jobs.h"
 #include "query/store.h"
 
-/* Slurm takes no time from the first days of 1970. */
-#define EARLIEST (4 * WEEK_S)
-
 void asker_open(struct asker *asker, struct query *query, const char *cluster, struct window whole,
 		bool keep_all)
 {

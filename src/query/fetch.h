@@ -4,6 +4,9 @@
 #include "gpuacct/query/query.h"
 #include "gpuacct/slurm/sacct_command.h"
 
+/* Slurm takes no time from the first days of 1970. */
+#define EARLIEST (4 * WEEK_S)
+
 struct fetch {
 	struct query *query;
 	const char *cluster; /* "" for the local one */

@@ -1,13 +1,16 @@
 /*
- * sreport's sums outlive the jobs, so they show a purge however it was made. Where they cannot be
- * used, slurmdbd's settings say what it is bound to have dropped.
+ * sreport's sums outlive the jobs, so they show a purge however it was made. They outlive a
+ * correction too, but only a purge takes the oldest first. Besides, slurmdbd's settings
+ * say what it is bound to have dropped.
  */
 #include "query/purged_jobs.h"
 
+#include "gpuacct/model/merge.h"
 #include "gpuacct/model/resolved_capacity.h"
 #include "gpuacct/slurm/accounting.h"
 #include "gpuacct/slurm/controller.h"
 #include "gpuacct/slurm/sreport.h"
+#include "query/fetch.h"
 
 /* Less than this is somebody's correction of one job, which `check` finds. */
 #define LEAST_EXCESS_S MINUTE_S
@@ -17,6 +20,7 @@
  */
 #define FIRST_TO_PURGE_BY_END 2302
 #define USUAL_LONGEST_JOB_S WEEK_S
+#define MOST_WEEKS_BACK 10
 
 enum evidence {
 	NO_EVIDENCE,
@@ -25,6 +29,13 @@ enum evidence {
 	EXCESS_EXPLAINED, /* it has more, which need not be jobs */
 	SOME_MISSING
 };
+
+static const char *cluster_of(const struct source *source)
+{
+	const struct intern *clusters = &source->filter.names[FACET_CLUSTER];
+
+	return intern_string(clusters, LESSER(clusters->count, 1));
+}
 
 static bool is_of(const struct source *source, const struct run_set *set, const struct run *run)
 {
@@ -51,7 +62,6 @@ static int64_t charged_for(const struct run_set *set, const struct source *sourc
 static int64_t charged_early(struct query *query, const struct run_set *set,
 			     const struct source *source, struct window hours)
 {
-	const struct intern *clusters = &source->filter.names[FACET_CLUSTER];
 	struct buffer config = { 0 };
 	struct error unused;
 	int64_t gpu_seconds = 0;
@@ -61,8 +71,7 @@ static int64_t charged_early(struct query *query, const struct run_set *set,
 			gpu_seconds += run_allocation(set, run)->gpus *
 				       window_length(sreport_charged_early(run, hours));
 	if (gpu_seconds &&
-	    (controller_config(&query->slurm, intern_string(clusters, LESSER(clusters->count, 1)),
-			       &config, &unused) < 0 ||
+	    (controller_config(&query->slurm, cluster_of(source), &config, &unused) < 0 ||
 	     !controller_resumes_nodes(buffer_span(&config))))
 		gpu_seconds = 0;
 	buffer_release(&config);
@@ -102,15 +111,54 @@ static enum evidence ask_sreport(struct query *query, const struct dataset *data
 	return evidence;
 }
 
+/*
+ * The first End that Slurm still has, if that is sooner than `until`. A runaway outlives any purge,
+ * and its repair puts its End at its Start, so a run of no length does not count.
+ */
+static int64_t first_end(const struct run_set *set, const struct source *source, int64_t until)
+{
+	VECTOR_EACH(run, &set->runs)
+		if (run->ending == RUN_FINISHED && run->start && run->start < run->end &&
+		    run_captured(set, run) == source->taken && is_of(source, set, run))
+			until = LESSER(until, run->end);
+	return until;
+}
+
 /* The hours before any job that is left had ended. A purge takes the oldest, and so shows there. */
 static struct window first_hours(const struct run_set *set, const struct source *source,
 				 struct window hours)
 {
-	VECTOR_EACH(run, &set->runs)
-		if (run->ending == RUN_FINISHED && run->end > hours.since &&
-		    run->end < hours.until && is_of(source, set, run))
-			hours.until = run->end;
-	return sreport_hours(hours);
+	return sreport_hours((struct window){ hours.since, first_end(set, source, hours.until) });
+}
+
+/* Add the jobs of some other time, with or without GPUs. */
+static bool probe(struct query *query, const struct source *source, struct window window,
+		  struct dataset *data)
+{
+	struct fetch fetch = fetch_begin(query, cluster_of(source), window, true);
+	struct source own = { .captured = query_now(query), .taken = source->taken };
+	struct error unused;
+
+	fetch.reading.skip_bad_rows = true;
+	return fetch_alive(&fetch, window, &own, data, &unused) == 0 &&
+	       merge_runs(&data->runs, own.captured, &unused) == 0;
+}
+
+/* The search widens only while it finds nothing, so that no answer is large. */
+static bool has_job_before(struct query *query, const struct source *source, int64_t instant)
+{
+	struct window window = { instant - WEEK_S, instant };
+	struct dataset past = { 0 };
+	bool has = false;
+
+	while (!has && window_length(window) && probe(query, source, window, &past)) {
+		has = first_end(&past.runs, source, instant) < instant;
+		window = (struct window){
+			GREATER(window.since - 16 * window_length(window), EARLIEST), window.since
+		};
+	}
+	dataset_release(&past);
+	return has;
 }
 
 /* The hour from which none is missing. */
@@ -134,6 +182,39 @@ static int64_t find_end_of_purge(struct query *query, const struct dataset *data
 	return range.until;
 }
 
+/*
+ * 0 if what the hours lack was not purged. A purge shows before the oldest job that is left had
+ * ended. Jobs that went by their Submit may run on, so it lasts until a whole week lacks nothing.
+ */
+static int64_t purged_by_sums(struct query *query, const struct dataset *data,
+			      const struct source *source, struct window hours, int weeks_back)
+{
+	const struct window first = first_hours(&data->runs, source, hours);
+	const struct window before = { hours.since - WEEK_S, hours.since };
+	const enum evidence evidence = ask_sreport(query, data, source, first);
+	struct window next = { first.until, first.until };
+
+	if (!window_length(first) || (evidence != SOME_MISSING && evidence != NO_EVIDENCE) ||
+	    has_job_before(query, source, hours.since)) {
+		struct dataset past = { 0 };
+		const bool runs_on =
+			weeks_back &&
+			(!probe(query, source, before, &past) ||
+			 (ask_sreport(query, &past, source, before) == SOME_MISSING &&
+			  purged_by_sums(query, &past, source, before, weeks_back - 1)));
+
+		dataset_release(&past);
+		if (!runs_on)
+			return 0;
+		next.until = hours.since;
+	}
+	do
+		next = (struct window){ next.until, LESSER(next.until + WEEK_S, hours.until) };
+	while (ask_sreport(query, data, source, next) == SOME_MISSING);
+	hours.until = next.since;
+	return window_length(hours) ? find_end_of_purge(query, data, source, hours) : 0;
+}
+
 /* A cluster whose first size is recorded after some time had no jobs to lose before it. */
 static bool existed_before(struct query *query, const struct dataset *data,
 			   const struct source *source, int64_t instant)
@@ -155,23 +236,22 @@ static bool existed_before(struct query *query, const struct dataset *data,
 	return !is_new;
 }
 
+/* Sums that lack nothing do not overrule it, since a new rollup forgets purged jobs. */
 static int64_t purged_by_setting(struct query *query, const struct dataset *data,
-				 const struct source *source)
+				 const struct source *source, bool is_borne_out)
 {
 	const int64_t limit = accounting_purged_until(&query->slurm, "PurgeJobAfter");
-	const int64_t reach = limit + (accounting_release(&query->slurm) < FIRST_TO_PURGE_BY_END
-					       ? USUAL_LONGEST_JOB_S
-					       : 0);
+	const bool may_run_on =
+		!is_borne_out && accounting_release(&query->slurm) < FIRST_TO_PURGE_BY_END;
+	const int64_t reach = limit + (may_run_on ? USUAL_LONGEST_JOB_S : 0);
 
-	if (!limit || reach <= source->window.since)
+	if (!limit || reach <= source->window.since || !existed_before(query, data, source, limit))
 		return 0;
 	/* An older job that is still there shows that the setting has not yet been applied. */
-	VECTOR_EACH(run, &data->runs.runs)
-		if (run->ending == RUN_FINISHED && run->end < limit &&
-		    run_captured(&data->runs, run) == source->taken &&
-		    is_of(source, &data->runs, run))
-			return 0;
-	return existed_before(query, data, source, limit) ? reach : 0;
+	return first_end(&data->runs, source, limit) < limit ||
+			       (is_borne_out && has_job_before(query, source, limit))
+		       ? 0
+		       : reach;
 }
 
 void purged_jobs_ask_ahead(struct query *query, const struct intern *clusters, struct window window)
@@ -182,13 +262,13 @@ void purged_jobs_ask_ahead(struct query *query, const struct intern *clusters, s
 		sreport_ask_cluster_ahead(&query->slurm, &sreport);
 }
 
-/* Whether the sums leave it to the settings to tell. They do not show jobs in a reservation. */
-static bool is_undecided(struct query *query, enum evidence evidence, struct window hours)
+/* They do not show jobs in a reservation. */
+static bool sums_agree(struct query *query, enum evidence evidence, struct window hours)
 {
-	return evidence == NO_EVIDENCE ||
-	       accounting_purged_until(&query->slurm, "PurgeUsageAfter") > hours.since ||
-	       (evidence == EXCESS_EXPLAINED &&
-		accounting_purged_until(&query->slurm, "PurgeJobAfter") > hours.since);
+	return evidence != NO_EVIDENCE && evidence != SOME_MISSING &&
+	       accounting_purged_until(&query->slurm, "PurgeUsageAfter") <= hours.since &&
+	       (evidence != EXCESS_EXPLAINED ||
+		accounting_purged_until(&query->slurm, "PurgeJobAfter") <= hours.since);
 }
 
 bool purged_jobs_check(struct query *query, const struct dataset *data, struct source *source)
@@ -210,9 +290,10 @@ bool purged_jobs_check(struct query *query, const struct dataset *data, struct s
 		}
 	}
 	if (evidence == SOME_MISSING)
-		source->purged_until = find_end_of_purge(query, data, source, hours);
-	else if (is_undecided(query, evidence, hours))
-		source->purged_until = purged_by_setting(query, data, source);
+		source->purged_until = purged_by_sums(query, data, source, hours, MOST_WEEKS_BACK);
+	if (!source->purged_until)
+		source->purged_until =
+			purged_by_setting(query, data, source, sums_agree(query, evidence, hours));
 	source->purge_is_known = true;
-	return evidence == NONE_MISSING || evidence == NO_EXCESS;
+	return !source->purged_until && (evidence == NONE_MISSING || evidence == NO_EXCESS);
 }

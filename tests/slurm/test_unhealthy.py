@@ -2,9 +2,9 @@
 import time
 
 from harness import codes
-from lab import HOUR, RELEASE, LabCase, until
+from lab import DAY, HOUR, RELEASE, LabCase, found, until
 
-JAN, FEB = 1735689600, 1738368000
+JAN, FEB, MAR = 1735689600, 1738368000, 1740787200
 NODES = "".join("node %s %d 0 %s\n" % (name, JAN, gpus) for name, gpus in dict(
     gpu01="a100:4", gpu02="a100:4", gpu03="h100:8", gpu04="h100:8", mix01="v100:2,t4:2").items())
 
@@ -51,6 +51,20 @@ job 5 erin biology gpu normal x COMPLETED 1736467100 1736467200 1736470800 a100 
         self.assertEqual(self.total("2025-01", user="bob"), (EACH + 3 * HOUR, "private-data"))
         self.assertEqual(self.total("2025-01 -A physics", user="bob"), (EACH + 3 * HOUR,))
 
+    def test_they_are_not_idle_gpus(self):
+        """alice sees 1 of the 43 GPU-hours that physics and optics have spent."""
+        def seen(question, user):
+            report = self.lab.report(*question.split(), user=user)
+            return report["total"]["used_percent"], [row.get("budget_remaining") for row in report["rows"]]
+
+        self.own_lab(self.HISTORY, "--no-rollup", "--dbd-conf", "PrivateData=jobs")
+        grants = " --budgets %s" % self.write("grants.csv", "account,gpu_hours,from,to\nphysics,100,2025-01,2025-12\n")
+        self.assertEqual(seen("2025-01", "root")[0], round(100 * 47 / (28 * 31 * 24), 2))
+        self.assertEqual(seen("2025-01", "alice")[0], None)
+        self.assertEqual(seen("2025-01 -u alice" + grants, "root")[1], [100 - 43])
+        for more in "", " -u alice", " -u alice --cache cache", " -u alice --cache cache":
+            self.assertEqual(seen("2025-01" + grants + more, "alice")[1], [None], more)
+
     def test_in_slurm_conf_alone_none_are_hidden(self):
         self.own_lab(self.HISTORY, "--no-rollup", "--conf", "PrivateData=jobs")
         self.assertEqual(self.total("2025-01", user="alice"), (EACH + 7 * HOUR,))
@@ -69,12 +83,51 @@ class PurgedJobs(Unhealthy):
         self.assertIn("--replace", self.lab.gpuacct("2025-01", "-w", "january", status=1).stderr)
         self.assertEqual(self.total("-r january"), (EACH,))
 
+    def test_the_percentage_is_of_the_time_that_is_known(self):
+        """The purged job ended at 10:00 on 10 January, and nothing is missing from then on."""
+        self.own_lab(TWO_JOBS)
+        self.lab.purge_jobs(2025, 2)
+        for more in [], ["-w", "dump"], ["-r", "dump"]:
+            report = self.lab.report("2025-01..2025-02", *more)
+            self.assertEqual((report["total"]["used_percent"], codes(report)),
+                             (round(100 * EACH / (28 * (MAR - 1736503200)), 2), ["purged"]), more)
+        report = self.lab.report("2025-01..2025-02", "--by", "day", "--show", "capacity")
+        days = {row["day"]: row["used_percent"] for row in report["rows"]}
+        self.assertEqual([days[day] for day in ("2025-01-09", "2025-01-11", "2025-02-10")],
+                         [None, 0, round(100 * EACH / (28 * DAY), 2)])
+        self.assertIsNone(self.lab.report("2025-01")["total"]["used_percent"])
+        self.assertNotIn("rollup", str(self.lab.checks("2025-01", status=3)["sreport"]))
+
+    def test_by_setting_after_a_new_rollup_has_forgotten_them(self):
+        self.own_lab(TWO_JOBS)
+        with self.lab.configured("slurmdbd.conf", "PurgeJobAfter=2months"):
+            self.assertEqual([self.total("2025-01"), self.total("2025-01-20")], [(EACH,), (0,)])  # not yet applied
+            self.lab.purge_jobs(2025, 3)
+            self.lab.run("sacctmgr", "-i", "rollup", "2025-01-01", "2025-02-01")
+            self.assertEqual(self.lab.sreport("Utilization", "2025-01-01", "2025-02-01", "Allocated"), [["0"]])
+            self.assertEqual(self.total("2025-01"), (0, "purged"))
+
     def test_by_setting_with_no_sums_left(self):
         self.own_lab(TWO_JOBS, "--no-rollup")
         self.lab.purge_jobs(2025, 3)
         with self.lab.configured("slurmdbd.conf", "PurgeJobAfter=2months"):
             self.assertEqual(self.total("2025-01"), (0, "purged"))
             self.assertEqual(self.total("2024-06 -g 28"), (0,))  # the cluster is younger
+
+
+class StaleRollup(Unhealthy):
+    def test_is_no_purge_and_check_names_it(self):
+        self.own_lab(TWO_JOBS)
+        for change, left in ("UPDATE lab_job_table SET time_end = time_end - 18000", EACH // 2), (
+                "DELETE FROM lab_job_table", 0):
+            self.lab.sql(change + " WHERE id_job = 2")
+            self.lab.gpuacct("archive", "weeks%d" % left, "--now", "2025-03-05")
+            for more in "", " --cache cache --refresh", " --archive weeks%d" % left:
+                self.assertEqual([self.total(period + more) for period in ("2025-01..2025-02", "2025-02")],
+                                 [(EACH + left,), (left,)], more)
+            checks = self.lab.checks("2025-02", status=3)
+            self.assertEqual((found(checks), checks["sreport"]["gpu_seconds"]), (["sreport"], EACH - left))
+            self.assertIn("rollup is stale", checks["sreport"]["message"])
 
 
 class SeveralClusters(Unhealthy):

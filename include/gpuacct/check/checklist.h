@@ -48,7 +48,7 @@ void checklist_make(struct checklist *list, const struct dataset *data,
 
 /* Set each user's seconds against sreport's. Adds OLD=NEW to `renamed` where only names differ. */
 void reconcile(struct check *check, const struct dataset *data, const struct question *question,
-	       const struct audit *audit, struct intern *renamed);
+	       const struct audit *audit, const struct warnings *warnings, struct intern *renamed);
 
 /* Find the finished runs of which "gpuacct record" missed some GPU altogether. */
 void check_records(struct check *check, const struct dataset *data, const struct question *question,

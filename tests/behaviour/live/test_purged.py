@@ -42,6 +42,24 @@ class Sums(ReplayedCase):
     def march(self):
         return codes(self.report("2025-03"))
 
+    def test_only_what_is_older_than_the_jobs_that_are_left_was_purged(self):
+        def stretch(day, days=1):
+            return MARCH + day * DAY, MARCH + (day + days) * DAY, 1
+
+        for case, left, missing, warnings in (
+                ("older", [stretch(20)], [stretch(2)], ["purged"]),
+                ("newer", [stretch(2)], [stretch(20)], []),
+                ("shortened", [stretch(2)], [stretch(3)], []),
+                ("newer than one of last year", [stretch(-300)], [stretch(2)], []),
+                ("after an earlier purge", [stretch(-20)], [stretch(-30), stretch(2)], []),
+                ("a repaired runaway outlives a purge", [stretch(-20, 0)], [stretch(2)], ["purged"]),
+                ("purged by its Submit, and ran on", [stretch(-30)], [stretch(-32, 35)], ["purged"]),
+                ("purged by its Submit, and began late", [stretch(1)], [stretch(-2), stretch(4)], ["purged"])):
+            with self.subTest(case):
+                self.answer_jobs(*({**job(*facts), "JobID": number + 1} for number, facts in enumerate(left)))
+                self.rolled_up(*left, *missing)
+                self.assertEqual(self.march(), warnings)
+
     def test_a_rollup_that_lags_hides_no_purge(self):
         self.answer_jobs(job(NOON, NOON + HOUR, 1), {**job(NOON + DAY, NOON + 2 * DAY, 8), "JobID": 2})
         self.rolled_up((NOON, NOON + HOUR, 1))
