@@ -244,14 +244,18 @@ static int64_t purged_by_setting(struct query *query, const struct dataset *data
 	const bool may_run_on =
 		!is_borne_out && accounting_release(&query->slurm) < FIRST_TO_PURGE_BY_END;
 	const int64_t reach = limit + (may_run_on ? USUAL_LONGEST_JOB_S : 0);
+	const struct window older = sreport_hours(
+		(struct window){ source->window.since, LESSER(limit, source->window.until) });
 
-	if (!limit || reach <= source->window.since || !existed_before(query, data, source, limit))
-		return 0;
 	/* An older job that is still there shows that the setting has not yet been applied. */
-	return first_end(&data->runs, source, limit) < limit ||
-			       (is_borne_out && has_job_before(query, source, limit))
-		       ? 0
-		       : reach;
+	if (!limit || reach <= source->window.since ||
+	    first_end(&data->runs, source, limit) < limit)
+		return 0;
+	/* With no sums of that time, the cluster is younger. */
+	if (is_borne_out && (ask_sreport(query, data, source, older) == NO_EVIDENCE ||
+			     has_job_before(query, source, limit)))
+		return 0;
+	return existed_before(query, data, source, limit) ? reach : 0;
 }
 
 void purged_jobs_ask_ahead(struct query *query, const struct intern *clusters, struct window window)

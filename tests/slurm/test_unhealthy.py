@@ -118,8 +118,8 @@ class PurgedJobs(Unhealthy):
 class StaleRollup(Unhealthy):
     def test_is_no_purge_and_check_names_it(self):
         self.own_lab(TWO_JOBS)
-        for change, left in ("UPDATE lab_job_table SET time_end = time_end - 18000", EACH // 2), (
-                "DELETE FROM lab_job_table", 0):
+        for change, left in (("UPDATE lab_job_table SET time_end = time_end - 18000", EACH // 2),
+                             ("DELETE FROM lab_job_table", 0)):
             self.lab.sql(change + " WHERE id_job = 2")
             self.lab.gpuacct("archive", "weeks%d" % left, "--now", "2025-03-05")
             for more in "", " --cache cache --refresh", " --archive weeks%d" % left:

@@ -1,7 +1,7 @@
 """What sreport's sums show of a purge, and what else makes them differ."""
 import sys
 
-from harness import codes
+from harness import BUILD, SANITIZER_STATUS, codes
 from replayed import ReplayedCase
 
 HOUR, DAY = 3600, 86400
@@ -14,7 +14,7 @@ options = dict(word.split("=uts") for word in sys.argv if "=uts" in word)
 since, until = int(options["Start"]), int(options["End"])
 used = sum(gpus * max(min(end, until) - max(start, since), 0) for start, end, gpus in %r)
 if "Utilization" in sys.argv:
-    print("Cluster|Allocated|Reported\\nlab|%%d|%%d" %% (used, 28 * (until - since)))
+    print("Cluster|Allocated|Reported\\nlab|%%d|%%d" %% (used, 28 * max(until - max(since, %d), 0)))
 else:
     print("Cluster|Account|Login|Used\\nlab|root||%%d\\nlab|physics|ann|%%d" %% (used, used))
 """
@@ -30,9 +30,9 @@ class Sums(ReplayedCase):
         super().setUp()
         self.reserve()
 
-    def rolled_up(self, *stretches):
+    def rolled_up(self, *stretches, born=0):
         """Each is a start, an end and its GPUs."""
-        self.write("sreport.py", SREPORT % (stretches,))
+        self.write("sreport.py", SREPORT % (stretches, born))
         self.stand_in("sreport", "exec '%s' -SI sreport.py \"$@\"" % sys.executable)
 
     def reserve(self, *stretches):
@@ -91,6 +91,15 @@ class Sums(ReplayedCase):
         self.assertEqual(self.march(), [])
         self.answer("config", "SLURM_VERSION = 24.11.5\nPurgeJobAfter = 1 months\n")
         self.assertEqual(self.march(), ["purged"])
+
+    def test_the_setting_takes_nothing_from_a_cluster_that_is_younger(self):
+        self.answer_jobs(job(NOON, NOON + HOUR, 1))
+        self.answer("config", "SLURM_VERSION = 24.11.5\nPurgeJobAfter = 1 days\nPurgeEventAfter = 1 days\n")
+        self.env.update(LD_PRELOAD=BUILD / "stand-in/faults.so", FAULT_CLOCK=NOON + 12 * HOUR + 1,
+                        ASAN_OPTIONS="exitcode=%d:verify_asan_link_order=0" % SANITIZER_STATUS)
+        for born, is_purged in (MARCH, True), (NOON, False):
+            self.rolled_up((NOON, NOON + HOUR, 1), born=born)
+            self.assertEqual("purged" in self.march(), is_purged)
 
     def test_a_node_that_was_powering_up_when_the_hour_was_rolled_up(self):
         self.answer_jobs(job(NOON + 120, NOON + HOUR, 8, ready=NOON - 180))

@@ -25,8 +25,8 @@ class Replies(ReplayedCase):
         self.assertEqual((figures(report), seconds_by(report)), (FEBRUARY, sreport_by_user("2025-02")))
         self.assertEqual(figures(self.report("-r", "dump", "-p", "h100", "--strict"))[:2], (21215369, 28742400))
 
-    def test_jobs_that_sreport_has_and_sacct_has_not(self):
-        self.keep_jobs(lambda row: not row.startswith("judy"))
+    def test_the_oldest_jobs_that_sreport_has_and_sacct_has_not(self):
+        self.keep_jobs(lambda row: row.split("\x1f")[12:13] > ["1739000000"])
         self.assertEqual(codes(self.report("2025-02")), ["purged"])
 
     def test_a_plain_user_is_warned_unless_shown_a_strangers_job(self):
