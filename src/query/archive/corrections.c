@@ -58,7 +58,7 @@ static int correct_entry(const struct folder *folder, struct window week, struct
 
 	if (folder_merge(folder, entry, err) < 0)
 		return -1;
-	before = digest_of_jobs(entry, week);
+	before = digest_of_jobs(entry, ALL_TIME); /* also the runs that no longer reach the week */
 	run_index_make(&stored, &entry->runs);
 	VECTOR_EACH(run, &corrections->runs.runs)
 		if (windows_meet(run_reach(run), week) ||
@@ -70,7 +70,7 @@ static int correct_entry(const struct folder *folder, struct window week, struct
 	dataset_add_words(entry, corrections);
 	if (folder_merge(folder, entry, err) < 0)
 		return -1;
-	return digest_of_jobs(entry, week) == before
+	return digest_of_jobs(entry, ALL_TIME) == before
 		       ? 0
 		       : store_save(&folder->store, week.since, entry, false, err);
 }

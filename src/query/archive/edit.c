@@ -6,6 +6,7 @@
 #include "query/archive/corrections.h"
 #include "query/archive/digest.h"
 #include "query/archive/flaws.h"
+#include "query/archive/replace.h"
 
 /* A run that lies in several weeks is in each of them, so the nearest two have all that matter. */
 static void take_from_neighbour(struct edit *edit, bool is_later)
@@ -82,10 +83,12 @@ static struct window find_corrections(const struct edit *edit, struct dataset *c
 	run_index_make(&long_runs, &edit->long_runs);
 	VECTOR_EACH(run, &data->runs.runs) {
 		const struct run *old = run_index_find(&long_runs, &data->runs, run);
-		const struct window window =
-			window_around(weeks_of(run), weeks_of(old ? old : run));
+		struct window window = window_around(weeks_of(run), weeks_of(old ? old : run));
 		uint64_t digest;
 
+		/* If it was once longer, its copies in later weeks must not outlast a cut. */
+		if (strstr(run_label(&data->runs, run, FIELD_CAPTURED), CUT_MARK))
+			window.until = UINT32_MAX;
 		if (!(before && window.since < before->since + WEEK_S) &&
 		    !(after && window.until > after->since))
 			continue;

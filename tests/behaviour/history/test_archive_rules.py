@@ -146,6 +146,17 @@ class Silence(Site):
         self.assertEqual(len(self.stored()), 2)
 
 
+class Replacing(Site):
+    def test_a_run_that_was_once_longer_goes_from_every_week(self):
+        self.answer_jobs(job(1, 0, 50 * DAY), job(2, 60))
+        self.night(62)
+        self.answer_jobs(job(1, 0, 10 * DAY), job(2, 60))
+        self.archive("2025-03", "--refresh")
+        self.answer_jobs(job(2, 60))
+        self.archive("2025-03", "--replace")
+        self.assertEqual([self.held(period)[0] for period in ("2025-03", "2025-03..2025-05")], [{}, {"ann": HOUR}])
+
+
 class OneBadThing(Site):
     def test_a_row(self):
         self.answer_jobs(job(1), job(2, 1, End=START), job(3, 8), job(4, 20))
