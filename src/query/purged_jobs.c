@@ -141,7 +141,7 @@ static bool probe(struct query *query, const struct source *source, struct windo
 
 	fetch.reading.skip_bad_rows = true;
 	return fetch_alive(&fetch, window, &own, data, &unused) == 0 &&
-	       merge_runs(&data->runs, own.captured, &unused) == 0;
+	       merge_runs(&data->runs, &unused) == 0;
 }
 
 /* The search widens only while it finds nothing, so that no answer is large. */

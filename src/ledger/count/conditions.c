@@ -42,8 +42,13 @@ bool matches_try(struct matches *matches, struct key_reader *reader, const struc
 		if (key_stage(key) != stage)
 			continue;
 		key->fill(reader, key, piece, &cell);
-		passes &= cell.kind != CELL_UNKNOWN &&
-			  text_passes(matches, i, key_cell_text(&cell, &reader->scratch));
+		if (key->is_label && cell.text == matches->last_passed[i])
+			continue;
+		if (cell.kind != CELL_UNKNOWN &&
+		    text_passes(matches, i, key_cell_text(&cell, &reader->scratch)))
+			matches->last_passed[i] = cell.text;
+		else
+			passes = false;
 	}
 	return passes;
 }

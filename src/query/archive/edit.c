@@ -20,6 +20,7 @@ static void take_from_neighbour(struct edit *edit, bool is_later)
 	if (state && folder_load(folder, state->since, true, &entry, &unused) == ENTRY_WHOLE &&
 	    merge_runs(&entry.runs, &unused) == 0) {
 		run_set_add_reaching(&edit->data.runs, &entry.runs, edit->week.window);
+		run_set_add_reaching(&edit->neighbours, &entry.runs, edit->week.window);
 		dataset_add_words(&edit->data, &entry);
 		if (!is_later)
 			capacity_add_all(&edit->earlier, &entry.capacity, ALL_TIME);
@@ -130,4 +131,5 @@ void edit_release(struct edit *edit)
 	capacity_release(&edit->earlier);
 	intern_release(&edit->digests);
 	run_set_release(&edit->long_runs);
+	run_set_release(&edit->neighbours);
 }

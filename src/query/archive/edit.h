@@ -13,6 +13,7 @@ struct edit {
 	/* As it was. */
 	struct intern digests;
 	struct run_set long_runs;
+	struct run_set neighbours; /* their copies, also of runs that were once longer */
 };
 
 /* Fails for an entry that is closed; a damaged one is named. Release the edit either way. */

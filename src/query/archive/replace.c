@@ -92,15 +92,18 @@ static void add_rest(struct run_set *rests, const struct run_set *set, const str
 	rest->submit = rest->eligible = (uint32_t)period.until;
 }
 
-struct window replace_cut_runs(struct dataset *entry, struct window week, struct window period,
-			       int64_t taken)
+struct window replace_cut_runs(struct edit *edit, struct window period, int64_t taken)
 {
+	const struct window own = window_overlap(edit->week.window, period);
+	struct dataset *entry = &edit->data;
+	struct run_index elsewhere;
 	struct run_set *set = &entry->runs;
 	struct dataset rests = { 0 };
 	struct buffer capture = { 0 };
 	struct window cut = { 0 };
 	size_t kept = 0;
 
+	run_index_make(&elsewhere, &edit->neighbours);
 	buffer_add_number(&capture, (uint64_t)taken, 1);
 	buffer_add_string(&capture, CUT_MARK);
 	VECTOR_EACH(run, &set->runs) {
@@ -108,7 +111,8 @@ struct window replace_cut_runs(struct dataset *entry, struct window week, struct
 		const bool is_gone = run_captured(set, run) < taken &&
 				     (windows_meet(held, period) || window_has(period, held.since));
 
-		if (is_gone && window_holds(window_overlap(week, period), run_reach(run)))
+		if (is_gone && window_holds(own, run_reach(run)) &&
+		    !run_index_find(&elsewhere, set, run))
 			continue;
 		if (is_gone) {
 			cut = window_around(cut, window_overlap(held, period));
@@ -121,6 +125,7 @@ struct window replace_cut_runs(struct dataset *entry, struct window week, struct
 	}
 	set->runs.count = kept;
 	dataset_move(entry, &rests);
+	run_index_release(&elsewhere);
 	buffer_release(&capture);
 	return cut;
 }

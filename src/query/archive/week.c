@@ -172,7 +172,7 @@ static int add_answer(struct archiver *archiver, const struct week_state *state,
 
 		if (edit_merge(edit, err) < 0)
 			return -1;
-		cut = replace_cut_runs(entry, week, archiver->period, archiver->asker.fetch.taken);
+		cut = replace_cut_runs(edit, archiver->period, archiver->asker.fetch.taken);
 		if (replace_uncover(&archiver->folder, cut, archiver->period, err) < 0)
 			return -1;
 	}

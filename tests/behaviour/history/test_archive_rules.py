@@ -156,6 +156,15 @@ class Replacing(Site):
         self.archive("2025-03", "--replace")
         self.assertEqual([self.held(period)[0] for period in ("2025-03", "2025-03..2025-05")], [{}, {"ann": HOUR}])
 
+    def test_even_if_it_now_lies_in_one_week(self):
+        self.answer_jobs(job(1, 0, 20 * DAY), job(2, 60))
+        self.night(62)
+        self.answer_jobs(job(1, 0, DAY), job(2, 60))
+        self.archive("2025-03", "--refresh")
+        self.answer_jobs(job(2, 60))
+        self.archive("2025-W11", "--replace")
+        self.assertEqual([self.held(period)[0] for period in ("2025-W11", "2025-03..2025-05")], [{}, {"ann": HOUR}])
+
 
 class OneBadThing(Site):
     def test_a_row(self):
