@@ -8,7 +8,7 @@
 static int read_server(struct busy_source *source, struct window window, struct run_set *set,
 		       struct error *err)
 {
-	struct promql promql = { .get = server_get };
+	SCOPED(promql) promql = { .get = server_get };
 	int result;
 
 	if (!source->server && !(source->server = server_open(&source->options, err)))
@@ -16,7 +16,6 @@ static int read_server(struct busy_source *source, struct window window, struct 
 	promql.context = source->server;
 	promql.http = source->server->http;
 	result = prometheus_read(source, &promql, window, set, err);
-	promql_release(&promql);
 	return result < 0 ? error_prefix(err, "Prometheus at %s", source->server->shown) : 0;
 }
 
@@ -38,7 +37,7 @@ static int read_folder(struct busy_source *source, struct window window, struct 
 int busy_source_read(struct busy_source *source, struct window window, struct run_set *set,
 		     struct error *err)
 {
-	struct reading_set known = set->readings;
+	SCOPED(reading_set) known = set->readings;
 	int result;
 
 	VECTOR_EACH(run, &set->runs) {
@@ -58,7 +57,6 @@ int busy_source_read(struct busy_source *source, struct window window, struct ru
 		reading_set_move(&set->readings, &known);
 		reading_set_tidy(&set->readings);
 	}
-	reading_set_release(&known);
 	return result;
 }
 

@@ -69,7 +69,7 @@ static void add_gpu(struct reading_set *set, struct reading reading, const char 
 {
 	const json_t *percent = json_object_get(json_object_get(node, "gpu_utilization"), gpu);
 	const json_t *bytes = json_object_get(json_object_get(node, "gpu_used_memory"), gpu);
-	struct buffer name = { 0 };
+	SCOPED(buffer) name = { 0 };
 
 	if (is_within(percent, 100))
 		reading.busy_ms =
@@ -83,7 +83,6 @@ static void add_gpu(struct reading_set *set, struct reading reading, const char 
 	buffer_printf(&name, "%s:%s", host, gpu);
 	reading.gpu = intern_add(&set->names, buffer_span(&name));
 	*VECTOR_PUSH(&set->readings) = reading;
-	buffer_release(&name);
 }
 
 /* Until 2025, jobstats stored the last attempt's summary in the rows of all attempts. */
@@ -121,7 +120,7 @@ static void add_summary(const json_t *summary, struct run_set *set, const struct
 
 void jobstats_read(struct span comment, struct run_set *set, const struct run *run)
 {
-	struct buffer packed = { 0 }, text = { 0 };
+	SCOPED(buffer) packed = { 0 }, text = { 0 };
 	json_t *summary = NULL;
 
 	comment = span_trim(comment);
@@ -135,6 +134,4 @@ void jobstats_read(struct span comment, struct run_set *set, const struct run *r
 	if (summary && !is_of_another_attempt(summary, run))
 		add_summary(summary, set, run);
 	json_decref(summary);
-	buffer_release(&packed);
-	buffer_release(&text);
 }

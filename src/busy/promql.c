@@ -58,7 +58,7 @@ static int check_reply(const struct promql *promql, const json_t *reply, struct 
 
 static int ask(struct promql *promql, struct buffer *path, struct error *err)
 {
-	struct buffer body = { 0 };
+	SCOPED(buffer) body = { 0 };
 	json_t *reply = NULL;
 	int result;
 
@@ -80,7 +80,6 @@ static int ask(struct promql *promql, struct buffer *path, struct error *err)
 	if (result == 0)
 		promql->series = json_incref(json_at(reply, "data.result"));
 	json_decref(reply);
-	buffer_release(&body);
 	buffer_release(path);
 	return result;
 }

@@ -59,11 +59,9 @@ bool records_can_name(struct span name)
 /* In lower case, as Slurm spells its clusters. */
 static uint32_t add_cluster(struct intern *names, struct span cluster)
 {
-	char *lower = span_copy_lower(cluster);
-	uint32_t id = intern_add_string(names, lower);
+	OWNED char *lower = span_copy_lower(cluster);
 
-	free(lower);
-	return id;
+	return intern_add_string(names, lower);
 }
 
 /* Returns NULL, or what is wrong with the line. Further columns are left to later releases. */
@@ -129,11 +127,9 @@ int records_read_file(const char *path, struct window window, struct reading_set
 		      struct warnings *warnings, struct error *err)
 {
 	struct record_reader reader = { window, into, warnings };
-	struct input input;
-	int result = input_open(&input, path, err) < 0 ? -1 : take_lines(&reader, &input, err);
+	SCOPED(input) input = { 0 };
 
-	input_release(&input);
-	return result;
+	return input_open(&input, path, err) < 0 ? -1 : take_lines(&reader, &input, err);
 }
 
 typedef int entry_reader(struct record_reader *reader, const char *path, const char *name,
@@ -145,7 +141,7 @@ static int read_entries(struct record_reader *reader, const char *folder, entry_
 {
 	struct dirent **entries = NULL;
 	int count = scandir(folder, &entries, NULL, alphasort), result = 0;
-	struct buffer path = { 0 };
+	SCOPED(buffer) path = { 0 };
 
 	if (count < 0)
 		return error_set(err, "%s: cannot read the records: %s%s", folder, strerror(errno),
@@ -159,7 +155,6 @@ static int read_entries(struct record_reader *reader, const char *folder, entry_
 		free(entries[i]);
 	}
 	free((void *)entries);
-	buffer_release(&path);
 	return result;
 }
 
@@ -201,10 +196,9 @@ int records_read(const char *dir, struct window window, struct reading_set *into
 /* Two writers may both add the header or the line break, which the reader does not mind. */
 static int append_line(int fd, const struct intern *names, const struct reading *reading)
 {
-	struct buffer text = { 0 };
+	SCOPED(buffer) text = { 0 };
 	struct stat status;
 	char last = '\n';
-	int result;
 
 	if (fstat(fd, &status) < 0 ||
 	    (status.st_size && pread(fd, &last, 1, status.st_size - 1) < 0))
@@ -218,9 +212,7 @@ static int append_line(int fd, const struct intern *names, const struct reading 
 		      intern_string(names, reading->cluster), intern_string(names, reading->gpu),
 		      reading->job, reading->measured, reading->busy_ms, reading->peak_memory,
 		      reading->metered, reading->joules, reading->since, reading->until);
-	result = io_write_all(fd, buffer_span(&text));
-	buffer_release(&text);
-	return result;
+	return io_write_all(fd, buffer_span(&text));
 }
 
 /* The top folder alone is private, so that one chmod opens the records. */
@@ -241,15 +233,12 @@ int records_append(const char *dir, const struct intern *names, const struct rea
 {
 	struct date date = calendar_date(reading->since / DAY_S);
 	const char *gpu = intern_string(names, reading->gpu);
-	struct buffer top = { 0 }, path = { 0 };
-	int result = 0;
+	SCOPED(buffer) top = { 0 }, path = { 0 };
 
 	buffer_printf(&top, "%s/", dir);
 	buffer_printf(&path, "%s/%04d-%02d-%02d/%s.%.*s.csv", dir, date.year, date.month, date.day,
 		      intern_string(names, reading->cluster), (int)strcspn(gpu, ":"), gpu);
 	if (append_to(top.data, path.data, names, reading) < 0)
-		result = error_set(err, "%s: cannot write: %s", path.data, strerror(errno));
-	buffer_release(&top);
-	buffer_release(&path);
-	return result;
+		return error_set(err, "%s: cannot write: %s", path.data, strerror(errno));
+	return 0;
 }

@@ -71,13 +71,12 @@ static int explain_status(const struct busy_server *server, int status, const st
 int server_get(void *context, const char *path, struct buffer *body, struct error *err)
 {
 	struct busy_server *server = context;
-	struct buffer url = { 0 };
+	SCOPED(buffer) url = { 0 };
 	int status;
 
 	log_debug("asking %s%s", server->shown, path);
 	buffer_printf(&url, "%s%s", server->url, path);
 	status = http_get(server->http, url.data, server->timeout_ms, body, err);
-	buffer_release(&url);
 	if (status < 0)
 		return -1;
 	return status == 200 ? 0 : explain_status(server, status, body, err);

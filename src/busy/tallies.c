@@ -18,9 +18,8 @@ static uint32_t name_gpu(struct sample_tallies *tallies, const json_t *series)
 {
 	const char *node = promql_label(series, "Hostname"),
 		   *slice = promql_label(series, "GPU_I_ID");
-	struct buffer name = { 0 };
+	SCOPED(buffer) name = { 0 };
 	const char *port;
-	uint32_t id;
 
 	node = *node ? node : promql_label(series, "hostname");
 	node = *node ? node : promql_label(series, "instance");
@@ -28,9 +27,7 @@ static uint32_t name_gpu(struct sample_tallies *tallies, const json_t *series)
 	buffer_add(&name, port ? span_between(node, port) : span_of(node));
 	buffer_printf(&name, ":%s%s%s", promql_label(series, tallies->exporter->gpu_label),
 		      *slice ? "." : "", slice);
-	id = intern_add(&tallies->names, buffer_span(&name));
-	buffer_release(&name);
-	return id;
+	return intern_add(&tallies->names, buffer_span(&name));
 }
 
 static int add_series(struct sample_tallies *tallies, enum figure figure, const json_t *series,

@@ -10,7 +10,7 @@
 
 static int audit_cluster_tres(struct query *query, const char *cluster, struct audit *audit)
 {
-	struct buffer config = { 0 };
+	SCOPED(buffer) config = { 0 };
 	struct span tracked, kinds, flags;
 	int result = controller_config(&query->slurm, cluster, &config, &audit->tres.failure);
 
@@ -32,7 +32,6 @@ static int audit_cluster_tres(struct query *query, const char *cluster, struct a
 	if (flags.ptr && !config_lists(flags, "Alloc"))
 		intern_add(&audit->records.without_alloc,
 			   config_value(buffer_span(&config), "ClusterName"));
-	buffer_release(&config);
 	return result;
 }
 
@@ -94,7 +93,7 @@ static int64_t recorded_in(const struct resolved_capacity *resolved, struct wind
 static void compare_capacity(const struct query *query, struct audit *audit)
 {
 	struct window hours = audit->sreport.answer.hours;
-	struct resolved_capacity resolved;
+	SCOPED(resolved_capacity) resolved = { 0 };
 	int64_t missing_s;
 
 	capacity_resolve(&query->data->capacity,
@@ -112,7 +111,6 @@ static void compare_capacity(const struct query *query, struct audit *audit)
 		missing_s -= last_s;
 	}
 	audit->sreport.rolled_until = hours.until;
-	resolved_capacity_release(&resolved);
 }
 
 static int audit_sreport(struct query *query, struct audit *audit, struct error *err)

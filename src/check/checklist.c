@@ -130,7 +130,7 @@ static void check_configuration(struct checklist *list, const struct question *q
 {
 	struct check *tres = &list->checks[CHECK_TRACKED_TRES],
 		     *purge = &list->checks[CHECK_PURGE_AGE];
-	struct buffer example = { 0 };
+	SCOPED(buffer) example = { 0 };
 
 	if (!skip(tres, audit->tres.failure.text) && audit->tres.lacks_gpus) {
 		buffer_printf(&example, "%s has AccountingStorageTRES=%s", audit->tres.cluster,
@@ -148,7 +148,6 @@ static void check_configuration(struct checklist *list, const struct question *q
 		     "report from an archive or a dump that was taken in time; \"gpuacct archive\" "
 		     "keeps one");
 	}
-	buffer_release(&example);
 }
 
 static void check_archive(struct check *check, const struct intern *damaged)
@@ -164,7 +163,7 @@ static void check_archive(struct check *check, const struct intern *damaged)
 static void check_renamed(struct check *check, const struct intern *renamed,
 			  const struct audit *audit)
 {
-	struct buffer command = { 0 };
+	SCOPED(buffer) command = { 0 };
 
 	if (renamed->count == 0) {
 		skip(check, audit->names.failure.text);
@@ -179,7 +178,6 @@ static void check_renamed(struct check *check, const struct intern *renamed,
 			      intern_string(renamed, id));
 		intern_add(&check->examples, buffer_span(&command));
 	}
-	buffer_release(&command);
 }
 
 /* Jobs that wait only in Slurm's records change no GPU time, so they are no finding. */
@@ -187,7 +185,7 @@ static void name_pending(struct check *check, const struct dataset *data,
 			 const struct question *question)
 {
 	const struct run_set *set = &data->runs;
-	struct selection selection;
+	SCOPED(selection) selection = { 0 };
 	size_t count = 0;
 
 	selection_make(&selection, data, &question->filter, question->period.window);
@@ -204,7 +202,6 @@ static void name_pending(struct check *check, const struct dataset *data,
 	}
 	if (count > MOST_PENDING_NAMED)
 		buffer_printf(&check->message, " and %zu more", count - MOST_PENDING_NAMED);
-	selection_release(&selection);
 }
 
 void checklist_make(struct checklist *list, const struct dataset *data,
@@ -212,7 +209,7 @@ void checklist_make(struct checklist *list, const struct dataset *data,
 		    const struct audit *audit, unsigned allowed)
 {
 	struct evidence evidence = gather(data, question, report, audit);
-	struct intern renamed = { 0 };
+	SCOPED(intern) renamed = { 0 };
 
 	list->report = report;
 	for (size_t i = 0; i < CHECK_COUNT; i++) {
@@ -236,7 +233,6 @@ void checklist_make(struct checklist *list, const struct dataset *data,
 		reconcile(&list->checks[CHECK_SREPORT], data, question, audit, &report->warnings,
 			  &renamed);
 	check_renamed(&list->checks[CHECK_RENAMED], &renamed, audit);
-	intern_release(&renamed);
 }
 
 size_t checklist_count(const struct checklist *list, enum verdict verdict)

@@ -54,7 +54,7 @@ static void add_ours(struct balances *balances, const struct dataset *data,
 {
 	struct window hours = audit->sreport.answer.hours;
 	struct window rolled_up = { hours.since, audit->sreport.rolled_until };
-	struct selection selection;
+	SCOPED(selection) selection = { 0 };
 
 	selection_make(&selection, data, &question->filter, question->period.window);
 	VECTOR_EACH(run, &data->runs.runs) {
@@ -80,7 +80,6 @@ static void add_ours(struct balances *balances, const struct dataset *data,
 		balances->not_compared_s +=
 			gpus * (window_length(held) - window_length(window_overlap(held, hours)));
 	}
-	selection_release(&selection);
 }
 
 /* A release that gets resizes right agrees too. */
@@ -112,7 +111,7 @@ static void pair_renamed(struct balances *balances, struct user_balance *ours,
 			 const struct audit *audit, struct intern *renamed)
 {
 	const bool is_given = intern_has(&audit->names.given, ours->user);
-	struct buffer change = { 0 };
+	SCOPED(buffer) change = { 0 };
 
 	if (!audit->names.archive || ours->unexplained <= 0 ||
 	    (ours->theirs.gpu_seconds && !is_given))
@@ -127,7 +126,6 @@ static void pair_renamed(struct balances *balances, struct user_balance *ours,
 			intern_add(renamed, buffer_span(&change));
 		break;
 	}
-	buffer_release(&change);
 }
 
 static int by_difference(const void *left, const void *right)
@@ -146,7 +144,7 @@ static void explain(struct check *check, int64_t gpu_seconds, const char *why)
 
 static void list_differences(struct check *check, const struct balances *balances)
 {
-	struct buffer example = { 0 };
+	SCOPED(buffer) example = { 0 };
 
 	check->gpu_seconds = 0;
 	VECTOR_EACH(balance, &balances->of) {
@@ -160,7 +158,6 @@ static void list_differences(struct check *check, const struct balances *balance
 		if (check->count++ < MOST_EXAMPLES)
 			intern_add(&check->examples, buffer_span(&example));
 	}
-	buffer_release(&example);
 }
 
 /* After a purge the sums are all that is left, and a new rollup would lose them too. */

@@ -11,28 +11,24 @@ enum {
 
 static int64_t gpus_recorded(const struct run_readings *list, const struct intern *names)
 {
-	struct intern gpus = { 0 };
-	int64_t count;
+	SCOPED(intern) gpus = { 0 };
 
 	VECTOR_EACH(found, &list->found)
 		if (!(*found)->origin)
 			intern_add(&gpus, intern_span(names, (*found)->gpu));
-	count = gpus.count;
-	intern_release(&gpus);
-	return count;
+	return gpus.count;
 }
 
 static void add_example(struct check *check, const struct run_set *set, const struct run *run,
 			int64_t recorded)
 {
-	struct buffer text = { 0 };
+	SCOPED(buffer) text = { 0 };
 
 	buffer_add_string(&text, "job ");
 	job_id_format(set, run->job, &text);
 	buffer_printf(&text, " has records for %" PRId64 " of %" PRIu32 " GPUs", recorded,
 		      run_allocation(set, run)->gpus);
 	intern_add(&check->examples, buffer_span(&text));
-	buffer_release(&text);
 }
 
 void check_records(struct check *check, const struct dataset *data, const struct question *question,
@@ -40,8 +36,8 @@ void check_records(struct check *check, const struct dataset *data, const struct
 {
 	const struct run_set *set = &data->runs;
 	struct window window = question_so_far(question);
-	struct run_readings list = { 0 };
-	struct selection selection;
+	SCOPED(run_readings) list = { 0 };
+	SCOPED(selection) selection = { 0 };
 	bool has_run = false, needs_alloc = false;
 
 	selection_make(&selection, data, &question->filter, window);
@@ -64,8 +60,6 @@ void check_records(struct check *check, const struct dataset *data, const struct
 		needs_alloc |= intern_has(&audit->records.without_alloc,
 					  run_label(set, run, FIELD_CLUSTER));
 	}
-	run_readings_release(&list);
-	selection_release(&selection);
 
 	if (!has_run) {
 		check->verdict = VERDICT_SKIPPED;

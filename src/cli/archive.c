@@ -27,15 +27,13 @@ static const struct option_group archive_options = OPTION_GROUP("Archive", archi
 /* With a configured archive, "gpuacct archive 2025-03" must not make a folder of that name. */
 static bool is_period(const char *operand)
 {
-	struct zone zone = { 0 };
+	SCOPED(zone) zone = { 0 };
 	struct period period;
 	struct error unused;
-	bool is = access(operand, F_OK) < 0 && zone_load(&zone, "UTC", 0, &unused) == 0 &&
-		  period_parse(operand, &(struct period_clock){ &zone, time(NULL), 0 }, &period,
-			       &unused) == 0;
 
-	zone_release(&zone);
-	return is;
+	return access(operand, F_OK) < 0 && zone_load(&zone, "UTC", 0, &unused) == 0 &&
+	       period_parse(operand, &(struct period_clock){ &zone, time(NULL), 0 }, &period,
+			    &unused) == 0;
 }
 
 static int check_options(const struct settings *settings, bool has_period, struct error *err)
@@ -97,11 +95,9 @@ static void say_trouble(const char *note)
 static int rename_user(struct query *query, const char *names, struct error *err)
 {
 	const char *sign = strchr(names, '=');
-	char *user = span_copy(span_between(names, sign));
-	const int result = archive_rename(query, user, sign + 1, err);
+	OWNED char *user = span_copy(span_between(names, sign));
 
-	free(user);
-	return result;
+	return archive_rename(query, user, sign + 1, err);
 }
 
 static int edit_archive(struct report_request *request, struct archive_update update,

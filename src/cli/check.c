@@ -22,9 +22,9 @@ static const struct option_group check_options = OPTION_GROUP("Output", check_ro
 static int deliver_checks(struct report_request *request)
 {
 	const struct settings *settings = request->settings;
-	struct checklist list;
-	struct audit audit = { 0 };
-	struct buffer text = { 0 };
+	SCOPED(checklist) list = { 0 };
+	SCOPED(audit) audit = { 0 };
+	SCOPED(buffer) text = { 0 };
 	struct error err;
 	int status;
 
@@ -40,9 +40,6 @@ static int deliver_checks(struct report_request *request)
 	status = checklist_count(&list, VERDICT_FOUND) ? STATUS_FINDINGS : STATUS_DONE;
 	if (deliver_text(request, text, &err) < 0)
 		status = console_fail(&err);
-	buffer_release(&text);
-	checklist_release(&list);
-	audit_release(&audit);
 	return status;
 }
 

@@ -3,11 +3,10 @@
 /* _arguments reads the text again once the shell has taken off its double quotes. */
 static void add_description(struct buffer *out, const char *text)
 {
-	struct buffer inner = { 0 };
+	SCOPED(buffer) inner = { 0 };
 
 	completion_add_escaped(&inner, text, "[]:\\");
 	completion_add_escaped(out, buffer_string(&inner), "\"$`\\");
-	buffer_release(&inner);
 }
 
 static void add_choices(struct buffer *out, choice_list *choices)

@@ -126,9 +126,9 @@ static const struct setting *find_setting(const struct config *config, struct sp
 					  struct error *err)
 {
 	int index = choice_find(setting_name_at, "setting", name, err);
-	char *typed = span_copy_lower(name);
+	OWNED char *typed = span_copy_lower(name);
 	const struct option_row *row = options_row_named(config->report, typed);
-	struct buffer names = { 0 };
+	SCOPED(buffer) names = { 0 };
 
 	choice_add_names(&names, setting_name_at, ", ");
 	if (index < 0 && row)
@@ -138,8 +138,6 @@ static const struct setting *find_setting(const struct config *config, struct sp
 			  row->name);
 	else if (index < 0 && !choice_nearest(setting_name_at, name))
 		error_set(err, "unknown setting before the first =; choose from %s", names.data);
-	buffer_release(&names);
-	free(typed);
 	return index < 0 ? NULL : &setting_rows[index];
 }
 
@@ -178,7 +176,7 @@ static const char *keep_value(struct config *config, const struct setting *setti
 			      struct span value, const char *file)
 {
 	const char *slash = strrchr(file, '/'), *kept;
-	struct buffer whole = { 0 };
+	SCOPED(buffer) whole = { 0 };
 	size_t folder_len;
 
 	if (is_path(setting, value) && io_variable("HOME") && span_skip(&value, "~/"))
@@ -189,7 +187,6 @@ static const char *keep_value(struct config *config, const struct setting *setti
 	buffer_add(&whole, value);
 	secrets_note(buffer_string(&whole) + folder_len);
 	kept = intern_keep(&config->texts, buffer_span(&whole));
-	buffer_release(&whole);
 	return kept;
 }
 
@@ -198,14 +195,12 @@ static int check_value(const struct config *config, const struct setting *settin
 		       const char *value, struct error *err)
 {
 	const struct option_row *row = options_row_named(config->report, setting->name);
-	struct settings unused = settings_default(NULL);
-	struct zone zone = { 0 };
+	SCOPED(settings) unused = settings_default(NULL);
+	SCOPED(zone) zone = { 0 };
 	int result = options_take(row, &unused, value, err);
 
 	if (result == 0 && setting->kind == VALUE_ZONE)
 		result = zone_load(&zone, value, 0, err);
-	zone_release(&zone);
-	settings_release(&unused);
 	return result < 0 ? error_prefix(err, "%s", setting->name) : 0;
 }
 
@@ -251,7 +246,7 @@ static int read_line(struct config *config, struct span text, struct config_line
 static int read_file(struct config *config, const char *path, struct error *err)
 {
 	struct config_line line = { .file = intern_keep(&config->texts, span_of(path)) };
-	struct buffer whole = { 0 };
+	SCOPED(buffer) whole = { 0 };
 	int result = sheet_load_text(path, &whole, err);
 	struct span rest = buffer_span(&whole), text;
 
@@ -264,7 +259,6 @@ static int read_file(struct config *config, const char *path, struct error *err)
 		if (without_comment(text).len && read_line(config, span_trim(text), line, err) < 0)
 			result = error_prefix(err, "%s:%zu", path, line.number);
 	}
-	buffer_release(&whole);
 	err->is_usage = false;
 	return result;
 }
@@ -282,7 +276,7 @@ static int read_files(struct config *config, struct error *err)
 	const char *only = config->path ? config->path : io_variable("GPUACCT_CONFIG");
 	const char *system = io_variable("GPUACCT_SYSTEM_CONFIG");
 	const char *folder = io_variable("XDG_CONFIG_HOME");
-	struct buffer own = { 0 };
+	SCOPED(buffer) own = { 0 };
 	int result;
 
 	if (config->is_off)
@@ -298,7 +292,6 @@ static int read_files(struct config *config, struct error *err)
 		system ? read_file(config, system, err) : read_if_there(config, SYSTEM_CONFIG, err);
 	if (result == 0 && strcmp(buffer_string(&own), system ? system : "") != 0)
 		result = read_if_there(config, buffer_string(&own), err);
-	buffer_release(&own);
 	return result;
 }
 

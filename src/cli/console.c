@@ -37,15 +37,13 @@ void console_say(struct span lines)
 /* One write for the whole line, so that other programs cannot cut into it. */
 static void say(const char *kind, const char *text)
 {
-	struct buffer line = { 0 }, harmless = { 0 };
+	SCOPED(buffer) line = { 0 }, harmless = { 0 };
 
 	secrets_add_hidden(&harmless, text, SECRET_MASK);
 	buffer_printf(&line, "gpuacct: %s", kind);
 	text_add_printable(&line, buffer_span(&harmless));
 	buffer_add_byte(&line, '\n');
 	console_say(buffer_span(&line));
-	buffer_release(&line);
-	buffer_release(&harmless);
 }
 
 static void say_debug(const char *note)
@@ -69,7 +67,7 @@ int console_fail(const struct error *err)
 
 void console_warn(const struct warnings *warnings, unsigned codes)
 {
-	struct buffer text = { 0 };
+	SCOPED(buffer) text = { 0 };
 
 	for (enum warning_code code = 0; code < WARNING_COUNT && level <= LEVEL_WARNING; code++) {
 		if (!(codes & warnings_met(warnings) & BIT(code)))
@@ -79,7 +77,6 @@ void console_warn(const struct warnings *warnings, unsigned codes)
 		warnings_describe(warnings, code, &text);
 		say("warning: ", buffer_string(&text));
 	}
-	buffer_release(&text);
 }
 
 void console_notice(const char *note)
@@ -97,7 +94,7 @@ void console_say_raw(struct span lines)
 
 void console_progress(const char *line)
 {
-	struct buffer shown = { 0 };
+	SCOPED(buffer) shown = { 0 };
 
 	if (!*line && progress_is_shown)
 		console_say(span_of(""));
@@ -107,7 +104,6 @@ void console_progress(const char *line)
 	text_add_printable(&shown, span_of(line));
 	buffer_add_string(&shown, "\033[K");
 	show(buffer_span(&shown), true);
-	buffer_release(&shown);
 }
 
 int console_print(struct span bytes, struct error *err)

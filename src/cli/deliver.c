@@ -65,7 +65,7 @@ static int write_in_turn(const struct delivery *batch, bool as_messages, struct 
 	const bool has_gaps = settings->format->render == render_text && !settings->no_header;
 	struct render_options options = batch->options;
 	struct sink sink = { .file = file, .err = err };
-	struct buffer out = { 0 };
+	SCOPED(buffer) out = { 0 };
 
 	options.drain = drain;
 	options.sink = &sink;
@@ -83,7 +83,6 @@ static int write_in_turn(const struct delivery *batch, bool as_messages, struct 
 		}
 		write_out(&sink, &out);
 	}
-	buffer_release(&out);
 	return sink.result;
 }
 
@@ -93,7 +92,7 @@ static int write_own_files(const struct delivery *batch, struct error *err)
 	const struct settings *settings = batch->request->settings;
 	struct settings own = *settings;
 	struct file_batch files = { 0 };
-	struct buffer path = { 0 };
+	SCOPED(buffer) path = { 0 };
 	int result = 0;
 
 	for (int is_writing = 0; is_writing < 2; is_writing++) {
@@ -111,7 +110,6 @@ static int write_own_files(const struct delivery *batch, struct error *err)
 	if (result == 0)
 		result = file_batch_commit(&files, err);
 	file_batch_release(&files);
-	buffer_release(&path);
 	return result;
 }
 
@@ -136,7 +134,7 @@ static int write_all(const struct delivery *batch, bool has_mail, struct error *
 	const struct report_request *request = batch->request;
 	const struct settings *settings = request->settings;
 	const bool prints = has_mail ? settings->dry_run : !settings->output;
-	struct atomic_file dump = { 0 }, output = { 0 };
+	SCOPED(atomic_file) dump = { 0 }, output = { 0 };
 	const bool has_failed = (settings->dump &&
 				 (atomic_file_open(&dump, settings->dump, 0666, err) < 0 ||
 				  dump_write(&dump, &request->data, &request->question, err) < 0 ||
@@ -147,8 +145,6 @@ static int write_all(const struct delivery *batch, bool has_mail, struct error *
 				atomic_file_commit(&output, err) < 0;
 
 	console_progress("");
-	atomic_file_release(&dump);
-	atomic_file_release(&output);
 	return has_failed ? -1 : 0;
 }
 

@@ -40,7 +40,7 @@ static void add_names(struct buffer *out, const char *lead, struct span names)
 static void add_option(struct buffer *out, const struct command *command,
 		       const struct option_row *row)
 {
-	struct buffer help = { 0 };
+	SCOPED(buffer) help = { 0 };
 	size_t line_start = out->len;
 
 	buffer_add_string(out, row == options_row_lettered(command, row->letter) ? " " : "     ");
@@ -56,14 +56,13 @@ static void add_option(struct buffer *out, const struct command *command,
 	if (row->alias)
 		buffer_printf(&help, " (also --%s)", row->alias);
 	add_wrapped(out, out->len - line_start, HELP_COLUMN, buffer_span(&help));
-	buffer_release(&help);
 }
 
 /* Rare options are only named: after the others of their group, or else in `others`. */
 static void add_group(struct buffer *out, const struct command *command,
 		      const struct option_group *group, struct buffer *others)
 {
-	struct buffer rare = { 0 };
+	SCOPED(buffer) rare = { 0 };
 	bool has_described = false;
 
 	for (const struct option_row *row = group->rows; row < group->rows + group->count; row++) {
@@ -81,7 +80,6 @@ static void add_group(struct buffer *out, const struct command *command,
 		buffer_add(others, buffer_span(&rare));
 	else if (rare.len)
 		add_names(out, "     also", buffer_span(&rare));
-	buffer_release(&rare);
 }
 
 static void add_usage(struct buffer *out, const char *lead, const struct command *command)
@@ -93,7 +91,7 @@ static void add_usage(struct buffer *out, const char *lead, const struct command
 
 void help_write(command_list commands, const struct command *command, struct buffer *out)
 {
-	struct buffer others = { 0 };
+	SCOPED(buffer) others = { 0 };
 
 	add_usage(out, "Usage: ", command);
 	buffer_printf(out, "%s.\n\nExamples:\n%s", command->summary, command->examples);
@@ -104,7 +102,6 @@ void help_write(command_list commands, const struct command *command, struct buf
 		buffer_add_byte(out, '\n');
 		add_names(out, "More:", buffer_span(&others));
 	}
-	buffer_release(&others);
 
 	if (!command->name) {
 		buffer_add_string(out, "\nOther commands, each with its own --help:\n");

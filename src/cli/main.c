@@ -84,9 +84,8 @@ static void add_version(struct buffer *out)
 
 static int print_about(const struct settings *settings, const struct command *command)
 {
-	struct buffer text = { 0 };
+	SCOPED(buffer) text = { 0 };
 	struct error err;
-	int result;
 
 	if (settings->help)
 		help_write(commands, command, &text);
@@ -94,9 +93,7 @@ static int print_about(const struct settings *settings, const struct command *co
 		completion_write(commands, settings->completion, &text);
 	else
 		add_version(&text);
-	result = console_print(buffer_span(&text), &err);
-	buffer_release(&text);
-	return result < 0 ? console_fail(&err) : STATUS_DONE;
+	return console_print(buffer_span(&text), &err) < 0 ? console_fail(&err) : STATUS_DONE;
 }
 
 static bool names_a_program(char **arguments)
@@ -112,7 +109,7 @@ static bool names_a_program(char **arguments)
 int main(int argc, char **argv)
 {
 	struct operands operands = { 0 };
-	struct settings settings = settings_default(argv);
+	SCOPED(settings) settings = settings_default(argv);
 	char **first = options_first_operand(commands, argv);
 	const struct command *command = find_command(first);
 	struct error err;
@@ -139,7 +136,6 @@ int main(int argc, char **argv)
 				 : command->run(&settings, operands.items, operands.count);
 	}
 	config_release(&settings.config);
-	settings_release(&settings);
 	free(operands.items);
 	return console_exit_status(status);
 }

@@ -142,7 +142,7 @@ static bool is_terminal_taken(struct metering_output *output)
 void metering_output_line(struct metering_output *output)
 {
 	struct summary summary = summary_of(output);
-	struct buffer line = { 0 };
+	SCOPED(buffer) line = { 0 };
 
 	if (is_terminal_taken(output))
 		return;
@@ -150,16 +150,14 @@ void metering_output_line(struct metering_output *output)
 	summary_add_line(&summary, sampler_elapsed_ns(output->sampler), &line);
 	sampler_unlock(output->sampler);
 	console_progress(buffer_string(&line));
-	buffer_release(&line);
 }
 
 void metering_output_interim(struct metering_output *output)
 {
-	struct buffer text = { 0 };
+	SCOPED(buffer) text = { 0 };
 
 	add_summary(output, &text);
 	console_say(buffer_span(&text));
-	buffer_release(&text);
 }
 
 static const char *state_of(const struct program *program)

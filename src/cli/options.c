@@ -72,7 +72,7 @@ int options_take(const struct option_row *row, struct settings *settings, const 
 		 struct error *err)
 {
 	void *target = (char *)settings + row->at;
-	struct intern words = { 0 };
+	SCOPED(intern) words = { 0 };
 	int result;
 
 	if (row->take)
@@ -82,7 +82,6 @@ int options_take(const struct option_row *row, struct settings *settings, const 
 	result = take_names(&words, value, err);
 	for (uint32_t id = 1; id <= words.count && result == 0; id++)
 		result = take_choice(row, target, intern_span(&words, id), err);
-	intern_release(&words);
 	return result;
 }
 
@@ -135,9 +134,9 @@ static void parser_release(struct parser *parser)
 /* getopt_long() does not tell a name that fits several options from one that fits none. */
 static int refuse_name(const struct parser *parser, const char *word, struct error *err)
 {
-	char *typed = span_copy(span_between(word + strlen("--"), strchrnul(word, '=')));
+	OWNED char *typed = span_copy(span_between(word + strlen("--"), strchrnul(word, '=')));
 	const struct command *const *owner = parser->commands;
-	struct buffer fitting = { 0 };
+	SCOPED(buffer) fitting = { 0 };
 	const char *nearest = NULL;
 	size_t least = SIZE_MAX;
 
@@ -163,8 +162,6 @@ static int refuse_name(const struct parser *parser, const char *word, struct err
 		error_usage(err, "unknown option --%.80s; did you mean --%s?", typed, nearest);
 	else
 		error_usage(err, "unknown option --%.80s; --help lists the options", typed);
-	buffer_release(&fitting);
-	free(typed);
 	return -1;
 }
 
@@ -186,7 +183,7 @@ static int take_option(const struct parser *parser, int found, struct settings *
 	const struct option_row *row =
 		key < FOUND_LONG ? options_row_lettered(parser->command, (char)key)
 				 : options_row_at(parser->command, (size_t)(key - FOUND_LONG));
-	struct buffer spelling = { 0 };
+	SCOPED(buffer) spelling = { 0 };
 
 	if (!row && key)
 		return error_usage(err, "unknown option -%c; --help lists the options", key);
@@ -202,14 +199,13 @@ static int take_option(const struct parser *parser, int found, struct settings *
 		return 0;
 	options_add_spelling(&spelling, parser->command, row);
 	error_prefix(err, "%s", spelling.data);
-	buffer_release(&spelling);
 	return error_as_usage(err);
 }
 
 int options_parse(command_list commands, const struct command *command, char **argv,
 		  struct settings *settings, struct operands *operands, struct error *err)
 {
-	struct parser parser = parser_start(commands, command, argv);
+	SCOPED(parser) parser = parser_start(commands, command, argv);
 	bool awaits_name = command->name != NULL;
 	int result = 0, found;
 
@@ -225,7 +221,6 @@ int options_parse(command_list commands, const struct command *command, char **a
 	for (int i = optind; i <= parser.argc; i++)
 		*VECTOR_PUSH(operands) = argv[i];
 	operands->count--;
-	parser_release(&parser);
 	return result;
 }
 
@@ -234,12 +229,11 @@ char **options_first_operand(command_list commands, char **argv)
 	int found = '?';
 
 	for (size_t i = 0; commands[i] && is_mistake(found); i++) {
-		struct parser parser = parser_start(commands, commands[i], argv);
+		SCOPED(parser) parser = parser_start(commands, commands[i], argv);
 
 		do
 			found = parser_next(&parser);
 		while (found != FOUND_OPERAND && found != FOUND_END && !is_mistake(found));
-		parser_release(&parser);
 	}
 	return found == FOUND_OPERAND ? &argv[optind - 1] : NULL;
 }

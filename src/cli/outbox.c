@@ -108,8 +108,8 @@ static void say_interrupted(void)
 int outbox_send(const struct delivery *batch)
 {
 	struct mail_options own = batch->request->settings->mail;
-	struct buffer line = { 0 };
-	struct intern causes = { 0 };
+	SCOPED(buffer) line = { 0 };
+	SCOPED(intern) causes = { 0 };
 	struct error err;
 	bool has_failed;
 
@@ -140,7 +140,5 @@ int outbox_send(const struct delivery *batch)
 		console_say(buffer_span(&progress.text));
 	}
 	progress_release();
-	buffer_release(&line);
-	intern_release(&causes);
 	return has_failed ? STATUS_FAILED : STATUS_DONE;
 }

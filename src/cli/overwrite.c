@@ -108,21 +108,15 @@ int overwrite_check_runs(const struct settings *settings, const struct dataset *
 					.delimiter = settings->delimiter,
 					.zone = question->zone };
 	bool is_source = is_read(settings, settings->dump);
-	struct dataset old = { 0 };
+	SCOPED(dataset) old = { 0 };
 	struct stat status;
-	int result;
 
 	if (!settings->dump || settings->replace || stat(settings->dump, &status) < 0 ||
 	    !S_ISREG(status.st_mode) || (!is_source && dump_version_of(settings->dump) == 0))
 		return 0;
-	result = read_paths(&settings->dump, 1, &reading, &old, err);
-	if (result == 0)
-		result = merge_dataset(&old, err);
-	if (result == 0)
-		result = is_source ? loss_find_any(&old, data, question, err)
-				   : loss_find_runs(&old, data, question, err);
-	dataset_release(&old);
-	if (result == 0)
+	if (read_paths(&settings->dump, 1, &reading, &old, err) == 0 &&
+	    merge_dataset(&old, err) == 0 &&
+	    (is_source ? loss_find_any : loss_find_runs)(&old, data, question, err) == 0)
 		return 0;
 	error_prefix(err, "-w %s would lose what is there, and is left as it is", settings->dump);
 	return error_advise(err, "write to another file, or give --replace");

@@ -74,9 +74,8 @@ static void add_argument(struct buffer *line, const char *argument)
 static int deliver_with_banner(struct report_request *request)
 {
 	const struct settings *settings = request->settings;
-	struct buffer command = { 0 }, shown = { 0 };
+	SCOPED(buffer) command = { 0 }, shown = { 0 };
 	struct utsname system;
-	int status;
 
 	buffer_add_string(&command, "gpuacct");
 	for (char *const *argument = settings->arguments + 1; *argument; argument++) {
@@ -88,10 +87,7 @@ static int deliver_with_banner(struct report_request *request)
 		(struct banner){ settings->recent_days,
 				 uname(&system) == 0 ? system.nodename : "localhost",
 				 buffer_string(&command) };
-	status = deliver_report(request);
-	buffer_release(&command);
-	buffer_release(&shown);
-	return status;
+	return deliver_report(request);
 }
 
 static int run_recent(struct settings *settings, char **operands, size_t count)

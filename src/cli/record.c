@@ -38,14 +38,13 @@ static const struct option_group *const groups[] = { &gpu_options, &general_opti
 
 static void say(const char *note)
 {
-	struct buffer line = { 0 };
+	SCOPED(buffer) line = { 0 };
 
 	if (job_id)
 		buffer_printf(&line, "job %" PRIu32 ": ", job_id);
 	text_add_printable(&line, span_of(note));
 	syslog(LOG_WARNING, "%s", buffer_string(&line));
 	console_notice(note);
-	buffer_release(&line);
 }
 
 static void leave(void)

@@ -34,8 +34,8 @@ static void list_statements(struct statement_run *run)
 {
 	const struct plan *plan = &run->settings->plan;
 	const struct report *whole = &run->batch->request->report;
-	struct intern wanted = { 0 }, found = { 0 };
-	struct buffer decoded = { 0 };
+	SCOPED(intern) wanted = { 0 }, found = { 0 };
+	SCOPED(buffer) decoded = { 0 };
 
 	for (uint32_t id = 1; id <= plan->each_values.count; id++) {
 		struct span given = intern_span(&plan->each_values, id);
@@ -55,9 +55,6 @@ static void list_statements(struct statement_run *run)
 		if (!intern_find(&found, intern_span(&wanted, id)))
 			warnings_add(&run->batch->warnings, WARNING_FILTER_UNMATCHED, 1, "%s %s",
 				     plan_each_name(plan), intern_string(&wanted, id));
-	intern_release(&wanted);
-	intern_release(&found);
-	buffer_release(&decoded);
 }
 
 static const char *with_name(const char *pattern, const char *name, struct buffer *text)
@@ -74,17 +71,15 @@ static int compose(const struct statement_run *run, const struct report *report,
 	/* A plain report leaves {} as it is. */
 	const char *name = statement->name ? statement->name : NAME_MARK;
 	struct mail_options mail = run->settings->mail;
-	struct buffer subject = { 0 };
-	int result = 0;
+	SCOPED(buffer) subject = { 0 };
 
 	statement->lacks_address = !addressing_add_recipients(
 		&statement->recipients, &run->settings->contacts, &mail.recipients, name);
 	mail.recipients = statement->recipients;
 	mail.subject = with_name(mail.subject, name, &subject);
 	if (run->batch->needs_messages && !report->has_none_over)
-		result = mail_compose(report, &mail, &statement->message, err);
-	buffer_release(&subject);
-	return result;
+		return mail_compose(report, &mail, &statement->message, err);
+	return 0;
 }
 
 static bool take_statement(void *context, size_t slot)
@@ -103,8 +98,8 @@ static void make_statement(void *context, size_t index)
 	const struct delivery *batch = run->batch;
 	struct statement_slot *slot = &run->slots[index];
 	struct statement *statement = &slot->statement;
-	struct buffer title = { 0 };
-	struct report report;
+	SCOPED(buffer) title = { 0 };
+	SCOPED(report) report = { 0 };
 
 	*statement =
 		(struct statement){ .name = report_row(&batch->request->report, slot->row)->text };
@@ -121,8 +116,6 @@ static void make_statement(void *context, size_t index)
 						      &statement->rendered);
 		slot->result = compose(run, &report, statement, &slot->err);
 	}
-	report_release(&report);
-	buffer_release(&title);
 }
 
 static bool commit_statement(void *context, size_t index)
@@ -151,7 +144,7 @@ static int check_addresses(const struct statement_run *run, struct error *err)
 {
 	const char *key = plan_each_name(&run->settings->plan);
 	const char *table = run->settings->tables[TABLE_CONTACTS];
-	struct buffer names = { 0 };
+	SCOPED(buffer) names = { 0 };
 	size_t count = 0;
 
 	VECTOR_EACH(statement, &run->batch->statements)
@@ -170,7 +163,6 @@ static int check_addresses(const struct statement_run *run, struct error *err)
 			  "no statement was sent: -e makes no address of %s %s; list the addresses "
 			  "with --contacts",
 			  key, names.data);
-	buffer_release(&names);
 	return count ? -1 : 0;
 }
 

@@ -37,12 +37,10 @@ static int64_t take_version(struct input *input)
 
 int64_t dump_version_of(const char *path)
 {
-	struct input input;
+	SCOPED(input) input = { 0 };
 	struct error unused;
-	int64_t version = input_open(&input, path, &unused) == 0 ? take_version(&input) : 0;
 
-	input_release(&input);
-	return version;
+	return input_open(&input, path, &unused) == 0 ? take_version(&input) : 0;
 }
 
 /* Returns whether they were all there. */
@@ -70,35 +68,31 @@ static bool take_notes(struct input *input, struct buffer *notes)
 
 bool dump_read_head(const char *path, struct dataset *head)
 {
-	struct buffer notes = { 0 };
-	struct input input;
+	SCOPED(buffer) notes = { 0 };
+	SCOPED(input) input = { 0 };
 	struct error unused;
 	int64_t version = input_open(&input, path, &unused) == 0 ? take_version(&input) : 0;
 	bool is_read = version >= 1 && version <= DUMP_VERSION && take_notes(&input, &notes) &&
 		       dump_notes_read(buffer_span(&notes), path, 0, head, &unused) == 0;
 
-	input_release(&input);
-	buffer_release(&notes);
 	return is_read && head->sources.count;
 }
 
 static bool began_in_a_source(struct span row, const struct dataset *head)
 {
-	struct cells cells = { 0 };
+	SCOPED(cells) cells = { 0 };
 	int64_t start;
 	bool began = false;
 
 	cells_split(&cells, row, span_of("|"));
 	if (cells_count(&cells) > START_CELL &&
 	    span_to_number(cells_at(&cells, START_CELL), &start)) {
-		char *cluster = span_copy(cells_at(&cells, CLUSTER_CELL));
+		OWNED char *cluster = span_copy(cells_at(&cells, CLUSTER_CELL));
 
 		VECTOR_EACH(source, &head->sources)
 			began |= window_has(source->window, start) &&
 				 filter_passes(&source->filter, FACET_CLUSTER, cluster);
-		free(cluster);
 	}
-	cells_release(&cells);
 	return began;
 }
 
@@ -123,7 +117,7 @@ static bool tail_is_its_own(const char *path, const struct dataset *head)
 static bool has_one_end(const char *path)
 {
 	const size_t longest_mark = 32;
-	struct input input;
+	SCOPED(input) input = { 0 };
 	struct error unused;
 	struct span text;
 	bool has = false;
@@ -141,7 +135,6 @@ static bool has_one_end(const char *path)
 		}
 		input_skip(&input, before);
 	}
-	input_release(&input);
 	return has;
 }
 

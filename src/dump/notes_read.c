@@ -292,9 +292,9 @@ static struct window window_of_tree(const struct note_reader *reader, int64_t ta
 
 static void read_account(struct note_reader *reader)
 {
-	char *cluster = span_copy(take_word(reader));
-	char *account = span_copy(take_word(reader));
-	char *parent = span_copy(take_word(reader));
+	OWNED char *cluster = span_copy(take_word(reader));
+	OWNED char *account = span_copy(take_word(reader));
+	OWNED char *parent = span_copy(take_word(reader));
 	int64_t taken = take_time(reader);
 	struct window window = window_of_tree(reader, taken);
 
@@ -305,9 +305,6 @@ static void read_account(struct note_reader *reader)
 	if (reader->has_account_filter)
 		account_tree_add(&reader->accounts, span_of(cluster), span_of(account),
 				 span_of(parent), window, taken);
-	free(cluster);
-	free(account);
-	free(parent);
 }
 
 static void read_word(struct note_reader *reader, struct controller_word word)

@@ -66,7 +66,7 @@ static void add_offsets(const struct question *question, struct buffer *out)
 static void add_question(const struct dataset *data, const struct question *question,
 			 struct buffer *out)
 {
-	struct filter known = { 0 }, unknown = { 0 };
+	SCOPED(filter) known = { 0 }, unknown = { 0 };
 
 	buffer_add_string(out, "#window");
 	add_window(out, question->period.window);
@@ -90,8 +90,6 @@ static void add_question(const struct dataset *data, const struct question *ques
 		for (uint32_t id = 1; id <= known.names[facet].count; id++)
 			add_name(out, "known", facet, intern_string(&known.names[facet], id));
 	}
-	filter_release(&known);
-	filter_release(&unknown);
 }
 
 /* Only rows that pass the question's filter are written, so a source now covers no more. */
@@ -131,27 +129,23 @@ static struct intern accounts_lacking(const struct dataset *data, const struct s
 static void add_accounts_lacking(const struct dataset *data, const struct source *source,
 				 struct buffer *out)
 {
-	struct intern accounts = accounts_lacking(data, source);
+	SCOPED(intern) accounts = accounts_lacking(data, source);
 
 	for (uint32_t id = 1; id <= accounts.count; id++) {
 		buffer_add_string(out, "#without");
 		note_add_word(out, intern_string(&accounts, id));
 		buffer_add_byte(out, '\n');
 	}
-	intern_release(&accounts);
 }
 
 static bool lacks_no_more(const struct dataset *data, const struct source *wide,
 			  const struct source *narrow)
 {
-	struct intern either = accounts_lacking(data, narrow);
+	SCOPED(intern) either = accounts_lacking(data, narrow);
 	const uint32_t count = either.count;
-	bool is_same;
 
 	left_out_list(wide, &data->accounts, &wide->filter, ALL_TIME, &either);
-	is_same = either.count == count;
-	intern_release(&either);
-	return is_same;
+	return either.count == count;
 }
 
 static bool has_same_filter(const struct source *a, const struct source *b)
@@ -275,12 +269,11 @@ static void add_snapshot(const struct capacity *capacity, const struct capacity_
 
 static void add_capacity(const struct capacity *capacity, struct buffer *out)
 {
-	struct capacity distinct = { 0 };
+	SCOPED(capacity) distinct = { 0 };
 
 	capacity_add_distinct(&distinct, capacity);
 	VECTOR_EACH(snapshot, &distinct.snapshots)
 		add_snapshot(&distinct, snapshot, out);
-	capacity_release(&distinct);
 }
 
 static void add_accounts(const struct account_tree *tree, struct buffer *out)

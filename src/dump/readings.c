@@ -46,13 +46,12 @@ void dump_reading_write(const struct reading_set *set, const struct reading *rea
 
 static bool read_name(struct span word, struct intern *names, uint32_t *name)
 {
-	struct buffer decoded = { 0 };
+	SCOPED(buffer) decoded = { 0 };
 	bool is_coded = memchr(word.ptr, '%', word.len);
 	bool is_sound = word.len && (!is_coded || dump_decode(&decoded, word));
 
 	if (is_sound && !span_is(word, "-"))
 		*name = intern_add(names, is_coded ? buffer_span(&decoded) : word);
-	buffer_release(&decoded);
 	return is_sound;
 }
 

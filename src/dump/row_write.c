@@ -21,7 +21,7 @@ static struct encoded_texts encode_all(struct row_writer *writer, const struct i
 {
 	struct encoded_texts all = { memory_zeroed((size_t)table->count + 1, sizeof(*all.texts)),
 				     0 };
-	struct buffer encoded = { 0 };
+	SCOPED(buffer) encoded = { 0 };
 
 	for (uint32_t id = 0; id <= table->count; id++) {
 		all.texts[id] = intern_span(table, id);
@@ -31,7 +31,6 @@ static struct encoded_texts encode_all(struct row_writer *writer, const struct i
 				span_of(intern_keep(&writer->changed, buffer_span(&encoded)));
 		all.longest = GREATER(all.longest, encoded.len);
 	}
-	buffer_release(&encoded);
 	return all;
 }
 

@@ -1,7 +1,5 @@
 #include "gpuacct/dump/dump.h"
 
-#include <inttypes.h>
-
 #include "dump/checksum.h"
 #include "dump/row_write.h"
 #include "gpuacct/input/cells.h"
@@ -24,13 +22,10 @@ static void add_header(struct buffer *out)
 
 bool dump_header_starts_with(struct span text)
 {
-	struct buffer header = { 0 };
-	bool starts;
+	SCOPED(buffer) header = { 0 };
 
 	add_header(&header);
-	starts = text.len <= header.len && memcmp(text.ptr, header.data, text.len) == 0;
-	buffer_release(&header);
-	return starts;
+	return text.len <= header.len && memcmp(text.ptr, header.data, text.len) == 0;
 }
 
 /* A reading that spans two runs of its job is written once. */
@@ -38,8 +33,8 @@ static int write_readings(struct compressor *file, const struct selection *selec
 			  struct buffer *out, struct error *err)
 {
 	const struct run_set *set = selection->set;
-	bool *is_written = memory_zeroed(set->readings.readings.count, sizeof(*is_written));
-	struct run_readings list = { 0 };
+	OWNED bool *is_written = memory_zeroed(set->readings.readings.count, sizeof(*is_written));
+	SCOPED(run_readings) list = { 0 };
 	int result = 0;
 
 	for (size_t i = 0; i < set->runs.count && result == 0; i++) {
@@ -59,19 +54,16 @@ static int write_readings(struct compressor *file, const struct selection *selec
 			buffer_reset(out);
 		}
 	}
-	run_readings_release(&list);
-	free(is_written);
 	return result;
 }
 
 static int write_text(struct compressor *file, const struct dataset *data,
 		      const struct question *question, const char *first_note, struct error *err)
 {
-	struct buffer out = { 0 }, scratch = { 0 };
-	struct selection selection;
-	struct row_writer writer;
+	SCOPED(buffer) out = { 0 }, scratch = { 0 };
+	SCOPED(selection) selection = { 0 };
+	SCOPED(row_writer) writer = { 0 };
 	size_t rows = 0, before;
-	int result = 0;
 
 	add_header(&out);
 	buffer_printf(&out, "\n#gpuacct %d\n%s", DUMP_VERSION, first_note);
@@ -88,31 +80,22 @@ static int write_text(struct compressor *file, const struct dataset *data,
 		if (out.len - before > LONGEST_RECORD) {
 			buffer_reset(&scratch);
 			job_id_format(&data->runs, run->job, &scratch);
-			result = error_set(
+			return error_set(
 				err,
 				"%s: cannot write: the row of job %.40s would be over 16 MiB, "
 				"which is the limit for reading it; shorten its name",
 				file->file->name, buffer_string(&scratch));
-			break;
 		}
 		if (out.len < FLUSH_AT)
 			continue;
-		result = compress_write(file, buffer_span(&out), err);
-		if (result < 0)
-			break;
+		if (compress_write(file, buffer_span(&out), err) < 0)
+			return -1;
 		buffer_reset(&out);
 	}
-	if (result == 0 && data->runs.readings.readings.count)
-		result = write_readings(file, &selection, &out, err);
+	if (data->runs.readings.readings.count && write_readings(file, &selection, &out, err) < 0)
+		return -1;
 	buffer_printf(&out, "#end %zu\n", rows);
-	if (result == 0)
-		result = compress_write(file, buffer_span(&out), err);
-
-	row_writer_release(&writer);
-	selection_release(&selection);
-	buffer_release(&scratch);
-	buffer_release(&out);
-	return result;
+	return compress_write(file, buffer_span(&out), err);
 }
 
 static int write_file(struct atomic_file *file, const struct dataset *data,

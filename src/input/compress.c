@@ -29,9 +29,8 @@ const char *compress_program_for(struct span first_bytes)
 static int start(struct child *child, const char *program, const char *flags, int input, int output,
 		 struct error *err)
 {
-	char *path = io_find_program(program, getenv("PATH"));
+	OWNED char *path = io_find_program(program, getenv("PATH"));
 	const char *argv[] = { NULL, flags, NULL };
-	int result;
 
 	*child = (struct child){ .input = -1, .output = -1, .errors = -1 };
 	if (!path)
@@ -40,10 +39,8 @@ static int start(struct child *child, const char *program, const char *flags, in
 		return error_set(err, "this file needs %s, which is not in PATH; install it",
 				 program);
 	argv[0] = path;
-	result = child_start(
+	return child_start(
 		child, &(struct child_plan){ .argv = argv, .input = input, .output = output }, err);
-	free(path);
-	return result;
 }
 
 int compress_start_unpacking(struct child *child, const char *program, int input, struct error *err)

@@ -62,14 +62,13 @@ static int see_request(void *handle, unsigned kind, const char *bytes, size_t si
 
 void http_set_token(struct http *http, const char *token)
 {
-	struct buffer header = { 0 };
+	SCOPED(buffer) header = { 0 };
 
 	buffer_printf(&header, "Authorization: Bearer %s", token);
 	http->headers = http->slist_append(NULL, buffer_string(&header));
 	if (!http->headers)
 		memory_exhausted();
 	SET(http, HTTPHEADER, http->headers);
-	buffer_release(&header);
 }
 
 /* libcurl may be built with both a file and a folder of the system's, and heeds both. */

@@ -333,10 +333,9 @@ struct span input_take(struct input *input, size_t len, struct buffer *storage)
 
 void input_put_back(struct input *input, struct span text)
 {
-	struct buffer spare = { 0 };
+	SCOPED(buffer) spare = { 0 };
 
 	move_to(input, text, &spare);
-	buffer_release(&spare);
 }
 
 void input_release(struct input *input)

@@ -217,13 +217,10 @@ int json_scan_skip(struct json_scanner *scanner, struct error *err)
 static json_t *load(struct span text, json_error_t *fault)
 {
 	const size_t flags = JSON_DECODE_ANY | JSON_DECODE_INT_AS_REAL | JSON_REJECT_DUPLICATES;
-	struct buffer valid = { 0 };
-	json_t *value;
+	SCOPED(buffer) valid = { 0 };
 
 	text_add_valid(&valid, text);
-	value = json_loadb(valid.data, valid.len, flags, fault);
-	buffer_release(&valid);
-	return value;
+	return json_loadb(valid.data, valid.len, flags, fault);
 }
 
 json_t *json_scan_value(struct json_scanner *scanner, struct error *err)

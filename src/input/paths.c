@@ -42,14 +42,13 @@ static int add_tree(struct file_list *list, char *path, struct error *err)
 int file_list_add(struct file_list *list, const char *path, struct error *err)
 {
 	size_t before = list->files.count;
-	char *own = memory_copy_string(path);
+	OWNED char *own = memory_copy_string(path);
 	int result = 0;
 
 	if (strcmp(path, "-") == 0)
 		add_file(list, path, -1);
 	else
 		result = add_tree(list, own, err);
-	free(own);
 	if (result == 0 && list->files.count == before)
 		return error_set(err, "%s: the folder is empty; name one that has dumps in it",
 				 path);

@@ -51,14 +51,13 @@ static void make_spaces_plain(struct buffer *text, size_t from)
 
 int sheet_load_text(const char *path, struct buffer *text, struct error *err)
 {
-	struct input input;
+	SCOPED(input) input = { 0 };
 	size_t from = text->len;
 	int result = input_open(&input, path, err);
 
 	if (result == 0)
 		result = load(&input, text, err);
 	make_spaces_plain(text, from);
-	input_release(&input);
 	return result;
 }
 
@@ -138,13 +137,11 @@ static size_t try_header(void *context, struct span separator)
 
 static int no_header(const struct sheet *sheet, choice_list *columns, struct error *err)
 {
-	struct buffer names = { 0 };
+	SCOPED(buffer) names = { 0 };
 
 	choice_add_names(&names, columns, ", ");
-	error_set(err, "%s: no line is a header; begin with one that names some of: %s",
-		  sheet->name, buffer_string(&names));
-	buffer_release(&names);
-	return -1;
+	return error_set(err, "%s: no line is a header; begin with one that names some of: %s",
+			 sheet->name, buffer_string(&names));
 }
 
 static int too_long(const struct sheet *sheet, size_t line, struct error *err)

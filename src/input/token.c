@@ -29,7 +29,7 @@ int token_read(struct token *token, struct error *err)
 {
 	const char *path = buffer_string(&token->origin);
 	int fd = open(path, O_RDONLY | O_CLOEXEC), result;
-	struct buffer text = { 0 };
+	SCOPED(buffer) text = { 0 };
 
 	if (fd < 0 && errno != EACCES)
 		result = error_set(err,
@@ -41,7 +41,6 @@ int token_read(struct token *token, struct error *err)
 	else
 		result = token_take(token, buffer_span(&text), err);
 	io_close(&fd);
-	buffer_release(&text);
 	return result;
 }
 

@@ -81,12 +81,10 @@ void url_spell(char text[URL_ROOM], const char *scheme, struct url url)
 
 bool url_is_loopback(const struct url *url)
 {
-	char *host = span_copy_lower(url->host);
+	OWNED char *host = span_copy_lower(url->host);
 	struct in_addr number;
-	bool is = inet_pton(AF_INET, host, &number) == 1
-			  ? ntohl(number.s_addr) >> 24 == 127
-			  : strcmp(host, "localhost") == 0 || strcmp(host, "[::1]") == 0;
 
-	free(host);
-	return is;
+	return inet_pton(AF_INET, host, &number) == 1
+		       ? ntohl(number.s_addr) >> 24 == 127
+		       : strcmp(host, "localhost") == 0 || strcmp(host, "[::1]") == 0;
 }

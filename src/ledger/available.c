@@ -32,10 +32,9 @@ static struct span_group *group_for(struct available *available, const struct ca
 	struct span_group *group;
 
 	for (size_t i = 0; i < SPLIT_COUNT; i++) {
-		char *lower = splits & BIT(i) ? in_lower_case(names[i]) : NULL;
+		OWNED char *lower = splits & BIT(i) ? in_lower_case(names[i]) : NULL;
 
 		numbers[i] = lower ? intern_add_string(&available->names, lower) : 0;
-		free(lower);
 	}
 	group = MAP_ADD(&available->groups, BYTES_OF(numbers), NULL);
 	for (size_t i = 0; i < SPLIT_COUNT && !group->last_span; i++)
@@ -142,11 +141,10 @@ static const struct span_group *find_group(const struct available *available,
 	bool has_name = false;
 
 	for (size_t i = 0; i < SPLIT_COUNT; i++) {
-		char *lower = names[i] ? in_lower_case(span_of(names[i])) : NULL;
+		OWNED char *lower = names[i] ? in_lower_case(span_of(names[i])) : NULL;
 
 		numbers[i] = lower ? intern_find(&available->names, span_of(lower)) : 0;
 		has_name |= lower != NULL;
-		free(lower);
 	}
 	return has_name ? MAP_FIND(&available->groups, BYTES_OF(numbers)) : &available->whole;
 }

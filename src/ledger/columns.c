@@ -29,12 +29,11 @@ static size_t distance_to(struct span word, const char *name, bool *is_in_hours)
 {
 	struct span stem = span_of(name);
 	size_t distance = choice_distance(word, name), in_hours = SIZE_MAX;
-	struct buffer other = { 0 };
+	SCOPED(buffer) other = { 0 };
 
 	if (span_skip_end(&stem, "_seconds")) {
 		buffer_printf(&other, "%.*s_hours", SPAN_SHOWN(stem));
 		in_hours = choice_distance(word, buffer_string(&other));
-		buffer_release(&other);
 	}
 	*is_in_hours = in_hours < distance;
 	return LESSER(in_hours, distance);
@@ -65,7 +64,7 @@ static int explain_absence(struct span word, struct error *err)
 
 static int find_column(const struct report *report, struct named_column *named, struct error *err)
 {
-	struct buffer names = { 0 }, guess = { 0 };
+	SCOPED(buffer) names = { 0 }, guess = { 0 };
 	size_t least = SIZE_MAX;
 
 	for (size_t i = 0; i < report->columns.count; i++) {
@@ -86,8 +85,6 @@ static int find_column(const struct report *report, struct named_column *named, 
 		error_usage(err, "unknown column \"%.*s\"; %shoose from %s",
 			    SPAN_SHOWN(named->name), guess.len ? buffer_string(&guess) : "c",
 			    buffer_string(&names));
-	buffer_release(&names);
-	buffer_release(&guess);
 	return least > 0 ? -1 : 0;
 }
 

@@ -75,7 +75,7 @@ static void add_unused_budgets(struct tally *tally, const struct condition *stat
 		statement ? budget_named(tally, intern_string(&statement->values, 1))
 			  : budgets->rules.items;
 	const size_t count = statement ? first != NULL : budgets->rules.count;
-	bool *is_used = memory_zeroed(count, sizeof(*is_used));
+	OWNED bool *is_used = memory_zeroed(count, sizeof(*is_used));
 
 	VECTOR_EACH(row, &tally->rows) {
 		const struct rule *budget = key_budget(&tally->reader, row->keys);
@@ -89,7 +89,6 @@ static void add_unused_budgets(struct tally *tally, const struct condition *stat
 		if (*name && !is_used[i] && budget_named(tally, name) == &first[i])
 			empty_rows_add_budget(tally, statement, name);
 	}
-	free(is_used);
 }
 
 void empty_rows_add(struct tally *tally, const struct available *available,

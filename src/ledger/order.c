@@ -105,7 +105,8 @@ struct order order_rows(const struct plan *plan, const struct measuring *measuri
 			struct tally *tally)
 {
 	struct ranking ranking = ranking_for(plan, tally);
-	struct cell *cells = memory_zeroed(measuring->ends[MEASURE_COUNT - 1], sizeof(*cells));
+	OWNED struct cell *cells =
+		memory_zeroed(measuring->ends[MEASURE_COUNT - 1], sizeof(*cells));
 	struct order order = { memory_zeroed(tally->rows.count, sizeof(*order.items)), 0,
 			       measuring_owner(measuring, plan->sort.index) |
 				       measuring_owner(measuring, plan->over.index) };
@@ -126,6 +127,5 @@ struct order order_rows(const struct plan *plan, const struct measuring *measuri
 	if (!plan->sort.name.ptr)
 		qsort_r(order.items, order.count, sizeof(*order.items), by_time_then_size,
 			&ranking);
-	free(cells);
 	return order;
 }

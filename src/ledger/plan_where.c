@@ -22,12 +22,11 @@ static struct condition *condition_on(struct plan *plan, const struct key *key)
 /* Values that mean the same get one spelling. */
 static void add_value(struct condition *condition, struct span value)
 {
-	struct buffer spelt = { 0 };
+	SCOPED(buffer) spelt = { 0 };
 
 	if (!condition->key->spell || !condition->key->spell(value, &spelt))
 		buffer_add(&spelt, value);
 	intern_add(&condition->values, buffer_span(&spelt));
-	buffer_release(&spelt);
 }
 
 int plan_add_condition(struct plan *plan, const char *text, struct error *err)

@@ -191,7 +191,7 @@ int build_report(const struct dataset *data, const struct question *question,
 		 const struct plan *plan, struct report *report, struct error *err)
 {
 	struct plan keyed = *plan;
-	struct grounds grounds;
+	SCOPED(grounds) grounds = { 0 };
 	int result;
 
 	/* Its rows are the statements, and none may be folded. */
@@ -206,7 +206,6 @@ int build_report(const struct dataset *data, const struct question *question,
 	grounds_make(&grounds, data, question, &keyed);
 	result = report_make(data, &grounds, &keyed, report, err);
 	report->is_table = plan->keys.count > 0;
-	grounds_release(&grounds);
 	return result;
 }
 

@@ -53,7 +53,7 @@ static void fold(struct run_list *list, const struct listed_run *listed)
 static void fold_small(struct run_list *list, size_t top)
 {
 	const size_t count = list->runs.count;
-	uint64_t *sizes = memory_resize(NULL, count, sizeof(*sizes));
+	OWNED uint64_t *sizes = memory_resize(NULL, count, sizeof(*sizes));
 
 	for (size_t i = 0; i < count; i++)
 		sizes[i] = (uint64_t)list->runs.items[i].gpu_seconds;
@@ -65,7 +65,6 @@ static void fold_small(struct run_list *list, size_t top)
 		else
 			fold(list, &list->runs.items[i]);
 	}
-	free(sizes);
 }
 
 static struct cell job_of(struct key_reader *reader, const struct run *run)
@@ -114,7 +113,7 @@ static int by_size_then_keys(const void *left, const void *right, void *context)
 static void sort_runs(struct run_list *list)
 {
 	const size_t count = list->runs.count;
-	uint64_t *order = memory_resize(NULL, count, sizeof(*order));
+	OWNED uint64_t *order = memory_resize(NULL, count, sizeof(*order));
 	struct listed_run *sorted;
 
 	if (count > UINT32_MAX)
@@ -130,7 +129,6 @@ static void sort_runs(struct run_list *list)
 			next++;
 		qsort_r(&sorted[first], next - first, sizeof(*sorted), by_size_then_keys, list);
 	}
-	free(order);
 	free(list->runs.items);
 	list->runs.items = sorted;
 	list->runs.room = count;

@@ -64,7 +64,7 @@ static const struct intern *listed_for(const struct plan *plan, const struct fil
 
 void scope_describe(const struct plan *plan, const struct filter *filter, struct report *report)
 {
-	struct buffer words = { 0 };
+	SCOPED(buffer) words = { 0 };
 
 	if (plan->statement) {
 		describe_statement(plan, filter, &words);
@@ -74,7 +74,6 @@ void scope_describe(const struct plan *plan, const struct filter *filter, struct
 			describe_condition(condition, &words);
 	}
 	report->scope = intern_keep(&report->texts, buffer_span(&words));
-	buffer_release(&words);
 	VECTOR_EACH(column, &report->columns) {
 		const struct intern *values = listed_for(plan, filter, column);
 
@@ -87,9 +86,9 @@ void scope_describe(const struct plan *plan, const struct filter *filter, struct
 static void name_clusters(const struct dataset *data, const struct question *question,
 			  struct report *report)
 {
-	const struct source **sources = dataset_sources_for(data, question);
-	struct intern names = { 0 };
-	struct buffer list = { 0 };
+	OWNED const struct source **sources = dataset_sources_for(data, question);
+	SCOPED(intern) names = { 0 };
+	SCOPED(buffer) list = { 0 };
 
 	intern_add_all(&names, dataset_names(data, FACET_CLUSTER));
 	for (size_t i = 0; sources[i]; i++)
@@ -97,9 +96,6 @@ static void name_clusters(const struct dataset *data, const struct question *que
 	intern_list_sorted(&names, &list);
 	report->cluster_count = names.count;
 	report->clusters = list.len ? intern_keep(&report->texts, buffer_span(&list)) : NULL;
-	buffer_release(&list);
-	intern_release(&names);
-	free(sources);
 }
 
 void scope_explain(const struct plan *plan, const struct dataset *data,

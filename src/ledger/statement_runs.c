@@ -40,8 +40,8 @@ static void find_owners(struct owners *owners, const struct dataset *data, const
 {
 	const size_t count = (size_t)data->runs.labels.count + 1;
 	struct instants eras = account_tree_eras(&data->accounts, ALL_TIME);
-	struct intern texts = { 0 };
-	struct key_reader reader = { data, .tables = &plan->tables, .texts = &texts };
+	SCOPED(intern) texts = { 0 };
+	SCOPED(key_reader) reader = { data, .tables = &plan->tables, .texts = &texts };
 
 	owners->firsts = memory_zeroed(count + 1, sizeof(*owners->firsts));
 	for (uint32_t labels = 0; labels < count; labels++) {
@@ -54,8 +54,6 @@ static void find_owners(struct owners *owners, const struct dataset *data, const
 		}
 		owners->firsts[labels + 1] = owners->rows.count;
 	}
-	key_reader_release(&reader);
-	intern_release(&texts);
 	free(eras.items);
 }
 

@@ -46,7 +46,7 @@ int trend_make(const struct tally *tally, const struct available *available, str
 					    [PERIOD_MONTH] = "month",
 					    [PERIOD_YEAR] = "month" };
 	struct tally_request request = tally->request;
-	struct tally by_time;
+	SCOPED(tally) by_time = { 0 };
 	int result;
 
 	if (keys_have(&request.keys, "weekday") && keys_have(&request.keys, "hour"))
@@ -64,6 +64,5 @@ int trend_make(const struct tally *tally, const struct available *available, str
 		add_step(&by_time, available, period, report);
 		left.since = period.window.until;
 	}
-	tally_release(&by_time);
 	return result;
 }

@@ -23,7 +23,7 @@ void addressing_add_text(struct buffer *out, const char *pattern, const char *na
 void addressing_add_path(struct buffer *out, const char *pattern, const char *name)
 {
 	const uint64_t digest = span_digest(0, span_of(name));
-	struct buffer encoded = { 0 };
+	SCOPED(buffer) encoded = { 0 };
 
 	if (*name == '.' || *name == '-')
 		buffer_printf(&encoded, "%%%02X", *name++);
@@ -36,7 +36,6 @@ void addressing_add_path(struct buffer *out, const char *pattern, const char *na
 		buffer_printf(&encoded, "%%-%016" PRIx64, digest);
 	}
 	addressing_add_text(out, pattern, buffer_string(&encoded));
-	buffer_release(&encoded);
 }
 
 /* Mail programs copy a list as "Doe, Jo <jo@example.org>; Al <al@example.org>". */
@@ -67,14 +66,12 @@ static int add_listed(struct intern *addresses, const char *cell, struct error *
 static int add_contact(struct contacts *contacts, struct span name, const char *cell,
 		       struct error *err)
 {
-	struct intern listed = { 0 };
-	char *lower = span_copy_lower(name);
+	SCOPED(intern) listed = { 0 };
+	OWNED char *lower = span_copy_lower(name);
 	const int result = add_listed(&listed, cell, err);
 
 	intern_add_all(MAP_ADD(&contacts->as_typed, name, NULL), &listed);
 	intern_add_all(MAP_ADD(&contacts->in_lower_case, span_of(lower), NULL), &listed);
-	intern_release(&listed);
-	free(lower);
 	return result;
 }
 
@@ -115,18 +112,17 @@ static const struct intern *find_contact(const struct contacts *contacts, const 
 {
 	const struct span typed = span_of(*name ? name : UNKNOWN_NAME);
 	const struct intern *listed = MAP_FIND(&contacts->as_typed, typed);
-	char *lower = span_copy_lower(typed);
+	OWNED char *lower = span_copy_lower(typed);
 
 	if (!listed)
 		listed = MAP_FIND(&contacts->in_lower_case, span_of(lower));
-	free(lower);
 	return listed ? listed : MAP_FIND(&contacts->as_typed, span_of(EVERYONE_ELSE));
 }
 
 /* A relay may take a%b@c and b!a@c for mail to a@b. */
 static bool add_by_pattern(struct intern *recipients, const char *pattern, const char *name)
 {
-	struct buffer address = { 0 };
+	SCOPED(buffer) address = { 0 };
 	struct error unused;
 	bool is_valid;
 
@@ -136,7 +132,6 @@ static bool add_by_pattern(struct intern *recipients, const char *pattern, const
 		    mail_check_address(buffer_span(&address), &unused) == 0);
 	if (is_valid)
 		intern_add(recipients, buffer_span(&address));
-	buffer_release(&address);
 	return is_valid;
 }
 

@@ -66,12 +66,11 @@ static int add_sender_and_id(const char *from, struct buffer *out, struct error 
 
 static void add_addresses(const char *header, const struct intern *recipients, struct buffer *out)
 {
-	struct buffer list = { 0 };
+	SCOPED(buffer) list = { 0 };
 
 	for (uint32_t id = 1; id <= recipients->count; id++)
 		buffer_join(&list, ", ", intern_string(recipients, id));
 	mime_add_header(out, header, buffer_string(&list));
-	buffer_release(&list);
 }
 
 static void add_reply_to(const char *list, struct buffer *out)
@@ -103,14 +102,13 @@ static void add_date(const struct zone *zone, struct buffer *out)
 static void add_subject(const struct report *report, const char *subject, struct buffer *out)
 {
 	int warning_count = __builtin_popcount(warnings_met(&report->warnings));
-	struct buffer usual = { 0 };
+	SCOPED(buffer) usual = { 0 };
 
 	summary_add_subject(&usual, report);
 	if (warning_count)
 		buffer_printf(&usual, ", with %d warning%s", warning_count,
 			      text_plural(warning_count));
 	mime_add_text_header(out, "Subject", subject ? subject : buffer_string(&usual));
-	buffer_release(&usual);
 }
 
 static void add_body(const char *type, struct span text, struct buffer *out)
@@ -125,7 +123,7 @@ static void add_body(const char *type, struct span text, struct buffer *out)
 
 static void add_text(const struct report *report, struct buffer *out)
 {
-	struct buffer text = { 0 };
+	SCOPED(buffer) text = { 0 };
 
 	render_text(report, &(struct render_options){ .is_mail = true, .is_utf8 = true }, &text);
 	for (enum warning_code code = 0; code < WARNING_COUNT; code++) {
@@ -136,33 +134,28 @@ static void add_text(const struct report *report, struct buffer *out)
 		buffer_add_byte(&text, '\n');
 	}
 	add_body("text/plain", buffer_span(&text), out);
-	buffer_release(&text);
 }
 
 static bool escapes_clipping(struct span html)
 {
-	struct buffer encoded = { 0 };
-	bool fits;
+	SCOPED(buffer) encoded = { 0 };
 
 	add_body("text/html", html, &encoded);
-	fits = encoded.len <= HTML_LIMIT;
-	buffer_release(&encoded);
-	return fits;
+	return encoded.len <= HTML_LIMIT;
 }
 
 static void add_html(const struct report *report, struct buffer *out)
 {
-	struct buffer html = { 0 };
+	SCOPED(buffer) html = { 0 };
 
 	html_add_mail(report, escapes_clipping, &html);
 	add_body("text/html", buffer_span(&html), out);
-	buffer_release(&html);
 }
 
 static void add_attachment(const struct report *report, struct buffer *out)
 {
 	const char *name = report->statement.name;
-	struct buffer csv = { 0 };
+	SCOPED(buffer) csv = { 0 };
 
 	buffer_add_string(out, "Content-Type: text/csv; charset=utf-8\n"
 			       "Content-Transfer-Encoding: base64\n"
@@ -182,7 +175,6 @@ static void add_attachment(const struct report *report, struct buffer *out)
 	buffer_add_string(out, ".csv\"\n\n");
 	render_csv(report, &plain_options, &csv);
 	mime_add_base64(out, buffer_span(&csv));
-	buffer_release(&csv);
 }
 
 int mail_compose(const struct report *report, const struct mail_options *options,

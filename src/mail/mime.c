@@ -157,7 +157,7 @@ static void add_encoded_words(struct buffer *out, struct span text)
 
 void mime_add_text_header(struct buffer *out, const char *name, const char *text)
 {
-	struct buffer printable = { 0 }, words = { 0 };
+	SCOPED(buffer) printable = { 0 }, words = { 0 };
 
 	text_add_printable(&printable, span_of(text));
 	if (is_plain(buffer_string(&printable)))
@@ -165,13 +165,11 @@ void mime_add_text_header(struct buffer *out, const char *name, const char *text
 	else
 		add_encoded_words(&words, buffer_span(&printable));
 	mime_add_header(out, name, buffer_string(&words));
-	buffer_release(&printable);
-	buffer_release(&words);
 }
 
 void mime_add_mailbox_header(struct buffer *out, const char *name, struct mailbox mailbox)
 {
-	struct buffer printable = { 0 }, words = { 0 };
+	SCOPED(buffer) printable = { 0 }, words = { 0 };
 
 	text_add_printable(&printable, mailbox.name);
 	if (printable.len && is_plain(printable.data) && !strpbrk(printable.data, "\"\\"))
@@ -181,6 +179,4 @@ void mime_add_mailbox_header(struct buffer *out, const char *name, struct mailbo
 	buffer_printf(&words, printable.len ? " <%.*s>" : "%.*s", (int)mailbox.address.len,
 		      mailbox.address.ptr);
 	mime_add_header(out, name, buffer_string(&words));
-	buffer_release(&printable);
-	buffer_release(&words);
 }

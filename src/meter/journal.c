@@ -29,17 +29,15 @@ static int open_path(struct journal *journal, const char *path)
 /* The next record goes over the trailer. Both are in one write, so that no reader sees half. */
 static int write_with_trailer(struct journal *journal, struct span record)
 {
-	struct buffer bytes = { 0 };
-	int result = -1;
+	SCOPED(buffer) bytes = { 0 };
 
 	buffer_add(&bytes, record);
 	buffer_add_string(&bytes, journal->trailer);
-	if (lseek(journal->fd, journal->length, SEEK_SET) >= 0)
-		result = io_write_all(journal->fd, buffer_span(&bytes));
-	if (result == 0)
-		journal->length += (off_t)record.len;
-	buffer_release(&bytes);
-	return result;
+	if (lseek(journal->fd, journal->length, SEEK_SET) < 0 ||
+	    io_write_all(journal->fd, buffer_span(&bytes)) < 0)
+		return -1;
+	journal->length += (off_t)record.len;
+	return 0;
 }
 
 static int append(struct journal *journal, struct span record)

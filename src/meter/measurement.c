@@ -72,9 +72,8 @@ int measurement_write(struct measurement *measurement, struct meter_totals *mete
 {
 	struct window window = { meter_epoch(meter, 0), meter_epoch(meter, meter->elapsed_ns) };
 	struct question question = { .zone = &measurement->zone, .now = window.until };
-	struct dataset data = { .runs = meter->runs };
+	SCOPED(dataset) data = { .runs = meter->runs };
 	struct source *source = dataset_add_source(&data, SOURCE_METER, measurement->id);
-	int result = -1;
 
 	meter->runs = (struct run_set){ 0 };
 	label_runs(measurement, &data.runs);
@@ -88,11 +87,10 @@ int measurement_write(struct measurement *measurement, struct meter_totals *mete
 	filter_add(&source->filter, FACET_CLUSTER, span_of(measurement->probe->place));
 	source->warnings = meter->gpu_time_warnings;
 
-	if (period_of_window(window, question.zone, &question.period, err) == 0 &&
-	    merge_runs(&data.runs, err) == 0)
-		result = dump_write(file, &data, &question, err);
-	dataset_release(&data);
-	return result;
+	if (period_of_window(window, question.zone, &question.period, err) < 0 ||
+	    merge_runs(&data.runs, err) < 0)
+		return -1;
+	return dump_write(file, &data, &question, err);
 }
 
 void measurement_release(struct measurement *measurement)

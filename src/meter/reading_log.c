@@ -12,7 +12,7 @@ static struct gpu_work no_work_from(int64_t since_ns)
 static struct open_reading *open_reading_of(struct reading_log *log, unsigned index,
 					    int64_t since_ns)
 {
-	struct buffer name = { 0 };
+	SCOPED(buffer) name = { 0 };
 	struct open_reading *fresh;
 
 	VECTOR_EACH(open, &log->open)
@@ -23,7 +23,6 @@ static struct open_reading *open_reading_of(struct reading_log *log, unsigned in
 	fresh = VECTOR_PUSH(&log->open);
 	*fresh = (struct open_reading){ index, intern_add(&log->names, buffer_span(&name)),
 					no_work_from(since_ns) };
-	buffer_release(&name);
 	return fresh;
 }
 

@@ -149,8 +149,8 @@ static struct window part_needed(const struct capacity *capacity,
 void capacity_add_distinct(struct capacity *capacity, const struct capacity *from)
 {
 	const size_t count = from->snapshots.count;
-	struct capacity_snapshot *sorted = memory_zeroed(count, sizeof(*sorted));
-	bool *is_certain = memory_zeroed(count, sizeof(*is_certain));
+	OWNED struct capacity_snapshot *sorted = memory_zeroed(count, sizeof(*sorted));
+	OWNED bool *is_certain = memory_zeroed(count, sizeof(*is_certain));
 
 	for (size_t i = 0; i < count; i++)
 		sorted[i] = from->snapshots.items[i];
@@ -172,19 +172,14 @@ void capacity_add_distinct(struct capacity *capacity, const struct capacity *fro
 		is_certain[place] =
 			!capacity_snapshot_is_given(snapshot) && !has_guesses(from, snapshot);
 	}
-	free(is_certain);
-	free(sorted);
 }
 
 uint32_t capacity_add_scope(struct capacity *capacity, const struct filter *filter, unsigned facets)
 {
-	struct buffer words = { 0 };
-	uint32_t scope;
+	SCOPED(buffer) words = { 0 };
 
 	filter_describe(filter, facets, &words);
-	scope = intern_add(&capacity->names, buffer_span(&words));
-	buffer_release(&words);
-	return scope;
+	return intern_add(&capacity->names, buffer_span(&words));
 }
 
 void capacity_add_number(struct capacity *capacity, int64_t gpus, const struct filter *filter,

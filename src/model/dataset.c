@@ -49,7 +49,7 @@ void dataset_remove_source(struct dataset *data, struct source *source)
 
 void dataset_move(struct dataset *data, struct dataset *from)
 {
-	struct renumbering numbers = { 0 };
+	SCOPED(renumbering) numbers = { 0 };
 
 	/* The first rows need no new numbers. */
 	if (data->runs.labels.count == 0 && data->runs.readings.readings.count == 0 &&
@@ -59,7 +59,6 @@ void dataset_move(struct dataset *data, struct dataset *from)
 		from->runs = (struct run_set){ 0 };
 	}
 	run_set_move(&data->runs, &from->runs, &numbers);
-	renumbering_release(&numbers);
 	VECTOR_EACH(source, &from->sources)
 		*VECTOR_PUSH(&data->sources) = *source;
 	from->sources.count = 0;
@@ -145,10 +144,9 @@ static void add_known(struct intern *known, enum facet facet, struct span list)
 	struct span name;
 
 	while (span_split(&list, ',', &name)) {
-		char *spelt = facet_spell(facet, name);
+		OWNED char *spelt = facet_spell(facet, name);
 
 		intern_add_string(known, spelt);
-		free(spelt);
 	}
 }
 
@@ -204,14 +202,13 @@ void dataset_find_unknown(const struct dataset *data, const struct filter *names
 			  struct filter *unknown)
 {
 	for (enum facet facet = 0; facet < FACET_COUNT; facet++) {
-		struct intern known = { 0 };
+		SCOPED(intern) known = { 0 };
 
 		if (names->names[facet].count)
 			dataset_list_known(data, facet, &known);
 		for (uint32_t id = 1; id <= names->names[facet].count; id++)
 			if (!intern_find(&known, intern_span(&names->names[facet], id)))
 				filter_add(unknown, facet, intern_span(&names->names[facet], id));
-		intern_release(&known);
 	}
 }
 

@@ -21,10 +21,9 @@ char *facet_spell(enum facet facet, struct span name)
 
 void filter_add(struct filter *filter, enum facet facet, struct span name)
 {
-	char *spelt = facet_spell(facet, name);
+	OWNED char *spelt = facet_spell(facet, name);
 
 	intern_add_string(&filter->names[facet], spelt);
-	free(spelt);
 }
 
 void filter_add_all(struct filter *filter, const struct filter *from)
@@ -55,15 +54,12 @@ unsigned filter_fields(const struct filter *filter)
 
 bool filter_passes(const struct filter *filter, enum facet facet, const char *name)
 {
-	char *spelt;
-	bool passes;
+	OWNED char *spelt = NULL;
 
 	if (filter->names[facet].count == 0)
 		return true;
 	spelt = facet_spell(facet, span_of(*name ? name : UNKNOWN_NAME));
-	passes = intern_has(&filter->names[facet], spelt);
-	free(spelt);
-	return passes;
+	return intern_has(&filter->names[facet], spelt);
 }
 
 static bool passes_as_account(const struct filter *filter, const char *account,

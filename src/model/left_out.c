@@ -6,7 +6,7 @@ static void list_accounts(const struct source *source, const struct account_tree
 			  struct intern *accounts)
 {
 	struct instants eras = account_tree_eras(tree, window);
-	struct buffer key = { 0 };
+	SCOPED(buffer) key = { 0 };
 
 	VECTOR_EACH(parents, &tree->links) {
 		const struct account_link *link = (const void *)MAP_KEY(&tree->links, parents).ptr;
@@ -26,7 +26,6 @@ static void list_accounts(const struct source *source, const struct account_tree
 		if (is_taken == wants_taken)
 			intern_add(accounts, buffer_span(&key));
 	}
-	buffer_release(&key);
 	free(eras.items);
 }
 
@@ -46,12 +45,11 @@ void left_out_find(struct source *source, const struct account_tree *own)
 void left_out_list(const struct source *source, const struct account_tree *tree,
 		   const struct filter *filter, struct window window, struct intern *accounts)
 {
-	struct intern taken = { 0 };
+	SCOPED(intern) taken = { 0 };
 
 	if (source->had_no_tree || source->left_out.count)
 		list_accounts(source, tree, filter, window, true, &taken);
 	for (uint32_t id = 1; id <= taken.count; id++)
 		if (source->had_no_tree || intern_find(&source->left_out, intern_span(&taken, id)))
 			intern_add(accounts, intern_span(&taken, id));
-	intern_release(&taken);
 }

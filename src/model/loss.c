@@ -35,9 +35,9 @@ static int find_runs(const struct dataset *old, const struct dataset *data,
 {
 	const bool has_cluster =
 		old->runs.values[FIELD_CLUSTER].count && data->runs.values[FIELD_CLUSTER].count;
-	struct selection written, asked;
-	struct intern kept = { 0 };
-	struct buffer key = { 0 };
+	SCOPED(selection) written = { 0 }, asked = { 0 };
+	SCOPED(intern) kept = { 0 };
+	SCOPED(buffer) key = { 0 };
 	int64_t lost = 0, lost_s = 0;
 
 	selection_make(&written, data, &question->filter, ALL_TIME);
@@ -60,10 +60,6 @@ static int find_runs(const struct dataset *old, const struct dataset *data,
 		lost++;
 		lost_s += run_allocation(&old->runs, run)->gpus * window_length(run_window(run));
 	}
-	selection_release(&written);
-	selection_release(&asked);
-	intern_release(&kept);
-	buffer_release(&key);
 	if (lost)
 		return error_set(err, "%" PRId64 " run%s, of %.2f GPU-hours, that %s", lost,
 				 text_plural(lost), (double)lost_s / HOUR_S,
@@ -93,8 +89,8 @@ static int find_readings(const struct dataset *old, const struct dataset *data,
 {
 	const struct window window = question_so_far(question);
 	const struct run_set *set = &data->runs;
-	struct run_readings list = { 0 };
-	struct selection written;
+	SCOPED(run_readings) list = { 0 };
+	SCOPED(selection) written = { 0 };
 	int64_t lost = 0;
 
 	selection_make(&written, data, &question->filter, ALL_TIME);
@@ -102,8 +98,6 @@ static int find_readings(const struct dataset *old, const struct dataset *data,
 		lost += selection_has_run(&written, run) &&
 			seconds_known(&list, &old->runs.readings, set, run, window) >
 				seconds_known(&list, &set->readings, set, run, window);
-	selection_release(&written);
-	run_readings_release(&list);
 	if (lost)
 		return error_set(err,
 				 "the busy time of %" PRId64

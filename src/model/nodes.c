@@ -6,7 +6,7 @@ static void add_partition(struct inventory *inventory, struct node *node, uint32
 {
 	struct span added = intern_span(&inventory->texts, partition), known;
 	struct span rest = intern_span(&inventory->texts, node->partitions);
-	struct buffer list = { 0 };
+	SCOPED(buffer) list = { 0 };
 
 	buffer_add(&list, rest);
 	while (added.len && span_split(&rest, ',', &known))
@@ -15,7 +15,6 @@ static void add_partition(struct inventory *inventory, struct node *node, uint32
 	if (added.len)
 		buffer_join(&list, ",", added.ptr);
 	node->partitions = intern_add(&inventory->texts, buffer_span(&list));
-	buffer_release(&list);
 }
 
 const struct node *inventory_add(struct inventory *inventory, struct node node)

@@ -41,7 +41,7 @@ struct work reading_part(const struct reading *reading, struct window window)
 
 void reading_set_add(struct reading_set *set, const struct reading_set *from, struct window window)
 {
-	uint32_t *names = memory_zeroed((size_t)from->names.count + 1, sizeof(*names));
+	OWNED uint32_t *names = memory_zeroed((size_t)from->names.count + 1, sizeof(*names));
 
 	for (uint32_t id = 1; id <= from->names.count; id++)
 		names[id] = intern_add(&set->names, intern_span(&from->names, id));
@@ -55,7 +55,6 @@ void reading_set_add(struct reading_set *set, const struct reading_set *from, st
 		if (windows_meet(reading_window(&reading), window))
 			*VECTOR_PUSH(&set->readings) = reading;
 	}
-	free(names);
 }
 
 void reading_set_move(struct reading_set *set, struct reading_set *from)

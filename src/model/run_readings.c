@@ -56,20 +56,19 @@ struct reading run_readings_blank(struct run_set *set, const struct run *run)
 		.since = run->start,
 		.until = run->end,
 	};
-	struct buffer job_name = { 0 };
+	SCOPED(buffer) job_name = { 0 };
 
 	if (!reading.job)
 		reading.job_name = intern_add(names, job_name_of(set, run, &job_name));
-	buffer_release(&job_name);
 	return reading;
 }
 
 void run_readings_prune(struct run_set *set)
 {
 	struct reading_set *readings = &set->readings;
-	struct run_readings list = { 0 };
+	SCOPED(run_readings) list = { 0 };
 	size_t kept = 0;
-	bool *belongs;
+	OWNED bool *belongs = NULL;
 
 	reading_set_tidy(readings);
 	belongs = memory_zeroed(readings->readings.count, sizeof(*belongs));
@@ -82,6 +81,4 @@ void run_readings_prune(struct run_set *set)
 		if (belongs[i])
 			readings->readings.items[kept++] = readings->readings.items[i];
 	readings->readings.count = kept;
-	run_readings_release(&list);
-	free(belongs);
 }

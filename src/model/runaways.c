@@ -17,23 +17,18 @@ static struct span key_of(const struct run_set *set, const struct run *run, stru
 
 struct controller_word *runaways_word_for(struct dataset *data, const struct run *run)
 {
-	struct buffer key = { 0 };
-	struct controller_word *word = MAP_ADD(&data->words, key_of(&data->runs, run, &key), NULL);
+	SCOPED(buffer) key = { 0 };
 
-	buffer_release(&key);
-	return word;
+	return MAP_ADD(&data->words, key_of(&data->runs, run, &key), NULL);
 }
 
 const struct controller_word *runaways_word_of(const struct dataset *data, const struct run *run)
 {
-	const struct controller_word *word;
-	struct buffer key = { 0 };
+	SCOPED(buffer) key = { 0 };
 
 	if (run->ending == RUN_FINISHED || run->is_overtaken || data->words.count == 0)
 		return NULL;
-	word = MAP_FIND(&data->words, key_of(&data->runs, run, &key));
-	buffer_release(&key);
-	return word;
+	return MAP_FIND(&data->words, key_of(&data->runs, run, &key));
 }
 
 bool runaway_is_forgotten(const struct dataset *data, const struct run *run)

@@ -158,11 +158,9 @@ const struct rule *tables_budget(const struct tables *tables, const char *name,
 
 uint32_t rules_find_name(const struct rules *rules, const char *name)
 {
-	char *spelt = span_copy_lower(span_of(*name ? name : UNKNOWN_NAME));
-	uint32_t id = intern_find(&rules->names, span_of(spelt));
+	OWNED char *spelt = span_copy_lower(span_of(*name ? name : UNKNOWN_NAME));
 
-	free(spelt);
-	return id;
+	return intern_find(&rules->names, span_of(spelt));
 }
 
 unsigned rules_fields(const struct rules *rules)

@@ -51,11 +51,9 @@ int asker_probe(struct asker *asker, struct window window, struct dataset *data,
 
 static int look_into(struct asker *asker, struct window window, struct error *err)
 {
-	struct dataset data = { 0 };
-	int result = asker_probe(asker, window, &data, err);
+	SCOPED(dataset) data = { 0 };
 
-	dataset_release(&data);
-	return result;
+	return asker_probe(asker, window, &data, err);
 }
 
 /* Each search widens only while it finds nothing, so that no answer is large. */

@@ -37,7 +37,7 @@ static bool is_our_own(const char *path)
 static bool load(const struct store *store, int64_t week, struct dataset *entry)
 {
 	const char *why = "it is missing, or others can write to it";
-	char *path = store_entry_path(store, week);
+	OWNED char *path = store_entry_path(store, week);
 	struct error err;
 
 	if (!is_our_own(path))
@@ -52,7 +52,6 @@ static bool load(const struct store *store, int64_t week, struct dataset *entry)
 	log_debug("%s: %s%s", path, why ? "not used: " : "used", why ? why : "");
 	if (why)
 		dataset_release(entry);
-	free(path);
 	return !why;
 }
 

@@ -28,19 +28,16 @@ static struct capacity_snapshot frame_for(const struct query *query, enum capaci
 
 static int read_sinfo_file(struct query *query, struct error *err)
 {
-	struct inventory inventory = { 0 };
-	struct buffer text = { 0 };
-	int result = sheet_load_text(query->sinfo, &text, err);
+	SCOPED(inventory) inventory = { 0 };
+	SCOPED(buffer) text = { 0 };
 
-	if (result == 0)
-		result = sinfo_read(buffer_span(&text), query->sinfo, &query->question->filter,
-				    &inventory, err);
-	if (result == 0)
-		capacity_add_inventory(&query->data->capacity, &inventory,
-				       frame_for(query, CAPACITY_SINFO_FILE));
-	inventory_release(&inventory);
-	buffer_release(&text);
-	return result;
+	if (sheet_load_text(query->sinfo, &text, err) < 0 ||
+	    sinfo_read(buffer_span(&text), query->sinfo, &query->question->filter, &inventory,
+		       err) < 0)
+		return -1;
+	capacity_add_inventory(&query->data->capacity, &inventory,
+			       frame_for(query, CAPACITY_SINFO_FILE));
+	return 0;
 }
 
 int query_given_capacity(struct query *query, struct error *err)
@@ -94,7 +91,7 @@ static bool is_lacking(const struct query *query)
 					   query->capacity_facets,
 					   .ignores_given = query->is_live };
 	bool has_slurm_rows = query->is_live, lacks;
-	struct resolved_capacity resolved;
+	SCOPED(resolved_capacity) resolved = { 0 };
 
 	VECTOR_EACH(source, &data->sources)
 		has_slurm_rows |= source->kind != SOURCE_METER;
@@ -106,7 +103,6 @@ static bool is_lacking(const struct query *query)
 		(query->is_live && (asked.facets & DETAIL_FACETS & ~resolved.facets)) ||
 		resolved_capacity_missing_cluster(&resolved, &question->filter,
 						  &data->runs.values[FIELD_CLUSTER]);
-	resolved_capacity_release(&resolved);
 	return lacks;
 }
 
@@ -121,7 +117,7 @@ bool capacity_wants_nodes(const struct query *query)
 void capacity_complete(struct query *query)
 {
 	const struct capacity_snapshot frame = frame_for(query, CAPACITY_EVENTS);
-	struct capacity_facts facts = { query, .wants_nodes = capacity_wants_nodes(query) };
+	SCOPED(capacity_facts) facts = { query, .wants_nodes = capacity_wants_nodes(query) };
 	struct dataset *data = query->data;
 	bool tracks_gpus;
 
@@ -139,5 +135,4 @@ void capacity_complete(struct query *query)
 	VECTOR_EACH(source, &data->sources)
 		source->tracks_gpus |= tracks_gpus && (query->is_live || !source->is_in_dump ||
 						       source->kind != SOURCE_SLURM);
-	capacity_facts_release(&facts);
 }

@@ -19,21 +19,18 @@ static int ask_events(struct capacity_facts *facts, struct window window, bool o
 {
 	struct query *query = facts->query;
 	const bool is_all = query->all_clusters && facts->clusters.count == 0;
-	struct buffer reply = { 0 };
-	int result = slurm_ask(&query->slurm,
-			       events_command(&facts->clusters, is_all, window, only_sizes), &reply,
-			       err);
+	SCOPED(buffer) reply = { 0 };
 
-	if (result == 0)
-		result = events_parse(buffer_span(&reply), query->question->zone, history, err);
-	buffer_release(&reply);
-	return result;
+	if (slurm_ask(&query->slurm, events_command(&facts->clusters, is_all, window, only_sizes),
+		      &reply, err) < 0)
+		return -1;
+	return events_parse(buffer_span(&reply), query->question->zone, history, err);
 }
 
 /* Whether the events are too few to reach over the window for every cluster. */
 static bool leaves_gaps(const struct capacity_facts *facts, struct window window)
 {
-	struct intern clusters = { 0 };
+	SCOPED(intern) clusters = { 0 };
 	int64_t covered_s = 0, needed_s;
 
 	intern_add_all(&clusters, &facts->clusters);
@@ -42,7 +39,6 @@ static bool leaves_gaps(const struct capacity_facts *facts, struct window window
 		covered_s += window_length(window_overlap(size->window, window));
 	}
 	needed_s = window_length(window) * GREATER(clusters.count, 1);
-	intern_release(&clusters);
 	return covered_s < needed_s;
 }
 
@@ -115,7 +111,7 @@ static void ask_nodes(struct capacity_facts *facts, struct window window)
 {
 	const struct query *query = facts->query;
 	const struct intern *seen = &query->data->runs.values[FIELD_CLUSTER];
-	struct intern clusters = { 0 };
+	SCOPED(intern) clusters = { 0 };
 
 	intern_add_all(&clusters, &facts->clusters);
 	VECTOR_EACH(size, &facts->history.sizes)
@@ -134,7 +130,6 @@ static void ask_nodes(struct capacity_facts *facts, struct window window)
 		    !facts->failure.text[0])
 			facts->failure = facts->nodes_failure;
 	}
-	intern_release(&clusters);
 }
 
 void capacity_facts_ask(struct capacity_facts *facts, struct window window,
@@ -170,14 +165,13 @@ bool capacity_facts_add(struct capacity_facts *facts, const struct inventory *in
 
 int64_t capacity_facts_ask_oldest(struct capacity_facts *facts)
 {
-	struct history history = { 0 };
+	SCOPED(history) history = { 0 };
 	int64_t oldest = INT64_MAX;
 	struct error unused;
 
 	if (ask_events(facts, ever, true, &history, &unused) == 0)
 		VECTOR_EACH(size, &history.sizes)
 			oldest = LESSER(oldest, size->window.since);
-	history_release(&history);
 	return oldest;
 }
 

@@ -64,9 +64,8 @@ static void prefer_its_own_error(struct slurm *slurm, struct child *sacct, struc
 static int start(struct fetch *fetch, struct job_request request, struct slice *slice,
 		 struct error *err)
 {
-	struct words command;
+	SCOPED(words) command = { 0 };
 	uint64_t secret;
-	int result;
 
 	request.cluster = fetch->cluster;
 	request.fields = fetch->reading.keep_all ? OPTIONAL_FIELDS : fetch->reading.fields;
@@ -76,9 +75,9 @@ static int start(struct fetch *fetch, struct job_request request, struct slice *
 	snprintf(slice->delimiter, sizeof(slice->delimiter), "~%016" PRIx64 "^", secret);
 	slice->asked_ns = io_clock_ns();
 	command = sacct_command(&request, slice->delimiter);
-	result = slurm_start(&fetch->query->slurm, &command, &slice->sacct, err);
-	words_release(&command);
-	return result < 0 ? error_advise(err, "or read saved output with --read") : 0;
+	if (slurm_start(&fetch->query->slurm, &command, &slice->sacct, err) < 0)
+		return error_advise(err, "or read saved output with --read");
+	return 0;
 }
 
 /* Ask for the first of the equal slices that `left` is cut into. */
@@ -196,32 +195,29 @@ int fetch_runs(struct fetch *fetch, const struct run_set *wanted, struct run_set
 	       struct error *err)
 {
 	struct source source = { .captured = fetch->query->question->now, .taken = fetch->taken };
-	struct dataset answer = { 0 };
-	struct intern jobs = { 0 };
-	struct buffer id = { 0 };
-	struct run_index index;
-	int result = 0;
+	SCOPED(dataset) answer = { 0 };
+	SCOPED(intern) jobs = { 0 };
+	SCOPED(buffer) id = { 0 };
+	SCOPED(run_index) index = { 0 };
 
-	for (size_t i = 0; i < wanted->runs.count && result == 0; i++) {
+	for (size_t i = 0; i < wanted->runs.count; i++) {
 		buffer_reset(&id);
 		job_id_format(wanted, wanted->runs.items[i].job, &id);
 		if (intern_add(&jobs, buffer_span(&id)) < MOST_JOBS_ASKED &&
 		    i + 1 < wanted->runs.count)
 			continue;
-		result = fetch_once(fetch, (struct job_request){ .jobs = &jobs }, &source, &answer,
-				    err);
+		if (fetch_once(fetch, (struct job_request){ .jobs = &jobs }, &source, &answer,
+			       err) < 0)
+			return -1;
 		intern_release(&jobs);
 	}
-	if (result == 0)
-		result = merge_runs(&answer.runs, err);
+	if (merge_runs(&answer.runs, err) < 0)
+		return -1;
 	run_index_make(&index, wanted);
 	VECTOR_EACH(run, &answer.runs.runs)
-		if (result == 0 && run_index_find(&index, &answer.runs, run))
+		if (run_index_find(&index, &answer.runs, run))
 			run_set_copy(found, &answer.runs, run);
-	run_index_release(&index);
-	dataset_release(&answer);
-	buffer_release(&id);
-	return result;
+	return 0;
 }
 
 struct source *fetch_window(struct fetch *fetch, struct window window, struct dataset *data,

@@ -29,21 +29,19 @@ int lookup_clusters(struct query *query, struct error *err)
 int lookup_local_clusters(struct query *query, struct error *err)
 {
 	struct intern *clusters = &query->clusters;
-	struct buffer config = { 0 };
+	SCOPED(buffer) config = { 0 };
 	int result = 0;
 
 	/* The controller answers at once. If it is down, the events name the local cluster. */
 	if (controller_config(&query->slurm, "", &config, err) == 0) {
-		char *name = facet_spell(FACET_CLUSTER,
-					 config_value(buffer_span(&config), "ClusterName"));
+		OWNED char *name = facet_spell(FACET_CLUSTER,
+					       config_value(buffer_span(&config), "ClusterName"));
 
 		intern_add_string(clusters, name);
 		if (config_lists(config_value(buffer_span(&config), "FederationParameters"),
 				 "fed_display"))
 			result = accounting_federation(&query->slurm, name, clusters, err);
-		free(name);
 	}
-	buffer_release(&config);
 	if (result == 0 && clusters->count == 0 &&
 	    (result = accounting_local_cluster(&query->slurm, clusters, err)) == 0 &&
 	    clusters->count != 1)
@@ -68,32 +66,27 @@ void lookup_accounts(struct query *query)
 
 void lookup_names(struct query *query)
 {
-	struct filter unknown = { 0 };
+	SCOPED(filter) unknown = { 0 };
 	struct error unused;
 
 	filter_add_all(&query->names, &query->question->filter);
 	dataset_find_unknown(query->data, &query->names, &unknown);
 	for (enum facet facet = 0; facet < FACET_COUNT; facet++) {
-		struct intern listed = { 0 };
+		SCOPED(intern) listed = { 0 };
 
 		if (unknown.names[facet].count)
 			accounting_names(&query->slurm, facet, &listed, &unused);
 		for (uint32_t id = 1; id <= listed.count; id++)
 			if (filter_passes(&unknown, facet, intern_string(&listed, id)))
 				filter_add(&query->data->known, facet, intern_span(&listed, id));
-		intern_release(&listed);
 	}
-	filter_release(&unknown);
 }
 
 bool lookup_lacks_a_name(struct query *query)
 {
-	struct filter unknown = { 0 };
-	bool lacks;
+	SCOPED(filter) unknown = { 0 };
 
 	dataset_find_unknown(query->data, &query->question->filter, &unknown);
 	dataset_find_unknown(query->data, &query->names, &unknown);
-	lacks = filter_facets(&unknown) != 0;
-	filter_release(&unknown);
-	return lacks;
+	return filter_facets(&unknown) != 0;
 }

@@ -62,7 +62,7 @@ static int64_t charged_for(const struct run_set *set, const struct source *sourc
 static int64_t charged_early(struct query *query, const struct run_set *set,
 			     const struct source *source, struct window hours)
 {
-	struct buffer config = { 0 };
+	SCOPED(buffer) config = { 0 };
 	struct error unused;
 	int64_t gpu_seconds = 0;
 
@@ -74,7 +74,6 @@ static int64_t charged_early(struct query *query, const struct run_set *set,
 	    (controller_config(&query->slurm, cluster_of(source), &config, &unused) < 0 ||
 	     !controller_resumes_nodes(buffer_span(&config))))
 		gpu_seconds = 0;
-	buffer_release(&config);
 	return gpu_seconds;
 }
 
@@ -99,15 +98,14 @@ static enum evidence weigh(struct query *query, const struct run_set *set,
 static enum evidence ask_sreport(struct query *query, const struct dataset *data,
 				 const struct source *source, struct window hours)
 {
-	struct sreport sreport = { hours, &source->filter.names[FACET_CLUSTER],
-				   .zone = query->question->zone };
+	SCOPED(sreport) sreport = { hours, &source->filter.names[FACET_CLUSTER],
+				    .zone = query->question->zone };
 	enum evidence evidence = NO_EVIDENCE;
 	struct error unused;
 
 	if (window_length(hours) && sreport_ask_cluster(&query->slurm, &sreport, &unused) == 0 &&
 	    sreport.reported_s)
 		evidence = weigh(query, &data->runs, source, &sreport);
-	sreport_release(&sreport);
 	return evidence;
 }
 
@@ -148,7 +146,7 @@ static bool probe(struct query *query, const struct source *source, struct windo
 static bool has_job_before(struct query *query, const struct source *source, int64_t instant)
 {
 	struct window window = { instant - WEEK_S, instant };
-	struct dataset past = { 0 };
+	SCOPED(dataset) past = { 0 };
 	bool has = false;
 
 	while (!has && window_length(window) && probe(query, source, window, &past)) {
@@ -157,7 +155,6 @@ static bool has_job_before(struct query *query, const struct source *source, int
 			GREATER(window.since - 16 * window_length(window), EARLIEST), window.since
 		};
 	}
-	dataset_release(&past);
 	return has;
 }
 
@@ -220,7 +217,7 @@ static bool existed_before(struct query *query, const struct dataset *data,
 			   const struct source *source, int64_t instant)
 {
 	struct window window = { source->window.since, instant };
-	struct resolved_capacity resolved;
+	SCOPED(resolved_capacity) resolved = { 0 };
 	bool is_new = false;
 
 	capacity_resolve(&data->capacity,
@@ -232,7 +229,6 @@ static bool existed_before(struct query *query, const struct dataset *data,
 			  window_holds(span->window, window_overlap(window, source->window));
 	is_new &= resolved.origin == CAPACITY_EVENTS &&
 		  accounting_purged_until(&query->slurm, "PurgeEventAfter") <= window.since;
-	resolved_capacity_release(&resolved);
 	return !is_new;
 }
 

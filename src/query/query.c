@@ -21,13 +21,12 @@ static int read_directly(struct query *query, const char *cluster, struct error 
 	const struct question *question = query->question;
 	struct fetch fetch =
 		fetch_begin(query, cluster, question_so_far(question), query->reading.keep_all);
-	struct intern names = { 0 };
+	SCOPED(intern) names = { 0 };
 
 	intern_add_string(&names, cluster);
 	purged_jobs_ask_ahead(
 		query, &names,
 		window_overlap(fetch.whole, (struct window){ ALL_TIME.since, query->taken }));
-	intern_release(&names);
 	return fetch_window(&fetch, question->period.window, query->data, err) ? 0 : -1;
 }
 

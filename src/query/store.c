@@ -65,9 +65,9 @@ int64_t store_week_named(const char *name)
 {
 	struct span rest = span_of(name);
 	struct period week = { 0 };
-	struct zone utc = { 0 };
+	SCOPED(zone) utc = { 0 };
 	struct error unused;
-	char *label;
+	OWNED char *label = NULL;
 
 	if (!span_skip_end(&rest, ARCHIVE_EXTENSION) || !span_contains(rest, "-W"))
 		return 0;
@@ -76,8 +76,6 @@ int64_t store_week_named(const char *name)
 	if (period_parse(label, &(struct period_clock){ .zone = &utc }, &week, &unused) < 0 ||
 	    window_length(week.window) != WEEK_S || strcmp(week.label, label) != 0)
 		week.window.since = 0;
-	zone_release(&utc);
-	free(label);
 	return week.window.since;
 }
 
@@ -115,7 +113,7 @@ static int check_sources(const struct store *store, const char *path, const stru
 enum entry_state store_load(const struct store *store, int64_t week, bool keep_all,
 			    struct dataset *entry, struct error *err)
 {
-	char *path = store_entry_path(store, week);
+	OWNED char *path = store_entry_path(store, week);
 	enum entry_state state = store_read(store, path, keep_all, entry, err);
 
 	if (state == ENTRY_WHOLE &&
@@ -124,7 +122,6 @@ enum entry_state store_load(const struct store *store, int64_t week, bool keep_a
 		dataset_release(entry);
 		state = err->may_pass ? ENTRY_CLOSED : ENTRY_DAMAGED;
 	}
-	free(path);
 
 	/* 1.1.0 said by a warning that a week was lost. */
 	VECTOR_EACH(source, &entry->sources) {
@@ -140,36 +137,28 @@ enum entry_state store_load(const struct store *store, int64_t week, bool keep_a
 
 bool store_load_head(const struct store *store, int64_t week, struct dataset *head)
 {
-	char *path = store_entry_path(store, week);
-	const bool is_read = dump_read_head(path, head);
+	OWNED char *path = store_entry_path(store, week);
 
-	free(path);
-	return is_read;
+	return dump_read_head(path, head);
 }
 
 /* A second name for the entry, so that there is no moment at which it has none. */
 static int set_aside(const struct store *store, const char *path, const char *label,
 		     struct error *err)
 {
-	struct buffer aside = { 0 };
-	int result = -1;
+	SCOPED(buffer) aside = { 0 };
 
-	for (int64_t stamp = time(NULL); result < 0; stamp++) {
+	for (int64_t stamp = time(NULL);; stamp++) {
 		buffer_reset(&aside);
 		buffer_printf(&aside, "%s/.%s.%" PRId64 "%s", store->folder.data, label, stamp,
 			      extension_of(store));
 		if (access(aside.data, F_OK) == 0)
 			continue;
 		/* Some file systems have no links. */
-		result = link(path, aside.data) == 0 || errno == ENOENT ? 0
-									: rename(path, aside.data);
-		if (result < 0) {
-			error_set(err, "%s: cannot set it aside: %s", path, strerror(errno));
-			break;
-		}
+		if (link(path, aside.data) == 0 || errno == ENOENT || rename(path, aside.data) == 0)
+			return 0;
+		return error_set(err, "%s: cannot set it aside: %s", path, strerror(errno));
 	}
-	buffer_release(&aside);
-	return result;
 }
 
 /* The archive's own folder decides who can read it, so what is inside is open to all. */
@@ -187,7 +176,7 @@ int store_write(const struct store *store, const char *path, const struct period
 {
 	const struct question *asked = store->query->question;
 	const struct question question = { *period, asked->zone, .now = asked->now };
-	struct atomic_file file;
+	SCOPED(atomic_file) file = { 0 };
 	const bool has_failed =
 		open_file(&file, path, store->is_archive, err) < 0 ||
 		(is_checked ? dump_write_checked : dump_write)(&file, data, &question, err) < 0 ||
@@ -195,30 +184,25 @@ int store_write(const struct store *store, const char *path, const struct period
 		(keeps_old && set_aside(store, path, period->label, err) < 0) ||
 		atomic_file_commit(&file, err) < 0;
 
-	atomic_file_release(&file);
 	return has_failed ? -1 : 0;
 }
 
 int store_save(const struct store *store, int64_t week, const struct dataset *entry, bool keeps_old,
 	       struct error *err)
 {
-	char *path = store_entry_path(store, week);
+	OWNED char *path = store_entry_path(store, week);
 	const struct period period = store_week(store, week);
-	const int result = store_write(store, path, &period, entry, true, keeps_old, err);
 
-	free(path);
-	return result;
+	return store_write(store, path, &period, entry, true, keeps_old, err);
 }
 
 int store_write_text(const char *path, struct span text, struct error *err)
 {
-	struct atomic_file file;
-	const bool has_failed = open_file(&file, path, true, err) < 0 ||
-				atomic_file_write(&file, text, err) < 0 ||
-				atomic_file_commit(&file, err) < 0;
+	SCOPED(atomic_file) file = { 0 };
 
-	atomic_file_release(&file);
-	return has_failed ? -1 : 0;
+	if (open_file(&file, path, true, err) < 0 || atomic_file_write(&file, text, err) < 0)
+		return -1;
+	return atomic_file_commit(&file, err);
 }
 
 int store_read_text(const char *path, struct buffer *text, struct error *err)
@@ -269,7 +253,7 @@ static bool may_have_entries(const char *folder)
 
 int store_list_clusters(const char *folder, struct intern *clusters, struct error *err)
 {
-	struct buffer name = { 0 }, path = { 0 };
+	SCOPED(buffer) name = { 0 }, path = { 0 };
 	struct dirent **files;
 	int count = scandir(folder, &files, NULL, alphasort);
 
@@ -285,7 +269,5 @@ int store_list_clusters(const char *folder, struct intern *clusters, struct erro
 		free(files[i]);
 	}
 	free(files);
-	buffer_release(&name);
-	buffer_release(&path);
 	return 0;
 }

@@ -1,7 +1,5 @@
 #include "query/unfinished.h"
 
-#include <inttypes.h>
-
 #include "gpuacct/base/duration.h"
 #include "gpuacct/model/runaways.h"
 #include "gpuacct/slurm/controller.h"
@@ -74,7 +72,7 @@ static bool ask_controller(struct inquiry *inquiry, struct window window)
 	const bool is_named = query->all_clusters || query->clusters.count > 1 ||
 			      query->question->filter.names[FACET_CLUSTER].count;
 	bool has_asked = false, has_answered = true;
-	struct intern jobs = { 0 };
+	SCOPED(intern) jobs = { 0 };
 
 	VECTOR_EACH(run, &inquiry->data->runs.runs) {
 		struct controller_word *word;
@@ -98,7 +96,6 @@ static bool ask_controller(struct inquiry *inquiry, struct window window)
 			ask_suspensions(inquiry);
 	}
 	ask_suspensions(inquiry);
-	intern_release(&jobs);
 	return has_answered;
 }
 

@@ -29,7 +29,7 @@ static int64_t time_shown(const struct dataset *data, int64_t limit)
 
 void wrong_clock_distrust(struct dataset *data, int64_t limit, int64_t oldest)
 {
-	struct buffer capture = { 0 };
+	SCOPED(buffer) capture = { 0 };
 	int64_t shown;
 
 	if (!has_later_capture(data, limit))
@@ -62,5 +62,4 @@ void wrong_clock_distrust(struct dataset *data, int64_t limit, int64_t oldest)
 		snapshot->taken = oldest;
 		snapshot->seen_until = LESSER(snapshot->seen_until, GREATER(shown, oldest));
 	}
-	buffer_release(&capture);
 }

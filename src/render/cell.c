@@ -111,7 +111,7 @@ void cell_add_money(struct buffer *out, struct cell cell, const char *currency)
 {
 	struct span unit = span_of(currency ? currency : ""), digits;
 	bool is_sign = text_width(unit) <= 1 || span_contains(unit, "$");
-	struct buffer number = { 0 };
+	SCOPED(buffer) number = { 0 };
 
 	cell_add_grouped(&number, cell, UNIT_MONEY);
 	digits = buffer_span(&number);
@@ -124,5 +124,4 @@ void cell_add_money(struct buffer *out, struct cell cell, const char *currency)
 		buffer_add_byte(out, ' ');
 		text_add_printable(out, unit);
 	}
-	buffer_release(&number);
 }

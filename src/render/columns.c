@@ -65,7 +65,7 @@ bool *columns_saying_nothing(const struct report *report)
 {
 	size_t count = report->columns.count;
 	bool *says_nothing = memory_resize(NULL, count, sizeof(bool));
-	struct cell *first = memory_zeroed(count, sizeof(*first));
+	OWNED struct cell *first = memory_zeroed(count, sizeof(*first));
 
 	memset(says_nothing, report->row_count > 0, count);
 	for (size_t row = 0; row < report->row_count; row++) {
@@ -79,7 +79,6 @@ bool *columns_saying_nothing(const struct report *report)
 			says_nothing[i] = says_nothing[i] && cell_says_nothing(report, i, cells[i],
 									       first[i], is_others);
 	}
-	free(first);
 	return says_nothing;
 }
 

@@ -45,7 +45,7 @@ static bool add_if_harmless(struct buffer *out, const char *text)
 
 void field_add_csv(struct buffer *out, const char *text)
 {
-	struct buffer bare = { 0 };
+	SCOPED(buffer) bare = { 0 };
 	size_t room, len;
 
 	if (add_if_harmless(out, text))
@@ -58,7 +58,6 @@ void field_add_csv(struct buffer *out, const char *text)
 	room = 2 * bare.len + 2;
 	len = csv_write(buffer_reserve(out, room), room, bare.data, bare.len);
 	buffer_set_length(out, out->len + len);
-	buffer_release(&bare);
 }
 
 void field_add_tsv(struct buffer *out, const char *text)

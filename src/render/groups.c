@@ -4,7 +4,7 @@
 
 static struct group *group_of(struct groups *groups, const struct report *report, struct cell key)
 {
-	struct buffer name = { 0 };
+	SCOPED(buffer) name = { 0 };
 	struct group *group;
 
 	if (key.kind == CELL_INTEGER)
@@ -12,7 +12,6 @@ static struct group *group_of(struct groups *groups, const struct report *report
 	else
 		buffer_printf(&name, "=%s", key.kind == CELL_UNKNOWN ? "" : key.text);
 	group = MAP_ADD(&groups->all, buffer_span(&name), NULL);
-	buffer_release(&name);
 	if (group->sums)
 		return group;
 	group->sums = memory_zeroed(report->columns.count, sizeof(*group->sums));

@@ -127,18 +127,17 @@ static void add_document(struct markup *markup, const struct html_table *table, 
 void render_html(const struct report *report, const struct render_options *options,
 		 struct buffer *out)
 {
-	struct html_table table;
+	SCOPED(html_table) table = { 0 };
 
 	(void)options;
 	html_table_lay_out(&table, report, false);
 	add_document(&(struct markup){ .out = out }, &table, report->row_count);
-	html_table_release(&table);
 }
 
 /* How many rows fit depends on their names and columns, so try fewer until they do. */
 void html_add_mail(const struct report *report, bool (*fits)(struct span html), struct buffer *out)
 {
-	struct html_table table;
+	SCOPED(html_table) table = { 0 };
 	size_t rows = LESSER(report->row_count, MAIL_MOST_ROWS);
 
 	html_table_lay_out(&table, report, true);
@@ -148,5 +147,4 @@ void html_add_mail(const struct report *report, bool (*fits)(struct span html), 
 		if (rows <= 1 || fits(buffer_span(out)))
 			break;
 	}
-	html_table_release(&table);
 }

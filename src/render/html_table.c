@@ -73,7 +73,7 @@ static size_t find_figure(const struct report *report, const bool *is_left_out)
 static void choose_lanes(struct html_table *table)
 {
 	const struct report *report = table->report;
-	bool *is_left_out = columns_saying_nothing(report);
+	OWNED bool *is_left_out = columns_saying_nothing(report);
 	const bool leads_with_budget = lead_of(report) == LEAD_BUDGET;
 
 	for (size_t i = 0; i < report->columns.count; i++)
@@ -97,7 +97,6 @@ static void choose_lanes(struct html_table *table)
 									 : ROLE_DETAIL };
 		table->key_lanes += i < report->key_count;
 	}
-	free(is_left_out);
 }
 
 static void widen(struct html_lane *lane, struct buffer *text, size_t character_px, size_t extra_px)
@@ -122,7 +121,7 @@ static void measure_heading(struct html_lane *lane, const char *heading, struct 
 static void measure(struct html_table *table)
 {
 	const struct report *report = table->report;
-	struct buffer text = { 0 };
+	SCOPED(buffer) text = { 0 };
 
 	for (size_t row = 0; row < LESSER(report->row_count, ROWS_MEASURED); row++) {
 		const struct cell *cells = report_row(report, row);
@@ -145,7 +144,6 @@ static void measure(struct html_table *table)
 		widen(lane, &text, CHARACTER_PX, 0);
 		table->width_px += lane->width_px;
 	}
-	buffer_release(&text);
 }
 
 /* A mail can only hide its details, so it keeps the chief ones if a phone has room. */

@@ -14,7 +14,7 @@ static int take_bytes(const char *bytes, size_t len, void *out)
 
 static void add_escaped(struct buffer *out, const char *text)
 {
-	struct buffer valid = { 0 };
+	SCOPED(buffer) valid = { 0 };
 	size_t flags = JSON_ENCODE_ANY;
 	json_t *string;
 
@@ -26,7 +26,6 @@ static void add_escaped(struct buffer *out, const char *text)
 	if (!string || json_dump_callback(string, take_bytes, out, flags) < 0)
 		memory_exhausted();
 	json_decref(string);
-	buffer_release(&valid);
 }
 
 /* Nearly every string needs no escape, and so no allocation. */
@@ -166,7 +165,7 @@ void json_put_period(struct json_writer *writer, const struct period *period,
 
 void json_put_warnings(struct json_writer *writer, const struct warnings *warnings)
 {
-	struct buffer message = { 0 };
+	SCOPED(buffer) message = { 0 };
 
 	json_open_array(writer, "warnings");
 	for (enum warning_code code = 0; code < WARNING_COUNT; code++) {
@@ -180,5 +179,4 @@ void json_put_warnings(struct json_writer *writer, const struct warnings *warnin
 		json_close_object(writer);
 	}
 	json_close_array(writer);
-	buffer_release(&message);
 }

@@ -29,7 +29,7 @@ static bool declare(struct exposition *exposition, const char *prefix, const str
 {
 	struct span stem = span_of(column->name);
 	uint32_t before = exposition->metrics.count, id;
-	struct buffer name = { 0 };
+	SCOPED(buffer) name = { 0 };
 
 	span_skip_end(&stem, "_percent");
 	buffer_printf(&name, "gpuacct_%s", prefix);
@@ -45,7 +45,6 @@ static bool declare(struct exposition *exposition, const char *prefix, const str
 		buffer_add_string(&name, "_timestamp_seconds");
 	}
 	id = intern_add(&exposition->metrics, buffer_span(&name));
-	buffer_release(&name);
 	if (id <= before)
 		return false;
 
@@ -57,7 +56,7 @@ static bool declare(struct exposition *exposition, const char *prefix, const str
 
 static void add_label(struct buffer *labels, const char *name, struct cell value)
 {
-	struct buffer shown = { 0 };
+	SCOPED(buffer) shown = { 0 };
 
 	cell_add_plain(&shown, value);
 
@@ -69,7 +68,6 @@ static void add_label(struct buffer *labels, const char *name, struct cell value
 		buffer_add_byte(labels, *at);
 	}
 	buffer_add_byte(labels, '"');
-	buffer_release(&shown);
 }
 
 static bool is_label_name(struct span name)
@@ -179,7 +177,7 @@ static void add_overall(struct exposition *exposition)
  */
 static void label_rows(const struct report *report, struct intern *series)
 {
-	struct buffer labels = { 0 };
+	SCOPED(buffer) labels = { 0 };
 
 	for (size_t row = 0; row < report->row_count; row++) {
 		buffer_reset(&labels);
@@ -190,13 +188,12 @@ static void label_rows(const struct report *report, struct intern *series)
 			add_label(&labels, "row", cell_integer((int64_t)row + 1));
 		intern_add(series, buffer_span(&labels));
 	}
-	buffer_release(&labels);
 }
 
 static void add_rows(struct exposition *exposition)
 {
 	const struct report *report = exposition->report;
-	struct intern series = { 0 };
+	SCOPED(intern) series = { 0 };
 
 	label_rows(report, &series);
 	for (size_t i = report->key_count; i < report->columns.count; i++) {
@@ -208,7 +205,6 @@ static void add_rows(struct exposition *exposition)
 			add_sample(exposition, intern_string(&series, row + 1),
 				   report_row(report, row)[i]);
 	}
-	intern_release(&series);
 }
 
 /* Every code has a sample, so that an alert can tell 0 from a missing file. */
@@ -217,7 +213,7 @@ static void add_warnings(struct exposition *exposition)
 	static const struct column warnings = { "warnings", NULL,
 						"how often a reason to doubt the figures was met",
 						.unit = UNIT_COUNT };
-	struct buffer labels = { 0 };
+	SCOPED(buffer) labels = { 0 };
 
 	declare(exposition, "", &warnings);
 	for (enum warning_code code = 0; code < WARNING_COUNT; code++) {
@@ -226,7 +222,6 @@ static void add_warnings(struct exposition *exposition)
 		add_sample(exposition, buffer_string(&labels),
 			   cell_integer(exposition->report->warnings.of[code].count));
 	}
-	buffer_release(&labels);
 }
 
 void render_prometheus(const struct report *report, const struct render_options *options,

@@ -24,14 +24,13 @@ static void add_meaning(struct buffer *out, const struct report *report)
 		[LEAD_BUDGET] = "of the GPU budget spent",
 	};
 	struct cell elapsed = lead_budget_cell(report, BUDGET_ELAPSED_PERCENT);
-	struct buffer change = { 0 };
+	SCOPED(buffer) change = { 0 };
 
 	buffer_printf(out, " %s", meanings[lead_of(report)]);
 	if (lead_of(report) == LEAD_BUDGET && elapsed.kind != CELL_UNKNOWN)
 		buffer_printf(out, " in %.2f%% of its time", elapsed.real);
 	if (lead_add_change(&change, report, "up", "down"))
 		buffer_printf(out, ", %s", buffer_string(&change));
-	buffer_release(&change);
 }
 
 void summary_add_answer(struct buffer *out, const struct report *report)

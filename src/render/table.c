@@ -187,13 +187,12 @@ static void narrow_names(struct table *table, size_t least)
 static void fit_terminal(struct table *table)
 {
 	const struct report *report = table->report;
-	bool *says_nothing = columns_saying_nothing(report);
+	OWNED bool *says_nothing = columns_saying_nothing(report);
 
 	table->is_fitted = true;
 	for (size_t i = 0; i < report->columns.count; i++)
 		if (says_nothing[i] && i < report->key_count + STANDARD_COLUMN_COUNT)
 			drop_column(table, i, false);
-	free(says_nothing);
 	measure(table);
 	narrow_names(table, FAIR_NAME);
 	for (unsigned turn = 1; turn <= report->columns.count; turn++)

@@ -108,7 +108,7 @@ static void add_users(const struct report *report, const struct render_options *
 
 static void add_verdict(const struct report *report, struct buffer *out)
 {
-	struct buffer line = { 0 };
+	SCOPED(buffer) line = { 0 };
 
 	buffer_add_string(&line, "GPU usage = ");
 	summary_add_figure(&line, report);
@@ -119,7 +119,6 @@ static void add_verdict(const struct report *report, struct buffer *out)
 	buffer_printf(out, "\n%s\n", buffer_string(&line));
 	buffer_repeat(out, "=", line.len);
 	buffer_add_byte(out, '\n');
-	buffer_release(&line);
 }
 
 static void add_banner(const struct report *report, const struct render_options *options,

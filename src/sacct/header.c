@@ -111,7 +111,7 @@ static void set_delimiter(struct sacct_header *header, struct span delimiter, bo
 
 static size_t cut_header(struct sacct_header *header, struct span line, struct span delimiter)
 {
-	struct cells cells = { 0 };
+	SCOPED(cells) cells = { 0 };
 
 	set_delimiter(header, delimiter, span_contains(line, "\""));
 	if (header->dialect == DIALECT_QUOTED)
@@ -125,7 +125,6 @@ static size_t cut_header(struct sacct_header *header, struct span line, struct s
 	header->columns.count = 0;
 	for (size_t i = 0; i < cells_count(&cells) && i <= MOST_COLUMNS; i++)
 		add_column(header, cells_at(&cells, i));
-	cells_release(&cells);
 	return count_known(header);
 }
 
@@ -188,14 +187,11 @@ static size_t read_delimited_header(struct sacct_header *header, struct span lin
 				    const char *likely)
 {
 	struct header_cut cut = { header, unwrap_header(header, line) };
-	char *gap = span_copy(first_gap(cut.line));
+	OWNED char *gap = span_copy(first_gap(cut.line));
 	const char *const delimiters[] = { likely, "|", ",", ";", "\t", gap, NULL }, *best = "|";
-	size_t known;
 
 	separator_choose(delimiters, score_delimiter, &cut, &best);
-	known = cut_header(header, cut.line, span_of(best));
-	free(gap);
-	return known;
+	return cut_header(header, cut.line, span_of(best));
 }
 
 bool line_is_rule(struct span line)
@@ -313,7 +309,7 @@ static int use_columns(struct sacct_header *header, struct span rows, const char
 {
 	static const char *const usual[] = { "|", "\t", ";", ",", NULL };
 	struct span rest = span_of(names), first_row = rows, item, name;
-	struct cells cells = { 0 };
+	SCOPED(cells) cells = { 0 };
 
 	take_line(&rows, &first_row);
 	start_over(header);
@@ -333,7 +329,6 @@ static int use_columns(struct sacct_header *header, struct span rows, const char
 	cells_split(&cells, first_row, span_of(delimiter));
 	header->padding = cells_count(&cells) == header->columns.count + 1 &&
 			  cells_at(&cells, header->columns.count).len == 0;
-	cells_release(&cells);
 	if (check_columns(header, err) == 0)
 		return 0;
 	error_prefix(err, "--columns");

@@ -205,7 +205,7 @@ static int by_text(const void *a, const void *b)
 static bool spell_tres(const json_t *job, const json_t *list, struct buffer *out)
 {
 	size_t count = json_array_size(list);
-	struct buffer *entries = memory_zeroed(count + 1, sizeof(*entries));
+	OWNED struct buffer *entries = memory_zeroed(count + 1, sizeof(*entries));
 	bool is_valid = json_is_array(list) || json_is_null(list);
 
 	(void)job;
@@ -217,7 +217,6 @@ static bool spell_tres(const json_t *job, const json_t *list, struct buffer *out
 			buffer_join(out, ",", entries[i].data);
 		buffer_release(&entries[i]);
 	}
-	free(entries);
 	return is_valid;
 }
 

@@ -138,7 +138,7 @@ static int add_job(void *context, const json_t *object, size_t line, struct erro
 static void warn_of_costs(const struct job_reader *reader, const json_t *meta)
 {
 	const struct section *section = reader->section;
-	struct buffer costs = { 0 };
+	SCOPED(buffer) costs = { 0 };
 
 	json_command_costs(meta, &costs);
 	if (reader->early_starts) {
@@ -152,7 +152,6 @@ static void warn_of_costs(const struct job_reader *reader, const json_t *meta)
 	if (costs.len)
 		warnings_add(&section->source->warnings, WARNING_COVERAGE_GAP, 1,
 			     "%s, from sacct --json: %s", section->input->name, costs.data);
-	buffer_release(&costs);
 }
 
 int json_section_read(struct section *section, struct error *err)

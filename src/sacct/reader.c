@@ -164,7 +164,7 @@ static int read_round(struct file_reading *reading, struct error *err)
 static int read_both_rounds(struct file_reading *reading, struct error *err)
 {
 	const struct zone *shared = &reading->data->defaults.zone;
-	struct zone zone = { 0 };
+	SCOPED(zone) zone = { 0 };
 	int result = read_round(reading, err);
 
 	reading->next = 0;
@@ -177,7 +177,6 @@ static int read_both_rounds(struct file_reading *reading, struct error *err)
 	if (result == 0)
 		result = read_round(reading, err);
 	reading->zone = NULL;
-	zone_release(&zone);
 	return result;
 }
 
@@ -210,24 +209,21 @@ static int read_files(const struct file_list *list, const struct read_options *o
 int read_paths(const char *const *paths, size_t count, const struct read_options *options,
 	       struct dataset *data, struct error *err)
 {
-	struct file_list list = { 0 };
-	int result = 0;
+	SCOPED(file_list) list = { 0 };
 
-	for (size_t i = 0; result == 0 && i < count; i++)
-		result = file_list_add(&list, paths[i], err);
-	if (result == 0)
-		result = read_files(&list, options, data, err);
-	file_list_release(&list);
-	return result;
+	for (size_t i = 0; i < count; i++)
+		if (file_list_add(&list, paths[i], err) < 0)
+			return -1;
+	return read_files(&list, options, data, err);
 }
 
 int read_sacct(struct child *sacct, const struct read_options *options, struct source *source,
 	       struct dataset *data, struct error *err)
 {
-	struct sacct_file file = { .options = options,
-				   .captured = GREATER(source->captured, 1),
-				   .taken = source->taken };
-	struct zone own = { 0 };
+	SCOPED(sacct_file) file = { .options = options,
+				    .captured = GREATER(source->captured, 1),
+				    .taken = source->taken };
+	SCOPED(zone) own = { 0 };
 	int result = options->zone ? 0 : zone_load(&own, NULL, source->captured, err);
 
 	/* One thread keeps well ahead of sacct. */
@@ -239,7 +235,5 @@ int read_sacct(struct child *sacct, const struct read_options *options, struct s
 	source->tracks_gpus |= file.foreign.tracks_gpus;
 
 	warnings_merge(&source->warnings, &file.foreign.warnings);
-	sacct_file_release(&file);
-	zone_release(&own);
 	return result;
 }

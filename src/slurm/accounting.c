@@ -75,20 +75,17 @@ int accounting_local_cluster(struct slurm *slurm, struct intern *names, struct e
 
 int accounting_deleted_clusters(struct slurm *slurm, struct intern *deleted, struct error *err)
 {
-	struct intern all = { 0 }, alive = { 0 };
-	int result = accounting_names(slurm, FACET_CLUSTER, &all, err);
+	SCOPED(intern) all = { 0 }, alive = { 0 };
+	const struct name_list list = { "sacctmgr -P show cluster format=Cluster", "Cluster",
+					.prefix = "" };
 
-	if (result == 0)
-		result = ask_names(slurm,
-				   (struct name_list){ "sacctmgr -P show cluster format=Cluster",
-						       "Cluster", .prefix = "" },
-				   &alive, err);
-	for (uint32_t id = 1; id <= all.count && result == 0; id++)
+	if (accounting_names(slurm, FACET_CLUSTER, &all, err) < 0 ||
+	    ask_names(slurm, list, &alive, err) < 0)
+		return -1;
+	for (uint32_t id = 1; id <= all.count; id++)
 		if (!intern_find(&alive, intern_span(&all, id)))
 			intern_add(deleted, intern_span(&all, id));
-	intern_release(&all);
-	intern_release(&alive);
-	return result;
+	return 0;
 }
 
 struct federation {
@@ -196,14 +193,13 @@ static int check_users_are_shown(struct slurm *slurm, struct error *err)
 {
 	const struct name_list list = { "sacctmgr -P show user Names=root format=User", "User",
 					.prefix = "" };
-	struct intern users = { 0 };
-	int result = ask_names(slurm, list, &users, err);
+	SCOPED(intern) users = { 0 };
 
-	if (result == 0 && !intern_has(&users, "root"))
-		result =
-			error_set(err, "PrivateData=users in slurmdbd.conf hides the account tree");
-	intern_release(&users);
-	return result;
+	if (ask_names(slurm, list, &users, err) < 0)
+		return -1;
+	if (!intern_has(&users, "root"))
+		return error_set(err, "PrivateData=users in slurmdbd.conf hides the account tree");
+	return 0;
 }
 
 int accounting_tree(struct slurm *slurm, struct window window, int64_t taken,

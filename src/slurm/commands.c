@@ -50,12 +50,11 @@ struct words words_of(const char *text)
 
 void words_add_list(struct words *words, const char *prefix, const struct intern *names)
 {
-	struct buffer list = { 0 };
+	SCOPED(buffer) list = { 0 };
 
 	for (uint32_t id = 1; id <= names->count; id++)
 		buffer_join(&list, ",", intern_string(names, id));
 	words_add(words, "%s%s", prefix, buffer_string(&list));
-	buffer_release(&list);
 }
 
 /* Slurm takes no time before 12 January 1970. */
@@ -103,14 +102,13 @@ static void prepare(struct slurm *slurm)
 {
 	static char epoch_times[] = "SLURM_TIME_FORMAT=%s", whole_ranges[] = "SLURM_BITSTR_LEN=0";
 	const char *path = getenv("PATH");
-	char *sacct = io_find_program("sacct", path);
+	OWNED char *sacct = io_find_program("sacct", path);
 
 	if (folder_named())
 		buffer_add_string(&slurm->folders, folder_named());
 	else
 		buffer_printf(&slurm->folders, "%s:%s", path ? path : "",
 			      sacct ? "" : USUAL_FOLDERS);
-	free(sacct);
 
 	for (char **variable = environ; variable && *variable; variable++)
 		if (!is_hidden_from_slurm(*variable))
@@ -122,22 +120,19 @@ static void prepare(struct slurm *slurm)
 
 bool slurm_is_installed(struct slurm *slurm)
 {
-	char *path;
-	bool is;
+	OWNED char *path = NULL;
 
 	if (slurm->env.count == 0)
 		prepare(slurm);
 	path = io_find_program("sacct", buffer_string(&slurm->folders));
-	is = path != NULL;
-	free(path);
-	return is;
+	return path != NULL;
 }
 
 int slurm_start(struct slurm *slurm, const struct words *command, struct child *child,
 		struct error *err)
 {
 	const char *name = command->list.items[0], **argv;
-	char *path;
+	OWNED char *path = NULL;
 	int result;
 
 	*child = (struct child){ .input = -1, .output = -1, .errors = -1 };
@@ -164,17 +159,14 @@ int slurm_start(struct slurm *slurm, const struct words *command, struct child *
 						   CHILD_PIPE, slurm->timeout_s },
 			     err);
 	free(argv);
-	free(path);
 	return result;
 }
 
 static bool has_error(struct span messages)
 {
-	char *text = span_copy_lower(messages);
-	bool has = strstr(text, "error:") || strstr(text, "fatal:");
+	OWNED char *text = span_copy_lower(messages);
 
-	free(text);
-	return has;
+	return strstr(text, "error:") || strstr(text, "fatal:");
 }
 
 /*
@@ -182,8 +174,8 @@ static bool has_error(struct span messages)
  */
 static void learn_complaints(struct slurm *slurm, const char *name)
 {
-	struct words command = { 0 };
-	struct buffer version = { 0 };
+	SCOPED(words) command = { 0 };
+	SCOPED(buffer) version = { 0 };
 	struct error unused;
 	struct child child;
 	struct span rest, line;
@@ -199,8 +191,6 @@ static void learn_complaints(struct slurm *slurm, const char *name)
 		for (rest = buffer_span(&child.messages); span_split(&rest, '\n', &line);)
 			intern_add(&slurm->complaints, line);
 	child_release(&child);
-	buffer_release(&version);
-	words_release(&command);
 }
 
 static void drop_complaints(struct slurm *slurm, struct child *child)
@@ -259,7 +249,7 @@ void slurm_ask_ahead(struct slurm *slurm, struct words command)
 
 static bool claim(struct slurm *slurm, const struct words *command, struct child *child)
 {
-	char *line = as_one_line(command);
+	OWNED char *line = as_one_line(command);
 	size_t at = 0;
 	bool is_running;
 
@@ -272,7 +262,6 @@ static bool claim(struct slurm *slurm, const struct words *command, struct child
 		free(slurm->ahead.items[at].command);
 		slurm->ahead.items[at] = slurm->ahead.items[--slurm->ahead.count];
 	}
-	free(line);
 	return is_running;
 }
 
@@ -296,7 +285,7 @@ int slurm_ask(struct slurm *slurm, struct words command, struct buffer *reply, s
 int slurm_ask_table(struct slurm *slurm, struct words command, const char *heading,
 		    reply_taker *take, void *context, struct error *err)
 {
-	struct buffer text = { 0 };
+	SCOPED(buffer) text = { 0 };
 	struct reply reply;
 	int result = slurm_ask(slurm, command, &text, err);
 
@@ -304,7 +293,6 @@ int slurm_ask_table(struct slurm *slurm, struct words command, const char *headi
 		result = reply_open(&reply, buffer_span(&text), heading, err);
 	while (result == 0 && (result = reply_next(&reply, err)) > 0)
 		result = take(context, &reply, err);
-	buffer_release(&text);
 	return result;
 }
 

@@ -34,7 +34,7 @@ bool controller_resumes_nodes(struct span config)
 
 bool controller_jobs(struct slurm *slurm, const char *cluster, struct intern *jobs)
 {
-	struct buffer text = { 0 };
+	SCOPED(buffer) text = { 0 };
 	struct span rest, line, job;
 	struct error unused;
 	bool is_whole =
@@ -46,33 +46,29 @@ bool controller_jobs(struct slurm *slurm, const char *cluster, struct intern *jo
 	for (rest = buffer_span(&text); is_whole && span_split(&rest, '\n', &line);)
 		while (span_split(&line, '|', &job))
 			intern_add(jobs, span_trim(job));
-	buffer_release(&text);
 	return is_whole;
 }
 
 int controller_nodes(struct slurm *slurm, const char *cluster, const char *name,
 		     struct inventory *inventory, struct error *err)
 {
-	struct inventory own = { 0 };
-	struct buffer text = { 0 };
-	int result = ask(slurm, "sinfo -a -N -o %N|%R|%G", cluster, &text, err);
+	SCOPED(inventory) own = { 0 };
+	SCOPED(buffer) text = { 0 };
 
-	if (result == 0)
-		result = sinfo_parse_reply(buffer_span(&text), name, &own, err);
-	if (result == 0)
-		inventory_add_all(inventory, &own);
-	inventory_release(&own);
-	buffer_release(&text);
-	return result;
+	if (ask(slurm, "sinfo -a -N -o %N|%R|%G", cluster, &text, err) < 0 ||
+	    sinfo_parse_reply(buffer_span(&text), name, &own, err) < 0)
+		return -1;
+	inventory_add_all(inventory, &own);
+	return 0;
 }
 
 bool controller_name_in_file(struct intern *names)
 {
 	const char *path = io_variable("SLURM_CONF");
 	int fd = open(path ? path : "/etc/slurm/slurm.conf", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-	struct buffer text = { 0 };
+	SCOPED(buffer) text = { 0 };
 	struct span value = { 0 };
-	char *name;
+	OWNED char *name = NULL;
 	bool has;
 
 	if (fd >= 0 && io_read_all(fd, LARGEST_CONFIG, &text) == 0 &&
@@ -80,8 +76,6 @@ bool controller_name_in_file(struct intern *names)
 		value = config_value(buffer_span(&text), "ClusterName");
 	name = facet_spell(FACET_CLUSTER, value.ptr ? value : span_of(""));
 	has = intern_add(names, (struct span){ name, strcspn(name, " \t#\"") }) != 0;
-	free(name);
-	buffer_release(&text);
 	io_close(&fd);
 	return has;
 }
@@ -90,7 +84,7 @@ bool controller_name_in_file(struct intern *names)
 int controller_has_job_on(struct slurm *slurm, uint32_t job, const char *node, struct error *err)
 {
 	struct words command = words_of("squeue -a -h -o %A");
-	struct buffer text = { 0 };
+	SCOPED(buffer) text = { 0 };
 	struct span rest, line;
 	int64_t listed;
 	int result;
@@ -100,25 +94,24 @@ int controller_has_job_on(struct slurm *slurm, uint32_t job, const char *node, s
 	result = slurm_ask(slurm, command, &text, err);
 	for (rest = buffer_span(&text); result == 0 && span_split(&rest, '\n', &line);)
 		result = span_to_number(span_trim(line), &listed) && listed == job;
-	buffer_release(&text);
 	return result < 0 && strstr(err->text, "Invalid job id") ? 0 : result;
 }
 
 int64_t controller_gpus_on(struct slurm *slurm, const char *node, struct error *err)
 {
 	struct words command = words_of("sinfo -a -h -N -o %G");
-	struct buffer text = { 0 };
+	SCOPED(buffer) text = { 0 };
 	struct holding holding;
 	struct span rest, line;
-	int result;
 
 	words_add(&command, "--nodes=%s", node);
-	result = slurm_ask(slurm, command, &text, err);
+	if (slurm_ask(slurm, command, &text, err) < 0)
+		return -1;
 	rest = buffer_span(&text);
 	span_split(&rest, '\n', &line);
-	if (result == 0)
-		result = line.len ? gres_parse(span_trim(line), &holding, err)
-				  : error_set(err, "sinfo does not show %s", node);
-	buffer_release(&text);
-	return result < 0 ? -1 : holding_total(&holding, RESOURCE_GPU);
+	if (line.len == 0)
+		return error_set(err, "sinfo does not show %s", node);
+	return gres_parse(span_trim(line), &holding, err) < 0
+		       ? -1
+		       : holding_total(&holding, RESOURCE_GPU);
 }

@@ -73,18 +73,15 @@ int reply_time(const struct reply *reply, const char *heading, const struct zone
 	       int64_t *instant, struct error *err)
 {
 	struct span cell = reply_cell(reply, heading);
-	char *text;
-	int result;
+	OWNED char *text = NULL;
 
 	*instant = INT64_MAX;
 	if (span_is(cell, "Unknown") || span_is(cell, "None") || span_to_number(cell, instant))
 		return 0;
 	text = span_copy(cell);
-	result = period_parse_instant(text, zone, instant, err);
-	free(text);
-	return result < 0 || *instant < 0
-		       ? error_set(err, "%s \"%.*s\" is not a time", heading, SPAN_SHOWN(cell))
-		       : 0;
+	if (period_parse_instant(text, zone, instant, err) < 0 || *instant < 0)
+		return error_set(err, "%s \"%.*s\" is not a time", heading, SPAN_SHOWN(cell));
+	return 0;
 }
 
 struct span config_value(struct span config, const char *name)

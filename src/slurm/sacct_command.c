@@ -6,7 +6,7 @@
 static void add_columns(struct words *command, unsigned fields)
 {
 	const struct sacct_column *column;
-	struct intern names = { 0 };
+	SCOPED(intern) names = { 0 };
 
 	for (size_t i = 0; (column = sacct_column_at(i)); i++)
 		if ((column->uses & ASKED) ||
@@ -14,7 +14,6 @@ static void add_columns(struct words *command, unsigned fields)
 			intern_add_string(&names, column->name);
 	words_add(command, "-o");
 	words_add_list(command, "", &names);
-	intern_release(&names);
 }
 
 struct words sacct_command(const struct job_request *request, const char *delimiter)

@@ -69,28 +69,26 @@ static int check_column(const struct grid *grid, size_t column, size_t *nodes, s
 			struct error *err)
 {
 	const struct grid_row *with_gpus = NULL;
-	struct intern names = { 0 };
+	SCOPED(intern) names = { 0 };
 	bool is_in_use = false;
-	int result = 0;
 
-	for (size_t i = 0; i < grid->rows.count && result == 0; i++) {
+	for (size_t i = 0; i < grid->rows.count; i++) {
 		const struct grid_row *row = &grid->rows.items[i];
 		struct span cell = grid_text(grid, row, column);
 
 		with_gpus = column && counts_gpus(cell) ? row : with_gpus;
 		is_in_use |= span_contains(cell, "IDX");
 		if (has_digit(cell) && count_of(cell, "0123456789+-/:.") == cell.len)
-			result = NEEDS_HEADER(grid, row, err, "may be a number of nodes", cell);
-		else if (!column)
+			return NEEDS_HEADER(grid, row, err, "may be a number of nodes", cell);
+		if (!column)
 			*nodes = GREATER(*nodes, intern_add(&names, cell));
 		else if (span_contains(cell, "[") || (has_digit(cell) && !count_of(cell, ":*") &&
 						      intern_add(&names, cell) > *nodes))
-			result = NEEDS_HEADER(grid, row, err, "may be a node, but is not first",
-					      cell);
+			return NEEDS_HEADER(grid, row, err, "may be a node, but is not first",
+					    cell);
 	}
-	intern_release(&names);
-	if (result < 0 || !with_gpus || is_in_use)
-		return result;
+	if (!with_gpus || is_in_use)
+		return 0;
 	if (*gres != NO_COLUMN)
 		return NEEDS_HEADER(grid, with_gpus, err, "is in a second column of GPUs",
 				    grid_text(grid, with_gpus, column));

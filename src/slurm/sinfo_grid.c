@@ -54,7 +54,7 @@ static struct grid_row cut(struct grid *grid, struct span line, char separator)
 	const bool repairs = separator == ',' && !span_contains(line, "\"");
 	struct grid_row row = { .first = grid->cells.count };
 	const char *at = line.ptr, *end = line.ptr + line.len;
-	struct cells cells = { 0 };
+	SCOPED(cells) cells = { 0 };
 
 	if (separator == ' ') {
 		while (skip_run(at, end, true) < end && row.count <= MOST_COLUMNS) {
@@ -75,7 +75,6 @@ static struct grid_row cut(struct grid *grid, struct span line, char separator)
 			cell.len += 1 + cells_at(&cells, i + 1).len;
 		add_cell(grid, &row, cells.text, cell);
 	}
-	cells_release(&cells);
 	return row;
 }
 

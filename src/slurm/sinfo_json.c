@@ -54,17 +54,14 @@ static bool is_absent(const json_t *node)
 {
 	const json_t *state = json_at(node, "state");
 	const json_t *words = json_is_array(state) ? state : json_at(node, "state_flags");
-	struct buffer text = { 0 };
-	bool is;
+	SCOPED(buffer) text = { 0 };
 
 	buffer_add(&text, json_span(state));
 	for (size_t i = 0; i < json_array_size(words); i++) {
 		buffer_add_string(&text, text.len ? "+" : "");
 		buffer_add(&text, json_span(json_array_get(words, i)));
 	}
-	is = state_is_absent(buffer_span(&text));
-	buffer_release(&text);
-	return is;
+	return state_is_absent(buffer_span(&text));
 }
 
 static int add_node(void *context, const json_t *item, size_t line, struct error *err)
@@ -186,7 +183,7 @@ int sinfo_json_read(struct span text, const char *name, struct sinfo_tally *tall
 		    struct error *err)
 {
 	struct node_reader reader = { tally, .cluster = span_of("") };
-	struct input input;
+	SCOPED(input) input = { 0 };
 	struct json_scanner scanner = { .input = &input, .line = 1 };
 	struct span rest, key;
 	int result;
@@ -203,6 +200,5 @@ int sinfo_json_read(struct span text, const char *name, struct sinfo_tally *tall
 	if (result == 0 && tally->inventory->nodes.count == 0)
 		result = error_set(err, "%s: the JSON lists no node; " SINFO_ADVICE, name);
 	json_scan_release(&scanner);
-	input_release(&input);
 	return result;
 }

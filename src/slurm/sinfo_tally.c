@@ -5,37 +5,29 @@
 
 bool state_is_absent(struct span state)
 {
-	char *lower = span_copy_lower(state);
+	OWNED char *lower = span_copy_lower(state);
 	struct span base = { lower, strcspn(lower, "+*~#!%$@^") };
-	const bool is = span_is(base, "future") || span_is(base, "futur") ||
-			span_is(base, "futr") ||
-			(strstr(lower, "+cloud") && strstr(lower, "+powered"));
 
-	free(lower);
-	return is;
+	return span_is(base, "future") || span_is(base, "futur") || span_is(base, "futr") ||
+	       (strstr(lower, "+cloud") && strstr(lower, "+powered"));
 }
 
 int tally_read_gres(struct sinfo_tally *tally, struct span gres, struct node *node, int64_t *gpus,
 		    struct error *err)
 {
-	char *lower = span_copy_lower(gres);
-	struct buffer tres = { 0 };
+	OWNED char *lower = span_copy_lower(gres);
+	SCOPED(buffer) tres = { 0 };
 	struct holding holding;
-	int result;
 
 	if (strstr(lower, "idx"))
-		result = error_set(err, "\"%.*s\" is the GRES in use, not what the node has",
-				   SPAN_SHOWN(gres));
-	else
-		result = gres_parse(span_of(lower), &holding, err);
-	if (result == 0) {
-		tres_format(&holding, &tres);
-		node->gpus = tally_text(tally, buffer_span(&tres));
-		*gpus = holding_total(&holding, RESOURCE_GPU);
-	}
-	buffer_release(&tres);
-	free(lower);
-	return result;
+		return error_set(err, "\"%.*s\" is the GRES in use, not what the node has",
+				 SPAN_SHOWN(gres));
+	if (gres_parse(span_of(lower), &holding, err) < 0)
+		return -1;
+	tres_format(&holding, &tres);
+	node->gpus = tally_text(tally, buffer_span(&tres));
+	*gpus = holding_total(&holding, RESOURCE_GPU);
+	return 0;
 }
 
 int tally_add(struct sinfo_tally *tally, struct node node, int64_t gpus, struct error *err)

@@ -82,7 +82,7 @@ static int read_count(const struct sinfo_reader *reader, struct span cell, int64
 static int add_named(struct sinfo_reader *reader, struct span list, struct node node, int64_t gpus,
 		     struct error *err)
 {
-	struct intern names = { 0 };
+	SCOPED(intern) names = { 0 };
 	int result = check_width(list, reader->cut.nodes, "node name", err);
 
 	if (result == 0)
@@ -95,7 +95,6 @@ static int add_named(struct sinfo_reader *reader, struct span list, struct node 
 		node.name = tally_text(reader->tally, intern_span(&names, id));
 		result = tally_add(reader->tally, node, gpus, err);
 	}
-	intern_release(&names);
 	return result;
 }
 

@@ -100,9 +100,9 @@ static int take_user(void *context, const struct reply *reply, struct error *err
 {
 	struct user_reading *reading = context;
 	struct sreport *sreport = reading->sreport;
-	char *cluster = span_copy(reply_cell(reply, "Cluster"));
-	char *account = span_copy(reply_cell(reply, "Account"));
-	char *user = span_copy(reply_cell(reply, "Login"));
+	OWNED char *cluster = span_copy(reply_cell(reply, "Cluster"));
+	OWNED char *account = span_copy(reply_cell(reply, "Account"));
+	OWNED char *user = span_copy(reply_cell(reply, "Login"));
 	struct account_place place = { sreport->accounts, cluster, sreport->hours.until - 1 };
 	int64_t seconds = 0;
 	int result = seconds_in(reply, "Used", &seconds, err);
@@ -115,9 +115,6 @@ static int take_user(void *context, const struct reply *reply, struct error *err
 	if (*user && filter_passes(sreport->filter, FACET_USER, user) &&
 	    filter_takes_in(sreport->filter, FACET_ACCOUNT, account, place))
 		MAP_ADD(&sreport->users, span_of(user), NULL)->gpu_seconds += seconds;
-	free(cluster);
-	free(account);
-	free(user);
 	return result;
 }
 
@@ -182,14 +179,13 @@ static int take_association(void *context, const struct reply *reply, struct err
 {
 	struct sreport *sreport = context;
 	struct sreport_user *user = MAP_FIND(&sreport->users, reply_cell(reply, "User"));
-	char *association = span_copy(reply_cell(reply, "ID"));
+	OWNED char *association = span_copy(reply_cell(reply, "ID"));
 
 	(void)err;
 	VECTOR_EACH(reservation, &sreport->reservations)
 		if (user && span_is(reply_cell(reply, "Cluster"), reservation->cluster) &&
 		    is_open_to(reservation, association))
 			user->reserved_s += reservation->gpu_seconds;
-	free(association);
 	return 0;
 }
 

@@ -143,7 +143,7 @@ static int read_scope(struct table_reader *reader, const struct table_column *co
 		      struct span cell, struct rule *rule, struct error *err)
 {
 	struct intern *names = &reader->rules->names;
-	char *spelt;
+	OWNED char *spelt = NULL;
 
 	if (use_is_date(column->use))
 		return read_date(reader, cell, column->use == USE_TO, rule, err);
@@ -153,7 +153,6 @@ static int read_scope(struct table_reader *reader, const struct table_column *co
 	rule->selectors[key_selector(column->key)] = intern_add_string(names, spelt);
 	if (reader->kind == TABLE_BUDGETS || strcmp(column->name, "partition") == 0)
 		rule->name = intern_add(names, cell);
-	free(spelt);
 	return 0;
 }
 
@@ -205,26 +204,23 @@ static int read_row(struct table_reader *reader, struct error *err)
 static int check_titles(const struct table_reader *reader, struct span text, struct error *err)
 {
 	const struct sheet *sheet = &reader->sheet;
-	struct cells cells = { 0 };
+	SCOPED(cells) cells = { 0 };
 	struct decimal number;
 	struct span line;
-	int result = 0;
 
-	for (size_t at = 1; at < sheet->line && result == 0 && take_line(&text, &line); at++) {
+	for (size_t at = 1; at < sheet->line && take_line(&text, &line); at++) {
 		cells_take_quoted(&cells, &line, sheet->separator);
-		for (size_t i = 0; i < LESSER(cells_count(&cells), sheet->width) && result == 0;
-		     i++)
+		for (size_t i = 0; i < LESSER(cells_count(&cells), sheet->width); i++)
 			if (reader->columns[i] && use_is_number(reader->columns[i]->use) &&
 			    amount_read(span_trim(cells_at(&cells, i)),
 					&(struct number_style){ .has_decimal_point = true }, true,
 					&number, err) == 0)
-				result = error_set(err,
-						   "%s:%zu: this looks like a row, but is above "
-						   "the header; move or remove it",
-						   sheet->name, at);
+				return error_set(err,
+						 "%s:%zu: this looks like a row, but is above "
+						 "the header; move or remove it",
+						 sheet->name, at);
 	}
-	cells_release(&cells);
-	return result;
+	return 0;
 }
 
 static int each_row(struct table_reader *reader, struct span text, struct tables *tables,
@@ -252,29 +248,24 @@ static int each_row(struct table_reader *reader, struct span text, struct tables
 static void unify_groups(struct rules *groups)
 {
 	uint32_t count = groups->names.count;
-	uint32_t *uses = memory_zeroed((size_t)count + 1, sizeof(*uses));
-	uint32_t *kind_of = memory_zeroed((size_t)count + 1, sizeof(*kind_of));
-	uint32_t *chosen = memory_zeroed((size_t)count + 1, sizeof(*chosen));
-	struct intern kinds = { 0 };
+	OWNED uint32_t *uses = memory_zeroed((size_t)count + 1, sizeof(*uses));
+	OWNED uint32_t *kind_of = memory_zeroed((size_t)count + 1, sizeof(*kind_of));
+	OWNED uint32_t *chosen = memory_zeroed((size_t)count + 1, sizeof(*chosen));
+	SCOPED(intern) kinds = { 0 };
 
 	VECTOR_EACH(rule, &groups->rules)
 		uses[rule->name]++;
 	for (uint32_t id = 1; id <= count; id++) {
-		char *spelt = span_copy_lower(intern_span(&groups->names, id));
+		OWNED char *spelt = span_copy_lower(intern_span(&groups->names, id));
 		uint32_t *best = &chosen[kind_of[id] = intern_add_string(&kinds, spelt)];
 
 		if (uses[id] != uses[*best] ? uses[id] > uses[*best]
 					    : strcmp(intern_string(&groups->names, id),
 						     intern_string(&groups->names, *best)) > 0)
 			*best = id;
-		free(spelt);
 	}
 	VECTOR_EACH(rule, &groups->rules)
 		rule->name = chosen[kind_of[rule->name]];
-	intern_release(&kinds);
-	free(uses);
-	free(kind_of);
-	free(chosen);
 }
 
 int table_text_read(struct span text, const char *path, enum table_kind kind, struct tables *tables,
@@ -299,11 +290,9 @@ int table_text_read(struct span text, const char *path, enum table_kind kind, st
 int table_file_read(const char *path, enum table_kind kind, struct tables *tables,
 		    struct error *err)
 {
-	struct buffer text = { 0 };
-	int result = sheet_load_text(path, &text, err);
+	SCOPED(buffer) text = { 0 };
 
-	if (result == 0)
-		result = table_text_read(buffer_span(&text), path, kind, tables, err);
-	buffer_release(&text);
-	return result;
+	if (sheet_load_text(path, &text, err) < 0)
+		return -1;
+	return table_text_read(buffer_span(&text), path, kind, tables, err);
 }

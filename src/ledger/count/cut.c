@@ -186,12 +186,10 @@ static int add_held(struct cutter *cutter, struct window so_far, struct error *e
 static int add_waiting(struct cutter *cutter, struct window so_far, struct error *err)
 {
 	struct tally *tally = cutter->tally;
-	struct waits waits;
-	int result = 0;
+	SCOPED(waits) waits = { 0 };
 
 	waits_begin(&waits, tally);
-	for (size_t i = 0; i < tally->data->runs.runs.count && result == 0; i++) {
-		const struct run *run = &tally->data->runs.runs.items[i];
+	VECTOR_EACH(run, &tally->data->runs.runs) {
 		struct piece whole = { run, .window = window_overlap(run_wait(run), so_far),
 				       .kind = PIECE_WAITING };
 
@@ -199,12 +197,12 @@ static int add_waiting(struct cutter *cutter, struct window so_far, struct error
 		if (!cutter->jobs || !window_length(whole.window) ||
 		    !tally->selection.labels[run->labels])
 			continue;
-		result = cut_by_types(cutter, whole, err);
+		if (cut_by_types(cutter, whole, err) < 0)
+			return -1;
 		if (tally->dealer.has_guessed && !windows_meet(run_window(run), so_far))
 			run_doubts_add(&cutter->doubts, run, WARNING_NODES_UNKNOWN, 0, "");
 	}
-	waits_release(&waits);
-	return result;
+	return 0;
 }
 
 int cut_runs(struct tally *tally, struct error *err)

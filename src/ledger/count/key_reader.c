@@ -82,14 +82,12 @@ const char *key_text(struct key_reader *reader, const struct key *key, const cha
 
 const struct rule *key_budget(const struct key_reader *reader, const struct cell *cell)
 {
-	struct buffer scratch = { 0 };
+	SCOPED(buffer) scratch = { 0 };
 	const char *name = key_cell_text(cell, &scratch);
-	const struct rule *budget = tables_budget(
-		reader->tables, tables_budget(reader->tables, name, ALL_TIME) ? name : NULL,
-		reader->budget_period);
 
-	buffer_release(&scratch);
-	return budget;
+	return tables_budget(reader->tables,
+			     tables_budget(reader->tables, name, ALL_TIME) ? name : NULL,
+			     reader->budget_period);
 }
 
 void key_reader_release(struct key_reader *reader)

@@ -43,7 +43,7 @@ static int sum_by_labels(const struct tally *tally, struct label_sum *sums, stru
 int label_sums_add_up(struct tally *tally, struct error *err)
 {
 	uint32_t count = tally->data->runs.labels.count;
-	struct label_sum *sums = memory_zeroed((size_t)count + 1, sizeof(*sums));
+	OWNED struct label_sum *sums = memory_zeroed((size_t)count + 1, sizeof(*sums));
 	int result = sum_by_labels(tally, sums, err);
 
 	for (uint32_t id = 0; id <= count && result == 0; id++) {
@@ -59,6 +59,5 @@ int label_sums_add_up(struct tally *tally, struct error *err)
 		tally->total.gpu_seconds[PIECE_HELD] += sums[id].gpu_seconds;
 		tally->total.runs += sums[id].runs;
 	}
-	free(sums);
 	return result;
 }

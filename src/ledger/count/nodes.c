@@ -151,14 +151,13 @@ int node_dealer_deal(struct node_dealer *dealer, const struct run *run, const st
 {
 	const struct run_set *set = dealer->set;
 	const struct span list = intern_span(&set->names, run_details(set, run).nodes);
-	struct buffer id = { 0 };
+	SCOPED(buffer) id = { 0 };
 	int64_t weights;
 
 	dealer->dealt.count = dealer->result.count = 0;
 	if (!span_is(list, "None assigned") && hostlist_each(list, add_node, dealer, err) < 0) {
 		job_id_format(set, run->job, &id);
 		error_prefix(err, "job %.40s: NodeList", buffer_string(&id));
-		buffer_release(&id);
 		return error_advise(err, "if sacct cut it, save the rows again with -P or with -w");
 	}
 	if (dealer->dealt.count > 1) {

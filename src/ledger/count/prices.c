@@ -5,7 +5,7 @@ static int name_the_run(const struct prices *prices, const struct piece *piece, 
 	const struct run_set *set = prices->set;
 	unsigned fields = rules_fields(prices->rates) | BIT(FIELD_USER);
 	const char *type = intern_string(&set->gpu_types, piece->share->type);
-	struct buffer about = { 0 };
+	SCOPED(buffer) about = { 0 };
 
 	buffer_add_string(&about, piece->run->job ? "job " : "a job");
 	job_id_format(set, piece->run->job, &about);
@@ -16,9 +16,7 @@ static int name_the_run(const struct prices *prices, const struct piece *piece, 
 		if (fields & BIT(label))
 			buffer_printf(&about, ", %s %s", field_column(label),
 				      run_label(set, piece->run, label));
-	error_advise(err, "this concerns %s)", buffer_string(&about));
-	buffer_release(&about);
-	return -1;
+	return error_advise(err, "this concerns %s)", buffer_string(&about));
 }
 
 static int find_rate(const struct rules *rates, const uint32_t *selectors, int64_t instant,
@@ -92,7 +90,7 @@ int prices_find(struct prices *prices, struct piece *piece, struct error *err)
 	uint32_t *known = MAP_ADD(&prices->cases, BYTES_OF(alike), NULL);
 
 	if (!*known) {
-		struct buffer text = { 0 };
+		SCOPED(buffer) text = { 0 };
 		struct decimal per_hour;
 		struct price *price;
 
@@ -103,7 +101,6 @@ int prices_find(struct prices *prices, struct piece *piece, struct error *err)
 		*price = (struct price){ per_hour, intern_keep(prices->texts, buffer_span(&text)),
 					 0 };
 		*known = (uint32_t)(price - prices->list.items) + 1;
-		buffer_release(&text);
 	}
 	piece->price = *known % BIT(PRICE_BITS);
 	return 0;

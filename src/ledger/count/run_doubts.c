@@ -9,7 +9,7 @@ void run_doubts_add(struct run_doubts *doubts, const struct run *run, enum warni
 	struct warning *warning = &doubts->warnings->of[code];
 	const struct run **example = &doubts->examples[code];
 	const char *user = run_label(set, run, FIELD_USER);
-	struct buffer id = { 0 };
+	SCOPED(buffer) id = { 0 };
 
 	warning->count++;
 	if (__builtin_add_overflow(warning->gpu_seconds, gpu_seconds, &warning->gpu_seconds))
@@ -25,5 +25,4 @@ void run_doubts_add(struct run_doubts *doubts, const struct run *run, enum warni
 		zone_format(doubts->tally->question->zone, run->start ? run->begin : run_ready(run))
 			.text,
 		why);
-	buffer_release(&id);
 }

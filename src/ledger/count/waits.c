@@ -81,7 +81,7 @@ static void warn_of_record(struct waits *waits, const struct run *run, struct ta
 {
 	const struct run_set *set = &waits->tally->data->runs;
 	const char *why = why_partial(waits, run, count), *user = run_label(set, run, FIELD_USER);
-	struct buffer id = { 0 };
+	SCOPED(buffer) id = { 0 };
 
 	if (!why)
 		return;
@@ -89,7 +89,6 @@ static void warn_of_record(struct waits *waits, const struct run *run, struct ta
 	warnings_add(&waits->tally->doubts, WARNING_QUEUE_PARTIAL, 1, "%s%.80s of %.80s %s",
 		     run->job ? "job " : "a job", buffer_string(&id), *user ? user : UNKNOWN_NAME,
 		     why);
-	buffer_release(&id);
 }
 
 int64_t waits_count_jobs(struct waits *waits, const struct run *run)

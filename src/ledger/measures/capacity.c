@@ -103,7 +103,7 @@ static void warn(const void *state, const struct row *row, struct warnings *warn
 {
 	const struct row_times *times = state;
 	const struct row_capacity part = part_of(times, row);
-	struct buffer about = { 0 };
+	SCOPED(buffer) about = { 0 };
 	size_t cell = 0;
 
 	if (!times->available->resolved.is_known || !row->keys)
@@ -123,7 +123,6 @@ static void warn(const void *state, const struct row *row, struct warnings *warn
 			     buffer_string(&about) + 1);
 	else if (about.len)
 		available_warn_if_over(row, &part.capacity, buffer_string(&about), warnings);
-	buffer_release(&about);
 }
 
 static void finish(const void *state, struct report *report)

@@ -3,7 +3,7 @@
 static void fill(const void *state, const struct row *row, struct cell *cells)
 {
 	const struct tally *tally = ((const struct counted *)state)->tally;
-	struct level held = { .window = tally->question->period.window };
+	SCOPED(level) held = { .window = tally->question->period.window };
 
 	for (size_t i = 0; i < row->piece_count; i++) {
 		const struct piece *piece = row_piece(tally, row, i);
@@ -12,7 +12,6 @@ static void fill(const void *state, const struct row *row, struct cell *cells)
 	}
 	level_sweep(&held);
 	*cells = cell_integer(held.highest);
-	level_release(&held);
 }
 
 const struct measure peak_measure = {

@@ -9,7 +9,7 @@ void warn_of_capacity(const struct tally *tally, const struct available *availab
 		available_in(available, tally, &tally->total,
 			     &(struct extent){ .window = question_so_far(question) });
 	const struct cell percent = used_percent(&tally->total, &so_far);
-	struct buffer used = { 0 };
+	SCOPED(buffer) used = { 0 };
 
 	warnings_merge(warnings, &available->doubts);
 	if (available->matches_no_node)
@@ -21,5 +21,4 @@ void warn_of_capacity(const struct tally *tally, const struct available *availab
 			     zone_format(question->zone, question->now).text, buffer_string(&used));
 	warnings->of[WARNING_OVER_CAPACITY].gpu_seconds +=
 		available_warn_if_over(&tally->total, &so_far, "", warnings);
-	buffer_release(&used);
 }

@@ -25,9 +25,8 @@ static bool lacks_an_account(const struct coverage *coverage, const struct sourc
 {
 	const struct window window =
 		window_overlap(source->window, coverage->question->period.window);
-	struct filter asked = { 0 };
-	struct intern lacking = { 0 };
-	bool lacks;
+	SCOPED(filter) asked = { 0 };
+	SCOPED(intern) lacking = { 0 };
 
 	if (source->filter.names[FACET_ACCOUNT].count == 0 || window_length(window) == 0)
 		return false;
@@ -35,10 +34,7 @@ static bool lacks_an_account(const struct coverage *coverage, const struct sourc
 		if (coverage->names[facet])
 			filter_add(&asked, facet, span_of(coverage->names[facet]));
 	left_out_list(source, &coverage->data->accounts, &asked, window, &lacking);
-	lacks = lacking.count > 0;
-	intern_release(&lacking);
-	filter_release(&asked);
-	return lacks;
+	return lacking.count > 0;
 }
 
 static bool covers_names(const struct coverage *coverage, const struct source *source)
@@ -77,7 +73,7 @@ static struct window window_covered(const struct source *source, const struct zo
 static void add_gap(const struct coverage *coverage, struct window gap)
 {
 	const struct zone *zone = coverage->question->zone;
-	struct buffer about = { 0 };
+	SCOPED(buffer) about = { 0 };
 
 	buffer_printf(&about, "from %s to %s", zone_format(zone, gap.since).text,
 		      zone_format(zone, gap.until).text);
@@ -99,7 +95,6 @@ static void add_gap(const struct coverage *coverage, struct window gap)
 		break;
 	}
 	warnings_add(coverage->warnings, WARNING_COVERAGE_GAP, 1, "%s", buffer_string(&about));
-	buffer_release(&about);
 }
 
 /* A file of earlier times shows that the cluster was not new after all. */

@@ -9,7 +9,7 @@ static void warn_of_filter(const struct tally *tally, struct warnings *warnings)
 	const struct filter *filter = &tally->question->filter;
 	const struct source *lacking =
 		dataset_source_lacking(tally->data, FIELD_PARTITION, tally->question);
-	struct filter unknown = { 0 };
+	SCOPED(filter) unknown = { 0 };
 
 	dataset_find_unknown(tally->data, filter, &unknown);
 	if (lacking)
@@ -19,7 +19,6 @@ static void warn_of_filter(const struct tally *tally, struct warnings *warnings)
 			warnings_add(warnings, WARNING_FILTER_UNMATCHED, unknown.names[facet].count,
 				     "%s %s", facet_kinds[facet].name,
 				     intern_string(&unknown.names[facet], 1));
-	filter_release(&unknown);
 
 	if (lacking && filter->names[FACET_PARTITION].count)
 		warnings_add(warnings, WARNING_FILTER_IGNORED, 1,
@@ -75,10 +74,10 @@ static bool has_a_say(const struct tally *tally, const struct rules *rules, cons
 static void warn_of_selectors(const struct tally *tally, const struct rules *rules,
 			      struct warnings *warnings)
 {
-	bool *is_known = memory_zeroed((size_t)rules->names.count + 1, sizeof(*is_known));
+	OWNED bool *is_known = memory_zeroed((size_t)rules->names.count + 1, sizeof(*is_known));
 
 	for (enum facet facet = 0; facet < FACET_COUNT && rules->path; facet++) {
-		struct intern known = { 0 };
+		SCOPED(intern) known = { 0 };
 
 		if (dataset_source_lacking(tally->data, facet_kinds[facet].label, tally->question))
 			continue;
@@ -95,9 +94,7 @@ static void warn_of_selectors(const struct tally *tally, const struct rules *rul
 						facet_kinds[facet].name, "");
 			is_known[rule->selectors[facet]] = true;
 		}
-		intern_release(&known);
 	}
-	free(is_known);
 }
 
 /* -A takes in sub-accounts and a table of rates does not, which is easy to forget. */
@@ -105,7 +102,8 @@ static void warn_of_parents(const struct tally *tally, const struct rules *rules
 			    struct warnings *warnings)
 {
 	const struct run_set *set = &tally->data->runs;
-	const struct rule **naming = memory_zeroed((size_t)rules->names.count + 1, sizeof(*naming));
+	OWNED const struct rule **naming =
+		memory_zeroed((size_t)rules->names.count + 1, sizeof(*naming));
 
 	VECTOR_EACH(rule, &rules->rules)
 		if (rule->selectors[FACET_ACCOUNT] && has_a_say(tally, rules, rule))
@@ -127,7 +125,6 @@ static void warn_of_parents(const struct tally *tally, const struct rules *rules
 		warn_about_rule(warnings, rules, naming[name], FACET_ACCOUNT, "account", why);
 		naming[name] = NULL;
 	}
-	free(naming);
 }
 
 static bool is_state(struct span name)
@@ -152,7 +149,7 @@ static void warn_of_other_budgets(const struct tally *tally, const struct rules 
 {
 	const struct key *key = tally->request.keys.items[0];
 	struct period_clock clock = { tally->question->zone, tally->question->now, 0 };
-	bool *is_used = memory_zeroed(budgets->rules.count, sizeof(*is_used));
+	OWNED bool *is_used = memory_zeroed(budgets->rules.count, sizeof(*is_used));
 	struct period period;
 	struct error unused;
 
@@ -175,7 +172,6 @@ static void warn_of_other_budgets(const struct tally *tally, const struct rules 
 				 : !(tally->request.needs & TALLY_FOLDING))
 			warn_about_rule(warnings, budgets, budget, SELECTOR_STATE, key->name, "");
 	}
-	free(is_used);
 }
 
 static void warn_of_conditions(const struct tally *tally, const struct tally *earlier,

@@ -22,7 +22,7 @@ static bool needs_type(const struct tally *tally, const struct resolved_capacity
 static bool warn_by_events(const struct tally *tally, struct warnings *warnings)
 {
 	const struct question *question = tally->question;
-	struct filter filter = { 0 };
+	SCOPED(filter) filter = { 0 };
 	struct resolved_capacity recorded;
 	bool has_told;
 
@@ -51,7 +51,6 @@ static bool warn_by_events(const struct tally *tally, struct warnings *warnings)
 	}
 	has_told = recorded.is_known && !recorded.has_gaps && recorded.origin == CAPACITY_EVENTS;
 	resolved_capacity_release(&recorded);
-	filter_release(&filter);
 	return has_told;
 }
 
@@ -60,19 +59,14 @@ static bool has_no_gpus(const struct tally *tally, const struct source *source)
 {
 	const struct window window =
 		window_overlap(source->window, question_so_far(tally->question));
-	struct filter filter = { 0 };
-	struct resolved_capacity recorded;
-	bool has_none;
+	SCOPED(filter) filter = { 0 };
+	SCOPED(resolved_capacity) recorded = { 0 };
 
 	intern_add_all(&filter.names[FACET_CLUSTER], &source->filter.names[FACET_CLUSTER]);
 	capacity_resolve(&tally->data->capacity,
 			 (struct capacity_question){ &filter, window, .ignores_given = true },
 			 &recorded);
-	has_none = recorded.is_known &&
-		   resolved_capacity_seconds(&recorded, SPAN_PRESENT, window) == 0;
-	resolved_capacity_release(&recorded);
-	filter_release(&filter);
-	return has_none;
+	return recorded.is_known && resolved_capacity_seconds(&recorded, SPAN_PRESENT, window) == 0;
 }
 
 /* Our query also asked the events. Another's file may just be small. */

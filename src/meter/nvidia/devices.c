@@ -83,7 +83,7 @@ static int no_such_gpu(struct span word, struct error *err)
 static int choose_slice(struct chooser *chooser, struct span word, struct error *err)
 {
 	const struct nvml *nvml = chooser->nvml;
-	char *uuid = span_copy(word);
+	OWNED char *uuid = span_copy(word);
 	nvml_device slice, parent;
 	unsigned index;
 	bool is_found = NVML_TRY(nvml->by_uuid, uuid, &slice) == NVML_OK &&
@@ -91,7 +91,6 @@ static int choose_slice(struct chooser *chooser, struct span word, struct error 
 			NVML_TRY(nvml->index, parent, &index) == NVML_OK &&
 			index < chooser->devices->count;
 
-	free(uuid);
 	return is_found ? add_unit(chooser, &chooser->devices->items[index], slice, err)
 			: no_such_gpu(word, err);
 }
@@ -238,13 +237,12 @@ static int open_named(struct chooser *chooser, struct span word, struct error *e
 {
 	const struct nvml *nvml = chooser->nvml;
 	struct device device = { 0 };
-	char *uuid = span_copy(word);
+	OWNED char *uuid = span_copy(word);
 	int64_t index;
 	nvml_result result = span_to_number(word, &index) && index <= UINT_MAX
 				     ? nvml->by_index((unsigned)index, &device.handle)
 				     : NVML_TRY(nvml->by_uuid, uuid, &device.handle);
 
-	free(uuid);
 	if (result == NVML_OK)
 		result = NVML_TRY(nvml->index, device.handle, &device.index);
 	if (result == NVML_BAD_ARGUMENT || result == NVML_NOT_FOUND)

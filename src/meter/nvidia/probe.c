@@ -242,14 +242,13 @@ static void take_snapshot(struct probe *probe, struct sample_time moment)
 {
 	struct gpu_probe *self = (struct gpu_probe *)probe;
 	int64_t interval_ns = self->snapshot_interval_ns;
-	struct buffer record = { 0 };
+	SCOPED(buffer) record = { 0 };
 
 	if (!journal_is_open(&self->snapshots) || moment.elapsed_ns < self->next_snapshot_ns)
 		return;
 	buffer_add_string(&record, self->next_snapshot_ns ? ",\n" : "\n");
 	snapshot_add(&record, &self->nvml, &self->devices, moment.epoch_ns, interval_ns);
 	journal_add(&self->snapshots, buffer_span(&record));
-	buffer_release(&record);
 	/* From when this one was due, or the least delay would put the next off by a sample. */
 	self->next_snapshot_ns =
 		moment.elapsed_ns - moment.elapsed_ns % self->interval_ns + interval_ns;

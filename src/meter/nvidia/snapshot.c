@@ -175,7 +175,7 @@ static bool put_list(const struct nvml_query *query)
 static bool put_processes(const struct nvml_query *query)
 {
 	unsigned count;
-	struct nvml_process *processes = read_list(query, true, &count);
+	OWNED struct nvml_process *processes = read_list(query, true, &count);
 
 	if (!processes)
 		return false;
@@ -190,7 +190,6 @@ static bool put_processes(const struct nvml_query *query)
 		json_close_object(query->json);
 	}
 	json_close_array(query->json);
-	free(processes);
 	return true;
 }
 
@@ -245,7 +244,7 @@ static void put_environment(struct json_writer *json)
 {
 	for (char **variable = environ; *variable; variable++) {
 		struct span value = span_of(*variable), name;
-		char *key;
+		OWNED char *key = NULL;
 
 		if (!span_skip(&value, "WATCHMEENV_") || !span_split(&value, '=', &name) ||
 		    !name.len || !value.len)
@@ -253,7 +252,6 @@ static void put_environment(struct json_writer *json)
 		key = span_copy(name);
 		if (!is_own_key(key))
 			json_put_text(json, key, value.ptr);
-		free(key);
 	}
 }
 

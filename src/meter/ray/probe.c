@@ -33,15 +33,14 @@ static const struct http_wording wording = {
 
 static int explain_status(const struct ray_probe *self, int status, struct error *err)
 {
-	struct buffer message = { 0 };
+	SCOPED(buffer) message = { 0 };
 
 	if (http_explain_status(status, &self->token, &wording, err) < 0)
 		return -1;
 	ray_reply_add_message(buffer_span(&self->body), &message);
-	error_set(err, "HTTP %d%s%.*s; see Ray's dashboard.log", status, message.len ? ": " : "",
-		  SPAN_SHOWN(http_quotable(self->http, buffer_span(&message))));
-	buffer_release(&message);
-	return -1;
+	return error_set(err, "HTTP %d%s%.*s; see Ray's dashboard.log", status,
+			 message.len ? ": " : "",
+			 SPAN_SHOWN(http_quotable(self->http, buffer_span(&message))));
 }
 
 static void send_token(struct ray_probe *self)

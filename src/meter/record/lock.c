@@ -14,7 +14,7 @@
 static int open_lock_file(const struct recorded_job *job, struct error *err)
 {
 	const char *folder = io_variable("GPUACCT_RUN_DIR");
-	struct buffer path = { 0 };
+	SCOPED(buffer) path = { 0 };
 	int fd;
 
 	buffer_printf(&path, "%s/gpuacct-record.%s.%s", folder ? folder : "/run", job->cluster,
@@ -25,7 +25,6 @@ static int open_lock_file(const struct recorded_job *job, struct error *err)
 			  "%s: cannot open: %s; set GPUACCT_RUN_DIR to a local folder of this "
 			  "user's alone",
 			  path.data, strerror(errno));
-	buffer_release(&path);
 	return fd;
 }
 

@@ -41,7 +41,7 @@ void capture_keep_names(struct run_set *fresh, const struct run_set *known, stru
 {
 	static const enum field names[] = { FIELD_USER, FIELD_ACCOUNT,	   FIELD_PARTITION,
 					    FIELD_QOS,	FIELD_RESERVATION, FIELD_WCKEY };
-	struct run_index index;
+	SCOPED(run_index) index = { 0 };
 
 	run_index_make(&index, known);
 	VECTOR_EACH(run, &fresh->runs) {
@@ -56,7 +56,6 @@ void capture_keep_names(struct run_set *fresh, const struct run_set *known, stru
 					      span_of(run_label(known, old, names[i])));
 		run_set_detail(fresh, run, FIELD_NAME, run_name(known, old));
 	}
-	run_index_release(&index);
 }
 
 /* A run that is new here may be finished already in the week that it came from. */
@@ -64,14 +63,14 @@ static void keep_names_from_earlier(const struct capture *capture, struct window
 				    const struct run_set *known, struct run_set *fresh)
 {
 	const struct folder *folder = capture->folder;
-	struct intern weeks = { 0 };
-	struct run_index index;
+	SCOPED(intern) weeks = { 0 };
+	SCOPED(run_index) index = { 0 };
 
 	run_index_make(&index, known);
 	VECTOR_EACH(run, &fresh->runs) {
 		const struct week_state *first = folder_week(folder, run_reach(run).since);
 		const uint32_t count = weeks.count;
-		struct dataset entry = { 0 };
+		SCOPED(dataset) entry = { 0 };
 		struct error unused;
 
 		if (!first || !first->has_entry || first->since + WEEK_S > window.since ||
@@ -81,19 +80,15 @@ static void keep_names_from_earlier(const struct capture *capture, struct window
 		folder_load(folder, first->since, capture->asker->fetch.reading.keep_all, &entry,
 			    &unused);
 		capture_keep_names(fresh, &entry.runs, capture->renewed);
-		dataset_release(&entry);
 	}
-	run_index_release(&index);
-	intern_release(&weeks);
 }
 
 /* A run that the window no longer shows was purged, or was corrected so that it left. */
 static int ask_for_vanished(const struct capture *capture, struct window window,
 			    const struct run_set *known, struct dataset *fresh, struct error *err)
 {
-	struct run_set vanished = { 0 };
+	SCOPED(run_set) vanished = { 0 };
 	struct run_index shown;
-	int result;
 
 	run_index_make(&shown, &fresh->runs);
 	VECTOR_EACH(run, &known->runs) {
@@ -106,15 +101,13 @@ static int ask_for_vanished(const struct capture *capture, struct window window,
 			run_set_copy(&vanished, known, run);
 	}
 	run_index_release(&shown);
-	result = fetch_runs(&capture->asker->fetch, &vanished, &fresh->runs, err);
-	run_set_release(&vanished);
-	return result;
+	return fetch_runs(&capture->asker->fetch, &vanished, &fresh->runs, err);
 }
 
 /* They end when they were last seen. A runaway stays one, since it was not seen alive. */
 static void end_unanswered(struct dataset *known, struct window window, const struct run_set *fresh)
 {
-	struct run_index shown;
+	SCOPED(run_index) shown = { 0 };
 
 	run_index_make(&shown, fresh);
 	VECTOR_EACH(run, &known->runs.runs)
@@ -123,14 +116,13 @@ static void end_unanswered(struct dataset *known, struct window window, const st
 		    !runaway_is_forgotten(known, run) &&
 		    !runaway_is_overdue(&known->runs, run, run->end))
 			run->ending = RUN_FINISHED;
-	run_index_release(&shown);
 }
 
 /* A job that only runs through a gap outlives a purge, so it proves nothing. */
 static bool brings_jobs_back(const struct run_set *fresh, const struct run_set *known,
 			     struct window window)
 {
-	struct run_index index;
+	SCOPED(run_index) index = { 0 };
 	bool brings = false;
 
 	run_index_make(&index, known);
@@ -142,7 +134,6 @@ static bool brings_jobs_back(const struct run_set *fresh, const struct run_set *
 		old = run_index_find(&index, fresh, run);
 		brings = !old || old->end != run->end;
 	}
-	run_index_release(&index);
 	return brings;
 }
 
@@ -220,15 +211,13 @@ int capture_add(const struct capture *capture, struct window window, struct data
 {
 	const struct dataset *answer = &capture->answer->data;
 	const bool is_whole = !answer->sources.items->warnings.of[WARNING_PRIVATE_DATA].count;
-	struct dataset fresh = { 0 };
+	SCOPED(dataset) fresh = { 0 };
 
 	run_set_add_reaching(&fresh.runs, &answer->runs, window);
 	dataset_add_words(&fresh, answer);
 	if ((is_whole && ask_for_vanished(capture, window, &known->runs, &fresh, err) < 0) ||
-	    add_sources(capture, window, known, &fresh, err) < 0) {
-		dataset_release(&fresh);
+	    add_sources(capture, window, known, &fresh, err) < 0)
 		return -1;
-	}
 	if (is_whole)
 		end_unanswered(known, window, &fresh.runs);
 	keep_names_from_earlier(capture, window, &known->runs, &fresh.runs);

@@ -62,11 +62,10 @@ static void rebuild(struct asker *asker, const struct capacity *capacity,
 		    const struct capacity_snapshot *snapshot, struct capacity_snapshot frame,
 		    struct capacity *rebuilt)
 {
-	struct inventory inventory = { 0 };
+	SCOPED(inventory) inventory = { 0 };
 
 	recall_nodes(asker, capacity, snapshot, &inventory);
 	capacity_facts_add(&asker->facts, &inventory, frame, rebuilt);
-	inventory_release(&inventory);
 }
 
 /* From the first to the last moment at which the nodes do not add up to the cluster. */
@@ -126,11 +125,12 @@ static bool tells_otherwise(const struct capacity *rebuilt, const struct capacit
 
 static void revise(struct asker *asker, struct window weeks, struct dataset *known)
 {
-	struct capacity *capacity = &known->capacity, revised = { 0 };
+	struct capacity *capacity = &known->capacity;
+	SCOPED(capacity) revised = { 0 };
 	size_t kept = 0;
 
 	VECTOR_EACH(old, &capacity->snapshots) {
-		struct capacity rebuilt = { 0 };
+		SCOPED(capacity) rebuilt = { 0 };
 
 		if (window_holds(weeks, old->window) && may_be_revised(known, old))
 			rebuild(asker, capacity, old, *old, &rebuilt);
@@ -138,11 +138,9 @@ static void revise(struct asker *asker, struct window weeks, struct dataset *kno
 			capacity_add_all(&revised, &rebuilt, ALL_TIME);
 		else
 			capacity->snapshots.items[kept++] = *old;
-		capacity_release(&rebuilt);
 	}
 	capacity->snapshots.count = kept;
 	capacity_add_all(capacity, &revised, ALL_TIME);
-	capacity_release(&revised);
 }
 
 /* The last word on the nodes from before an instant, or NULL. */
@@ -164,7 +162,7 @@ static void add_former_nodes(struct asker *asker, const struct capacity *past, s
 			     struct capacity *fresh)
 {
 	const struct capacity_snapshot *last;
-	struct capacity former = { 0 };
+	SCOPED(capacity) former = { 0 };
 
 	VECTOR_EACH(size, &asker->facts.history.sizes)
 		if (size->window.until == INT64_MAX)
@@ -174,14 +172,13 @@ static void add_former_nodes(struct asker *asker, const struct capacity *past, s
 		rebuild(asker, past, last, asker_frame(asker, window), &former);
 	if (window_length(time_unmatched(&former)) < window_length(window))
 		capacity_add_all(fresh, &former, ALL_TIME);
-	capacity_release(&former);
 }
 
 void capture_capacity_add(struct asker *asker, struct window window, const struct capacity *earlier,
 			  struct dataset *known)
 {
 	const struct window weeks = weeks_around(window);
-	struct capacity fresh = { 0 }, past = { 0 };
+	SCOPED(capacity) fresh = { 0 }, past = { 0 };
 	struct window unmatched;
 
 	revise(asker, weeks, known);
@@ -195,6 +192,4 @@ void capture_capacity_add(struct asker *asker, struct window window, const struc
 		add_former_nodes(asker, &past, unmatched, &fresh);
 	}
 	capacity_add_all(&known->capacity, &fresh, ALL_TIME);
-	capacity_release(&fresh);
-	capacity_release(&past);
 }

@@ -15,7 +15,7 @@
 static enum entry_state load(const struct folder *folder, bool keep_all, struct dataset *runs,
 			     struct window *window, struct error *err)
 {
-	char *path = store_path(&folder->store, CORRECTIONS_FILE);
+	OWNED char *path = store_path(&folder->store, CORRECTIONS_FILE);
 	enum entry_state state = store_read(&folder->store, path, keep_all, runs, err);
 
 	if (state == ENTRY_CLOSED && access(path, F_OK) < 0 && errno == ENOENT)
@@ -25,35 +25,31 @@ static enum entry_state load(const struct folder *folder, bool keep_all, struct 
 		dataset_remove_source(runs, runs->sources.items);
 	wrong_clock_distrust(runs, folder->store.query->taken + CLOCK_SLACK_S, OLDEST_CAPTURE);
 	renames_apply(folder->renames, &runs->runs);
-	free(path);
 	return state;
 }
 
 int corrections_add(const struct folder *folder, struct dataset *runs, struct window window,
 		    struct error *err)
 {
-	char *path = store_path(&folder->store, CORRECTIONS_FILE);
+	OWNED char *path = store_path(&folder->store, CORRECTIONS_FILE);
 	struct period period = store_week(&folder->store, window.since);
-	struct dataset all = { 0 };
-	int result = load(folder, true, &all, &period.window, err) == ENTRY_CLOSED ? -1 : 0;
+	SCOPED(dataset) all = { 0 };
 
+	if (load(folder, true, &all, &period.window, err) == ENTRY_CLOSED)
+		return -1;
 	period.window = window_around(period.window, window);
 	dataset_move(&all, runs);
 	dataset_add_source(&all, SOURCE_SLURM, path)->window = period.window;
-	if (result == 0)
-		result = merge_runs(&all.runs, err);
-	if (result == 0)
-		result = store_write(&folder->store, path, &period, &all, true, false, err);
-	dataset_release(&all);
-	free(path);
-	return result;
+	if (merge_runs(&all.runs, err) < 0)
+		return -1;
+	return store_write(&folder->store, path, &period, &all, true, false, err);
 }
 
 static int correct_entry(const struct folder *folder, struct window week, struct dataset *entry,
 			 const struct dataset *corrections, struct error *err)
 {
 	struct dataset own = { 0 };
-	struct run_index stored;
+	SCOPED(run_index) stored = { 0 };
 	uint64_t before;
 
 	if (folder_merge(folder, entry, err) < 0)
@@ -64,7 +60,6 @@ static int correct_entry(const struct folder *folder, struct window week, struct
 		if (windows_meet(run_reach(run), week) ||
 		    run_index_find(&stored, &corrections->runs, run))
 			run_set_copy(&own.runs, &corrections->runs, run);
-	run_index_release(&stored);
 	reading_set_add(&own.runs.readings, &corrections->runs.readings, week);
 	dataset_move(entry, &own);
 	dataset_add_words(entry, corrections);
@@ -79,20 +74,17 @@ static int correct_entry(const struct folder *folder, struct window week, struct
 static int correct_week(const struct folder *folder, struct window week,
 			const struct dataset *corrections, struct error *err)
 {
-	struct dataset entry = { 0 };
+	SCOPED(dataset) entry = { 0 };
 	const enum entry_state state = folder_load(folder, week.since, true, &entry, err);
-	const int result = state == ENTRY_WHOLE
-				   ? correct_entry(folder, week, &entry, corrections, err)
-				   : -(state == ENTRY_CLOSED);
 
-	dataset_release(&entry);
-	return result;
+	return state == ENTRY_WHOLE ? correct_entry(folder, week, &entry, corrections, err)
+				    : -(state == ENTRY_CLOSED);
 }
 
 int corrections_finish(const struct folder *folder, struct error *err)
 {
-	char *path = store_path(&folder->store, CORRECTIONS_FILE);
-	struct dataset corrections = { 0 };
+	OWNED char *path = store_path(&folder->store, CORRECTIONS_FILE);
+	SCOPED(dataset) corrections = { 0 };
 	struct window window;
 	const enum entry_state state = load(folder, true, &corrections, &window, err);
 	int result = state == ENTRY_WHOLE ? merge_runs(&corrections.runs, err)
@@ -110,8 +102,6 @@ int corrections_finish(const struct folder *folder, struct error *err)
 	}
 	if (state == ENTRY_DAMAGED || (state == ENTRY_WHOLE && result == 0))
 		unlink(path);
-	dataset_release(&corrections);
-	free(path);
 	if (state == ENTRY_DAMAGED)
 		return error_advise(err, "it is removed, so repeat the last --refresh or --import");
 	return result < 0 ? error_prefix(err, "a changed run is not yet in all of its weeks") : 0;

@@ -14,7 +14,7 @@ static void take_from_neighbour(struct edit *edit, bool is_later)
 	const struct folder *folder = edit->folder;
 	const struct week_state *state =
 		folder_neighbour(folder, edit->week.window.since, is_later);
-	struct dataset entry = { 0 };
+	SCOPED(dataset) entry = { 0 };
 	struct error unused;
 
 	if (state && folder_load(folder, state->since, true, &entry, &unused) == ENTRY_WHOLE &&
@@ -25,7 +25,6 @@ static void take_from_neighbour(struct edit *edit, bool is_later)
 		if (!is_later)
 			capacity_add_all(&edit->earlier, &entry.capacity, ALL_TIME);
 	}
-	dataset_release(&entry);
 }
 
 /* It may have been moved from any time since Submit, or been seen in any later week. */
@@ -79,7 +78,7 @@ static struct window find_corrections(const struct edit *edit, struct dataset *c
 	const struct week_state *after =
 		folder_neighbour(edit->folder, edit->week.window.since, true);
 	struct window all = { 0 };
-	struct run_index long_runs;
+	SCOPED(run_index) long_runs = { 0 };
 
 	run_index_make(&long_runs, &edit->long_runs);
 	VECTOR_EACH(run, &data->runs.runs) {
@@ -101,7 +100,6 @@ static struct window find_corrections(const struct edit *edit, struct dataset *c
 	}
 	reading_set_add(&corrections->runs.readings, &data->runs.readings, all);
 	dataset_add_words(corrections, data);
-	run_index_release(&long_runs);
 	return all;
 }
 
@@ -109,16 +107,13 @@ int edit_save(struct edit *edit, bool keeps_old, struct error *err)
 {
 	struct folder *folder = edit->folder;
 	struct week_state *state = folder_week(folder, edit->week.window.since);
-	struct dataset corrections = { 0 };
+	SCOPED(dataset) corrections = { 0 };
 	const struct window window = find_corrections(edit, &corrections);
 	const bool has_corrections = corrections.runs.runs.count > 0;
-	const bool has_failed =
-		(has_corrections && corrections_add(folder, &corrections, window, err) < 0) ||
-		store_save(&folder->store, edit->week.window.since, &edit->data,
-			   keeps_old || edit->state == ENTRY_DAMAGED, err) < 0;
 
-	dataset_release(&corrections);
-	if (has_failed)
+	if ((has_corrections && corrections_add(folder, &corrections, window, err) < 0) ||
+	    store_save(&folder->store, edit->week.window.since, &edit->data,
+		       keeps_old || edit->state == ENTRY_DAMAGED, err) < 0)
 		return -1;
 	state->has_entry = true;
 	state->marks &= ~(unsigned)WEEK_NEW;

@@ -13,7 +13,7 @@
 /* How many folders deep all files lie, if each is named for a week and one is an entry. Else 0. */
 static size_t depth_of_entries(const char *path)
 {
-	struct file_list list = { 0 };
+	SCOPED(file_list) list = { 0 };
 	struct error unused;
 	bool has_entry = false, are_alike = file_list_add(&list, path, &unused) == 0;
 	size_t depth = 0;
@@ -29,21 +29,19 @@ static size_t depth_of_entries(const char *path)
 		has_entry = has_entry || (are_alike && dump_check_unaltered(file, &unused) == 0);
 		depth = own;
 	}
-	file_list_release(&list);
 	return are_alike && has_entry ? depth : 0;
 }
 
 /* A folder of weeks that was given another name is no cluster's. */
 static bool has_own_entries(struct query *query, const char *cluster)
 {
-	struct dataset head = { 0 };
+	SCOPED(dataset) head = { 0 };
 	struct folder folder;
 	struct error unused;
 	bool has = folder_open(&folder, query, NULL, cluster, &unused) == 0;
 
 	if (has && folder_read_head(&folder, &head))
 		has = intern_has(&head.sources.items->filter.names[FACET_CLUSTER], cluster);
-	dataset_release(&head);
 	folder_close(&folder);
 	return has;
 }
@@ -52,7 +50,7 @@ bool archive_take_path(struct query *query, const char *path)
 {
 	const size_t depth = depth_of_entries(path);
 	char *folder = depth == 1 ? realpath(path, NULL) : memory_copy_string(path);
-	struct intern clusters = { 0 };
+	SCOPED(intern) clusters = { 0 };
 	struct error unused;
 	bool is = folder && (depth == 1 || depth == 2);
 
@@ -70,7 +68,6 @@ bool archive_take_path(struct query *query, const char *path)
 	if (!is)
 		free(folder);
 	query->archive = query->archive_as_files = is ? folder : NULL;
-	intern_release(&clusters);
 	return is;
 }
 
@@ -96,7 +93,7 @@ static int recall_local_clusters(struct query *query, const struct intern *store
 int archive_find_clusters(struct query *query, struct error *err)
 {
 	const bool is_named = query->question->filter.names[FACET_CLUSTER].count > 0;
-	struct intern stored = { 0 };
+	SCOPED(intern) stored = { 0 };
 	int result;
 
 	if (query->clusters.count)
@@ -111,7 +108,6 @@ int archive_find_clusters(struct query *query, struct error *err)
 		result = recall_local_clusters(query, &stored, err);
 	if (query->clusters.count == 0 || query->all_clusters)
 		intern_add_all(&query->clusters, &stored);
-	intern_release(&stored);
 	if (result == 0 && query->clusters.count == 0)
 		return error_set(
 			err,
@@ -129,48 +125,43 @@ static void add_zone(struct query *query, const struct dataset *head)
 
 void archive_find_files_zone(struct query *query, const char *path)
 {
-	struct file_list list = { 0 };
+	SCOPED(file_list) list = { 0 };
 	struct error unused; /* the import will meet it again */
 
 	file_list_add(&list, path, &unused);
 	VECTOR_EACH(file, &list.files) {
-		struct dataset head = { 0 };
+		SCOPED(dataset) head = { 0 };
 
 		if (file->size >= 0 && dump_read_head(file->path, &head))
 			add_zone(query, &head);
-		dataset_release(&head);
 	}
-	file_list_release(&list);
 }
 
 void archive_find_zone(struct query *query)
 {
 	const struct intern *named = &query->question->filter.names[FACET_CLUSTER];
-	struct intern clusters = { 0 };
+	SCOPED(intern) clusters = { 0 };
 	struct error unused;
 
 	intern_add_all(&clusters, query->clusters.count ? &query->clusters : named);
 	if (clusters.count == 0)
 		store_list_clusters(query->archive, &clusters, &unused);
 	for (uint32_t id = 1; id <= clusters.count; id++) {
-		struct dataset head = { 0 };
+		SCOPED(dataset) head = { 0 };
 		struct folder folder;
 
 		folder_open(&folder, query, NULL, intern_string(&clusters, id), &unused);
 		if (folder_read_head(&folder, &head))
 			add_zone(query, &head);
-		dataset_release(&head);
 		folder_close(&folder);
 	}
-	intern_release(&clusters);
 }
 
 void archive_apply_names(struct query *query, const char *path)
 {
-	struct renames renames = { 0 };
+	SCOPED(renames) renames = { 0 };
 	struct error unused;
 
 	if (renames_load(&renames, path, &unused) == 0)
 		renames_apply(&renames, &query->data->runs);
-	renames_release(&renames);
 }

@@ -100,8 +100,8 @@ static bool read_line(struct folder *folder, struct span line)
 
 static void read_index(struct folder *folder)
 {
-	char *path = store_path(&folder->store, INDEX_FILE);
-	struct buffer text = { 0 }, last = { 0 };
+	OWNED char *path = store_path(&folder->store, INDEX_FILE);
+	SCOPED(buffer) text = { 0 }, last = { 0 };
 	struct span rest, line;
 	struct error unused;
 
@@ -117,17 +117,13 @@ static void read_index(struct folder *folder)
 		folder->notes = (struct folder_notes){ 0 };
 		folder->weeks.count = 0;
 	}
-	buffer_release(&text);
-	buffer_release(&last);
-	free(path);
 }
 
 int folder_save(const struct folder *folder, struct error *err)
 {
-	char *path = store_path(&folder->store, INDEX_FILE);
-	struct buffer text = { 0 };
+	OWNED char *path = store_path(&folder->store, INDEX_FILE);
+	SCOPED(buffer) text = { 0 };
 	int64_t number;
-	int result;
 
 	buffer_add_string(&text, FIRST_LINE);
 	for (size_t i = 0; i < ARRAY_LEN(index_notes); i++) {
@@ -146,10 +142,7 @@ int folder_save(const struct folder *folder, struct error *err)
 		buffer_add_byte(&text, '\n');
 	}
 	buffer_printf(&text, LAST_LINE, span_digest(0, buffer_span(&text)));
-	result = store_write_text(path, buffer_span(&text), err);
-	buffer_release(&text);
-	free(path);
-	return result;
+	return store_write_text(path, buffer_span(&text), err);
 }
 
 static int list_entries(struct folder *folder, struct error *err)
@@ -213,7 +206,7 @@ void folder_prepare(struct folder *folder)
 	const bool was_ahead = notes->taken > now + CLOCK_SLACK_S;
 	const int64_t indexed_ns =
 		folder->has_index ? last_change_ns(store_path(&folder->store, INDEX_FILE)) : 0;
-	struct dataset head = { 0 };
+	SCOPED(dataset) head = { 0 };
 
 	store_sweep(folder->store.folder.data, true);
 	VECTOR_EACH(state, &folder->weeks) {
@@ -232,7 +225,6 @@ void folder_prepare(struct folder *folder)
 		VECTOR_EACH(source, &head.sources)
 			notes->taken = GREATER(notes->taken, source->taken);
 	notes->taken = notes->taken > now + CLOCK_SLACK_S ? now : GREATER(now, notes->taken + 1);
-	dataset_release(&head);
 }
 
 const struct week_state *folder_neighbour(const struct folder *folder, int64_t instant,

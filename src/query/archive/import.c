@@ -64,8 +64,8 @@ static bool completes(const struct dataset *fresh, const struct run *run,
 
 static void let_rows_complete(struct dataset *fresh, const struct run_set *known)
 {
-	struct buffer capture = { 0 };
-	struct run_index index;
+	SCOPED(buffer) capture = { 0 };
+	SCOPED(run_index) index = { 0 };
 
 	run_index_make(&index, known);
 	VECTOR_EACH(run, &fresh->runs.runs) {
@@ -80,8 +80,6 @@ static void let_rows_complete(struct dataset *fresh, const struct run_set *known
 		buffer_add_number(&capture, (uint64_t)run_captured(known, old) + 1, 1);
 		run_set_label(&fresh->runs, run, FIELD_CAPTURED, buffer_span(&capture));
 	}
-	run_index_release(&index);
-	buffer_release(&capture);
 }
 
 static struct span id_of(const struct run_set *set, const struct run *run, struct buffer *id)
@@ -100,8 +98,8 @@ static void drop_known_jobs(const struct edit *edit, struct dataset *file)
 	const struct run_set *known = &edit->data.runs;
 	struct run_set *set = &file->runs;
 	struct windows unknown = { 0 };
-	struct intern jobs = { 0 };
-	struct buffer id = { 0 };
+	SCOPED(intern) jobs = { 0 };
+	SCOPED(buffer) id = { 0 };
 	size_t kept = 0;
 
 	windows_append(&unknown, edit->week.window);
@@ -124,8 +122,6 @@ static void drop_known_jobs(const struct edit *edit, struct dataset *file)
 			set->runs.items[kept++] = *run;
 	}
 	set->runs.count = kept;
-	intern_release(&jobs);
-	buffer_release(&id);
 	free(unknown.items);
 }
 
@@ -133,7 +129,7 @@ static void drop_known_jobs(const struct edit *edit, struct dataset *file)
 static void add_capacity(struct capacity *capacity, const struct capacity *from,
 			 struct window window, const char *cluster)
 {
-	struct capacity own = { 0 };
+	SCOPED(capacity) own = { 0 };
 	bool is_recorded = false;
 	size_t kept = 0;
 
@@ -146,7 +142,6 @@ static void add_capacity(struct capacity *capacity, const struct capacity *from,
 			own.snapshots.items[kept++] = *snapshot;
 	own.snapshots.count = kept;
 	capacity_add_all(capacity, &own, window);
-	capacity_release(&own);
 }
 
 /* A file closes a gap only if it has jobs that are as old, since it may be from after the loss. */
@@ -213,13 +208,12 @@ static uint64_t digest_of_entry(const struct edit *edit)
 	const struct question *asked = edit->folder->store.query->question;
 	const struct question question = { edit->week, asked->zone, .now = asked->now };
 	uint64_t sum = digest_of_jobs(&edit->data, edit->week.window);
-	struct buffer notes = { 0 };
+	SCOPED(buffer) notes = { 0 };
 	struct span rest, line;
 
 	dump_notes_write(&edit->data, &question, &notes);
 	for (rest = buffer_span(&notes); span_split(&rest, '\n', &line);)
 		sum += span_starts(line, "#alive") ? 0 : span_digest(0, line);
-	buffer_release(&notes);
 	return sum;
 }
 
@@ -274,14 +268,13 @@ static int import_cluster(struct import *import, struct folder *folder, struct e
 	VECTOR_EACH(state, &folder->weeks) {
 		const struct import_file *first =
 			file_for(import, cluster, week_around(state->since));
-		struct edit edit;
+		SCOPED(edit) edit = { 0 };
 
 		if (!first)
 			continue;
 		if (edit_open(&edit, folder, state->since, err) < 0 ||
 		    import_week(import, first, &edit, err) < 0)
 			archive_fail(&import->archive, err);
-		edit_release(&edit);
 	}
 	return folder_save(folder, err);
 }
@@ -337,7 +330,7 @@ int archive_import(struct query *query, const char *const *paths, size_t count, 
 		   struct error *err)
 {
 	struct import import = { .period = has_period ? query->question->period.window : ALL_TIME };
-	struct file_list list = { 0 };
+	SCOPED(file_list) list = { 0 };
 	int result = 0;
 
 	import.period.until = LESSER(import.period.until, query_now(query));
@@ -351,6 +344,5 @@ int archive_import(struct query *query, const char *const *paths, size_t count, 
 		dataset_release(&file->data);
 	free(import.files.items);
 	intern_release(&import.clusters);
-	file_list_release(&list);
 	return result;
 }

@@ -16,7 +16,7 @@
 static int name_clusters(struct dataset *data, const struct intern *named, struct error *err)
 {
 	struct run_set *set = &data->runs;
-	struct intern clusters = { 0 };
+	SCOPED(intern) clusters = { 0 };
 	bool is_nameless = false;
 
 	VECTOR_EACH(source, &data->sources)
@@ -26,10 +26,8 @@ static int name_clusters(struct dataset *data, const struct intern *named, struc
 		is_nameless |= !*run_label(set, run, FIELD_CLUSTER);
 	if (clusters.count == 0)
 		intern_add_all(&clusters, named);
-	if (clusters.count == 0 || (is_nameless && clusters.count > 1)) {
-		intern_release(&clusters);
+	if (clusters.count == 0 || (is_nameless && clusters.count > 1))
 		return error_set(err, "it does not say which cluster it is from; name one with -M");
-	}
 	VECTOR_EACH(run, &set->runs)
 		if (!*run_label(set, run, FIELD_CLUSTER))
 			run_set_label(set, run, FIELD_CLUSTER, intern_span(&clusters, 1));
@@ -42,7 +40,6 @@ static int name_clusters(struct dataset *data, const struct intern *named, struc
 		if (!snapshot->cluster && clusters.count == 1)
 			snapshot->cluster =
 				intern_add(&data->capacity.names, intern_span(&clusters, 1));
-	intern_release(&clusters);
 	return 0;
 }
 
@@ -131,12 +128,11 @@ static void make_up_id(struct dataset *data, struct run *run, struct made_up_ids
 {
 	const struct run_likeness likeness = run_likeness_of(&data->runs, run);
 	uint32_t *count = MAP_ADD(&ids->counts, BYTES_OF(likeness), NULL);
-	struct buffer id = { 0 };
+	SCOPED(buffer) id = { 0 };
 
 	buffer_printf(&id, MADE_UP_ID "%" PRIu32 "-%016" PRIx64, (*count)++,
 		      digest_of_run(data, run, 0));
 	run->job = job_id_add(&data->runs, buffer_span(&id));
-	buffer_release(&id);
 }
 
 static void complete_runs(struct dataset *data, struct made_up_ids *ids)

@@ -17,7 +17,7 @@
 static int lock_folder(struct query *query, struct error *err)
 {
 	const int64_t deadline_ns = io_clock_ns() + query->slurm.timeout_s * SECOND_NS;
-	struct buffer path = { 0 };
+	SCOPED(buffer) path = { 0 };
 	bool has_waited = false;
 	int fd;
 
@@ -25,7 +25,6 @@ static int lock_folder(struct query *query, struct error *err)
 	fd = io_make_parents(path.data, 0700) < 0
 		     ? -1
 		     : open(path.data, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-	buffer_release(&path);
 	if (fd < 0)
 		return error_set(err, "%s: cannot write: %s", query->archive, strerror(errno));
 	while (flock(fd, LOCK_EX | LOCK_NB) < 0) {

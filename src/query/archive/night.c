@@ -79,12 +79,11 @@ static int plan_night(struct night *night, struct error *err)
 {
 	struct folder *folder = &night->archiver->folder;
 	const int64_t now = night->archiver->asker.now;
-	char *mark = store_path(&folder->store, BEGINNING_MARK);
+	OWNED char *mark = store_path(&folder->store, BEGINNING_MARK);
 	const bool has_begun = access(mark, F_OK) == 0 && folder->weeks.count;
 
 	if (!has_begun && reach_back(night, mark, err) < 0)
 		fail(night, (struct window){ 0 }, err);
-	free(mark);
 	if (has_begun && now <= folder->weeks.items->since)
 		return error_set(
 			err,
@@ -132,13 +131,11 @@ static void verify_weeks(struct night *night)
 /* Whether sacct answers at all, or each of ten years' weeks would wait for its timeout. */
 static bool is_reachable(struct asker *asker)
 {
-	struct dataset nothing = { 0 };
+	SCOPED(dataset) nothing = { 0 };
 	struct error unused;
-	const bool is = asker_probe(asker, (struct window){ YEAR_1971, YEAR_1971 + 1 }, &nothing,
-				    &unused) == 0;
 
-	dataset_release(&nothing);
-	return is;
+	return asker_probe(asker, (struct window){ YEAR_1971, YEAR_1971 + 1 }, &nothing, &unused) ==
+	       0;
 }
 
 static void learn_of_cluster(struct night *night, struct answer *answer)

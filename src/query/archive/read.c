@@ -137,14 +137,13 @@ static void list_weeks_of_long_runs(struct week_reading *reading)
 
 	long_runs_find(&runs, &reading->data.runs, reading->period);
 	VECTOR_EACH(state, &reading->folder.weeks) {
-		struct dataset head = { 0 };
+		SCOPED(dataset) head = { 0 };
 
 		if (state->has_entry && windows_meet(week_around(state->since), runs.reach) &&
 		    !is_listed(reading, state->since) &&
 		    store_load_head(store, state->since, &head) &&
 		    long_runs_may_change(&runs, &head))
 			*VECTOR_PUSH(&reading->weeks) = state->since;
-		dataset_release(&head);
 	}
 	free(runs.list.items);
 }
@@ -261,8 +260,8 @@ static int ask_slurm(struct week_reading *reading, struct error *err)
 
 int archive_read(struct query *query, const char *cluster, struct error *err)
 {
-	struct week_reading *reading = memory_zeroed(1, sizeof(*reading));
-	struct renames renames = { 0 };
+	OWNED struct week_reading *reading = memory_zeroed(1, sizeof(*reading));
+	SCOPED(renames) renames = { 0 };
 	struct error trouble;
 	int result = 0;
 
@@ -281,11 +280,9 @@ int archive_read(struct query *query, const char *cluster, struct error *err)
 	dataset_move(query->data, &reading->data);
 
 	folder_close(&reading->folder);
-	renames_release(&renames);
 	free(reading->weeks.items);
 	free(reading->lacking.items);
 	free(reading->doubtful.items);
-	free(reading);
 	return result;
 }
 
@@ -299,12 +296,11 @@ void archive_look_for_names(struct query *query)
 
 		folder_open(&folder, query, &none, intern_string(&query->clusters, id), &unused);
 		for (size_t i = folder.weeks.count; i-- > 0 && lookup_lacks_a_name(query);) {
-			struct dataset entry = { 0 };
+			SCOPED(dataset) entry = { 0 };
 
 			folder_load(&folder, folder.weeks.items[i].since, false, &entry, &unused);
 			for (enum facet facet = 0; facet < FACET_COUNT; facet++)
 				dataset_list_known(&entry, facet, &query->data->known.names[facet]);
-			dataset_release(&entry);
 		}
 		folder_close(&folder);
 	}

@@ -12,26 +12,22 @@
 
 static int64_t read_progress(const char *path, int64_t now)
 {
-	struct buffer text = { 0 };
+	SCOPED(buffer) text = { 0 };
 	struct error unused;
 	int64_t until;
 
 	if (store_read_text(path, &text, &unused) <= 0 ||
 	    !span_to_number(span_trim(buffer_span(&text)), &until) || until > now)
 		until = 0;
-	buffer_release(&text);
 	return until;
 }
 
 static int write_progress(const char *path, int64_t until, struct error *err)
 {
-	struct buffer text = { 0 };
-	int result;
+	SCOPED(buffer) text = { 0 };
 
 	buffer_printf(&text, "%" PRId64 "\n", until);
-	result = store_write_text(path, buffer_span(&text), err);
-	buffer_release(&text);
-	return result;
+	return store_write_text(path, buffer_span(&text), err);
 }
 
 /* An entry that cannot be read has been named already, or will be in its turn. */
@@ -39,7 +35,7 @@ static int save_week(const struct folder *folder, struct window week, struct err
 {
 	struct query *query = folder->store.query;
 	const int64_t now = query->question->now;
-	struct dataset entry = { 0 };
+	SCOPED(dataset) entry = { 0 };
 	int result = 0;
 
 	if (folder_load(folder, week.since, true, &entry, err) == ENTRY_WHOLE &&
@@ -52,7 +48,6 @@ static int save_week(const struct folder *folder, struct window week, struct err
 		if (result == 0 && reading_set_extent(&entry.runs.readings) != before)
 			result = store_save(&folder->store, week.since, &entry, false, err);
 	}
-	dataset_release(&entry);
 	return result;
 }
 
@@ -63,7 +58,7 @@ void archive_readings_save(struct archive *archive, const struct folder *folder,
 	bool has_failed = false;
 	int64_t saved_until;
 	struct error err;
-	char *path;
+	OWNED char *path = NULL;
 
 	if (!query->busy.options.from)
 		return;
@@ -88,7 +83,6 @@ void archive_readings_save(struct archive *archive, const struct folder *folder,
 	if ((has_failed || (is_whole && query->busy.has_readings)) &&
 	    write_progress(path, has_failed ? saved_until : window.until, &err) < 0)
 		archive_fail(archive, &err);
-	free(path);
 }
 
 void archive_readings_tell(const struct archive *archive)

@@ -41,13 +41,12 @@ static bool has_word(const char *text, const char *word)
 
 static void note_trace(struct renaming *renaming, const char *what, const char *text)
 {
-	struct buffer trace = { 0 };
+	SCOPED(buffer) trace = { 0 };
 
 	if (!has_word(text, renaming->user))
 		return;
 	buffer_printf(&trace, "%s \"%.200s\"", what, text);
 	intern_add(&renaming->traces, buffer_span(&trace));
-	buffer_release(&trace);
 }
 
 static void find_traces(struct renaming *renaming, const struct dataset *data)
@@ -111,8 +110,8 @@ static int rewrite(struct renaming *renaming, const struct store *store, const c
 
 static void visit_file(struct renaming *renaming, const struct store *store, const char *name)
 {
-	char *path = store_path(store, name);
-	struct dataset data = { 0 };
+	OWNED char *path = store_path(store, name);
+	SCOPED(dataset) data = { 0 };
 	struct error err;
 
 	if (store_read(store, path, true, &data, &err) != ENTRY_WHOLE) {
@@ -125,8 +124,6 @@ static void visit_file(struct renaming *renaming, const struct store *store, con
 	} else if (rewrite(renaming, store, path, &data, &err) < 0) {
 		archive_fail(&renaming->archive, &err);
 	}
-	dataset_release(&data);
-	free(path);
 }
 
 static void visit_cluster(struct renaming *renaming, const char *cluster)
@@ -230,7 +227,7 @@ static int rename_runs(struct renaming *renaming, const struct intern *clusters,
 int archive_rename(struct query *query, const char *user, const char *name, struct error *err)
 {
 	struct renaming renaming = { .user = user, .name = name, .forgets = !name };
-	struct intern clusters = { 0 };
+	SCOPED(intern) clusters = { 0 };
 	char nameless[32];
 	uint32_t number;
 	int result;
@@ -245,7 +242,6 @@ int archive_rename(struct query *query, const char *user, const char *name, stru
 	/* A night may have added a cluster while this waited for it. */
 	if (result == 0 && (result = store_list_clusters(query->archive, &clusters, err)) == 0)
 		result = rename_runs(&renaming, &clusters, err);
-	intern_release(&clusters);
 	intern_release(&renaming.traces);
 	return archive_close(
 		&renaming.archive, result,

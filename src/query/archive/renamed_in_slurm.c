@@ -29,10 +29,10 @@ static int compare_names(struct query *query, const struct renames *renames, con
 			 struct intern *changes, struct error *err)
 {
 	struct fetch fetch = fetch_begin(query, cluster, (struct window){ 0 }, true);
-	struct run_set picked = { 0 };
-	struct dataset today = { 0 };
-	struct buffer change = { 0 };
-	struct run_index index;
+	SCOPED(run_set) picked = { 0 };
+	SCOPED(dataset) today = { 0 };
+	SCOPED(buffer) change = { 0 };
+	SCOPED(run_index) index = { 0 };
 	int result;
 
 	pick_last_runs(&query->data->runs, cluster, &picked);
@@ -49,17 +49,13 @@ static int compare_names(struct query *query, const struct renames *renames, con
 		if (*name && strcmp(user, name) != 0)
 			intern_add(changes, buffer_span(&change));
 	}
-	run_index_release(&index);
-	run_set_release(&picked);
-	dataset_release(&today);
-	buffer_release(&change);
 	return result;
 }
 
 int archive_find_renamed(struct query *query, struct intern *changes, struct intern *given,
 			 struct error *err)
 {
-	struct renames renames = { 0 };
+	SCOPED(renames) renames = { 0 };
 	int result = renames_load(&renames, query->archive, err);
 
 	VECTOR_EACH(rename, &renames.list)
@@ -67,6 +63,5 @@ int archive_find_renamed(struct query *query, struct intern *changes, struct int
 	for (uint32_t id = 1; id <= query->clusters.count && result == 0; id++)
 		result = compare_names(query, &renames, intern_string(&query->clusters, id),
 				       changes, err);
-	renames_release(&renames);
 	return result;
 }

@@ -44,7 +44,7 @@ void renames_add(struct renames *renames, const struct run_set *set, const struc
 		 const char *name, bool forgets)
 {
 	struct rename rename = { .submit = run->submit, .start = run->start, .forgets = forgets };
-	struct buffer text = { 0 };
+	SCOPED(buffer) text = { 0 };
 
 	rename.cluster = intern_add_string(&renames->texts, run_label(set, run, FIELD_CLUSTER));
 	rename.job = intern_add(&renames->texts, job_of(set, run, &text));
@@ -54,7 +54,6 @@ void renames_add(struct renames *renames, const struct run_set *set, const struc
 	    (run->start &&
 	     !find(renames, (struct rename_key){ rename.cluster, rename.job, run->start, true })))
 		list(renames, rename);
-	buffer_release(&text);
 }
 
 static bool apply(const struct renames *renames, const struct rename *rename, struct run_set *set,
@@ -73,7 +72,7 @@ static bool apply(const struct renames *renames, const struct rename *rename, st
 
 size_t renames_apply(const struct renames *renames, struct run_set *set)
 {
-	struct buffer text = { 0 };
+	SCOPED(buffer) text = { 0 };
 	size_t changed = 0;
 
 	for (size_t i = 0; renames->list.count && i < set->runs.count; i++) {
@@ -91,19 +90,17 @@ size_t renames_apply(const struct renames *renames, struct run_set *set)
 				      (struct rename_key){ cluster, job, run->start, true });
 		changed += rename && apply(renames, rename, set, run);
 	}
-	buffer_release(&text);
 	return changed;
 }
 
 static bool take_text(struct renames *renames, struct span *line, uint32_t *id)
 {
-	struct buffer text = { 0 };
+	SCOPED(buffer) text = { 0 };
 	struct span word;
 
 	*id = span_split(line, ' ', &word) && dump_decode(&text, word)
 		      ? intern_add(&renames->texts, buffer_span(&text))
 		      : 0;
-	buffer_release(&text);
 	return *id;
 }
 
@@ -139,18 +136,16 @@ static bool read_lines(struct renames *renames, struct span rest)
 
 int renames_load(struct renames *renames, const char *archive, struct error *err)
 {
-	struct buffer path = { 0 }, text = { 0 };
+	SCOPED(buffer) path = { 0 }, text = { 0 };
 	int result;
 
 	buffer_printf(&path, RENAMES_FILE, archive);
 	result = store_read_text(path.data, &text, err);
 	if (result > 0 && !read_lines(renames, buffer_span(&text)))
-		result = error_set(err,
-				   "%s: it is damaged, or from a newer release; restore it, or "
-				   "remove it and let --refresh bring old names back",
-				   path.data);
-	buffer_release(&path);
-	buffer_release(&text);
+		return error_set(err,
+				 "%s: it is damaged, or from a newer release; restore it, or "
+				 "remove it and let --refresh bring old names back",
+				 path.data);
 	return LESSER(result, 0);
 }
 
@@ -163,8 +158,7 @@ static void add_text(const struct renames *renames, uint32_t id, const char *aft
 
 int renames_save(const struct renames *renames, const char *archive, struct error *err)
 {
-	struct buffer path = { 0 }, text = { 0 };
-	int result;
+	SCOPED(buffer) path = { 0 }, text = { 0 };
 
 	buffer_printf(&path, RENAMES_FILE, archive);
 	buffer_add_string(&text, FIRST_LINE);
@@ -175,10 +169,7 @@ int renames_save(const struct renames *renames, const char *archive, struct erro
 		add_text(renames, rename->name, rename->forgets ? " " FORGETS "\n" : "\n", &text);
 	}
 	buffer_add_string(&text, LAST_LINE);
-	result = store_write_text(path.data, buffer_span(&text), err);
-	buffer_release(&path);
-	buffer_release(&text);
-	return result;
+	return store_write_text(path.data, buffer_span(&text), err);
 }
 
 void renames_release(struct renames *renames)

@@ -45,20 +45,16 @@ static int uncover(const struct folder *folder, struct week_state *state, struct
 		   struct error *err)
 {
 	const struct window week = week_around(state->since);
-	struct dataset entry = { 0 };
+	SCOPED(dataset) entry = { 0 };
 	const enum entry_state found = folder_load(folder, week.since, true, &entry, err);
-	int result = -(found == ENTRY_CLOSED);
 
-	if (found == ENTRY_WHOLE) {
-		clear_sources(&entry, week, period, folder->store.cluster);
-		folder_add_loss(folder, window_overlap(week, period), &entry);
-		result = folder_merge(folder, &entry, err);
-		if (result == 0)
-			result = store_save(&folder->store, week.since, &entry, true, err);
-		state->is_set_aside = result == 0;
-	}
-	dataset_release(&entry);
-	return result;
+	if (found != ENTRY_WHOLE)
+		return -(found == ENTRY_CLOSED);
+	clear_sources(&entry, week, period, folder->store.cluster);
+	folder_add_loss(folder, window_overlap(week, period), &entry);
+	state->is_set_aside = folder_merge(folder, &entry, err) == 0 &&
+			      store_save(&folder->store, week.since, &entry, true, err) == 0;
+	return state->is_set_aside ? 0 : -1;
 }
 
 int replace_uncover(const struct folder *folder, struct window cut, struct window period,
@@ -96,10 +92,10 @@ struct window replace_cut_runs(struct edit *edit, struct window period, int64_t 
 {
 	const struct window own = window_overlap(edit->week.window, period);
 	struct dataset *entry = &edit->data;
-	struct run_index elsewhere;
+	SCOPED(run_index) elsewhere = { 0 };
 	struct run_set *set = &entry->runs;
 	struct dataset rests = { 0 };
-	struct buffer capture = { 0 };
+	SCOPED(buffer) capture = { 0 };
 	struct window cut = { 0 };
 	size_t kept = 0;
 
@@ -125,7 +121,5 @@ struct window replace_cut_runs(struct edit *edit, struct window period, int64_t 
 	}
 	set->runs.count = kept;
 	dataset_move(entry, &rests);
-	run_index_release(&elsewhere);
-	buffer_release(&capture);
 	return cut;
 }

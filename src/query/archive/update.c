@@ -36,7 +36,7 @@ static void update_cluster(struct archiver archiver, const char *cluster,
 static void note_unlisted(struct archive *archive)
 {
 	struct query *query = archive->query;
-	struct intern stored = { 0 }, listed = { 0 };
+	SCOPED(intern) stored = { 0 }, listed = { 0 };
 	struct error err;
 
 	store_list_clusters(query->archive, &stored, &err);
@@ -62,8 +62,6 @@ static void note_unlisted(struct archive *archive)
 		}
 		folder_close(&folder);
 	}
-	intern_release(&stored);
-	intern_release(&listed);
 }
 
 static int update_clusters(struct archive *archive, struct archive_update update, struct error *err)
@@ -71,11 +69,11 @@ static int update_clusters(struct archive *archive, struct archive_update update
 	struct query *query = archive->query;
 	const bool is_named = query->question->filter.names[FACET_CLUSTER].count > 0;
 	const struct window past = { 0, query_now(query) };
-	struct account_tree accounts = { 0 };
+	SCOPED(account_tree) accounts = { 0 };
 	struct archiver pattern = { archive, update, &accounts,
 				    .period =
 					    window_overlap(query->question->period.window, past) };
-	struct intern known = { 0 };
+	SCOPED(intern) known = { 0 };
 	struct error trouble;
 
 	if ((is_local(query) ? lookup_local_clusters(query, err) : lookup_clusters(query, err)) < 0)
@@ -96,8 +94,6 @@ static int update_clusters(struct archive *archive, struct archive_update update
 	if (!is_named && !update.has_period)
 		note_unlisted(archive);
 	archive_readings_tell(archive);
-	account_tree_release(&accounts);
-	intern_release(&known);
 	return 0;
 }
 

@@ -28,7 +28,7 @@ static bool has_unfinished(const struct run_set *set)
 static bool has_moved_on(struct archiver *archiver, const struct run_set *set)
 {
 	const struct window now = { archiver->asker.now - 1, archiver->asker.now };
-	struct run_index unfinished;
+	SCOPED(run_index) unfinished = { 0 };
 	struct error unused;
 	bool has = false;
 
@@ -43,7 +43,6 @@ static bool has_moved_on(struct archiver *archiver, const struct run_set *set)
 		has |= run->ending != RUN_FINISHED &&
 		       (!today || today->ending == RUN_FINISHED || today->start != run->start);
 	}
-	run_index_release(&unfinished);
 	return has;
 }
 
@@ -77,7 +76,7 @@ static int mark_whole(struct archiver *archiver, struct week_state *state, struc
 
 int week_verify(struct archiver *archiver, struct week_state *state, struct error *err)
 {
-	struct dataset entry = { 0 };
+	SCOPED(dataset) entry = { 0 };
 	const enum entry_state found =
 		folder_load(&archiver->folder, state->since, true, &entry, err);
 	int result = 0;
@@ -89,7 +88,6 @@ int week_verify(struct archiver *archiver, struct week_state *state, struct erro
 	else
 		state->marks = (state->marks | WEEK_DUE) & ~(unsigned)(WEEK_OPEN | WEEK_GAP);
 	set_mark(state, WEEK_UNSEEN, result < 0);
-	dataset_release(&entry);
 	return result;
 }
 
@@ -114,9 +112,8 @@ static bool is_beginning(struct archiver *archiver, struct window week)
 {
 	struct asker *asker = &archiver->asker;
 	const int64_t oldest = asker->oldest;
-	struct dataset nothing = { 0 };
+	SCOPED(dataset) nothing = { 0 };
 	struct source *source;
-	bool is;
 
 	if (!window_has(week, oldest) || oldest != archiver->folder.notes.oldest ||
 	    folder_neighbour(&archiver->folder, week.since, false))
@@ -128,9 +125,7 @@ static bool is_beginning(struct archiver *archiver, struct window week)
 	capacity_facts_add(&asker->facts, &asker->facts.inventory,
 			   asker_frame(asker, source->window), &nothing.capacity);
 	purged_jobs_check(archiver->archive->query, &nothing, source);
-	is = !source->purged_until;
-	dataset_release(&nothing);
-	return is;
+	return !source->purged_until;
 }
 
 static int note_oldest(struct archiver *archiver, struct window week, struct error *err)
@@ -249,7 +244,7 @@ int week_take(struct archiver *archiver, struct week_state *state, const struct 
 	      struct error *err)
 {
 	const int64_t digest = digest_of_answer(archiver, answer, week_around(state->since));
-	struct edit edit;
+	SCOPED(edit) edit = { 0 };
 	int result;
 
 	if ((state->marks & (WEEK_OPEN | WEEK_DUE | WEEK_REFRESH)) == WEEK_OPEN &&
@@ -259,6 +254,5 @@ int week_take(struct archiver *archiver, struct week_state *state, const struct 
 	if (result == 0)
 		result = take(archiver, state, answer, &edit, err);
 	state->digest = result == 0 && (state->marks & WEEK_OPEN) ? digest : 0;
-	edit_release(&edit);
 	return result;
 }
