@@ -259,6 +259,11 @@ static bool is_comment(const struct sacct_header *header, const struct cells *ce
 
 static bool repeats_header(const struct sacct_header *header, struct span line)
 {
+	/* A running job with no Elapsed ends with its own file, also if others were joined to it.
+	 */
+	if (header->dialect == DIALECT_SACCT && header->is_saved &&
+	    !header_has(header, FIELD_ELAPSED))
+		return false;
 	skip_byte_order_mark(&line);
 	return (!header->is_ours && span_equal(line, buffer_span(&header->line))) ||
 	       (header->dialect == DIALECT_FIXED && line_is_rule(line));

@@ -273,13 +273,13 @@ static void end_open_rows(struct run_set *set, size_t first, uint32_t latest)
 int sacct_file_read(struct sacct_file *file, const struct zone *zone, size_t threads,
 		    struct run_set *set, struct error *err)
 {
-	const size_t first = set->runs.count;
 	uint32_t latest = 0;
 	struct span head;
 	int result = 0;
 
 	file->needs_zone = false;
 	while (result == 0 && !file->needs_zone) {
+		const size_t first = set->runs.count;
 		struct section section = {
 			.input = &file->input,
 			.plan = { NULL, file->options, 0, zone, file->captured, file->taken },
@@ -294,9 +294,9 @@ int sacct_file_read(struct sacct_file *file, const struct zone *zone, size_t thr
 			break;
 		result = is_json(file, head) ? read_json(file, head, &section, err)
 					     : read_text(file, head, &section, err);
+		end_open_rows(set, first, section.latest);
 		latest = GREATER(latest, section.latest);
 	}
-	end_open_rows(set, first, latest);
 	if (file->foreign.has_jobs)
 		file->foreign.window.until = GREATER(file->foreign.window.until, latest);
 	if (result < 0 || file->sections || file->needs_zone)

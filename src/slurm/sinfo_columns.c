@@ -82,8 +82,9 @@ static int check_column(const struct grid *grid, size_t column, size_t *nodes, s
 			return NEEDS_HEADER(grid, row, err, "may be a number of nodes", cell);
 		if (!column)
 			*nodes = GREATER(*nodes, intern_add(&names, cell));
-		else if (span_contains(cell, "[") || (has_digit(cell) && !count_of(cell, ":*") &&
-						      intern_add(&names, cell) > *nodes))
+		else if (span_contains(cell, "[") ||
+			 (has_digit(cell) && !count_of(cell, ":*") &&
+			  (count_of(cell, ",") || intern_add(&names, cell) > *nodes)))
 			return NEEDS_HEADER(grid, row, err, "may be a node, but is not first",
 					    cell);
 	}

@@ -20,6 +20,7 @@ struct balance {
 	bool is_hidden; /* and so what was spent is not known */
 	int64_t allowed, spent;
 	struct window window, counted;
+	int64_t known_s; /* of the counted time; only that tells the mean rate */
 	const struct row *use;
 	const struct tally *tally; /* that has the use */
 };
@@ -61,6 +62,9 @@ static bool find_balance(const struct counted *counted, const struct row *row,
 	balance->counted = balance->window;
 	balance->counted.until =
 		LESSER(balance->window.until, question_so_far(tally->question).until);
+	balance->known_s =
+		window_length(balance->counted) -
+		windows_seconds(tally_gaps_of(balance->tally, balance->use), balance->counted);
 	balance->allowed = balance->is_money ? hundredths : hundredths * HOUR_S / 100;
 	balance->spent = balance->is_money ? balance->use->cost : row_held(balance->use);
 	return true;
@@ -100,8 +104,8 @@ static void fill_grant(const struct zone *zone, const struct balance *balance, s
 	const int64_t length_s = window_length(balance->window);
 	long double lasts_s = length_s;
 
-	if (balance->spent)
-		lasts_s = (long double)elapsed_s * balance->allowed / balance->spent;
+	if (balance->spent && balance->known_s)
+		lasts_s = (long double)balance->known_s * balance->allowed / balance->spent;
 	cells[BUDGET_FROM] = day_cell(zone, balance->window.since);
 	cells[BUDGET_TO] = day_cell(zone, balance->window.until - 1);
 	cells[BUDGET_ELAPSED_PERCENT] = cell_percent(elapsed_s, length_s);
@@ -170,7 +174,7 @@ static void make_trend(const void *state, struct report *report)
 	if (!counted->wants_trend || counted->tally->rows.count != 1 ||
 	    counted->tally->rows.items->is_folded ||
 	    !find_balance(counted, counted->tally->rows.items, &balance) || balance.is_hidden ||
-	    !window_length(balance.counted))
+	    !balance.known_s)
 		return;
 	trend->is_money = balance.is_money;
 	trend->unit = trend_unit_for(balance.window);
@@ -190,7 +194,9 @@ static void make_trend(const void *state, struct report *report)
 		if (so_far.until >= balance.counted.until)
 			step.left = ((double)balance.allowed -
 				     (double)balance.spent * (double)window_length(so_far) /
-					     (double)window_length(balance.counted)) /
+					     (double)(step.is_forecast
+							      ? balance.known_s
+							      : window_length(balance.counted))) /
 				    scale;
 		*VECTOR_PUSH(&trend->steps) = step;
 		rest.since = step.window.until;

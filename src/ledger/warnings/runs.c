@@ -31,7 +31,7 @@ static void warn_of_forgotten(struct run_doubts *doubts, const struct run *run,
 static void warn_of_open(struct run_doubts *doubts, const struct run *run, struct window so_far)
 {
 	const struct tally *tally = doubts->tally;
-	char why[100];
+	char why[120];
 
 	if (run->end >= so_far.until || !tally->selection.labels[run->labels] ||
 	    !selection_count(&tally->selection, run, RESOURCE_GPU))
@@ -39,7 +39,8 @@ static void warn_of_open(struct run_doubts *doubts, const struct run *run, struc
 	for (const struct source **source = tally->sources; *source; source++)
 		if (run->end < so_far.since && windows_meet((*source)->window, so_far))
 			return;
-	snprintf(why, sizeof(why), ", which has no End or Elapsed, so it counts until %s",
+	snprintf(why, sizeof(why),
+		 ", which has no End, so without Elapsed or --now it counts until %s",
 		 zone_format(tally->question->zone, run->end).text);
 	run_doubts_add(doubts, run, WARNING_COVERAGE_GAP, 0, why);
 }

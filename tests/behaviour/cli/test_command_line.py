@@ -126,7 +126,7 @@ class Check(Case):
         self.assertEqual([c for c in checks.values() if c["status"] == "skipped" and not c["message"]], [])
 
     def test_a_finding_has_an_example_the_stake_and_a_remedy(self):
-        arguments = ("2025-03", "-r", DATA / "faults" / "runaway.txt", "-g", 16)
+        arguments = ("2025-03", "-r", DATA / "faults" / "runaway.txt", "-g", 16, "--now", "2025-06-01")
         found = self.check(*arguments, status=3)["runaway"]
         self.assertEqual((found["status"], found["gpu_hours"]), ("found", 8 * 744))
         self.assertIn("job 1 of ann", found["examples"][0])
@@ -135,7 +135,7 @@ class Check(Case):
         self.assertEqual(self.check(*arguments, "--allow", "runaway", status=0)["runaway"]["status"], "found")
 
     def test_what_cannot_be_judged_does_not_pass(self):
-        checks = self.check("2025-03", "-r", DATA / "faults" / "start-none.txt", status=3)
+        checks = self.check("2025-03", "-r", DATA / "faults" / "start-none.txt", "--now", "2025-06-01", status=3)
         self.assertEqual([checks[code]["status"] for code in ("runaway", "over-capacity", "capacity-unknown")],
                          ["skipped", "skipped", "found"])
 

@@ -320,11 +320,10 @@ class Times(ReadingCase):
     def test_the_wrong_zone_is_noticed(self):
         for times in ("2025-03-30T02:30:00|2025-03-30T05:00:00|",
                       "2025-03-30T01:00:00|2025-03-30T04:00:00|10800"):
-            self.write("jobs.txt", self.HEAD + "ann|1|%s|gres/gpu=1\n" % times
-                       + "ann|2|2025-03-10T01:00:00|2025-03-10T02:00:00|3600|gres/gpu=1\n")
-            self.assertEqual(codes(self.report(*self.BERLIN, "-r", "jobs.txt")), ["time-zone"])
-            self.assertEqual(codes(self.report(*self.BERLIN, "-r", "jobs.txt", "--dump-tz", "UTC")),
-                             [])
+            self.write("jobs.txt", self.HEAD + "ann|1|%s|gres/gpu=1\n" % times)
+            week = ["2025-W13", "--tz", "Europe/Berlin", "-g", 16, "-r", "jobs.txt"]
+            self.assertEqual(codes(self.report(*week)), ["time-zone"])
+            self.assertEqual(codes(self.report(*week, "--dump-tz", "UTC")), [])
 
     def test_an_hour_that_suspension_explains_is_no_warning(self):
         self.gives(self.HEAD + "ann|1|%s|3600|%s\n" % (TIMES, TRES), ANN)

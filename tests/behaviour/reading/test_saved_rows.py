@@ -40,6 +40,12 @@ class Unfinished(Case):
             self.write("jobs", HEADER + RUNNING + row)
             self.assertEqual(self.ann("2025-02", "-r", "jobs"), (DAY, GAP), row)
 
+    def test_nor_do_files_that_were_joined_to_it(self):
+        june = DONE.replace("-02-", "-06-").replace("|2|", "|3|")
+        for header in HEADER, HEADER.lower():
+            self.write("joined", HEADER + RUNNING + DONE + header + june)
+            self.assertEqual(self.ann("2025-02", "-r", "joined"), (5 * HOUR, GAP))
+
     def test_a_later_file_does_not_lengthen_it_but_may_finish_it(self):
         self.write("march", HEADER + DONE.replace("-02-", "-03-").replace("|2|", "|3|"))
         self.gpuacct("2025-02..2025-03", "-r", "jobs", "-r", "march", "-g", 8, "-w", "dump")

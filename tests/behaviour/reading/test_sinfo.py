@@ -122,7 +122,7 @@ class Text(SinfoCase):
                            ("n1 , gpu:2,gpu:t4:1\n", 3)]:
             self.check(text, gpus)
         for text in ["gpu:4 n1\n", "gpu|gpu:4\ncpu|(null)\n", "pool1* gpu:4\n", "a100|gpu:a100:4\n",
-                     "pool1 n[1-8] gpu:4\n", "pool1 n1 gpu:4\npool1 n2 gpu:4\n",
+                     "pool1 n[1-8] gpu:4\n", "a100 gpu:4 gpu01,node07\n", "pool1 n1 gpu:4\npool1 n2 gpu:4\n",
                      "compute-gpu-node-001idle" + " " * 16 + "gpu:4\n"]:
             self.check(text, NEEDS_HEADER)
         self.check("n1|gpu|gpu:4\n", "no partitions under a header", "-p", "gpu")

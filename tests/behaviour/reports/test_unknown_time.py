@@ -42,6 +42,13 @@ class Gaps(Case):
                 self.assertEqual((report["total"]["used_percent"], codes(report)), (25, ["coverage-gap"]))
                 self.assertEqual(report["capacity"]["available_gpu_seconds"], 64 * (JUL - JAN))
 
+    def test_a_grant_is_spent_at_the_rate_of_the_known_time(self):
+        self.write("dump", dump(JAN, APR, [("ann", JAN, APR, 16)]))
+        self.write("grants.csv", "account,gpu_hours,from,to\nbio,%d,2025-01,2025-12\n" % (16 * 24 * 250 + 1))
+        for month in "2025-03", "2025-06":
+            report = self.report(month, "-r", "dump", "--budgets", "grants.csv")
+            self.assertEqual(column(report, "budget_runs_out"), ["2025-09-08"], month)
+
     def test_a_run_that_reaches_into_a_gap_counts_there_but_not_in_the_percentage(self):
         self.write("dump", dump(JAN, APR, [("ann", MAR, APR + 10 * DAY, 16)]))
         report = self.report("2025-03..2025-04", "-r", "dump", "--by", "month", "--show", "capacity")
