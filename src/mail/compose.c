@@ -140,6 +140,9 @@ static bool escapes_clipping(struct span html)
 {
 	SCOPED(buffer) encoded = { 0 };
 
+	/* No byte becomes more than three, and a share of a soft break. */
+	if (4 * html.len <= HTML_LIMIT)
+		return true;
 	add_body("text/html", html, &encoded);
 	return encoded.len <= HTML_LIMIT;
 }

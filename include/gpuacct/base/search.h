@@ -7,16 +7,13 @@
 static inline size_t search_last_begun(const int64_t *first, size_t count, size_t item_size,
 				       int64_t instant)
 {
-	size_t low = 0, high = count;
+	size_t low = 0;
 
-	while (high - low > 1) {
-		size_t middle = low + (high - low) / 2;
+	for (; count > 1; count -= count / 2) {
+		size_t middle = low + count / 2;
 		const int64_t *since = (const void *)((const char *)first + middle * item_size);
 
-		if (*since <= instant)
-			low = middle;
-		else
-			high = middle;
+		low = *since <= instant ? middle : low;
 	}
 	return low;
 }
