@@ -19,6 +19,11 @@ CORRECTIONS = {
         f'"used_percent": {100 * Q2_WRONG:.2f}': f'"used_percent": {100 * Q2_RIGHT:.2f}',
         f"_used_ratio {Q2_WRONG:.12g}": f"_used_ratio {Q2_RIGHT:.12g}",
     },
+    # In the 124 and 65 days that are known, 7178 hours were spent of 7000, and 9250 of 9000.
+    r"2025-Q2 --budgets grants.csv": {
+        "2025-05-29": "2025-05-02", "1748469600": str(1748469600 - 27 * 86400),
+        "2025-05-30": "2025-05-03", "1748556000": str(1748556000 - 27 * 86400),
+    },
     r"2025-02 .*sheets/ours": {'"used_percent": 0.00': '"used_percent": null'},
     # These files have no job after the first three days of March.
     r"2025-03 .*faults/(array-throttle-comma|float-ids|month-edge|same-run-(raw-id|truncated)|start-none"

@@ -115,7 +115,7 @@ class Comparing(ReplayedCase):
             for form in formats:
                 with self.subTest(" ".join(map(str, arguments)), format=form, released=released):
                     old, new = self.run_both(released, [*arguments, *["-f", form] * bool(form)])
-                    self.same_data(form, corrected(" ".join(map(str, old.args)), old.stdout), new.stdout)
+                    self.same_data(form, corrected(" ".join(map(str, [released, *arguments])), old.stdout), new.stdout)
 
     def same_data(self, form, old, new):
         if form == "json" and old:
