@@ -15,7 +15,8 @@ static void describe(const struct dataset *data, struct buffer *out)
 	VECTOR_EACH(run, &set->runs) {
 		struct span name = run_name(set, run);
 
-		require(run->start && run->begin <= run->end && strlen(name.ptr) == name.len);
+		require(run->start || set->has_waiting_jobs);
+		require(run->begin <= run->end && strlen(name.ptr) == name.len);
 		job_id_format(set, run->job, out);
 		buffer_printf(out, " %s %s %s %" PRIu32 " %" PRIu32 "\n", name.ptr,
 			      run_label(set, run, FIELD_USER),
