@@ -1,5 +1,7 @@
 #include "gpuacct/base/windows.h"
 
+#include "gpuacct/base/search.h"
+
 void windows_append(struct windows *windows, struct window window)
 {
 	struct window *last = windows->count ? &windows->items[windows->count - 1] : NULL;
@@ -30,6 +32,18 @@ bool windows_remove(struct windows *windows, struct window window)
 	free(windows->items);
 	*windows = left;
 	return meets_any;
+}
+
+int64_t windows_seconds(const struct windows *windows, struct window window)
+{
+	int64_t seconds = 0;
+
+	if (windows->count == 0)
+		return 0;
+	for (size_t i = LAST_BEGUN(windows->items, windows->count, since, window.since);
+	     i < windows->count && windows->items[i].since < window.until; i++)
+		seconds += window_length(window_overlap(windows->items[i], window));
+	return seconds;
 }
 
 struct window window_around(struct window a, struct window b)

@@ -9,14 +9,14 @@ static int read_server(struct busy_source *source, struct window window, struct 
 		       struct error *err)
 {
 	SCOPED(promql) promql = { .get = server_get };
-	int result;
 
 	if (!source->server && !(source->server = server_open(&source->options, err)))
 		return -1;
 	promql.context = source->server;
 	promql.http = source->server->http;
-	result = prometheus_read(source, &promql, window, set, err);
-	return result < 0 ? error_prefix(err, "Prometheus at %s", source->server->shown) : 0;
+	if (prometheus_read(source, &promql, window, set, err) < 0)
+		return error_prefix(err, "Prometheus at %s", source->server->shown);
+	return 0;
 }
 
 static int read_folder(struct busy_source *source, struct window window, struct run_set *set,

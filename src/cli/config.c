@@ -130,15 +130,17 @@ static const struct setting *find_setting(const struct config *config, struct sp
 	const struct option_row *row = options_row_named(config->report, typed);
 	SCOPED(buffer) names = { 0 };
 
+	if (index >= 0)
+		return &setting_rows[index];
 	choice_add_names(&names, setting_name_at, ", ");
-	if (index < 0 && row)
+	if (row)
 		error_set(err,
 			  "--%s cannot be set here, since a configuration says only where things "
 			  "are; give it on the command line",
 			  row->name);
-	else if (index < 0 && !choice_nearest(setting_name_at, name))
+	else if (!choice_nearest(setting_name_at, name))
 		error_set(err, "unknown setting before the first =; choose from %s", names.data);
-	return index < 0 ? NULL : &setting_rows[index];
+	return NULL;
 }
 
 /* A comment begins a line, or follows white space. */
@@ -175,7 +177,7 @@ static bool is_path(const struct setting *setting, struct span value)
 static const char *keep_value(struct config *config, const struct setting *setting,
 			      struct span value, const char *file)
 {
-	const char *slash = strrchr(file, '/'), *kept;
+	const char *slash = strrchr(file, '/');
 	SCOPED(buffer) whole = { 0 };
 	size_t folder_len;
 
@@ -186,8 +188,7 @@ static const char *keep_value(struct config *config, const struct setting *setti
 	folder_len = whole.len;
 	buffer_add(&whole, value);
 	secrets_note(buffer_string(&whole) + folder_len);
-	kept = intern_keep(&config->texts, buffer_span(&whole));
-	return kept;
+	return intern_keep(&config->texts, buffer_span(&whole));
 }
 
 /* Whatever the command, so that a faulty line shows on the day that it is written. */

@@ -90,7 +90,7 @@ static bool is_lacking(const struct query *query)
 	struct capacity_question asked = { &question->filter, question->period.window,
 					   query->capacity_facets,
 					   .ignores_given = query->is_live };
-	bool has_slurm_rows = query->is_live, lacks;
+	bool has_slurm_rows = query->is_live;
 	SCOPED(resolved_capacity) resolved = { 0 };
 
 	VECTOR_EACH(source, &data->sources)
@@ -99,11 +99,10 @@ static bool is_lacking(const struct query *query)
 	    (!query->is_live && capacity_is_given(query)))
 		return false;
 	capacity_resolve(&data->capacity, asked, &resolved);
-	lacks = !resolved.is_known || resolved.has_gaps ||
-		(query->is_live && (asked.facets & DETAIL_FACETS & ~resolved.facets)) ||
-		resolved_capacity_missing_cluster(&resolved, &question->filter,
-						  &data->runs.values[FIELD_CLUSTER]);
-	return lacks;
+	return !resolved.is_known || resolved.has_gaps ||
+	       (query->is_live && (asked.facets & DETAIL_FACETS & ~resolved.facets)) ||
+	       resolved_capacity_missing_cluster(&resolved, &question->filter,
+						 &data->runs.values[FIELD_CLUSTER]);
 }
 
 bool capacity_wants_nodes(const struct query *query)

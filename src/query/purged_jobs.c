@@ -193,14 +193,13 @@ static int64_t purged_by_sums(struct query *query, const struct dataset *data,
 
 	if (!window_length(first) || (evidence != SOME_MISSING && evidence != NO_EVIDENCE) ||
 	    has_job_before(query, source, hours.since)) {
-		struct dataset past = { 0 };
+		SCOPED(dataset) past = { 0 };
 		const bool runs_on =
 			weeks_back &&
 			(!probe(query, source, before, &past) ||
 			 (ask_sreport(query, &past, source, before) == SOME_MISSING &&
 			  purged_by_sums(query, &past, source, before, weeks_back - 1)));
 
-		dataset_release(&past);
 		if (!runs_on)
 			return 0;
 		next.until = hours.since;

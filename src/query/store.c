@@ -177,14 +177,14 @@ int store_write(const struct store *store, const char *path, const struct period
 	const struct question *asked = store->query->question;
 	const struct question question = { *period, asked->zone, .now = asked->now };
 	SCOPED(atomic_file) file = { 0 };
-	const bool has_failed =
-		open_file(&file, path, store->is_archive, err) < 0 ||
-		(is_checked ? dump_write_checked : dump_write)(&file, data, &question, err) < 0 ||
-		atomic_file_sync(&file, err) < 0 ||
-		(keeps_old && set_aside(store, path, period->label, err) < 0) ||
-		atomic_file_commit(&file, err) < 0;
 
-	return has_failed ? -1 : 0;
+	if (open_file(&file, path, store->is_archive, err) < 0 ||
+	    (is_checked ? dump_write_checked : dump_write)(&file, data, &question, err) < 0 ||
+	    atomic_file_sync(&file, err) < 0 ||
+	    (keeps_old && set_aside(store, path, period->label, err) < 0) ||
+	    atomic_file_commit(&file, err) < 0)
+		return -1;
+	return 0;
 }
 
 int store_save(const struct store *store, int64_t week, const struct dataset *entry, bool keeps_old,

@@ -450,12 +450,19 @@ bool header_has_more(const struct sacct_header *header)
 	return false;
 }
 
-unsigned header_fields(const struct sacct_header *header)
+unsigned header_columns(const struct sacct_header *header)
 {
 	unsigned fields = 0;
 
 	for (enum field field = 0; field < FIELD_COUNT; field++)
 		fields |= header_has(header, field) ? BIT(field) : 0;
+	return fields;
+}
+
+unsigned header_fields(const struct sacct_header *header)
+{
+	unsigned fields = header_columns(header);
+
 	fields |= header_has(header, FIELD_UID) ? BIT(FIELD_USER) : 0;
 	/* From version 2, a dump has what the comments said, as readings. */
 	if (header->is_ours && header_has(header, FIELD_CAPTURED))

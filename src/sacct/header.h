@@ -69,6 +69,9 @@ bool header_is_legacy(const struct sacct_header *header);
 bool header_has_more(const struct sacct_header *header);
 
 /* BIT(field) of each field that has a column. */
+unsigned header_columns(const struct sacct_header *header);
+
+/* Those, and the fields that another column stands in for. */
 unsigned header_fields(const struct sacct_header *header);
 
 /* Whether the job ids went through a spreadsheet or a data frame. */

@@ -20,12 +20,11 @@ void row_parser_init(struct row_parser *parser, const struct row_plan *plan, str
 		.times = { .header = plan->header, .zone = plan->zone },
 		.labels = present & (plan->fields | LABELS_FOR_MERGING),
 		.all_labels = present,
+		.columns = header_columns(plan->header),
 		.row = { .seen = (uint32_t)LESSER(plan->captured, LATEST_INSTANT),
 			 .fields = header_fields(plan->header) |
 				   (plan->captured ? BIT(FIELD_SEEN) : 0) },
 	};
-	for (enum field field = 0; field < FIELD_COUNT; field++)
-		parser->columns |= header_has(plan->header, field) ? BIT(field) : 0;
 }
 
 static inline struct span cell_for(const struct row_parser *parser, const struct cells *row,

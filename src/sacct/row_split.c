@@ -259,8 +259,7 @@ static bool is_comment(const struct sacct_header *header, const struct cells *ce
 
 static bool repeats_header(const struct sacct_header *header, struct span line)
 {
-	/* A running job with no Elapsed ends with its own file, also if others were joined to it.
-	 */
+	/* A running job with no Elapsed ends with its own file, even one joined to others. */
 	if (header->dialect == DIALECT_SACCT && header->is_saved &&
 	    !header_has(header, FIELD_ELAPSED))
 		return false;

@@ -30,6 +30,9 @@ enum source_kind {
 /* A choice_list of the kinds. */
 const char *source_kind_at(size_t index);
 
+/* A file that has no job for this long may still have been saved for that time. */
+#define LONGEST_QUIET_S (4 * WEEK_S)
+
 /* Where rows first came from. It travels with them from dump to dump. */
 struct source {
 	enum source_kind kind;

@@ -6,9 +6,9 @@
 /* Set `conditions`, and leave the rest zero. */
 struct matches {
 	const struct conditions *conditions;
-	bool *is_matched[MOST_KEYS];	    /* for each condition, by the number of its value */
-	const char *last_passed[MOST_KEYS]; /* a label's one copy: a statement's runs all have the
-					       same */
+	bool *is_matched[MOST_KEYS]; /* for each condition, by the number of its value */
+	/* A label's one copy: a statement's runs all have the same. */
+	const char *last_passed[MOST_KEYS];
 };
 
 /* The values that the condition on a key lists, or NULL. */

@@ -34,18 +34,6 @@ const struct windows *gaps_of(const struct gaps *gaps, const char *cluster)
 	return own ? own : &none;
 }
 
-int64_t windows_seconds(const struct windows *windows, struct window window)
-{
-	int64_t seconds = 0;
-
-	if (windows->count == 0)
-		return 0;
-	for (size_t i = LAST_BEGUN(windows->items, windows->count, since, window.since);
-	     i < windows->count && windows->items[i].since < window.until; i++)
-		seconds += window_length(window_overlap(windows->items[i], window));
-	return seconds;
-}
-
 void gaps_release(struct gaps *gaps)
 {
 	VECTOR_EACH(windows, &gaps->by_cluster)

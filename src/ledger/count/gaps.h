@@ -16,7 +16,4 @@ void gaps_add(struct gaps *gaps, const char *cluster, struct window window);
 /* Those of one cluster, or for NULL of any. */
 const struct windows *gaps_of(const struct gaps *gaps, const char *cluster);
 
-/* How much of a window lies in some of `windows`. */
-int64_t windows_seconds(const struct windows *windows, struct window window);
-
 void gaps_release(struct gaps *gaps);

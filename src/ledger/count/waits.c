@@ -15,7 +15,8 @@ static const struct run **chosen_copy(struct waits *waits, const struct run *run
 	const struct run_set *set = &waits->tally->data->runs;
 	const uint64_t key[] = { run->job, run_set_labels(set, run->labels)->of[FIELD_USER] };
 
-	if (run->job < FIRST_FEDERATED_ID || !job_id_is_plain(run->job) || is_revoked(set, run) ||
+	if (set->values[FIELD_CLUSTER].count <= 1 || run->job < FIRST_FEDERATED_ID ||
+	    !job_id_is_plain(run->job) || is_revoked(set, run) ||
 	    !waits->tally->selection.labels[run->labels])
 		return NULL;
 	return MAP_ADD(&waits->federated, BYTES_OF(key), NULL);
@@ -52,8 +53,7 @@ void waits_begin(struct waits *waits, struct tally *tally)
 		return;
 	task_counts_make(&waits->tasks, set);
 	VECTOR_EACH(run, &set->runs) {
-		const struct run **chosen =
-			set->values[FIELD_CLUSTER].count > 1 ? chosen_copy(waits, run) : NULL;
+		const struct run **chosen = chosen_copy(waits, run);
 
 		if (chosen && (!*chosen || is_better_copy(set, run, *chosen)))
 			*chosen = run;

@@ -5,9 +5,6 @@
 #include "gpuacct/model/left_out.h"
 #include "ledger/warnings/warnings.h"
 
-/* A quiet spell may be this long. */
-#define LONGEST_SILENCE_S (4 * WEEK_S)
-
 struct coverage {
 	const struct dataset *data;
 	const struct question *question;
@@ -170,7 +167,7 @@ static void warn_of_silence(const struct coverage *coverage)
 			if (run->ending == RUN_OPEN)
 				windows_remove(&silent, run_window(run));
 	VECTOR_EACH(gap, &silent)
-		if (has_file && window_length(*gap) > LONGEST_SILENCE_S)
+		if (has_file && window_length(*gap) > LONGEST_QUIET_S)
 			warnings_add(coverage->warnings, WARNING_COVERAGE_GAP, 1,
 				     "from %s to %s, in which the saved files have no job at all",
 				     zone_format(zone, gap->since).text,
@@ -263,7 +260,7 @@ static void warn_of_gaps(const struct dataset *data, const struct question *ques
 void warn_of_sources(const struct dataset *data, const struct question *question,
 		     enum file_cover cover, struct gaps *gaps, struct warnings *warnings)
 {
-	const struct source **sources = dataset_sources_for(data, question);
+	OWNED const struct source **sources = dataset_sources_for(data, question);
 	const struct source *metered = NULL, *other = NULL;
 
 	warnings_merge(warnings, &data->warnings);
@@ -278,6 +275,5 @@ void warn_of_sources(const struct dataset *data, const struct question *question
 	if (metered && other)
 		warnings_add(warnings, WARNING_MIXED_SOURCES, 1, "%s and %s", metered->name,
 			     other->name);
-	free(sources);
 	warn_of_gaps(data, question, cover, gaps, warnings);
 }

@@ -7,9 +7,6 @@
 #include "gpuacct/model/run_index.h"
 #include "query/archive/digest.h"
 
-/* A file whose rows come this near to an end of the period was saved for it. */
-#define LONGEST_QUIET_S (4 * WEEK_S)
-
 /* A month has few if the usual one has so many times more. */
 #define FEW_STARTS 10
 

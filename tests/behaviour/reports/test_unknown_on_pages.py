@@ -1,7 +1,7 @@
 """Pages and text show unknown time as unknown. The plot is 144 pixels high."""
+from half_year import APR, DAY, JAN, MAR, dump
 from harness import Case
 from messages import Mail, Page
-from test_unknown_time import APR, DAY, JAN, MAR, dump
 
 HIDDEN = ["#warning private-data 1 0 hidden"]
 
