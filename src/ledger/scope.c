@@ -2,8 +2,6 @@
 
 #include "ledger/count/keys.h"
 
-#define PEOPLE_FACETS (BIT(FACET_USER) | BIT(FACET_ACCOUNT))
-
 enum {
 	MOST_VALUES_DESCRIBED = 20
 };

@@ -10,6 +10,7 @@ struct question {
 	int64_t now;
 	struct filter filter;
 	bool has_no_period; /* the period is just what some files happen to hold: no percentage */
+	unsigned dumps_past; /* BIT(facet) of the filters that leave no run out of its dump */
 };
 
 /* The part of the period that has already been. */

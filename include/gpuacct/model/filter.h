@@ -16,6 +16,7 @@ enum facet {
 
 /* These three narrow capacity too. */
 #define CAPACITY_FACETS (BIT(FACET_CLUSTER) | BIT(FACET_PARTITION) | BIT(FACET_GPU_TYPE))
+#define PEOPLE_FACETS (BIT(FACET_USER) | BIT(FACET_ACCOUNT))
 
 struct facet_kind {
 	const char *name;
@@ -35,6 +36,17 @@ char *facet_spell(enum facet facet, struct span name);
 struct filter {
 	struct intern names[FACET_COUNT];
 };
+
+/* A view without some facets, which is not to be changed or released. */
+static inline struct filter filter_without(const struct filter *filter, unsigned facets)
+{
+	struct filter view = *filter;
+
+	for (enum facet facet = 0; facet < FACET_COUNT; facet++)
+		if (facets & BIT(facet))
+			view.names[facet] = (struct intern){ 0 };
+	return view;
+}
 
 void filter_add(struct filter *filter, enum facet facet, struct span name);
 void filter_add_all(struct filter *filter, const struct filter *from);
