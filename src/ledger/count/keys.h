@@ -13,13 +13,13 @@ struct key_reader {
 	const struct dataset *data;
 	const struct zone *zone;
 	const struct tables *tables;
-	struct window budget_period; /* the budgets that meet it are the ones that count */
 	const struct prices *prices;
 	struct intern *texts; /* takes the text that the dataset does not hold */
 	bool is_transient;    /* a run's id and times need last only until the next run's */
 
 	bool has_time_without_group;
 	MAP(const char *) groups, holders; /* as far as they were looked up */
+	MAP(int64_t) grants;
 	struct time_text times[2];
 	struct buffer scratch;
 };
@@ -59,6 +59,12 @@ static inline enum key_stage key_stage(const struct key *key)
 	if (key->is_time)
 		return STAGE_STEP;
 	return key->is_price ? STAGE_PRICE : STAGE_PIECE;
+}
+
+/* Whether a condition on it leaves out jobs that shared the capacity. */
+static inline bool key_picks_jobs(const struct key *key)
+{
+	return !key->is_node && !key->is_time;
 }
 
 static inline bool key_names_dates(const struct key *key)
@@ -105,8 +111,6 @@ const char *key_cell_text(const struct cell *cell, struct buffer *scratch);
 const char *key_text(struct key_reader *reader, const struct key *key, const char *name);
 /* The same, but NULL if no cell can have held it so far. */
 const char *key_find_text(const struct key_reader *reader, const struct key *key, const char *name);
-/* The budget for a cell of the budgets' key: its own, or if it never has one the blank row. */
-const struct rule *key_budget(const struct key_reader *reader, const struct cell *cell);
 void key_reader_release(struct key_reader *reader);
 
 /* owners.c: the fill() of the keys that follow the account tree. */

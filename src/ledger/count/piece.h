@@ -20,9 +20,10 @@ struct step {
 	struct window dates;		     /* as far as the keys that name dates stay the same */
 	const char *labels[TIME_UNIT_COUNT]; /* as far as keys or conditions have them */
 	int64_t priced_since;
-	size_t era;	 /* of the account tree */
-	bool is_counted; /* it passes the conditions */
-	uint32_t row;	 /* from 1, once it has a piece, if the only key is one of time */
+	size_t era;	   /* of the account tree */
+	bool is_counted;   /* it passes the conditions */
+	uint32_t row;	   /* from 1, once it has a piece, if the only key is one of time */
+	int64_t budget_at; /* the budgets of this instant are its own */
 };
 
 enum piece_kind {

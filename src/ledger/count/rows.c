@@ -54,30 +54,28 @@ static bool has_text(const struct cell *cell)
 
 const struct row *tally_find_row(const struct tally *tally, const struct cell *keys)
 {
-	struct cell own[MOST_KEYS];
+	struct cell own[MOST_KEY_CELLS], *cell = own;
 	uint64_t words[MOST_KEYS];
 
-	for (size_t i = 0; i < tally->request.keys.count; i++) {
-		own[i] = keys[i];
-		if (!has_text(&own[i]))
-			continue;
-		own[i].text =
-			key_find_text(&tally->reader, tally->request.keys.items[i], keys[i].text);
-		if (!own[i].text)
+	memcpy(own, keys, tally->width * sizeof(*own));
+	VECTOR_EACH(key, &tally->request.keys) {
+		if (has_text(cell) &&
+		    !(cell->text = key_find_text(&tally->reader, *key, cell->text)))
 			return NULL;
+		cell += key_width(*key);
 	}
 	return MAP_FIND(&tally->rows, identify(tally, own, NULL, words));
 }
 
 void tally_add_row(struct tally *tally, const struct cell *keys, const struct step *step)
 {
-	struct cell own[MOST_KEYS];
+	struct cell own[MOST_KEY_CELLS], *cell = own;
 
-	for (size_t i = 0; i < tally->request.keys.count; i++) {
-		own[i] = keys[i];
-		if (has_text(&own[i]))
-			own[i].text = key_text(&tally->reader, tally->request.keys.items[i],
-					       keys[i].text);
+	memcpy(own, keys, tally->width * sizeof(*own));
+	VECTOR_EACH(key, &tally->request.keys) {
+		if (has_text(cell))
+			cell->text = key_text(&tally->reader, *key, cell->text);
+		cell += key_width(*key);
 	}
 	add_row(tally, own, step, NULL);
 }
