@@ -1,6 +1,9 @@
 /* The option tables that the reporting commands share. */
 #include "cli/option_tables.h"
 
+#include <pwd.h>
+#include <unistd.h>
+
 #include "cli/completion.h"
 #include "cli/options.h"
 #include "gpuacct/base/duration.h"
@@ -147,6 +150,17 @@ static int take_reply_to(void *reply_to, const char *value, struct error *err)
 	return mail_check_reply_to(value, err) < 0 ? -1 : take_text(reply_to, value, err);
 }
 
+static int take_caller(void *users, const char *value, struct error *err)
+{
+	const struct passwd *caller = getpwuid(geteuid());
+
+	(void)value;
+	if (!caller)
+		return error_usage(err, "user %u has no name here; give -u", (unsigned)geteuid());
+	intern_add_string(users, caller->pw_name);
+	return 0;
+}
+
 static const struct option_row period_rows[] = {
 	{ "since", 0, "TIME", "instead of PERIOD: 2025-03-03[T08:00] or @EPOCH", take_text,
 	  .at = SETTING(since), .is_rare = true },
@@ -173,6 +187,8 @@ static const struct option_row filter_rows[] = {
 	{ "account", 'A', "LIST", "these accounts and their sub-accounts", take_names,
 	  .at = SETTING(names[FACET_ACCOUNT]) },
 	{ "user", 'u', "LIST", "these users", take_names, .at = SETTING(names[FACET_USER]) },
+	{ "me", 0, NULL, "-u with your own name", take_caller, .at = SETTING(names[FACET_USER]),
+	  .is_rare = true },
 	{ "qos", 0, "LIST", "these qualities of service", take_names,
 	  .at = SETTING(names[FACET_QOS]), .is_rare = true },
 	{ "gpu-type", 0, "LIST", "these types of GPU", take_names,

@@ -174,7 +174,9 @@ static int make_each(struct statement_run *run, struct error *err)
 
 	list_statements(run);
 	run->maker = statement_maker_new(&request->data, &request->question, &run->settings->plan,
-					 &request->report);
+					 &request->report, err);
+	if (!run->maker)
+		return -1;
 	run->slots = memory_zeroed(POOL_SLOTS(threads), sizeof(*run->slots));
 	ordered_pool_run(&pool, threads);
 	return run->has_failed ? -1 : check_addresses(run, err);

@@ -17,6 +17,8 @@ void columns_lay_out(const struct plan *plan, struct report *report)
 		add_columns(report, (*key)->columns ? (*key)->columns : &(*key)->column,
 			    key_width(*key));
 	report->key_count = report->columns.count;
+	report->budget_key =
+		plan->tables.budgets.path ? budgets_place(&plan->tables, &plan->keys) : SIZE_MAX;
 	add_columns(report, standard_columns, STANDARD_COLUMN_COUNT);
 	for (size_t i = 0; i < MEASURE_COUNT; i++)
 		if (plan_measures(plan) & BIT(i))
@@ -73,7 +75,8 @@ static int find_column(const struct report *report, struct named_column *named, 
 		size_t distance = distance_to(named->name, name, &is_in_hours);
 
 		if (distance < least || (distance == least && named->is_in_hours)) {
-			*named = (struct named_column){ named->name, i, is_in_hours };
+			*named = (struct named_column){ named->name, i, is_in_hours,
+							report->columns.items[i].topic };
 			least = distance;
 		}
 		buffer_join(&names, ", ", name);

@@ -23,7 +23,7 @@ int compare_count(struct comparison *earlier, const struct ground *ground, const
 	struct tally_request request = own->request;
 
 	request.needs = request.fields = 0;
-	request.budget_period = question->period.window;
+	request.budget_period = question_so_far(own->question);
 	if (ground_count(ground, own->data, request, &earlier->tally, &earlier->warnings, err) < 0)
 		return error_prefix(err, "for the earlier period %s", question->period.label);
 	ground_warn(ground, &earlier->tally, plan, report->scope, &earlier->warnings);

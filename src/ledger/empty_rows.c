@@ -1,9 +1,12 @@
 #include "ledger/empty_rows.h"
 
+#include "ledger/count/budgets.h"
+
 /* Add the row for each step in which `present`, unless NULL, has GPUs. Other keys are filled. */
 static void add_over_time(struct tally *tally, struct cell *cells, const struct level *present)
 {
 	const struct keys *keys = &tally->request.keys;
+	const struct tables *tables = tally->request.tables;
 
 	VECTOR_EACH(step, &tally->steps) {
 		if (!step->is_counted ||
@@ -13,6 +16,15 @@ static void add_over_time(struct tally *tally, struct cell *cells, const struct 
 			if (keys->items[i]->is_time)
 				keys->items[i]->fill(&tally->reader, keys->items[i],
 						     &(struct piece){ .step = step }, &cells[i]);
+		if (keys_have(keys, grant_key.name)) {
+			const struct rule *grant = budgets_find(
+				tables, &cells[budgets_place(tables, keys)], step->window);
+
+			/* Only use makes a row for the time between grants. */
+			if (grant == &no_grant)
+				continue;
+			cells[keys->count - 1] = budgets_cell(tables, grant);
+		}
 		tally_add_row(tally, cells, step);
 	}
 }
@@ -36,7 +48,7 @@ static void add_idle_capacity(struct tally *tally, const struct span_group *grou
 	for (size_t i = 0; i < tally->request.keys.count; i++) {
 		const struct key *key = tally->request.keys.items[i];
 
-		if (key->is_time)
+		if (key->is_time || key == &grant_key)
 			continue;
 		cells[i] = cell_text(group->names[__builtin_ctz(key_split(key))]);
 		if (key->facet)
@@ -46,59 +58,14 @@ static void add_idle_capacity(struct tally *tally, const struct span_group *grou
 	add_over_time(tally, cells, &group->levels[SPAN_PRESENT]);
 }
 
-void empty_rows_add_budget(struct tally *tally, const struct condition *statement, const char *name)
+void empty_rows_add(struct tally *tally, const struct available *available)
 {
-	const struct key *key = tally->request.keys.items[0];
-	const struct account_place place = { &tally->data->accounts, "",
-					     tally->question->period.window.since };
-	struct cell cell = cell_integer(0);
-
-	if (statement ? !intern_has(&statement->values, name)
-		      : key->facet && !filter_takes_in(&tally->question->filter, key_facet(key),
-						       name, place))
-		return;
-	if (!key->is_integer || !span_to_number(span_of(name), &cell.integer))
-		cell = cell_text(name);
-	tally_add_row(tally, &cell, tally->steps.items);
-}
-
-static const struct rule *budget_named(const struct tally *tally, const char *name)
-{
-	return key_budget(&tally->reader, &(struct cell){ CELL_TEXT, .text = name });
-}
-
-/* A statement can have only its own, so it need not look at everybody's. */
-static void add_unused_budgets(struct tally *tally, const struct condition *statement)
-{
-	const struct rules *budgets = &tally->request.tables->budgets;
-	const struct rule *first =
-		statement ? budget_named(tally, intern_string(&statement->values, 1))
-			  : budgets->rules.items;
-	const size_t count = statement ? first != NULL : budgets->rules.count;
-	OWNED bool *is_used = memory_zeroed(count, sizeof(*is_used));
-
-	VECTOR_EACH(row, &tally->rows) {
-		const struct rule *budget = key_budget(&tally->reader, row->keys);
-
-		if (budget && count && (size_t)(budget - first) < count)
-			is_used[budget - first] = true;
-	}
-	for (size_t i = 0; i < count; i++) {
-		const char *name = intern_string(&budgets->names, first[i].name);
-
-		if (*name && !is_used[i] && budget_named(tally, name) == &first[i])
-			empty_rows_add_budget(tally, statement, name);
-	}
-}
-
-void empty_rows_add(struct tally *tally, const struct available *available,
-		    const struct condition *statement)
-{
-	const size_t count = tally->request.keys.count;
+	const struct keys *keys = &tally->request.keys;
+	const size_t count = keys->count - keys_have(keys, grant_key.name);
 	struct cell cells[MOST_KEYS];
 	size_t time_keys = 0;
 
-	VECTOR_EACH(key, &tally->request.keys)
+	VECTOR_EACH(key, keys)
 		time_keys += (*key)->is_time;
 	if (time_keys == count)
 		add_over_time(tally, cells, NULL);
@@ -106,6 +73,4 @@ void empty_rows_add(struct tally *tally, const struct available *available,
 		 available->resolved.is_known && !(available->splits & ~available->resolved.facets))
 		VECTOR_EACH(group, &available->groups)
 			add_idle_capacity(tally, group);
-	if (tally->request.tables->budgets.path && time_keys == 0)
-		add_unused_budgets(tally, statement);
 }

@@ -14,14 +14,17 @@ static void ground_make(struct ground *ground, const struct dataset *data, const
 		node_sizes_make(&ground->nodes, data, &ground->question);
 }
 
-void grounds_make(struct grounds *grounds, const struct dataset *data,
-		  const struct question *question, const struct plan *plan)
+int grounds_make(struct grounds *grounds, const struct dataset *data,
+		 const struct question *question, const struct plan *plan, struct error *err)
 {
 	*grounds = (struct grounds){ .own.question = *question, .earlier.question = *question };
 	grounds->earlier.question.period = plan->earlier;
 	ground_make(&grounds->own, data, plan, plan_capacity_facets(plan));
 	if (plan->compares)
 		ground_make(&grounds->earlier, data, plan, 0);
+	return plan->tables.budgets.path
+		       ? spending_count(&grounds->spending, data, question, plan, err)
+		       : 0;
 }
 
 void ground_release(struct ground *ground)
@@ -35,6 +38,7 @@ void grounds_release(struct grounds *grounds)
 {
 	ground_release(&grounds->own);
 	ground_release(&grounds->earlier);
+	spending_release(&grounds->spending);
 }
 
 int ground_count(const struct ground *ground, const struct dataset *data,

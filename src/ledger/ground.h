@@ -1,8 +1,8 @@
 /* What holds for a period, whoever's runs are counted in it. All statements share it. */
 #pragma once
 
-#include "gpuacct/ledger/plan.h"
 #include "ledger/available.h"
+#include "ledger/spending.h"
 
 struct ground {
 	struct question question;
@@ -12,13 +12,15 @@ struct ground {
 	struct node_sizes nodes;
 };
 
-/* The report's own period, and that of --compare. */
+/* The report's own period, that of --compare, and what was spent of the budgets. */
 struct grounds {
 	struct ground own, earlier;
+	struct spending spending;
 };
 
-void grounds_make(struct grounds *grounds, const struct dataset *data,
-		  const struct question *question, const struct plan *plan);
+/* They must not move. Release them after a failure too. */
+int grounds_make(struct grounds *grounds, const struct dataset *data,
+		 const struct question *question, const struct plan *plan, struct error *err);
 void ground_release(struct ground *ground);
 void grounds_release(struct grounds *grounds);
 

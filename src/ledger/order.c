@@ -1,7 +1,5 @@
 #include "ledger/order.h"
 
-#include <math.h>
-
 /* What the rows are ranked by. */
 struct ranking {
 	const struct tally *tally;
@@ -19,7 +17,7 @@ static int by_size(const struct ranking *ranking, const struct row *a, const str
 /* As people count: Mon before Fri, gpu9 before gpu10, and unknown last. */
 static int by_key(const struct key *key, const struct cell *a, const struct cell *b)
 {
-	if (a->kind != b->kind)
+	if (a->kind != b->kind || a->kind == CELL_UNKNOWN)
 		return -key_cells_compare(a, b, 1);
 	/* The texts of times are out of order in the hour that the clocks repeat. */
 	if (key->is_per_run && a->instant != b->instant)
@@ -70,7 +68,7 @@ static double value_of(struct cell cell)
 	case CELL_MONEY:
 		return (double)cell.integer / 100;
 	default:
-		return -INFINITY;
+		return cell_is_boundless(cell) ? INFINITY : -INFINITY;
 	}
 }
 
@@ -107,14 +105,17 @@ struct order order_rows(const struct plan *plan, const struct measuring *measuri
 	struct ranking ranking = ranking_for(plan, tally);
 	OWNED struct cell *cells =
 		memory_zeroed(measuring->ends[MEASURE_COUNT - 1], sizeof(*cells));
-	struct order order = { memory_zeroed(tally->rows.count, sizeof(*order.items)), 0,
-			       measuring_owner(measuring, plan->sort.index) |
-				       measuring_owner(measuring, plan->over.index) };
+	struct order order = { memory_zeroed(tally->rows.count, sizeof(*order.items)),
+			       .ranked_by = measuring_owner(measuring, plan->sort.index) |
+					    measuring_owner(measuring, plan->over.index) };
 
 	VECTOR_EACH(row, &tally->rows) {
 		measuring_fill(measuring, order.ranked_by, row, cells);
 		row->is_folded =
 			plan->over.name.ptr && !order_is_over(plan, cells[plan->over.index]);
+		order.has_any_over |= !row->is_folded;
+		/* A statement is picked whole. */
+		row->is_folded &= !plan->statement;
 		/* A key's cell is left unknown here, and so ranks all rows alike. */
 		if (!row->is_folded)
 			order.items[order.count++] =

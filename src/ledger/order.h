@@ -13,6 +13,7 @@ struct ranked {
 struct order {
 	struct ranked *items; /* the rows that are shown */
 	size_t count;
+	bool has_any_over;
 	unsigned ranked_by; /* BIT(number) of the measures that were worked out for every row */
 };
 

@@ -122,6 +122,9 @@ struct tally_request plan_request(const struct plan *plan)
 					 .is_unclipped = plan->is_unclipped,
 					 .year_starts = plan->year_starts };
 
+	/* The report that lists the statements has one row a name. */
+	if (plan->tables.has_grants && (!plan->each || plan->statement))
+		request.keys.items[request.keys.count++] = &grant_key;
 	for (size_t i = 0; i < MEASURE_COUNT; i++) {
 		if (!(plan_measures(plan) & BIT(i)))
 			continue;
@@ -203,14 +206,8 @@ struct window plan_grants_reach(const struct plan *plan, struct window period)
 	const struct rules *budgets = &plan->tables.budgets;
 	struct window reach = period;
 
-	VECTOR_EACH(series, &budgets->series) {
-		const struct rule *last = NULL;
-
-		for (size_t i = series->first; i < series->end; i++)
-			if (budgets->rules.items[i].from < period.until)
-				last = &budgets->rules.items[i];
-		if (last && last->until > period.since)
-			reach.since = LESSER(reach.since, last->from);
-	}
+	VECTOR_EACH(grant, &budgets->rules)
+		if (grant->until > period.since)
+			reach.since = LESSER(reach.since, grant->from);
 	return reach;
 }

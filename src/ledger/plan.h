@@ -11,6 +11,11 @@ unsigned plan_measures(const struct plan *plan); /* also those that its tables i
 /* All of the request that does not depend on the period. */
 struct tally_request plan_request(const struct plan *plan);
 
+static inline bool plan_alerts_on_budgets(const struct plan *plan)
+{
+	return plan->over.name.ptr && plan->over.topic == TOPIC_BUDGET;
+}
+
 /* columns.c */
 void columns_lay_out(const struct plan *plan, struct report *report);
 int columns_find_named(struct plan *plan, struct error *err);

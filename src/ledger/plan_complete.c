@@ -62,12 +62,56 @@ static int complete_each(struct plan *plan, struct error *err)
 				   "--each %s, give budgets by %s",
 				   tables->budgets.path, tables->budget_key, plan->each->name,
 				   plan->each->name);
-	if (tables->budgets.path && plan->each == key_named(budget_account_key.name))
-		plan->each = &budget_account_key;
+	if (tables->budgets.path)
+		plan->each = budgets_key(tables);
 	if (plan->keys.count == 0 && !tables->budgets.path &&
 	    (!tables->groups.path || plan->each == key_named("group")))
 		plan->keys.items[plan->keys.count++] = key_named("user");
 	return 0;
+}
+
+/* A table may say 7 for the hour 07, as --where may. */
+static int respell_budgets(struct rules *budgets, const struct key *key, struct error *err)
+{
+	VECTOR_EACH(rule, &budgets->rules) {
+		SCOPED(buffer) spelt = { 0 };
+		OWNED char *lower = NULL;
+
+		if (!rule->name || !key->spell(intern_span(&budgets->names, rule->name), &spelt))
+			continue;
+		lower = span_copy_lower(buffer_span(&spelt));
+		rule->name = intern_add(&budgets->names, buffer_span(&spelt));
+		rule->selectors[key_selector(key->name)] =
+			intern_add_string(&budgets->names, lower);
+	}
+	return rules_index(budgets, err);
+}
+
+static int complete_budgets(struct plan *plan, struct error *err)
+{
+	struct tables *tables = &plan->tables;
+	const struct key *key = budgets_key(tables);
+
+	if (budgets_place(tables, &plan->keys) == keys_width(&plan->keys)) {
+		if (plan->keys.count && !plan->each)
+			return error_usage(err,
+					   "%s has a budget for each %s; give that key too, as in "
+					   "--by %s,%s",
+					   tables->budgets.path, key->name, key->name,
+					   plan->keys.items[0]->name);
+		plan->keys.items[plan->keys.count++] = key;
+	}
+	VECTOR_EACH(given, &plan->keys)
+		if (*given == key_named(key->name))
+			*given = key;
+	if (tables->budget_is_cost && !tables->rates.path)
+		return error_usage(err, "%s has budgets in money; give --rates too",
+				   tables->budgets.path);
+	if (tables->has_grants && key->is_time)
+		return error_set(err,
+				 "%s: a budget for a %s has its dates already; remove from and to",
+				 tables->budgets.path, key->name);
+	return key->spell ? respell_budgets(&tables->budgets, key, err) : 0;
 }
 
 int plan_complete(struct plan *plan, struct error *err)
@@ -86,24 +130,8 @@ int plan_complete(struct plan *plan, struct error *err)
 		return error_usage(err, "--show cost needs prices; give --rates");
 	if ((plan->measures & BIT(MEASURE_BUDGET)) && !tables->budgets.path)
 		return error_usage(err, "--show budget needs allowances; give --budgets");
-	if (tables->budgets.path) {
-		if (plan->keys.count == 0)
-			plan->keys.items[plan->keys.count++] = key_named(tables->budget_key);
-		if (plan->keys.count > 1 || !keys_have(&plan->keys, tables->budget_key))
-			return error_usage(
-				err, "%s has a budget for each %s; use it with --by %s alone",
-				tables->budgets.path, tables->budget_key, tables->budget_key);
-		if (tables->budget_is_cost && !tables->rates.path)
-			return error_usage(err, "%s has budgets in money; give --rates too",
-					   tables->budgets.path);
-		if (tables->has_grants && plan->keys.items[0]->is_time)
-			return error_set(
-				err,
-				"%s: a budget for a %s has its dates already; remove from and to",
-				tables->budgets.path, tables->budget_key);
-		if (keys_have(&plan->keys, budget_account_key.name))
-			plan->keys.items[0] = &budget_account_key;
-	}
+	if (tables->budgets.path && complete_budgets(plan, err) < 0)
+		return -1;
 	if (plan->keys.count == 0 && tables->groups.path)
 		plan->keys.items[plan->keys.count++] = key_named("group");
 	if (plan->keys.count == 0 && (plan_measures(plan) || plan->conditions.count ||

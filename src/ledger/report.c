@@ -1,9 +1,9 @@
 /* The order in which a report is made. */
 #include "ledger/report.h"
 
+#include "ledger/budget_doubts.h"
 #include "ledger/compare.h"
 #include "ledger/empty_rows.h"
-#include "ledger/grants.h"
 #include "ledger/order.h"
 #include "ledger/plan.h"
 #include "ledger/run_list.h"
@@ -17,7 +17,7 @@ struct ledger {
 	struct report *report;
 	struct tally tally;
 	struct comparison earlier;
-	struct grants grants;
+	struct budget_doubts budgets;
 	struct measuring measuring;
 	struct order order;
 };
@@ -26,19 +26,22 @@ static int count(struct ledger *ledger, const struct dataset *data, struct error
 {
 	const struct plan *plan = ledger->plan;
 	const struct ground *ground = &ledger->grounds->own;
+	const struct spending *spending = &ledger->grounds->spending;
 	struct report *report = ledger->report;
 	struct tally_request request = plan_request(plan);
 	struct tally *tally = &ledger->tally;
 
 	request.texts = &report->texts;
-	request.budget_period = report->period.window;
 	run_list_begin(plan, &request, report);
 	if (ground_count(ground, data, request, tally, &report->warnings, err) < 0 ||
 	    (plan->compares && compare_count(&ledger->earlier, &ledger->grounds->earlier, plan,
 					     tally, report, err) < 0))
 		return -1;
-	empty_rows_add(tally, &ground->available, plan->statement);
-	return plan->tables.has_grants ? grants_count(&ledger->grants, plan, tally, err) : 0;
+	empty_rows_add(tally, &ground->available);
+	if (!plan->tables.budgets.path)
+		return 0;
+	budget_rows_add(tally, spending, plan->statement, &ledger->budgets.shown);
+	return budget_doubts_find(&ledger->budgets, spending, tally, plan, report, err);
 }
 
 static int measure(struct ledger *ledger, struct error *err)
@@ -49,11 +52,11 @@ static int measure(struct ledger *ledger, struct error *err)
 		&ledger->grounds->own.available,
 		ledger->report->previous.gpu_seconds.kind == CELL_UNKNOWN ? NULL
 									  : &ledger->earlier.tally,
-		&ledger->grants.tally,
+		&ledger->grounds->spending,
+		ledger->budgets.known,
+		ledger->report->key_count,
 		plan_measures(plan),
 		warnings_lack_jobs(&ledger->report->warnings),
-		ledger->report->warnings.of[WARNING_PRIVATE_DATA].count ||
-			ledger->grants.warnings.of[WARNING_PRIVATE_DATA].count,
 		plan->wants_trend,
 	};
 
@@ -68,7 +71,8 @@ static void fill_rows(const struct ledger *ledger, struct report *report)
 	const struct tally *tally = &ledger->tally;
 	const size_t width = report->columns.count, shown = ledger->order.count;
 
-	report->has_none_over = ledger->plan->over.name.ptr && shown == 0;
+	report->has_none_over = ledger->plan->over.name.ptr && !ledger->order.has_any_over;
+	report->is_budget_alert = plan_alerts_on_budgets(ledger->plan) && !ledger->plan->statement;
 	report->has_others = shown < tally->rows.count;
 	report->row_count = shown + report->has_others;
 	report->cells = memory_resize(NULL, report->row_count, width * sizeof(struct cell));
@@ -77,9 +81,9 @@ static void fill_rows(const struct ledger *ledger, struct report *report)
 		struct cell *cells = &report->cells[i * width];
 
 		if (i < shown)
-			memcpy(cells, row->keys, tally->width * sizeof(*cells));
+			memcpy(cells, row->keys, report->key_count * sizeof(*cells));
 		else
-			keys_fill_others(&tally->request.keys, cells);
+			keys_fill_others(&ledger->plan->keys, cells);
 		measuring_fill(&ledger->measuring, ledger->measuring.counted.measures, row, cells);
 		measuring_warn(&ledger->measuring, ledger->measuring.counted.measures, row,
 			       &report->warnings);
@@ -105,9 +109,9 @@ static bool has_time_without_budget(const struct ledger *ledger)
 	if (!ledger->plan->tables.budgets.path)
 		return false;
 	VECTOR_EACH(row, &ledger->tally.rows) {
-		const struct rule *budget = key_budget(&ledger->tally.reader, row->keys);
+		const struct rule *budget = budgets_of_row(&ledger->tally, row).rule;
 
-		if (row_held(row) && !(budget && budget->name) &&
+		if ((row_held(row) || row->cost) && !(budget && budget->name) &&
 		    (!row->is_folded || (ledger->order.ranked_by & BIT(MEASURE_BUDGET))))
 			return true;
 	}
@@ -135,7 +139,7 @@ static void warn(const struct ledger *ledger, struct warnings *warnings)
 		warn_of_unmatched(&ledger->tally, plan->compares ? &ledger->earlier.tally : NULL,
 				  has_time_without_budget(ledger), warnings);
 	warn_of_folded_rows(ledger, warnings);
-	grants_warn(&ledger->grants, warnings);
+	budget_doubts_warn(&ledger->budgets, warnings);
 	if (plan->compares)
 		compare_warn(&ledger->earlier, warnings);
 }
@@ -181,7 +185,7 @@ int report_make(const struct dataset *data, const struct grounds *grounds, const
 	result = fill_report(&ledger, data, err);
 	free(ledger.order.items);
 	measuring_release(&ledger.measuring);
-	grants_release(&ledger.grants);
+	budget_doubts_release(&ledger.budgets);
 	tally_release(&ledger.earlier.tally);
 	tally_release(&ledger.tally);
 	return result;
@@ -203,7 +207,9 @@ int build_report(const struct dataset *data, const struct question *question,
 	}
 	if (keyed.keys.count == 0)
 		plan_add_key(&keyed, 0);
-	grounds_make(&grounds, data, question, &keyed);
+	*report = (struct report){ 0 };
+	if (grounds_make(&grounds, data, question, &keyed, err) < 0)
+		return -1;
 	result = report_make(data, &grounds, &keyed, report, err);
 	report->is_table = plan->keys.count > 0;
 	return result;

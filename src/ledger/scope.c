@@ -105,7 +105,7 @@ void scope_explain(const struct plan *plan, const struct dataset *data,
 		name_clusters(data, question, report);
 	report->leaves_out_jobs = facets & ~CAPACITY_FACETS;
 	VECTOR_EACH(condition, &plan->conditions)
-		report->leaves_out_jobs |= !condition->key->is_node && !condition->key->is_time;
+		report->leaves_out_jobs |= key_picks_jobs(condition->key);
 	if (plan->sort.name.ptr || plan->over.name.ptr)
 		report->sorted_by =
 			&report->columns

@@ -1,6 +1,7 @@
 #include "gpuacct/ledger/statements.h"
 
 #include "ledger/order.h"
+#include "ledger/plan.h"
 #include "ledger/report.h"
 #include "ledger/statement_runs.h"
 
@@ -22,14 +23,17 @@ struct statement_maker {
 
 struct statement_maker *statement_maker_new(const struct dataset *data,
 					    const struct question *question,
-					    const struct plan *plan, const struct report *whole)
+					    const struct plan *plan, const struct report *whole,
+					    struct error *err)
 {
 	struct statement_maker *maker = memory_zeroed(1, sizeof(*maker));
 
 	*maker = (struct statement_maker){ data, plan, whole,
 					   .places = statement_runs_find(data, plan, whole) };
-	grounds_make(&maker->grounds, data, question, plan);
-	return maker;
+	if (grounds_make(&maker->grounds, data, question, plan, err) == 0)
+		return maker;
+	statement_maker_free(maker);
+	return NULL;
 }
 
 static void conceal_warnings(struct warnings *warnings, const struct warnings *whole)
@@ -41,10 +45,7 @@ static void conceal_warnings(struct warnings *warnings, const struct warnings *w
 			warnings->of[code] = (struct warning){ .count = 1 };
 }
 
-/*
- * A statement's share of itself says nothing, and a budget has no total. Both are taken from its
- * row of the whole report.
- */
+/* A statement's share of itself says nothing, so that is taken from its row of the whole report. */
 static bool is_picked(const struct statement_maker *maker, size_t row, const struct report *report)
 {
 	const size_t measure = maker->plan->over.index - report->key_count;
@@ -67,7 +68,9 @@ int statement_build(const struct statement_maker *maker, size_t row, struct repo
 	*own = (struct condition){ .key = plan.each };
 	intern_add_string(&own->values, name);
 	plan.statement = own;
-	plan.over = (struct named_column){ 0 };
+	/* A budget has no total, so any of its rows picks a statement. */
+	if (!plan_alerts_on_budgets(&plan))
+		plan.over = (struct named_column){ 0 };
 	statement_view_make(&view, maker->data, &maker->places[row]);
 	result = report_make(&view, &maker->grounds, &plan, report, err);
 	statement_view_release(&view);
@@ -76,7 +79,8 @@ int statement_build(const struct statement_maker *maker, size_t row, struct repo
 		return error_prefix(err, "%s %.80s", plan.each->name, name);
 
 	report->statement = (struct report_statement){ plan.each->name, name };
-	report->has_none_over = maker->plan->over.name.ptr && !is_picked(maker, row, report);
+	if (maker->plan->over.name.ptr && !plan.over.name.ptr)
+		report->has_none_over = !is_picked(maker, row, report);
 	/* An admin's reason may name somebody. */
 	VECTOR_EACH(outage, &report->outages)
 		outage->reason = NULL;

@@ -56,7 +56,7 @@ static bool cell_says_nothing(const struct report *report, size_t index, struct 
 	if (index == report->key_count + COLUMN_RUNS)
 		return cell.integer == 1 || is_others;
 	if (cell.kind == CELL_UNKNOWN)
-		return true;
+		return !cell_is_boundless(cell);
 	return column->is_shared && in_first_row.kind == CELL_INTEGER &&
 	       cell.integer == in_first_row.integer;
 }

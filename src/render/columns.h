@@ -16,6 +16,13 @@ bool column_is_text(const struct report *report, size_t column);
 /* Whether it tells what a row is. */
 bool column_names_row(const struct report *report, size_t column);
 
+/* The cost, and what is left of a budget: what the reader of a bill or a balance came for. */
+static inline bool column_is_bottom_line(const struct column *column)
+{
+	return column->topic == TOPIC_COST ? column->is_figure
+					   : column->topic == TOPIC_BUDGET && column->is_chief;
+}
+
 /* For each column, whether a reader learns nothing from it. The caller frees the array. */
 bool *columns_saying_nothing(const struct report *report);
 

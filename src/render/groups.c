@@ -21,6 +21,21 @@ static struct group *group_of(struct groups *groups, const struct report *report
 	return group;
 }
 
+/* Equal cells are of one budget, since no two grants of a name have the same dates. */
+static void share_budget(struct group *group, const struct report *report, const struct cell *cells)
+{
+	if (group->rows.count == 0)
+		group->has_budget = report->budget_key == 0;
+	for (size_t i = report->key_count; i < report->columns.count; i++) {
+		if (report->columns.items[i].topic != TOPIC_BUDGET)
+			continue;
+		if (group->rows.count == 0)
+			group->sums[i] = cells[i];
+		group->has_budget &= group->sums[i].kind == cells[i].kind &&
+				     group->sums[i].integer == cells[i].integer;
+	}
+}
+
 /* A sum with an unknown part is unknown. */
 static void add_row(struct groups *groups, const struct report *report, size_t row)
 {
@@ -37,6 +52,7 @@ static void add_row(struct groups *groups, const struct report *report, size_t r
 		else
 			group->sums[i].integer += cells[i].integer;
 	}
+	share_budget(group, report, cells);
 	group->gpu_seconds += row_seconds(report, cells);
 	*VECTOR_PUSH(&group->rows) = row;
 }

@@ -194,9 +194,10 @@ static void add_budget_facts(struct facts *facts)
 	add_fact(facts, "Budget", lead_budget_cell(report, BUDGET_ALLOWED), UNIT_HOURS);
 	add_date_fact(facts, "First day", BUDGET_FROM);
 	add_date_fact(facts, "Last day", BUDGET_TO);
-	/* The date is an estimate, which is no use once it has happened. */
-	if (!is_overspent)
-		add_date_fact(facts, "Due to run out", BUDGET_RUNS_OUT);
+	add_date_fact(facts,
+		      lead_budget_cell(report, BUDGET_USED_PERCENT).real >= 100 ? "Ran out"
+										: "Due to run out",
+		      BUDGET_RUNS_OUT);
 }
 
 static void add_capacity_facts(struct facts *facts)

@@ -37,7 +37,9 @@ static void add_cell_text(struct buffer *out, const struct report *report, size_
 {
 	if (column_add_date(out, report, &report->columns.items[column], cell))
 		return;
-	if (cell.kind == CELL_MONEY || cell.kind == CELL_NUMERAL)
+	if (cell_is_boundless(cell))
+		buffer_add_string(out, "overspent");
+	else if (cell.kind == CELL_MONEY || cell.kind == CELL_NUMERAL)
 		cell_add_money(out, cell, report->wording.currency);
 	else
 		cell_add_grouped(out, cell, report->columns.items[column].unit);
@@ -328,6 +330,10 @@ static void add_bar(struct markup *markup, const struct html_table *table, const
 	const struct cell cell = cells[bar_column(table)];
 	struct layers layers = { .of[PAINT_USED] = bar_value(table, cells) };
 
+	if (cell_is_boundless(cell)) {
+		chart_add_bar(markup, &(struct layers){ .of[PAINT_EXCESS] = 1 }, 1, NULL);
+		return;
+	}
 	if (bars_are_gauges(table) && cell.kind == CELL_REAL) {
 		chart_add_gauge(markup, PAINT_USED, cell.real, cell.real);
 		return;
@@ -356,7 +362,7 @@ static void word_cell(struct markup *markup, const struct html_table *table,
 		buffer_add_string(&markup->text, "Total");
 	else if (cell.kind == CELL_TEXT && markup->is_mail && strlen(cell.text) > MAIL_LONGEST_NAME)
 		text_add_start(&markup->text, span_of(cell.text), MAIL_LONGEST_NAME);
-	else if (cell.kind != CELL_UNKNOWN || line == LINE_ROW)
+	else if (cell.kind != CELL_UNKNOWN || cell_is_boundless(cell) || line == LINE_ROW)
 		add_cell_text(&markup->text, table->report, column, cell);
 }
 
@@ -368,9 +374,13 @@ static enum look look_of(const struct html_lane *lane, const struct buffer *text
 	return text->len > LONGEST_UNBROKEN_NAME ? LOOK_LONG_NAME : LOOK_NAME;
 }
 
+/* A balance that a group's rows share stands once, on the group's line. */
 static void add_line(struct markup *markup, const struct html_table *table,
-		     const struct cell *cells, enum line line)
+		     const struct cell *cells, enum line line, bool has_budget)
 {
+	const struct column *columns = table->report->columns.items;
+	const bool has_bar =
+		columns[bar_column(table)].topic == TOPIC_BUDGET ? has_budget : line == LINE_ROW;
 	const bool is_member = line == LINE_ROW && table->groups.all.count;
 	const char *weight = line == LINE_ROW ? "" : "font-weight:bold";
 
@@ -384,11 +394,12 @@ static void add_line(struct markup *markup, const struct html_table *table,
 
 		if (lane == table->lanes.items + table->key_lanes && bar_percent(table)) {
 			markup_open(markup, LOOK_BAR);
-			if (line == LINE_ROW)
+			if (has_bar)
 				add_bar(markup, table, cells);
 			markup_close(markup, LOOK_BAR);
 		}
-		word_cell(markup, table, lane, cells, line);
+		if (has_budget || columns[lane->column].topic != TOPIC_BUDGET)
+			word_cell(markup, table, lane, cells, line);
 		look = look_of(lane, &markup->text);
 		markup_begin(markup, look, class_of(lane),
 			     is_member && lane == table->lanes.items ? "padding-left:18px"
@@ -403,13 +414,13 @@ static void add_line(struct markup *markup, const struct html_table *table,
 static void add_rows(struct markup *markup, const struct html_table *table, size_t count)
 {
 	for (size_t row = 0; row < count && table->groups.all.count == 0; row++)
-		add_line(markup, table, report_row(table->report, row), LINE_ROW);
+		add_line(markup, table, report_row(table->report, row), LINE_ROW, true);
 	VECTOR_EACH(group, &table->groups.all) {
 		if (count > 0)
-			add_line(markup, table, group->sums, LINE_SUBTOTAL);
+			add_line(markup, table, group->sums, LINE_SUBTOTAL, group->has_budget);
 		for (size_t i = 0; i < group->rows.count && count > 0; i++, count--)
 			add_line(markup, table, report_row(table->report, group->rows.items[i]),
-				 LINE_ROW);
+				 LINE_ROW, !group->has_budget);
 	}
 }
 
@@ -441,7 +452,7 @@ void html_table_add(struct markup *markup, const struct html_table *table, size_
 	 * Not in a <tfoot>, which would be printed under every page as if it were that page's sum.
 	 */
 	if (report->row_count > 1)
-		add_line(markup, table, report->totals, LINE_TOTAL);
+		add_line(markup, table, report->totals, LINE_TOTAL, false);
 	markup_close(markup, LOOK_TABLE);
 	markup_close(markup, LOOK_SCROLLER);
 }

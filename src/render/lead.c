@@ -23,7 +23,7 @@ bool lead_has_gaps(const struct report *report)
 
 struct cell lead_budget_cell(const struct report *report, size_t place)
 {
-	return report->row_count == 1
+	return report->has_one_budget
 		       ? column_cell(report, report_row(report, 0), TOPIC_BUDGET, place)
 		       : (struct cell){ 0 };
 }

@@ -7,7 +7,7 @@ enum lead {
 	LEAD_USE, /* how full the GPUs were */
 	LEAD_HOURS,
 	LEAD_COST,
-	LEAD_BUDGET, /* how much of the one row's budget is spent */
+	LEAD_BUDGET, /* how much of the one budget is spent */
 };
 
 enum lead lead_of(const struct report *report);
@@ -18,7 +18,7 @@ bool lead_has_capacity(const struct report *report);
 /* Of a page: whether the sources lack the jobs of some of its time. */
 bool lead_has_gaps(const struct report *report);
 
-/* A cell of the row that has the budget, such as BUDGET_LEFT. */
+/* A cell of the one budget that all rows share, such as BUDGET_LEFT. */
 struct cell lead_budget_cell(const struct report *report, size_t place);
 
 /* Of all the rows. Unknown if the report is not priced. */

@@ -6,11 +6,14 @@
  */
 #include <stdio.h>
 
+#include "gpuacct/base/map.h"
 #include "gpuacct/render/format.h"
 #include "render/cell.h"
+#include "render/columns.h"
 
 /* Before the key of --each. The rows may have that key too, and a user an account's name. */
 #define STATEMENT_LABEL "statement_"
+#define GRANT_LABEL "budget_from"
 
 struct exposition {
 	const struct report *report;
@@ -91,8 +94,8 @@ int series_labels_add(struct series_labels *labels, const char *text, struct err
 			"Prometheus takes no label \"%.*s\"; use letters, digits and _, and "
 			"begin with a letter",
 			SPAN_SHOWN(name));
-	if (span_is(name, "code") || span_is(name, "row") || span_starts(name, STATEMENT_LABEL) ||
-	    intern_find(&labels->names, name))
+	if (span_is(name, "code") || span_is(name, "row") || span_is(name, GRANT_LABEL) ||
+	    span_starts(name, STATEMENT_LABEL) || intern_find(&labels->names, name))
 		return error_usage(err, "there is a label %.*s already; use another name",
 				   SPAN_SHOWN(name));
 	add_label(&labels->text, intern_keep(&labels->names, name), cell_text(value.ptr));
@@ -170,24 +173,51 @@ static void add_overall(struct exposition *exposition)
 				   report->totals[i]);
 }
 
+static void label_keys(const struct report *report, size_t row, struct buffer *labels)
+{
+	buffer_reset(labels);
+	for (size_t i = 0; i < report->key_count; i++)
+		add_label(labels, report->columns.items[i].name, report_row(report, row)[i]);
+}
+
+static struct cell grant_of(const struct report *report, size_t row)
+{
+	return column_cell(report, report_row(report, row), TOPIC_BUDGET, BUDGET_FROM);
+}
+
 /*
- * Give each row its labels, as number ROW + 1 in `series`. The exporter would
- * drop a row that looks like another, as a group named "(others)" can, so that
- * one gets its number as a further label.
+ * Give each row its labels, as number ROW + 1 in `series`. Of a name's several grants the latest
+ * has the name's own series, and the others say which they are. The exporter would drop any other
+ * row that looks like another, as a group named "(others)" can, so that one gets its number.
  */
 static void label_rows(const struct report *report, struct intern *series)
 {
 	SCOPED(buffer) labels = { 0 };
+	MAP(int64_t) latest = { 0 };
 
 	for (size_t row = 0; row < report->row_count; row++) {
-		buffer_reset(&labels);
-		for (size_t i = 0; i < report->key_count; i++)
-			add_label(&labels, report->columns.items[i].name,
-				  report_row(report, row)[i]);
+		if (grant_of(report, row).kind == CELL_DATE) {
+			int64_t *day;
+
+			label_keys(report, row, &labels);
+			day = MAP_ADD(&latest, buffer_span(&labels), NULL);
+			*day = GREATER(*day, grant_of(report, row).integer);
+		}
+	}
+	for (size_t row = 0; row < report->row_count; row++) {
+		const struct cell from = grant_of(report, row);
+		const int64_t *day;
+
+		label_keys(report, row, &labels);
+		day = MAP_FIND(&latest, buffer_span(&labels));
+		if (day && *day != from.integer)
+			add_label(&labels, GRANT_LABEL,
+				  from.kind == CELL_DATE ? from : cell_text("none"));
 		if (labels.len == 0 || intern_find(series, buffer_span(&labels)))
 			add_label(&labels, "row", cell_integer((int64_t)row + 1));
 		intern_add(series, buffer_span(&labels));
 	}
+	MAP_RELEASE(&latest);
 }
 
 static void add_rows(struct exposition *exposition)

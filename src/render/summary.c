@@ -3,8 +3,14 @@
 #include <inttypes.h>
 
 #include "gpuacct/base/text.h"
+#include "gpuacct/render/format.h"
 #include "render/cell.h"
+#include "render/columns.h"
 #include "render/lead.h"
+
+enum {
+	MOST_BUDGETS_NAMED = 3
+};
 
 void summary_add_figure(struct buffer *out, const struct report *report)
 {
@@ -50,16 +56,46 @@ void summary_add_answer(struct buffer *out, const struct report *report)
 	buffer_add_byte(out, ')');
 }
 
+/* "account bio at 95.00%, art overspent and 3 more" */
+static void add_budgets_over(struct buffer *out, const struct report *report)
+{
+	SCOPED(intern) names = { 0 };
+	SCOPED(buffer) name = { 0 };
+
+	buffer_add_string(out, report->columns.items[report->budget_key].name);
+	for (size_t row = 0; row + report->has_others < report->row_count; row++) {
+		const struct cell *cells = report_row(report, row);
+		const struct cell used =
+			column_cell(report, cells, TOPIC_BUDGET, BUDGET_USED_PERCENT);
+		const uint32_t before = names.count;
+
+		buffer_reset(&name);
+		cell_add_plain(&name, cells[report->budget_key]);
+		if (intern_add(&names, buffer_span(&name)) <= before ||
+		    before >= MOST_BUDGETS_NAMED)
+			continue;
+		buffer_add_string(out, before ? ", " : " ");
+		text_add_start(out, buffer_span(&name), MAIL_LONGEST_NAME);
+		if (used.kind != CELL_UNKNOWN)
+			buffer_printf(out, " at %.2f%%", used.real);
+		else if (cell_is_boundless(used))
+			buffer_add_string(out, " overspent");
+	}
+	if (names.count > MOST_BUDGETS_NAMED)
+		buffer_printf(out, " and %u more", names.count - MOST_BUDGETS_NAMED);
+}
+
 void summary_add_subject(struct buffer *out, const struct report *report)
 {
 	const int64_t days = report->banner.days;
+	const bool is_alert = report->is_budget_alert && !report->has_none_over;
+	const char *usual = is_alert ? "GPU budget alert" : "GPU usage";
 
-	if (*report->scope) {
+	if (*report->scope && !is_alert) {
 		summary_add_answer(out, report);
 		return;
 	}
-	text_add_printable(out,
-			   span_of(report->wording.title ? report->wording.title : "GPU usage"));
+	text_add_printable(out, span_of(report->wording.title ? report->wording.title : usual));
 	buffer_add_string(out, ", ");
 	if (days > 0)
 		buffer_printf(
@@ -68,7 +104,7 @@ void summary_add_subject(struct buffer *out, const struct report *report)
 	else
 		buffer_add_string(out, report->period.label);
 	buffer_add_string(out, ": ");
-	summary_add_figure(out, report);
+	(is_alert ? add_budgets_over : summary_add_figure)(out, report);
 }
 
 void summary_add_change(struct buffer *out, const struct report *report)

@@ -243,6 +243,36 @@ static struct block block_from(const struct table *table, size_t first)
 	return block;
 }
 
+/* The last lane before `end` that is neither a name nor a bottom line, or 0. */
+static size_t lane_to_put_off(const struct table *table, size_t end)
+{
+	while (--end > 0) {
+		const size_t column = table->lanes.items[end].column;
+
+		if (!column_names_row(table->report, column) &&
+		    !column_is_bottom_line(&table->report->columns.items[column]))
+			break;
+	}
+	return end;
+}
+
+/* Other figures go on below, so that the cost and what is left stay beside the name. */
+static void keep_bottom_lines_up(struct table *table)
+{
+	struct lane *lanes = table->lanes.items;
+	size_t last = table->lanes.count - 1, spare;
+
+	while (last > 0 &&
+	       !column_is_bottom_line(&table->report->columns.items[lanes[last].column]))
+		last--;
+	for (; last >= block_from(table, 0).end && (spare = lane_to_put_off(table, last)); last--) {
+		const struct lane lane = lanes[spare];
+
+		memmove(&lanes[spare], &lanes[spare + 1], (last - spare) * sizeof(*lanes));
+		lanes[last] = lane;
+	}
+}
+
 static void set_colour(struct table *table, const char *colour)
 {
 	if (table->options->has_colour)
@@ -327,6 +357,7 @@ void table_add_aligned(const struct report *report, const struct render_options 
 			       .row_count = table_rows_shown(report, options) };
 
 	lay_out(&table);
+	keep_bottom_lines_up(&table);
 	for (struct block block = { 0 }; block.end < table.lanes.count;) {
 		buffer_add_string(out, block.end ? "\n" : "");
 		block = block_from(&table, block.end);

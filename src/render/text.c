@@ -5,6 +5,7 @@
 #include "gpuacct/input/cells.h"
 #include "gpuacct/render/summary.h"
 #include "render/cell.h"
+#include "render/columns.h"
 #include "render/dates.h"
 #include "render/outages.h"
 #include "render/table.h"
@@ -64,11 +65,24 @@ static void add_unknown(const struct report *report, const char *label, struct b
 		add_line(out, label, cell_hours(report->capacity.unknown_s), UNIT_HOURS);
 }
 
-static void add_footing(const struct report *report, struct buffer *out)
+/* Under a bill or a balance it would pass for the reader's own. */
+static bool tells_down_time(const struct report *report, const struct render_options *options)
+{
+	bool has_bottom_line = false, has_capacity = false;
+
+	VECTOR_EACH(column, &report->columns) {
+		has_bottom_line |= column_is_bottom_line(column);
+		has_capacity |= column->topic == TOPIC_CAPACITY;
+	}
+	return !options->is_terminal || !has_bottom_line || has_capacity;
+}
+
+static void add_footing(const struct report *report, const struct render_options *options,
+			struct buffer *out)
 {
 	add_line(out, "\nOverall GPU-Hours Used: ", cell_hours(report->gpu_seconds), UNIT_HOURS);
 	add_line(out, "Percentage of total:    ", report->used_percent, UNIT_PERCENT);
-	if (report->capacity.down_s > 0)
+	if (report->capacity.down_s > 0 && tells_down_time(report, options))
 		add_line(out, "GPU-Hours Down:         ", cell_hours(report->capacity.down_s),
 			 UNIT_HOURS);
 	add_unknown(report, "GPU-Hours Unknown:      ", out);
@@ -190,7 +204,7 @@ void render_text(const struct report *report, const struct render_options *optio
 	} else {
 		add_heading(report, options, out);
 		add_rows(report, options, out);
-		add_footing(report, out);
+		add_footing(report, options, out);
 	}
 	if (report->previous.is_asked && !is_personal) {
 		buffer_add_string(out,

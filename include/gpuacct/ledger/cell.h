@@ -1,6 +1,8 @@
 /* Typed cells, and the columns that say what they are. */
 #pragma once
 
+#include <math.h>
+
 #include "gpuacct/base/period.h"
 
 enum cell_kind {
@@ -103,6 +105,17 @@ static inline struct cell cell_real(double real)
 static inline struct cell cell_hours(int64_t seconds)
 {
 	return cell_real((double)seconds / 3600);
+}
+
+/* Some use of a budget of 0: no figure, but above every one. */
+static inline struct cell cell_boundless(void)
+{
+	return (struct cell){ .kind = CELL_UNKNOWN, .real = INFINITY };
+}
+
+static inline bool cell_is_boundless(struct cell cell)
+{
+	return cell.kind == CELL_UNKNOWN && cell.real == INFINITY;
 }
 
 /* Unknown if the whole is 0. */

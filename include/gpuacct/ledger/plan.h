@@ -11,6 +11,7 @@ struct named_column {
 	struct span name;
 	size_t index;
 	bool is_in_hours; /* the name has _hours for the column's _seconds */
+	enum column_topic topic;
 };
 
 /* How to add up. All zero is the list of users. */

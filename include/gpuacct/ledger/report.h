@@ -64,7 +64,7 @@ struct budget_step {
 	bool is_forecast; /* the step is still to come, and goes by the mean rate so far */
 };
 
-/* For the chart of a report whose one row has a budget. That row has the exact figures. */
+/* For the chart of a report with one budget. Its rows have the exact figures. */
 struct budget_trend {
 	bool is_money;
 	enum period_unit unit;
@@ -126,7 +126,13 @@ struct report {
 	struct cell used_percent; /* outside the gaps; unknown if no capacity is known there */
 
 	struct report_previous previous;
-	bool has_none_over; /* --over was given, and no row reaches it */
+	bool has_none_over;   /* --over was given, and no row reaches it */
+	bool is_budget_alert; /* it named a budget's column, and has folded the rest */
+
+	/* With budgets. */
+	size_t budget_key;    /* the column of their names; else SIZE_MAX */
+	bool has_one_budget;  /* all rows share one balance */
+	unsigned counts_past; /* BIT(facet) of the filters that some balance does not heed */
 
 	/* For --by node --show capacity. The unplanned come first, and of those the largest. */
 	bool lists_outages;

@@ -9,10 +9,11 @@
 
 struct statement_maker;
 
-/* All four must outlast it, and its statements. */
+/* All four must outlast it, and its statements. NULL on failure. */
 struct statement_maker *statement_maker_new(const struct dataset *data,
 					    const struct question *question,
-					    const struct plan *plan, const struct report *whole);
+					    const struct plan *plan, const struct report *whole,
+					    struct error *err);
 
 /*
  * Any thread may build a statement. `has_none_over` says that --over passes it by. Release the

@@ -80,19 +80,10 @@ const char *key_text(struct key_reader *reader, const struct key *key, const cha
 	return found ? found : intern_keep(reader->texts, span_of(*name ? name : UNKNOWN_NAME));
 }
 
-const struct rule *key_budget(const struct key_reader *reader, const struct cell *cell)
-{
-	SCOPED(buffer) scratch = { 0 };
-	const char *name = key_cell_text(cell, &scratch);
-
-	return tables_budget(reader->tables,
-			     tables_budget(reader->tables, name, ALL_TIME) ? name : NULL,
-			     reader->budget_period);
-}
-
 void key_reader_release(struct key_reader *reader)
 {
 	MAP_RELEASE(&reader->groups);
 	MAP_RELEASE(&reader->holders);
+	MAP_RELEASE(&reader->grants);
 	buffer_release(&reader->scratch);
 }

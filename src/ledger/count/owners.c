@@ -53,18 +53,21 @@ void owners_fill_group(struct key_reader *reader, const struct key *key, const s
 	*cells = cell_text(*group);
 }
 
-/* Time that no grant of its day covers still joins the row of a grant that is shown. */
+/* The nearest budget that runs, else the blank row's, else the nearest account that has grants. */
 static const char *find_holder(const struct key_reader *reader, const struct piece *piece)
 {
-	const struct window times[] = { piece->step->window, reader->budget_period };
+	const struct window now = { piece->step->budget_at, piece->step->budget_at + 1 };
 	const struct account_walk own =
-		dataset_accounts_of(reader->data, piece->run, times[0].since);
+		dataset_accounts_of(reader->data, piece->run, piece->step->window.since);
+	const char *nearest = NULL;
 
-	for (size_t i = 0; i < ARRAY_LEN(times); i++)
-		for (struct account_walk up = own; up.account; account_walk_up(&up))
-			if (tables_budget(reader->tables, up.account, times[i]))
-				return up.account;
-	return own.account;
+	for (struct account_walk up = own; up.account; account_walk_up(&up)) {
+		if (tables_budget(reader->tables, up.account, now))
+			return up.account;
+		if (!nearest && tables_budget(reader->tables, up.account, ALL_TIME))
+			nearest = up.account;
+	}
+	return nearest && !tables_budget(reader->tables, NULL, now) ? nearest : own.account;
 }
 
 void owners_fill_budget_holder(struct key_reader *reader, const struct key *key,

@@ -46,6 +46,22 @@ static void cut_by_key(struct tally *tally, const struct key *key, struct time_v
 	step->window = window_overlap(step->window, value->window);
 }
 
+/* A period that is compared with another takes, day for day, the budgets of that one. */
+static void cut_by_budgets(const struct tally *tally, struct step *step)
+{
+	const struct window other = tally->request.budget_period;
+	const bool has_other = window_length(other) > 0;
+	const int64_t shift = has_other ? other.since - tally->question->period.window.since : 0;
+	int64_t change;
+
+	step->budget_at = step->window.since + shift;
+	if (has_other)
+		step->budget_at = LESSER(step->budget_at, other.until - 1);
+	change = instants_around(&tally->request.tables->budgets.changes, step->budget_at).until;
+	if (!has_other || change < other.until)
+		step->window.until = LESSER(step->window.until, change - shift);
+}
+
 static void add_step(struct tally *tally, struct time_value *values, struct step *step)
 {
 	step->dates = tally->question->period.window;
@@ -80,9 +96,7 @@ void steps_make(struct tally *tally)
 		step.priced_since = priced.since;
 		step.window = window_overlap(window_overlap(left, priced),
 					     instants_around(eras, left.since));
-		step.window = window_overlap(
-			step.window,
-			instants_around(&tally->request.tables->budgets.changes, left.since));
+		cut_by_budgets(tally, &step);
 		add_step(tally, values, &step);
 		left.since = step.window.until;
 	} while (window_length(left));

@@ -21,53 +21,167 @@ struct balance {
 	int64_t allowed, spent;
 	struct window window, counted;
 	int64_t known_s; /* of the counted time; only that tells the mean rate */
+	int64_t last_at; /* the second in which a grant is used up, or 0 if it lasts */
 	const struct row *use;
-	const struct tally *tally; /* that has the use */
+	const struct tally *tally; /* that has the use; NULL if there is no balance */
 };
 
-/* A balance counts other people's jobs, so a question about one's own does not make it whole. */
-static bool is_out_of_sight(const struct tally *tally, const struct row *row)
+struct balances {
+	const struct counted *counted;
+	MAP(struct balance) list; /* several rows may share one */
+	size_t *of_rows;
+};
+
+/* For each second, in the balance's unit. Charts and dates need no exact arithmetic. */
+static double spending_of(const struct balance *balance, const struct piece *piece)
 {
-	const struct key *key = tally->request.keys.items[0];
+	const double gpus = piece->share->count[RESOURCE_GPU];
+
+	if (!balance->is_money)
+		return gpus;
+	if (!piece->price)
+		return 0;
+	return gpus * strtod(prices_of(&balance->tally->prices, piece)->text, NULL) * 100 / HOUR_S;
+}
+
+/* By piece. The caller frees them. */
+static double *paces_of(const struct balance *balance)
+{
+	double *paces = memory_resize(NULL, balance->use->piece_count, sizeof(*paces));
+
+	for (size_t i = 0; i < balance->use->piece_count; i++)
+		paces[i] = spending_of(balance, row_piece(balance->tally, balance->use, i));
+	return paces;
+}
+
+static double spent_until(const struct balance *balance, const double *paces, int64_t until)
+{
+	double spent = 0;
+
+	for (size_t i = 0; i < balance->use->piece_count; i++) {
+		const struct window window = row_piece(balance->tally, balance->use, i)->window;
+
+		spent += paces[i] * (double)GREATER(LESSER(window.until, until) - window.since, 0);
+	}
+	return spent;
+}
+
+static int64_t find_when_used_up(const struct balance *balance)
+{
+	OWNED double *paces = paces_of(balance);
+	struct window within = balance->counted;
+	/* Half a cent is rounded up, and the sum of those may have made the last ones. */
+	const double enough = LESSER((double)GREATER(balance->allowed, 1) - 0.5,
+				     spent_until(balance, paces, within.until));
+
+	while (window_length(within) > 1) {
+		const int64_t middle = within.since + window_length(within) / 2;
+
+		*(spent_until(balance, paces, middle) >= enough ? &within.until : &within.since) =
+			middle;
+	}
+	return within.since;
+}
+
+static int64_t find_last_second(const struct balance *balance)
+{
+	long double lasts_s;
+
+	if (!balance->is_grant || balance->is_hidden || !balance->spent)
+		return 0;
+	if (balance->spent >= balance->allowed)
+		return find_when_used_up(balance);
+	lasts_s = (long double)balance->known_s * balance->allowed / balance->spent;
+	return balance->known_s && lasts_s < window_length(balance->window)
+		       ? balance->window.since + (int64_t)lasts_s
+		       : 0;
+}
+
+/* A balance counts other people's jobs, so a question about one's own does not make it whole. */
+static bool is_out_of_sight(const struct tally *tally, struct budget budget)
+{
+	const struct key *key = budgets_key(tally->request.tables);
 
 	return tally->data->hidden.count &&
 	       !(key->facet &&
-		 intern_has(&tally->data->visible.names[key_facet(key)], row->keys->text));
+		 intern_has(&tally->data->visible.names[key_facet(key)], budget.name.text));
 }
 
-/* The totals have no balance: rows without a budget would spend the others'. */
-static bool find_balance(const struct counted *counted, const struct row *row,
+static void find_balance(const struct counted *counted, const struct row *row, struct budget budget,
 			 struct balance *balance)
 {
 	static const struct row unused;
-	const struct tally *tally = counted->tally;
-	const struct rule *budget = row->keys ? key_budget(&tally->reader, row->keys) : NULL;
+	const struct tally *own = counted->tally;
+	const struct key *key = budgets_key(own->request.tables);
+	const struct spending_known *known = &counted->known[reach_of(budget.rule)];
+	const struct row *use = spending_find(counted->spending, budget);
 	int64_t hundredths;
 
-	if (!budget || !decimal_hundredths(&budget->number, 1, &hundredths))
-		return false;
-	*balance = (struct balance){ tally->request.tables->budget_is_cost,
-				     budget->until != 0,
-				     counted->hides_jobs || is_out_of_sight(tally, row),
-				     .window = row->window,
-				     .use = row,
-				     .tally = tally };
-	if (balance->is_grant) {
-		const struct row *use = tally_find_row(counted->grant_use, row->keys);
-
-		balance->window = budget_window(budget);
-		balance->use = use ? use : &unused;
-		balance->tally = counted->grant_use;
-	}
+	if (!decimal_hundredths(&budget.rule->number, 1, &hundredths))
+		return;
+	*balance = (struct balance){ own->request.tables->budget_is_cost,
+				     budget.rule->until != 0,
+				     known->is_hidden || is_out_of_sight(own, budget),
+				     .window = (use ? use : row)->window,
+				     .use = use ? use : &unused,
+				     .tally = &counted->spending->of[reach_of(budget.rule)].tally };
+	if (balance->is_grant)
+		balance->window = budget_window(budget.rule);
 	balance->counted = balance->window;
 	balance->counted.until =
-		LESSER(balance->window.until, question_so_far(tally->question).until);
+		LESSER(balance->window.until, question_so_far(own->question).until);
 	balance->known_s =
 		window_length(balance->counted) -
-		windows_seconds(tally_gaps_of(balance->tally, balance->use), balance->counted);
+		windows_seconds(gaps_of(known->gaps,
+					key->facet == BIT(FACET_CLUSTER) ? budget.name.text : NULL),
+				balance->counted);
 	balance->allowed = balance->is_money ? hundredths : hundredths * HOUR_S / 100;
 	balance->spent = balance->is_money ? balance->use->cost : row_held(balance->use);
-	return true;
+	balance->last_at = find_last_second(balance);
+}
+
+static int prepare(const struct counted *counted, void **state, struct error *err)
+{
+	const struct tally *tally = counted->tally;
+	struct balances *balances = *state = memory_zeroed(1, sizeof(*balances));
+	SCOPED(buffer) identity = { 0 };
+
+	(void)err;
+	balances->counted = counted;
+	balances->of_rows = memory_zeroed(tally->rows.count, sizeof(*balances->of_rows));
+	VECTOR_EACH(row, &tally->rows) {
+		const struct budget budget = budgets_of_row(tally, row);
+		bool is_new;
+		struct balance *balance =
+			MAP_ADD(&balances->list, budget_identity(budget, &identity), &is_new);
+
+		if (is_new && budget.rule)
+			find_balance(counted, row, budget, balance);
+		balances->of_rows[row - tally->rows.items] =
+			(size_t)(balance - balances->list.items);
+	}
+	return 0;
+}
+
+static void release(void *state)
+{
+	struct balances *balances = state;
+
+	MAP_RELEASE(&balances->list);
+	free(balances->of_rows);
+	free(balances);
+}
+
+/* NULL for the totals too: rows without a budget would spend the others'. */
+static const struct balance *balance_of(const struct balances *balances, const struct row *row)
+{
+	const struct balance *balance;
+
+	if (!row->keys)
+		return NULL;
+	balance = &balances->list
+			   .items[balances->of_rows[row - balances->counted->tally->rows.items]];
+	return balance->tally ? balance : NULL;
 }
 
 static struct cell amount_cell(const struct balance *balance, int64_t amount)
@@ -100,107 +214,80 @@ static struct cell day_cell(const struct zone *zone, int64_t instant)
 
 static void fill_grant(const struct zone *zone, const struct balance *balance, struct cell *cells)
 {
-	const int64_t elapsed_s = window_length(balance->counted);
-	const int64_t length_s = window_length(balance->window);
-	long double lasts_s = length_s;
-
-	if (balance->spent && balance->known_s)
-		lasts_s = (long double)balance->known_s * balance->allowed / balance->spent;
 	cells[BUDGET_FROM] = day_cell(zone, balance->window.since);
 	cells[BUDGET_TO] = day_cell(zone, balance->window.until - 1);
-	cells[BUDGET_ELAPSED_PERCENT] = cell_percent(elapsed_s, length_s);
-	if (lasts_s < length_s && !balance->is_hidden)
-		cells[BUDGET_RUNS_OUT] = day_cell(zone, balance->window.since + (int64_t)lasts_s);
+	cells[BUDGET_ELAPSED_PERCENT] =
+		cell_percent(window_length(balance->counted), window_length(balance->window));
+	if (balance->last_at)
+		cells[BUDGET_RUNS_OUT] = day_cell(zone, balance->last_at);
 }
 
 static void fill(const void *state, const struct row *row, struct cell *cells)
 {
-	const struct counted *counted = state;
-	struct balance balance;
+	const struct tally *tally = ((const struct balances *)state)->counted->tally;
+	const struct balance *balance = balance_of(state, row);
 
-	if (!find_balance(counted, row, &balance))
+	if (!balance)
 		return;
-	cells[BUDGET_ALLOWED] = amount_cell(&balance, balance.allowed);
-	if (balance.is_grant)
-		fill_grant(counted->tally->question->zone, &balance, cells);
-	if (balance.is_hidden)
+	cells[BUDGET_ALLOWED] = amount_cell(balance, balance->allowed);
+	if (balance->is_grant)
+		fill_grant(tally->question->zone, balance, cells);
+	/* Jobs that cannot be seen would not make it less. */
+	if (balance->spent && !balance->allowed)
+		cells[BUDGET_USED_PERCENT] = cell_boundless();
+	if (balance->is_hidden)
 		return;
-	cells[BUDGET_LEFT] = left_cell(&balance);
-	cells[BUDGET_USED_PERCENT] = cell_percent(balance.spent, balance.allowed);
-	if (counted->tally->request.tables->has_grants)
-		cells[BUDGET_SPENT] = amount_cell(&balance, balance.spent);
+	cells[BUDGET_LEFT] = left_cell(balance);
+	if (balance->allowed)
+		cells[BUDGET_USED_PERCENT] = cell_percent(balance->spent, balance->allowed);
+	if (tally->request.tables->has_grants)
+		cells[BUDGET_SPENT] = amount_cell(balance, balance->spent);
 }
 
 static void warn(const void *state, const struct row *row, struct warnings *warnings)
 {
-	const struct counted *counted = state;
-	struct balance balance;
+	const struct tally *tally = ((const struct balances *)state)->counted->tally;
 
-	if (find_balance(counted, row, &balance) && is_out_of_sight(counted->tally, row))
-		warnings->of[WARNING_PRIVATE_DATA] = counted->tally->data->hidden;
+	if (balance_of(state, row) && is_out_of_sight(tally, budgets_of_row(tally, row)))
+		warnings->of[WARNING_PRIVATE_DATA] = tally->data->hidden;
 }
 
-/* In GPU-hours or in money, for each second. A chart needs no exact arithmetic. */
-static double spending_of(const struct balance *balance, const struct piece *piece)
+static void make_trend(const struct balance *balance, struct report *report)
 {
-	double gpu_hours = cell_hours(piece->share->count[RESOURCE_GPU]).real;
-
-	if (!balance->is_money || !piece->price)
-		return gpu_hours;
-	return gpu_hours * strtod(prices_of(&balance->tally->prices, piece)->text, NULL);
-}
-
-static double spent_in(const struct balance *balance, struct window window)
-{
-	double spent = 0;
-
-	for (size_t i = 0; i < balance->use->piece_count; i++) {
-		const struct piece *piece = row_piece(balance->tally, balance->use, i);
-		int64_t seconds = window_length(window_overlap(piece->window, window));
-
-		if (seconds)
-			spent += spending_of(balance, piece) * (double)seconds;
-	}
-	return spent;
-}
-
-static void make_trend(const void *state, struct report *report)
-{
-	const struct counted *counted = state;
 	struct budget_trend *trend = &report->budget_trend;
-	struct balance balance;
-	double scale, left;
+	OWNED double *paces = paces_of(balance);
 
-	if (!counted->wants_trend || counted->tally->rows.count != 1 ||
-	    counted->tally->rows.items->is_folded ||
-	    !find_balance(counted, counted->tally->rows.items, &balance) || balance.is_hidden ||
-	    !balance.known_s)
-		return;
-	trend->is_money = balance.is_money;
-	trend->unit = trend_unit_for(balance.window);
-	scale = balance.is_money ? 100 : (double)HOUR_S;
-	left = (double)balance.allowed / scale;
-	for (struct window rest = balance.window; window_length(rest);) {
-		struct budget_step step = { .is_forecast = rest.since >= balance.counted.until };
-		struct window so_far;
+	trend->is_money = balance->is_money;
+	trend->unit = trend_unit_for(balance->window);
+	for (struct window rest = balance->window; window_length(rest);) {
+		struct budget_step step = { .is_forecast = rest.since >= balance->counted.until };
+		double spent = (double)balance->spent;
 
 		/* A step ends where counting did, so that each is either fact or forecast. */
 		step.window =
 			window_overlap(period_around(trend->unit, rest.since, report->zone).window,
-				       step.is_forecast ? rest : balance.counted);
-		so_far = (struct window){ balance.window.since, step.window.until };
-		left -= step.is_forecast ? 0 : spent_in(&balance, step.window);
-		step.left = left;
-		if (so_far.until >= balance.counted.until)
-			step.left = ((double)balance.allowed -
-				     (double)balance.spent * (double)window_length(so_far) /
-					     (double)(step.is_forecast
-							      ? balance.known_s
-							      : window_length(balance.counted))) /
-				    scale;
+				       step.is_forecast ? rest : balance->counted);
+		if (step.is_forecast)
+			spent *= (double)(step.window.until - balance->window.since) /
+				 (double)balance->known_s;
+		else if (step.window.until < balance->counted.until)
+			spent = spent_until(balance, paces, step.window.until);
+		step.left = ((double)balance->allowed - spent) /
+			    (balance->is_money ? 100 : (double)HOUR_S);
 		*VECTOR_PUSH(&trend->steps) = step;
 		rest.since = step.window.until;
 	}
+}
+
+static void finish(const void *state, struct report *report)
+{
+	const struct balances *balances = state;
+	const struct balance *balance = balances->list.items;
+
+	report->has_one_budget = balances->list.count == 1 && balance->tally;
+	if (report->has_one_budget && balances->counted->wants_trend && !balance->is_hidden &&
+	    balance->known_s)
+		make_trend(balance, report);
 }
 
 const struct measure budget_measure = {
@@ -209,7 +296,7 @@ const struct measure budget_measure = {
 		{ "budget", "Budget", "the allowance for the period", UNIT_HOURS,
 		  .topic = TOPIC_BUDGET },
 		{ "budget_remaining", "Left", "the allowance less what was used", UNIT_HOURS,
-		  .topic = TOPIC_BUDGET },
+		  .topic = TOPIC_BUDGET, .is_chief = true },
 		{ "budget_used_percent", "Of budget", "how much of the allowance was used", UNIT_PERCENT,
 		  .topic = TOPIC_BUDGET, .is_figure = true },
 		{ "budget_from", "From", "the grant's first day", UNIT_DATE,
@@ -220,8 +307,8 @@ const struct measure budget_measure = {
 		  .topic = TOPIC_BUDGET },
 		{ "budget_elapsed_percent", "Of its time", "how much of the grant's time has passed", UNIT_PERCENT,
 		  .topic = TOPIC_BUDGET },
-		{ "budget_runs_out", "Runs out", "the day when it is spent, at the mean rate so far", UNIT_DATE,
+		{ "budget_runs_out", "Runs out", "the day when it was spent, or will be at the mean rate so far", UNIT_DATE,
 		  .topic = TOPIC_BUDGET },
 	},
-	.adapt = adapt, .needs = TALLY_PIECES, .warn = warn, .finish = make_trend,
+	.adapt = adapt, .prepare = prepare, .release = release, .warn = warn, .finish = finish,
 };

@@ -70,6 +70,9 @@ static struct row_capacity part_of(const struct row_times *times, const struct r
 			return part;
 		if (!row->keys)
 			continue;
+		/* An unused budget's row has no other key. */
+		if (row->keys[cell].kind == CELL_UNKNOWN && (split || (*key)->is_time))
+			return part;
 		if ((*key)->is_time)
 			labels[(*key)->unit] = row->keys[cell].text;
 		else if (split & times->available->resolved.facets)
@@ -109,7 +112,8 @@ static void warn(const void *state, const struct row *row, struct warnings *warn
 	if (!times->available->resolved.is_known || !row->keys)
 		return;
 	VECTOR_EACH(key, &times->tally->request.keys) {
-		if ((*key)->is_time || (key_split(*key) & times->available->resolved.facets))
+		if (row->keys[cell].kind != CELL_UNKNOWN &&
+		    ((*key)->is_time || (key_split(*key) & times->available->resolved.facets)))
 			buffer_printf(&about, ",%s %s %s", about.len ? "" : " for", (*key)->name,
 				      row->keys[cell].text);
 		cell += key_width(*key);

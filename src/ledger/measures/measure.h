@@ -2,18 +2,26 @@
 #pragma once
 
 #include "ledger/available.h"
+#include "ledger/spending.h"
 
 #define MOST_MEASURE_COLUMNS 8
+
+/* How far the sources tell what was spent of the budgets of one reach. */
+struct spending_known {
+	const struct gaps *gaps;
+	bool is_hidden; /* they have only some of the jobs */
+};
 
 /* All that a measure is handed. */
 struct counted {
 	const struct tally *tally;
 	const struct available *available;
-	const struct tally *earlier;   /* of --compare; NULL if its figures are not known */
-	const struct tally *grant_use; /* all that was spent of the grants, by the same key */
-	unsigned measures;	       /* BIT(number) of those in the report */
+	const struct tally *earlier; /* of --compare; NULL if its figures are not known */
+	const struct spending *spending;
+	const struct spending_known *known; /* by reach */
+	size_t key_count;		    /* the cells of the keys that are shown */
+	unsigned measures;		    /* BIT(number) of those in the report */
 	bool lacks_jobs;
-	bool hides_jobs; /* in the period, or in a grant's time */
 	bool wants_trend;
 };
 

@@ -61,7 +61,7 @@ static int prepare(struct measuring *measuring, size_t index, struct error *err)
 int measuring_begin(struct measuring *measuring, const struct counted *counted, struct error *err)
 {
 	struct column columns[MOST_MEASURE_COLUMNS];
-	size_t end = counted->tally->width + STANDARD_COLUMN_COUNT;
+	size_t end = counted->key_count + STANDARD_COLUMN_COUNT;
 
 	*measuring = (struct measuring){ .counted = *counted };
 	for (size_t i = 0; i < MEASURE_COUNT; i++) {
@@ -87,7 +87,7 @@ unsigned measuring_owner(const struct measuring *measuring, size_t column)
 {
 	size_t index = 0;
 
-	if (column < measuring->counted.tally->width + STANDARD_COLUMN_COUNT)
+	if (column < measuring->counted.key_count + STANDARD_COLUMN_COUNT)
 		return 0;
 	while (column >= measuring->ends[index])
 		index++;
@@ -98,9 +98,9 @@ void measuring_fill(const struct measuring *measuring, unsigned which, const str
 		    struct cell *cells)
 {
 	const struct tally *tally = measuring->counted.tally;
-	size_t first = tally->width + STANDARD_COLUMN_COUNT;
+	size_t first = measuring->counted.key_count + STANDARD_COLUMN_COUNT;
 
-	measures_fill_standard(row, row_held(&tally->total), cells + tally->width);
+	measures_fill_standard(row, row_held(&tally->total), cells + measuring->counted.key_count);
 	for (size_t i = 0; which >> i; first = measuring->ends[i++]) {
 		if (!(which & BIT(i)))
 			continue;

@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "gpuacct/model/states.h"
+#include "ledger/count/budgets.h"
 #include "ledger/warnings/warnings.h"
 
 static void warn_of_filter(const struct tally *tally, struct warnings *warnings)
@@ -32,7 +33,7 @@ static void warn_of_missing_tree(const struct tally *tally, struct warnings *war
 	const struct intern *clusters = dataset_names(tally->data, FACET_CLUSTER),
 			    *known = &tally->data->accounts.clusters;
 	bool has_grants = tally->request.tables->has_grants &&
-			  tally->request.keys.items[0] == &budget_account_key;
+			  budgets_key(tally->request.tables) == &budget_account_key;
 	bool is_missing = known->count == 0;
 
 	if (filter_passes(filter, FACET_ACCOUNT, "root") && !has_grants)
@@ -143,34 +144,50 @@ static void warn_of_states(const struct rules *rates, struct warnings *warnings)
 			warn_about_rule(warnings, rates, rule, SELECTOR_STATE, "state", "");
 }
 
-/* For a key that Slurm has no list of: a period must read as one, and anything else be used. */
+/* Whether a name is one that a time key may have, in this period or another. */
+static bool is_time_name(const struct tally *tally, const struct key *key, const char *name)
+{
+	const struct period_clock clock = { tally->question->zone, tally->question->now,
+					    tally->request.year_starts };
+	struct period period;
+	struct error unused;
+	int64_t hour;
+
+	if (key->unit == TIME_HOUR)
+		return span_to_number(span_of(name), &hour) && hour < 24;
+	if (key->unit == TIME_WEEKDAY)
+		return calendar_weekday_named(span_of(name)) >= 0;
+	return period_parse(name, &clock, &period, &unused) == 0 &&
+	       span_is_any_case(
+		       span_of(period_around_fiscal(key->unit, period.window.since, &clock).label),
+		       name);
+}
+
+/* For a key that Slurm has no list of: a time must read as one, and anything else be used. */
 static void warn_of_other_budgets(const struct tally *tally, const struct rules *budgets,
 				  struct warnings *warnings)
 {
-	const struct key *key = tally->request.keys.items[0];
-	struct period_clock clock = { tally->question->zone, tally->question->now, 0 };
-	OWNED bool *is_used = memory_zeroed(budgets->rules.count, sizeof(*is_used));
-	struct period period;
-	struct error unused;
+	const struct key *key = budgets_key(tally->request.tables);
+	const size_t selector = key_selector(key->name);
+	OWNED bool *is_used = memory_zeroed((size_t)budgets->names.count + 1, sizeof(*is_used));
 
 	VECTOR_EACH(row, &tally->rows) {
-		const struct rule *budget =
-			row_held(row) ? key_budget(&tally->reader, row->keys) : NULL;
+		const struct rule *budget = budgets_of_row(tally, row).rule;
 
-		if (budget)
-			is_used[budget - budgets->rules.items] = true;
+		if (budget && (row_held(row) || row->cost))
+			is_used[budget->selectors[selector]] = true;
 	}
+	is_used[0] = true;
 	VECTOR_EACH(budget, &budgets->rules) {
 		const char *name = intern_string(&budgets->names, budget->name);
 
-		if (!budget->selectors[SELECTOR_STATE] || is_used[budget - budgets->rules.items] ||
-		    key_budget(&tally->reader, &(struct cell){ CELL_TEXT, .text = name }) != budget)
+		if (key->facet || is_used[budget->selectors[selector]] ||
+		    !has_a_say(tally, budgets, budget))
 			continue;
-		if (key->is_time ? period_parse(name, &clock, &period, &unused) < 0 ||
-					   !period_is_one(key->unit, period.window, clock.zone) ||
-					   !span_is_any_case(span_of(period.label), name)
+		is_used[budget->selectors[selector]] = true;
+		if (key->is_time ? !is_time_name(tally, key, name)
 				 : !(tally->request.needs & TALLY_FOLDING))
-			warn_about_rule(warnings, budgets, budget, SELECTOR_STATE, key->name, "");
+			warn_about_rule(warnings, budgets, budget, selector, key->name, "");
 	}
 }
 

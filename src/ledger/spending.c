@@ -1,0 +1,114 @@
+#include "ledger/spending.h"
+
+#include "ledger/plan.h"
+
+/*
+ * Other time needs no rate. But a report with no filter prices all of its period anyway, and then
+ * leaving some out would share the cents in another way than its rows do.
+ */
+static bool is_spending(void *context, struct key_reader *reader, const struct piece *piece)
+{
+	const struct spent *spent = context;
+	const struct rule *budget;
+
+	if (spent->takes_all && piece->window.since >= spent->period.since)
+		return true;
+	budget = budgets_of_piece(reader, piece);
+	return budget &&
+	       (budget->until ? budget->until : piece->window.until) > spent->period.since;
+}
+
+/* A filter on the budgets' own key only picks among them, unless it picks a sub-account. */
+static void narrow(struct spent *spent, enum reach reach, const struct question *asked,
+		   const struct plan *plan)
+{
+	const unsigned own = budgets_key(&plan->tables)->facet & ~BIT(FACET_ACCOUNT);
+	const unsigned ignored = reach == REACH_GRANT ? ~BIT(FACET_CLUSTER) : PEOPLE_FACETS;
+	struct window *window = &spent->question.period.window;
+
+	spent->question = *asked;
+	spent->question.filter = filter_without(&asked->filter, ignored & ~own);
+	spent->period = *window;
+	spent->takes_all =
+		!(filter_facets(&asked->filter) & ~BIT(FACET_CLUSTER)) && !plan->conditions.count;
+	if (reach == REACH_GRANT)
+		*window = (struct window){ plan_grants_reach(plan, *window).since,
+					   question_so_far(asked).until };
+	VECTOR_EACH(condition, &plan->conditions)
+		if (reach == REACH_PERIOD && !key_picks_jobs(condition->key))
+			spent->conditions.items[spent->conditions.count++] = *condition;
+}
+
+static int count(struct spending *spending, enum reach reach, const struct dataset *data,
+		 const struct question *asked, const struct plan *plan, struct error *err)
+{
+	const struct tables *tables = &plan->tables;
+	const struct filter people = filter_without(&asked->filter, ~PEOPLE_FACETS);
+	struct spent *spent = &spending->of[reach];
+	const struct tally_request request = {
+		{ { budgets_key(tables), &grant_key }, 1 + tables->has_grants },
+		&spent->conditions,
+		tables,
+		&spending->texts,
+		&spent->nodes,
+		.needs = TALLY_PIECES | (tables->budget_is_cost ? TALLY_COSTS : 0),
+		.is_unclipped = plan->is_unclipped && reach == REACH_PERIOD,
+		.year_starts = plan->year_starts,
+		.takes = is_spending,
+		.context = spent,
+	};
+
+	narrow(spent, reach, asked, plan);
+	if (window_length(spent->question.period.window) == 0)
+		return 0;
+	if (plan_needs_nodes(plan))
+		node_sizes_make(&spent->nodes, data, &spent->question);
+	selection_make(&spent->people, data, &people, spent->question.period.window);
+	return tally_make(&spent->tally, data, &spent->question, &request, err);
+}
+
+int spending_count(struct spending *spending, const struct dataset *data,
+		   const struct question *question, const struct plan *plan, struct error *err)
+{
+	for (enum reach reach = 0; reach <= (enum reach)plan->tables.has_grants; reach++)
+		if (count(spending, reach, data, question, plan, err) < 0)
+			return error_prefix(err, "for the %s of %s",
+					    reach == REACH_GRANT ? "grants" : "budgets",
+					    plan->tables.budgets.path);
+	return 0;
+}
+
+const struct row *spending_find(const struct spending *spending, struct budget budget)
+{
+	const struct tally *tally = &spending->of[reach_of(budget.rule)].tally;
+
+	if (tally->rows.count == 0)
+		return NULL;
+	return tally_find_row(
+		tally,
+		(struct cell[]){ budget.name, budgets_cell(tally->request.tables, budget.rule) });
+}
+
+bool spending_is_drawn_on(const struct spending *spending, struct budget budget)
+{
+	const struct spent *spent = &spending->of[reach_of(budget.rule)];
+	const struct row *use = spending_find(spending, budget);
+
+	for (size_t i = 0; use && i < use->piece_count; i++) {
+		const struct piece *piece = row_piece(&spent->tally, use, i);
+
+		if (selection_passes(&spent->people, piece->run->labels, piece->step->era))
+			return true;
+	}
+	return false;
+}
+
+void spending_release(struct spending *spending)
+{
+	for (struct spent *spent = spending->of; spent < spending->of + REACH_COUNT; spent++) {
+		tally_release(&spent->tally);
+		node_sizes_release(&spent->nodes);
+		selection_release(&spent->people);
+	}
+	intern_release(&spending->texts);
+}

@@ -1,0 +1,48 @@
+/*
+ * All that was spent of each budget, whoever's jobs the question picks. So it is counted apart from
+ * the report's rows, and once for all statements.
+ */
+#pragma once
+
+#include "gpuacct/ledger/plan.h"
+#include "ledger/count/budgets.h"
+
+/* A grant is spent from its first day, on anything. Any other budget is spent in the period. */
+enum reach {
+	REACH_PERIOD,
+	REACH_GRANT,
+	REACH_COUNT
+};
+
+static inline enum reach reach_of(const struct rule *budget)
+{
+	return budget->until ? REACH_GRANT : REACH_PERIOD;
+}
+
+/* Its question and conditions are views of the report's. */
+struct spent {
+	struct question question;
+	struct conditions conditions;
+	struct node_sizes nodes;
+	struct tally tally;
+	struct selection people; /* those that the report picks */
+	struct window period;	 /* the report's */
+	bool takes_all;		 /* of that period, budgeted or not */
+};
+
+/* All zero is none. It must not move. */
+struct spending {
+	struct spent of[REACH_COUNT];
+	struct intern texts;
+};
+
+/* Release it after a failure too. */
+int spending_count(struct spending *spending, const struct dataset *data,
+		   const struct question *question, const struct plan *plan, struct error *err);
+void spending_release(struct spending *spending);
+
+/* The use of a budget, or NULL for none. */
+const struct row *spending_find(const struct spending *spending, struct budget budget);
+
+/* Whether the users and accounts that the report picks have had some of it. */
+bool spending_is_drawn_on(const struct spending *spending, struct budget budget);
