@@ -1,11 +1,13 @@
 """Budgets that cover sub-accounts, and grants with dates."""
 import calendar
 import csv
+import os
+import pwd
 import random
 from decimal import Decimal
 
 from harness import codes, manual_example
-from messages import Mail
+from messages import Mail, Page
 from replayed import ReplayedCase
 
 TREE = "root| science|root physics|science lasers|physics biology|science art|root"
@@ -34,8 +36,15 @@ class BudgetCase(ReplayedCase):
     def rows(self, table, *arguments, columns=COLUMNS):
         self.write("budgets.csv", table)
         result = self.gpuacct(*arguments, "--budgets", "budgets.csv", "-f", "csv", "--strict")
-        return {next(iter(row.values())): " ".join(row[c] or "-" for c in columns if c in row)
-                for row in csv.DictReader(result.stdout.splitlines())}
+        found = {}
+        for row in csv.DictReader(result.stdout.splitlines()):
+            found.setdefault(next(iter(row.values())), []).append(" ".join(row[c] or "-" for c in columns if c in row))
+        return {name: "; ".join(rows) for name, rows in found.items()}
+
+    def subject(self, table, *arguments):
+        self.write("budgets.csv", table)
+        sent = self.gpuacct(*arguments, "--budgets", "budgets.csv", "-e", "pi@example.org", "--dry-run").stdout
+        return sent and Mail(sent.split("\n", 1)[1] if sent.startswith("From ") else sent).headers["Subject"]
 
 
 class Budgets(BudgetCase):
@@ -60,6 +69,130 @@ class Budgets(BudgetCase):
     def test_the_measures_need_their_tables(self):
         self.refused("2025-03", "--show", "budget", status=2, saying="--budgets")
         self.refused("2025-03", "--show", "cost", status=2, saying="--rates")
+
+
+class Filters(BudgetCase):
+    """In March ann has 10 hours in physics, ben 200 in biology, and cat 5 in art."""
+
+    TABLE = "account,gpu_hours\nscience,100\nart,50\nmusic,1\n"
+    LEFT = ["gpu_hours", "budget_remaining"]
+
+    def setUp(self):
+        super().setUp()
+        self.jobs(("physics", "2025-03-02", 10), ("biology", "2025-03-02", 200, "ben"), ("art", "2025-03-02", 5, "cat"))
+
+    def left(self, *arguments, table=TABLE):
+        return self.rows(table, "2025-03", *arguments, columns=self.LEFT)
+
+    def test_people_and_jobs_never_shrink_what_was_spent(self):
+        self.gpuacct("2025-03", "-w", "dump")
+        self.gpuacct("archive", "weeks", "2025-02..2025-04")
+        for source in (), ("--cache", "cache"), ("--cache", "cache"), ("--archive", "weeks"), ("-r", "dump"):
+            for pick in ("-u", "ann"), ("-A", "physics"), ("--where", "user=ann"):
+                self.assertEqual(self.left(*source, *pick), {"science": "10.00 -110.00"}, (source, pick))
+        self.assertEqual(self.left("--where", "job=1"),
+                         {"science": "10.00 -110.00", "art": "0.00 45.00", "music": "0.00 1.00"})
+
+    def test_a_name_that_is_asked_for_has_its_row_unused(self):
+        self.assertEqual(self.left("-A", "art", "-u", "ann"), {"art": "0.00 45.00"})
+        self.write("groups.csv", "account,group\nscience,S\nart,A\n")
+        self.assertEqual(self.left("--groups", "groups.csv", "--where", "group=A", table="group,gpu_hours\nS,1\nA,9\n"),
+                         {"A": "5.00 4.00"})
+
+    def test_me_is_the_caller(self):
+        me = pwd.getpwuid(os.geteuid()).pw_name
+        self.jobs(("physics", "2025-03-02", 10, me), ("biology", "2025-03-02", 200, "not-" + me))
+        self.assertEqual(self.left("--me"), {"science": "10.00 -110.00"})
+
+    def test_a_dump_keeps_what_its_balances_need_and_no_more(self):
+        for number, (pick, table, users) in enumerate([
+                (("-u", "ann"), self.TABLE, "ann ben cat"), (("-A", "physics"), self.TABLE, "ann ben cat"),
+                (("-A", "science"), self.TABLE, "ann ben"), (("-u", "ann"), "user,gpu_hours\nann,50\n", "ann"),
+                (("-u", "ann", "-p", "gpu"), GRANT + "science,500,2025-02,2025-12\n", "ann ben cat")]):
+            dump = self.dir / ("dump%d" % number)
+            live = self.left(*pick, "-w", dump, table=table)
+            self.assertEqual(self.rows(table, "-r", dump, columns=self.LEFT), live, pick)
+            rows = [line for line in dump.read_text().splitlines()[1:] if line[0] != "#"]
+            self.assertEqual(sorted(row.split("|")[0] for row in rows), users.split(), pick)
+
+    def test_a_dump_of_some_people_has_no_balance(self):
+        self.gpuacct("2025-03", "-u", "ann", "-w", "ann")
+        report = self.report("-r", "ann", "--budgets", self.write("budgets.csv", self.TABLE))
+        self.assertEqual([(row["budget"], row["budget_remaining"]) for row in report["rows"]], [(100, None)])
+        self.assertEqual(codes(report), ["coverage-gap"])
+
+    def test_time_that_is_filtered_out_and_in_no_budget_needs_no_rate(self):
+        self.write("rates.csv", "account,rate\nart,2\n")
+        self.assertEqual(self.left("-A", "art", "--rates", "rates.csv", table="account,cost\nart,50\n"),
+                         {"art": "5.00 40.00"})
+
+    def test_further_keys_share_the_balance(self):
+        self.write("budgets.csv", self.TABLE)
+        question = "2025-03", "--budgets", "budgets.csv", "--by", "account,user"
+        report = self.report(*question)
+        self.assertEqual([(row["user"], row["budget_remaining"]) for row in report["rows"]],
+                         [("ben", -110), ("ann", -110), ("cat", 45), (None, 1)])
+        self.assertIsNone(report["total"]["budget_remaining"])
+        page = Page(self.gpuacct(*question, "-f", "html").stdout)
+        self.assertEqual([row[0] for row in page.rows if "-110.00" in row], ["science"])
+        for keys in "run,account", "account,day,partition", "weekday,account,node":
+            rows = self.report(*question[:-1], keys, "--show", "capacity", "--sort", keys.split(",")[-1])["rows"]
+            self.assertEqual({(row["account"], row["budget_remaining"]) for row in rows},
+                             {("science", -110), ("art", 45), ("music", 1)}, keys)
+
+    def test_a_statement_says_who_spent_it_and_names_nobody_else(self):
+        self.write("budgets.csv", self.TABLE)
+        self.gpuacct("2025-03", "--budgets", "budgets.csv", "--each", "account", "--by", "user", "-o", "{}.html")
+        page = Page((self.dir / "science.html").read_text())
+        self.assertEqual((page.texts["figure"][0], [row[0] for row in page.rows if row]),
+                         ("210.00%", ["ben", "ann", "Total"]))
+        self.assertNotRegex((self.dir / "art.html").read_text(), r"\b(ann|ben|science|music)\b")
+
+    def test_any_use_of_a_budget_of_0_is_over_every_threshold(self):
+        table, alert = "account,gpu_hours\nart,0\nmusic,0\nscience,1\n", ("2025-03", "--over", "budget_used_percent=1000000")
+        self.assertEqual(self.subject(table, *alert), "GPU budget alert, 2025-03: account art overspent")
+        self.assertIn("(account art", self.subject(table, *alert, "--each", "account"))
+        self.assertEqual(list(self.left("--sort", "budget_used_percent", table=table)), ["art", "science", "music"])
+
+    def test_an_alerts_subject_names_the_budgets(self):
+        alert = "2025-03", "--over", "budget_used_percent=10"
+        self.assertEqual(self.subject(self.TABLE, *alert, "--by", "user,account"),
+                         "GPU budget alert, 2025-03: account science at 210.00%, art at 10.00%")
+        self.jobs(*(("art", "2025-03-02", 9 - i, "u%d" % i) for i in range(5)))
+        self.assertEqual(self.subject("user,gpu_hours\n,10\n", *alert, "-A", "art"),
+                         "GPU budget alert, 2025-03: user u0 at 90.00%, u1 at 80.00%, u2 at 70.00% and 2 more")
+
+
+class Keys(BudgetCase):
+    """One job has two GPUs for an hour, from 07:00 on Monday 10 March."""
+
+    def setUp(self):
+        super().setUp()
+        self.answer_jobs(dict(JobName="Train", NodeList="gpu01", AllocTRES="gres/gpu=2", End=1741593600,
+                              **dict.fromkeys(("Submit", "Eligible", "Start"), 1741590000)))
+
+    def test_each_is_read_as_people_spell_it(self):
+        for key, used, spelt, unused, shown in [
+                ("node", "GPU01", "gpu01", "gpu02", "gpu02"), ("name", "train", "Train", "Test", "Test"),
+                ("hour", "7", "07", "9", "09"), ("weekday", "monday", "Mon", "FRI", "Fri"),
+                ("state", "completed", "COMPLETED", "failed", "FAILED"), ("size", "2", "2", "8", "8"),
+                ("quarter", "2025-q1", "2025-Q1", "2025-q2", "2025-Q2"), ("year", "2025", "2025", "2024", "2024")]:
+            table = "%s,gpu_hours\n%s,10\n%s,5\n" % (key, used, unused)
+            for more in (), ("--by", key + ",user"):
+                rows = self.rows(table, "2024-12..2025-04", "-g", "8", *more, columns=["budget_remaining"])
+                self.assertEqual({name: left for name, left in rows.items() if left != "-"},
+                                 {spelt: "8.00", shown: "5.00"}, (key, more))
+
+    def test_a_name_that_the_key_cannot_have_is_warned_of(self):
+        for key, right, wrong in ("hour", "9", "24"), ("weekday", "Fri", "Mo."), ("quarter", "2026-Q1", "2025-03"), (
+                "year", "2026", "25"):
+            for name, expected in (right, []), (wrong, ["filter-unmatched"]):
+                self.write("budgets.csv", "%s,gpu_hours\n%s,1\n" % (key, name))
+                self.assertEqual(codes(self.report("2025-03", "--budgets", "budgets.csv")), expected, name)
+
+    def test_two_spellings_of_one_name_tie(self):
+        self.write("budgets.csv", "hour,gpu_hours\n7,1\n07,2\n")
+        self.refused("2025-03", "--budgets", "budgets.csv", saying=["budgets.csv:3", "line 2"])
 
 
 class Grants(BudgetCase):
@@ -88,21 +221,42 @@ class Grants(BudgetCase):
 
     def test_it_counts_to_its_end_or_to_now(self):
         self.assertEqual(self.rows(self.TABLE, "2025-04"),
-                         {"science": "25.00 100.00 -14.00 114.00 2025-01-10 2025-04-19 114.00 100.00 2025-04-07"})
+                         {"science": "24.00 100.00 -14.00 114.00 2025-01-10 2025-04-19 114.00 100.00 2025-04-19; "
+                                     "1.00 0.00 -1.00 - - - 1.00 - -"})
         self.assertEqual(self.rows(self.TABLE, "this-month", "--now", "2025-01-30"),
                          {"science": "34.00 100.00 90.00 10.00 2025-01-10 2025-04-19 10.00 20.00 -"})
         self.assertEqual(self.rows(self.TABLE, "2025-05"), {})
 
-    def test_the_last_that_meets_the_period_is_shown(self):
+    def test_each_that_meets_the_period_is_shown(self):
         table = GRANT + "science,7,2025-04,2025-12\nscience,60,2025-02,2025-03\nscience,5,2024-01,2025-01\nart,8,,\n"
         self.assertEqual(self.rows(table, "2025-Q1"),
-                         {"science": "114.00 60.00 -20.00 133.33 2025-02-01 2025-03-31 80.00 100.00 2025-03-17",
+                         {"science": "80.00 60.00 -20.00 133.33 2025-02-01 2025-03-31 80.00 100.00 2025-03-05; "
+                                     "34.00 5.00 -29.00 680.00 2024-01-01 2025-01-31 34.00 100.00 2025-01-09",
                           "art": "0.00 8.00 8.00 0.00 - - 0.00 - -"})
 
     def test_a_sub_account_spends_its_own_grant_while_that_runs(self):
         table = self.TABLE + "physics,20,2025-01,2025-02\n"
         self.assertEqual(self.rows(table, "2025-03", columns=["budget_spent"]), {"science": "80.00"})
         self.assertEqual(self.rows(table, "2025-Q1", columns=["budget_spent"]), {"science": "80.00", "physics": "34.00"})
+
+    def test_use_after_the_last_day_raises_the_alert(self):
+        table = GRANT + "science,1000,2025-01,2025-02\n"
+        self.assertEqual(self.rows(table, "2025-03"), {"science": "30.00 0.00 -30.00 - - - 30.00 - -"})
+        self.assertEqual(self.subject(table, "2025-Q1", "--over", "budget_used_percent=90"),
+                         "GPU budget alert, 2025-Q1: account science overspent")
+
+    def test_a_new_grant_is_compared_with_the_same_accounts(self):
+        self.jobs(*((account, "2025-%s-02" % month, hours)
+                    for month in ("02", "03") for account, hours in (("science", 10), ("physics", 90))))
+        table = GRANT + "science,1000,2025-01,2025-12\nphysics,500,2025-03,2025-12\n"
+        self.assertEqual(self.rows(table, "2025-03", "--compare", columns=["change_percent"]),
+                         {"science": "0.00", "physics": "0.00"})
+
+    def test_an_earlier_grant_has_a_series_of_its_own(self):
+        self.write("budgets.csv", GRANT + "science,5,2025-01,2025-01\nscience,7,2025-03,2025-12\n")
+        text = self.gpuacct("2025-Q1", "--budgets", "budgets.csv", "-f", "prometheus").stdout
+        for label, hours in (',budget_from="2025-01-01"', 34), (',budget_from="none"', 50), ("", 30):
+            self.assertIn('gpuacct_budget_spent_gpu_seconds{account="science"%s} %d\n' % (label, hours * 3600), text)
 
     def test_a_blank_row_is_a_grant_for_each(self):
         self.assertEqual(self.rows("user,gpu_hours,from,to\n,100,2025-01,2025-12\n", "2025-03",
@@ -119,9 +273,10 @@ class Grants(BudgetCase):
         self.gpuacct("2025-03", "-w", "march")
         self.gpuacct("2025-Q1", "-u", "ann", "-w", "ann")
         self.write("foreign", "Account|Start|End|AllocTRES\nscience|2025-03-12T00:00:00|2025-03-13T00:00:00|gres/gpu=1\n")
-        for name in "march", "ann", "foreign":
+        for name, spent in ("march", 30), ("ann", None), ("foreign", 24):
             report = self.report("2025-03", "-r", name, "--budgets", "budgets.csv")
             self.assertEqual(codes(report), ["coverage-gap"], name)
+            self.assertEqual(report["rows"][0]["budget_spent"], spent, name)
             self.assertIn("from 2025-01-10T00:00:00", report["warnings"][0]["message"])
         self.remove("sacctmgr")
         self.assertIn("filter-ignored", codes(self.report("2025-03", "--budgets", "budgets.csv")))
