@@ -99,7 +99,9 @@ static int complete_budgets(struct plan *plan, struct error *err)
 					   "--by %s,%s",
 					   tables->budgets.path, key->name, key->name,
 					   plan->keys.items[0]->name);
-		plan->keys.items[plan->keys.count++] = key;
+		for (size_t i = plan->keys.count++; i > 0; i--)
+			plan->keys.items[i] = plan->keys.items[i - 1];
+		plan->keys.items[0] = key;
 	}
 	VECTOR_EACH(given, &plan->keys)
 		if (*given == key_named(key->name))

@@ -44,6 +44,9 @@ static int count(struct spending *spending, enum reach reach, const struct datas
 {
 	const struct tables *tables = &plan->tables;
 	const struct filter people = filter_without(&asked->filter, ~PEOPLE_FACETS);
+	/* They tell when it ran out, who drew on it, and its chart. */
+	const bool needs_pieces =
+		reach == REACH_GRANT || filter_facets(&people) || plan->wants_trend;
 	struct spent *spent = &spending->of[reach];
 	const struct tally_request request = {
 		{ { budgets_key(tables), &grant_key }, 1 + tables->has_grants },
@@ -51,7 +54,8 @@ static int count(struct spending *spending, enum reach reach, const struct datas
 		tables,
 		&spending->texts,
 		&spent->nodes,
-		.needs = TALLY_PIECES | (tables->budget_is_cost ? TALLY_COSTS : 0),
+		.needs = (needs_pieces ? TALLY_PIECES : 0) |
+			 (tables->budget_is_cost ? TALLY_COSTS : 0),
 		.is_unclipped = plan->is_unclipped && reach == REACH_PERIOD,
 		.year_starts = plan->year_starts,
 		.takes = is_spending,
@@ -78,17 +82,6 @@ int spending_count(struct spending *spending, const struct dataset *data,
 	return 0;
 }
 
-const struct row *spending_find(const struct spending *spending, struct budget budget)
-{
-	const struct tally *tally = &spending->of[reach_of(budget.rule)].tally;
-
-	if (tally->rows.count == 0)
-		return NULL;
-	return tally_find_row(
-		tally,
-		(struct cell[]){ budget.name, budgets_cell(tally->request.tables, budget.rule) });
-}
-
 bool spending_is_drawn_on(const struct spending *spending, struct budget budget)
 {
 	const struct spent *spent = &spending->of[reach_of(budget.rule)];
@@ -100,7 +93,8 @@ bool spending_is_drawn_on(const struct spending *spending, struct budget budget)
 		if (selection_passes(&spent->people, piece->run->labels, piece->step->era))
 			return true;
 	}
-	return false;
+	/* Without pieces, everyone is picked. */
+	return use && use->piece_count == 0;
 }
 
 void spending_release(struct spending *spending)

@@ -42,7 +42,16 @@ int spending_count(struct spending *spending, const struct dataset *data,
 void spending_release(struct spending *spending);
 
 /* The use of a budget, or NULL for none. */
-const struct row *spending_find(const struct spending *spending, struct budget budget);
+static inline const struct row *spending_find(const struct spending *spending, struct budget budget)
+{
+	const struct tally *tally = &spending->of[reach_of(budget.rule)].tally;
+	struct cell keys[2] = { budget.name };
+
+	if (tally->rows.count == 0)
+		return NULL;
+	keys[1] = budgets_cell(tally->request.tables, budget.rule);
+	return tally_find_row(tally, keys);
+}
 
 /* Whether the users and accounts that the report picks have had some of it. */
 bool spending_is_drawn_on(const struct spending *spending, struct budget budget);

@@ -2,11 +2,18 @@
 
 #include "render/columns.h"
 
-static struct group *group_of(struct groups *groups, const struct report *report, struct cell key)
+/* Under a budget's name, each grant is a group, and has the balance that its rows share. */
+static struct group *group_of(struct groups *groups, const struct report *report,
+			      const struct cell *cells)
 {
+	const bool has_budget = report->budget_key == 0;
+	const int64_t grant =
+		has_budget ? column_cell(report, cells, TOPIC_BUDGET, BUDGET_FROM).integer : 0;
+	struct cell key = cells[0];
 	SCOPED(buffer) name = { 0 };
 	struct group *group;
 
+	buffer_add(&name, BYTES_OF(grant));
 	if (key.kind == CELL_INTEGER)
 		buffer_add_number(&name, (uint64_t)key.integer, 1);
 	else
@@ -16,31 +23,19 @@ static struct group *group_of(struct groups *groups, const struct report *report
 		return group;
 	group->sums = memory_zeroed(report->columns.count, sizeof(*group->sums));
 	if (key.kind == CELL_TEXT || key.kind == CELL_NUMERAL)
-		key.text = MAP_KEY(&groups->all, group).ptr + 1;
+		key.text = MAP_KEY(&groups->all, group).ptr + sizeof(grant) + 1;
 	group->sums[0] = key;
-	return group;
-}
-
-/* Equal cells are of one budget, since no two grants of a name have the same dates. */
-static void share_budget(struct group *group, const struct report *report, const struct cell *cells)
-{
-	if (group->rows.count == 0)
-		group->has_budget = report->budget_key == 0;
-	for (size_t i = report->key_count; i < report->columns.count; i++) {
-		if (report->columns.items[i].topic != TOPIC_BUDGET)
-			continue;
-		if (group->rows.count == 0)
+	for (size_t i = 0; i < report->columns.count && has_budget; i++)
+		if (report->columns.items[i].topic == TOPIC_BUDGET)
 			group->sums[i] = cells[i];
-		group->has_budget &= group->sums[i].kind == cells[i].kind &&
-				     group->sums[i].integer == cells[i].integer;
-	}
+	return group;
 }
 
 /* A sum with an unknown part is unknown. */
 static void add_row(struct groups *groups, const struct report *report, size_t row)
 {
 	const struct cell *cells = report_row(report, row);
-	struct group *group = group_of(groups, report, cells[0]);
+	struct group *group = group_of(groups, report, cells);
 
 	for (size_t i = report->key_count; i < report->columns.count; i++) {
 		if (!report->columns.items[i].adds_up)
@@ -52,7 +47,6 @@ static void add_row(struct groups *groups, const struct report *report, size_t r
 		else
 			group->sums[i].integer += cells[i].integer;
 	}
-	share_budget(group, report, cells);
 	group->gpu_seconds += row_seconds(report, cells);
 	*VECTOR_PUSH(&group->rows) = row;
 }

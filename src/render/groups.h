@@ -8,7 +8,6 @@ struct group {
 	struct cell
 		*sums; /* a row: the first key, and the columns that add up. The rest are unknown */
 	int64_t gpu_seconds;
-	bool has_budget; /* its rows share one, which stands in the sums */
 	VECTOR(size_t) rows;
 };
 

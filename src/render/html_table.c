@@ -357,12 +357,16 @@ static void word_cell(struct markup *markup, const struct html_table *table,
 	bool is_first = lane == table->lanes.items;
 	size_t column = is_first && line == LINE_SUBTOTAL ? 0 : lane->column;
 	struct cell cell = cells[column];
+	/* Many a row has no budget, or no dates. */
+	const bool goes_unsaid = lane->role == ROLE_DETAIL &&
+				 table->report->columns.items[column].topic == TOPIC_BUDGET;
 
 	if (is_first && line == LINE_TOTAL)
 		buffer_add_string(&markup->text, "Total");
 	else if (cell.kind == CELL_TEXT && markup->is_mail && strlen(cell.text) > MAIL_LONGEST_NAME)
 		text_add_start(&markup->text, span_of(cell.text), MAIL_LONGEST_NAME);
-	else if (cell.kind != CELL_UNKNOWN || cell_is_boundless(cell) || line == LINE_ROW)
+	else if (cell.kind != CELL_UNKNOWN || cell_is_boundless(cell) ||
+		 (line == LINE_ROW && !goes_unsaid))
 		add_cell_text(&markup->text, table->report, column, cell);
 }
 
@@ -374,11 +378,14 @@ static enum look look_of(const struct html_lane *lane, const struct buffer *text
 	return text->len > LONGEST_UNBROKEN_NAME ? LOOK_LONG_NAME : LOOK_NAME;
 }
 
-/* A balance that a group's rows share stands once, on the group's line. */
 static void add_line(struct markup *markup, const struct html_table *table,
-		     const struct cell *cells, enum line line, bool has_budget)
+		     const struct cell *cells, enum line line)
 {
 	const struct column *columns = table->report->columns.items;
+	/* A balance that a group's rows share stands once, on the group's line. */
+	const bool has_budget =
+		line == (table->groups.all.count && table->report->budget_key == 0 ? LINE_SUBTOTAL
+										   : LINE_ROW);
 	const bool has_bar =
 		columns[bar_column(table)].topic == TOPIC_BUDGET ? has_budget : line == LINE_ROW;
 	const bool is_member = line == LINE_ROW && table->groups.all.count;
@@ -414,13 +421,13 @@ static void add_line(struct markup *markup, const struct html_table *table,
 static void add_rows(struct markup *markup, const struct html_table *table, size_t count)
 {
 	for (size_t row = 0; row < count && table->groups.all.count == 0; row++)
-		add_line(markup, table, report_row(table->report, row), LINE_ROW, true);
+		add_line(markup, table, report_row(table->report, row), LINE_ROW);
 	VECTOR_EACH(group, &table->groups.all) {
 		if (count > 0)
-			add_line(markup, table, group->sums, LINE_SUBTOTAL, group->has_budget);
+			add_line(markup, table, group->sums, LINE_SUBTOTAL);
 		for (size_t i = 0; i < group->rows.count && count > 0; i++, count--)
 			add_line(markup, table, report_row(table->report, group->rows.items[i]),
-				 LINE_ROW, !group->has_budget);
+				 LINE_ROW);
 	}
 }
 
@@ -452,7 +459,7 @@ void html_table_add(struct markup *markup, const struct html_table *table, size_
 	 * Not in a <tfoot>, which would be printed under every page as if it were that page's sum.
 	 */
 	if (report->row_count > 1)
-		add_line(markup, table, report->totals, LINE_TOTAL, false);
+		add_line(markup, table, report->totals, LINE_TOTAL);
 	markup_close(markup, LOOK_TABLE);
 	markup_close(markup, LOOK_SCROLLER);
 }

@@ -260,11 +260,11 @@ static size_t lane_to_put_off(const struct table *table, size_t end)
 static void keep_bottom_lines_up(struct table *table)
 {
 	struct lane *lanes = table->lanes.items;
-	size_t last = table->lanes.count - 1, spare;
+	size_t last = 0, spare;
 
-	while (last > 0 &&
-	       !column_is_bottom_line(&table->report->columns.items[lanes[last].column]))
-		last--;
+	VECTOR_EACH(lane, &table->lanes)
+		if (column_is_bottom_line(&table->report->columns.items[lane->column]))
+			last = (size_t)(lane - lanes);
 	for (; last >= block_from(table, 0).end && (spare = lane_to_put_off(table, last)); last--) {
 		const struct lane lane = lanes[spare];
 

@@ -26,7 +26,7 @@ struct balance {
 	const struct tally *tally; /* that has the use; NULL if there is no balance */
 };
 
-struct balances {
+struct balance_list {
 	const struct counted *counted;
 	MAP(struct balance) list; /* several rows may share one */
 	size_t *of_rows;
@@ -143,7 +143,7 @@ static void find_balance(const struct counted *counted, const struct row *row, s
 static int prepare(const struct counted *counted, void **state, struct error *err)
 {
 	const struct tally *tally = counted->tally;
-	struct balances *balances = *state = memory_zeroed(1, sizeof(*balances));
+	struct balance_list *balances = *state = memory_zeroed(1, sizeof(*balances));
 	SCOPED(buffer) identity = { 0 };
 
 	(void)err;
@@ -165,7 +165,7 @@ static int prepare(const struct counted *counted, void **state, struct error *er
 
 static void release(void *state)
 {
-	struct balances *balances = state;
+	struct balance_list *balances = state;
 
 	MAP_RELEASE(&balances->list);
 	free(balances->of_rows);
@@ -173,7 +173,7 @@ static void release(void *state)
 }
 
 /* NULL for the totals too: rows without a budget would spend the others'. */
-static const struct balance *balance_of(const struct balances *balances, const struct row *row)
+static const struct balance *balance_of(const struct balance_list *balances, const struct row *row)
 {
 	const struct balance *balance;
 
@@ -224,7 +224,7 @@ static void fill_grant(const struct zone *zone, const struct balance *balance, s
 
 static void fill(const void *state, const struct row *row, struct cell *cells)
 {
-	const struct tally *tally = ((const struct balances *)state)->counted->tally;
+	const struct tally *tally = ((const struct balance_list *)state)->counted->tally;
 	const struct balance *balance = balance_of(state, row);
 
 	if (!balance)
@@ -246,7 +246,7 @@ static void fill(const void *state, const struct row *row, struct cell *cells)
 
 static void warn(const void *state, const struct row *row, struct warnings *warnings)
 {
-	const struct tally *tally = ((const struct balances *)state)->counted->tally;
+	const struct tally *tally = ((const struct balance_list *)state)->counted->tally;
 
 	if (balance_of(state, row) && is_out_of_sight(tally, budgets_of_row(tally, row)))
 		warnings->of[WARNING_PRIVATE_DATA] = tally->data->hidden;
@@ -281,7 +281,7 @@ static void make_trend(const struct balance *balance, struct report *report)
 
 static void finish(const void *state, struct report *report)
 {
-	const struct balances *balances = state;
+	const struct balance_list *balances = state;
 	const struct balance *balance = balances->list.items;
 
 	report->has_one_budget = balances->list.count == 1 && balance->tally;

@@ -145,7 +145,7 @@ class Filters(BudgetCase):
         self.gpuacct("2025-03", "--budgets", "budgets.csv", "--each", "account", "--by", "user", "-o", "{}.html")
         page = Page((self.dir / "science.html").read_text())
         self.assertEqual((page.texts["figure"][0], [row[0] for row in page.rows if row]),
-                         ("210.00%", ["ben", "ann", "Total"]))
+                         ("210.00%", ["science", "ben", "ann", "Total"]))
         self.assertNotRegex((self.dir / "art.html").read_text(), r"\b(ann|ben|science|music)\b")
 
     def test_any_use_of_a_budget_of_0_is_over_every_threshold(self):
@@ -224,7 +224,8 @@ class Grants(BudgetCase):
                          {"science": "24.00 100.00 -14.00 114.00 2025-01-10 2025-04-19 114.00 100.00 2025-04-19; "
                                      "1.00 0.00 -1.00 - - - 1.00 - -"})
         self.assertEqual(self.rows(self.TABLE, "this-month", "--now", "2025-01-30"),
-                         {"science": "34.00 100.00 90.00 10.00 2025-01-10 2025-04-19 10.00 20.00 -"})
+                         {"science": "24.00 0.00 -24.00 - - - 24.00 - -; "
+                                     "10.00 100.00 90.00 10.00 2025-01-10 2025-04-19 10.00 20.00 -"})
         self.assertEqual(self.rows(self.TABLE, "2025-05"), {})
 
     def test_each_that_meets_the_period_is_shown(self):
@@ -251,6 +252,15 @@ class Grants(BudgetCase):
         table = GRANT + "science,1000,2025-01,2025-12\nphysics,500,2025-03,2025-12\n"
         self.assertEqual(self.rows(table, "2025-03", "--compare", columns=["change_percent"]),
                          {"science": "0.00", "physics": "0.00"})
+
+    def test_on_a_page_each_grant_stands_over_those_who_spent_it(self):
+        self.write("budgets.csv", GRANT + "science,68,2025-01,2025-01\nscience,300,2025-03,2025-12\n")
+        self.jobs(("physics", "2025-01-09", 34), ("physics", "2025-02-09", 3), ("physics", "2025-03-09", 20),
+                  ("biology", "2025-03-09", 10, "ben"))
+        page = Page(self.gpuacct("2025-Q1", "--budgets", "budgets.csv", "--by", "account,user", "-f", "html").stdout)
+        self.assertEqual([(row[0], *{"50.00%", "10.00%", "overspent"} & set(row)) for row in page.rows if row],
+                         [("science", "50.00%"), ("ann",), ("science", "10.00%"), ("ann",), ("ben",),
+                          ("science", "overspent"), ("ann",), ("Total",)])
 
     def test_an_earlier_grant_has_a_series_of_its_own(self):
         self.write("budgets.csv", GRANT + "science,5,2025-01,2025-01\nscience,7,2025-03,2025-12\n")

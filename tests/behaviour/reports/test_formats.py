@@ -118,6 +118,27 @@ class Terminal(Case):
                 self.assertIn("a" * 150, self.gpuacct(*REPORT, *asked).stdout)
         self.assertLessEqual(max(len(line) + line.count("漢") for line in self.shown(80, REPORT).splitlines()), 80)
 
+    def test_the_cost_and_what_is_left_stay_beside_the_name(self):
+        self.write("rates.csv", "rate\n1000\n")
+        self.write("grants.csv", "user,cost,from,to\nalice,50000,2025-02,2025-12\n")
+        asked = REPORT + ("--show", "capacity,peak,failed,shards", "--rates", "rates.csv", "--budgets", "grants.csv")
+        for keys in "user", "user,partition,state", "run":
+            text = self.shown(80, asked + ("--by", keys), NO_COLOR="1")
+            self.assertRegex(next(line for line in text.splitlines() if "alice" in line), r" 48000\.00 .* 2000\.00")
+        self.assertRegex(self.gpuacct(*asked).stdout, "Runs +Available.* Peak .* Cost +Budget +Left")
+
+    def test_a_bill_does_not_end_with_the_down_time(self):
+        self.write("rates.csv", "rate\n1\n")
+        self.write("budgets.csv", "user,gpu_hours\nalice,50\n")
+        self.gpuacct(*REPORT, "-w", "dump")
+        self.write("dump", re.sub(r"(?m)^#gpus (\d+) .*\n", lambda note: note[0] + "#down %s %d 1 - -\n" % (
+            note[1], int(note[1]) + 3600), (self.dir / "dump").read_text()))
+        for more, has_it in ("", True), ("--rates rates.csv", False), ("--budgets budgets.csv", False), (
+                "--rates rates.csv --show capacity", True):
+            asked = ("-r", "dump", "--by", "user", *more.split())
+            self.assertEqual("GPU-Hours Down" in self.shown(80, asked), has_it, more)
+            self.assertIn("GPU-Hours Down", self.gpuacct(*asked).stdout)
+
     def test_runs_fit_80_columns_in_one_table_that_says_what_it_lacks(self):
         self.write("jobs.txt", dump([(b"alice.smith", 3, 2), (b"bob", 10, 1)]))
         text = self.shown(80, REPORT + ("--by", "run"), NO_COLOR="1")
