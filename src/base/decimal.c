@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "gpuacct/base/macros.h"
+
 #define LIMB_DIGITS ((size_t)9)
 #define LIMB_BASE UINT64_C(1000000000)
 #define FRACTION_DIGITS (DECIMAL_FRACTION_LIMBS * LIMB_DIGITS)
@@ -77,28 +79,58 @@ bool decimal_multiply(struct decimal *product, const struct decimal *factor)
 	return true;
 }
 
-/* Half up is floor((200 x + divisor) / (2 divisor)), which the fraction of 200 x cannot change. */
+void decimal_divide(struct decimal *quotient, uint64_t divisor, enum decimal_rounding rounding)
+{
+	static const struct decimal least = { { 1 } };
+	wide_number rest = 0;
+
+	for (size_t i = DECIMAL_LIMBS; i-- > 0; rest %= divisor) {
+		rest = rest * LIMB_BASE + quotient->limbs[i];
+		quotient->limbs[i] = (uint32_t)(rest / divisor);
+	}
+	if (rest && rounding == ROUND_UP)
+		decimal_add(quotient, &least);
+}
+
+void decimal_take_off(struct decimal *number, const struct decimal *less)
+{
+	uint64_t carry = 1;
+
+	for (size_t i = 0; i < DECIMAL_LIMBS; i++, carry /= LIMB_BASE) {
+		carry += LIMB_BASE - 1 + number->limbs[i] - less->limbs[i];
+		number->limbs[i] = (uint32_t)(carry % LIMB_BASE);
+	}
+	if (!carry)
+		*number = (struct decimal){ 0 };
+}
+
+bool decimal_split(const struct decimal *number, int64_t *whole, uint64_t *rest)
+{
+	const uint32_t *ones = &number->limbs[DECIMAL_FRACTION_LIMBS];
+
+	*whole = (int64_t)(ones[1] * LIMB_BASE + ones[0]);
+	*rest = ones[-1] * LIMB_BASE + ones[-2];
+	return !ones[2] && !ones[3];
+}
+
 bool decimal_hundredths(const struct decimal *number, uint32_t divisor, int64_t *hundredths)
 {
-	struct decimal scaled = decimal_of(200), half = decimal_of(divisor);
-	uint64_t quotient = 0, remainder = 0;
+	struct decimal scaled = decimal_of(100);
+	uint64_t rest;
 
-	if (!decimal_multiply(&scaled, number) || !decimal_add(&scaled, &half))
+	if (!decimal_multiply(&scaled, number))
 		return false;
-	for (size_t i = DECIMAL_LIMBS; i-- > DECIMAL_FRACTION_LIMBS;) {
-		if (quotient >= LIMB_BASE)
-			return false;
-		remainder = remainder * LIMB_BASE + scaled.limbs[i];
-		quotient = quotient * LIMB_BASE + remainder / (2 * (uint64_t)divisor);
-		remainder %= 2 * (uint64_t)divisor;
-	}
-	*hundredths = (int64_t)quotient;
+	decimal_divide(&scaled, divisor, ROUND_DOWN);
+	if (!decimal_split(&scaled, hundredths, &rest))
+		return false;
+	*hundredths += rest >= DECIMAL_HALF;
 	return true;
 }
 
-void decimal_format(const struct decimal *number, struct buffer *out)
+void decimal_format_places(const struct decimal *number, size_t least, size_t most,
+			   struct buffer *out)
 {
-	size_t top = DECIMAL_LIMBS - 1, shortest;
+	size_t top = DECIMAL_LIMBS - 1, point;
 
 	while (top > DECIMAL_FRACTION_LIMBS && number->limbs[top] == 0)
 		top--;
@@ -106,7 +138,8 @@ void decimal_format(const struct decimal *number, struct buffer *out)
 	while (top-- > 0)
 		buffer_printf(out, "%s%09" PRIu32, top == DECIMAL_FRACTION_LIMBS - 1 ? "." : "",
 			      number->limbs[top]);
-	shortest = out->len - FRACTION_DIGITS + 2;
-	while (out->len > shortest && out->data[out->len - 1] == '0')
+	point = out->len - FRACTION_DIGITS;
+	buffer_set_length(out, point + LESSER(most, FRACTION_DIGITS));
+	while (out->len > point + least && out->data[out->len - 1] == '0')
 		buffer_set_length(out, out->len - 1);
 }

@@ -146,8 +146,8 @@ bool plan_needs_nodes(const struct plan *plan)
 unsigned plan_fields(const struct plan *plan)
 {
 	const struct tally_request request = plan_request(plan);
-	unsigned fields = tally_fields(&request) | BIT(FIELD_USER) |
-			  rules_fields(&plan->tables.capacity) |
+	unsigned fields = tally_fields(&request) | tally_optional_fields(&request) |
+			  BIT(FIELD_USER) | rules_fields(&plan->tables.capacity) |
 			  (plan->each ? key_fields(plan->each, &plan->tables) : 0);
 
 	VECTOR_EACH(key, &plan->keys)

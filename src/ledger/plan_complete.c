@@ -77,6 +77,9 @@ int plan_complete(struct plan *plan, struct error *err)
 	if (settle_currency(plan, err) < 0)
 		return -1;
 	drop_repeated_columns(plan);
+	VECTOR_EACH(key, &plan->keys)
+		if ((*key)->is_price && (tables->rates.has_per || tables->rates.has_minimum))
+			*key = &line_key;
 	if (plan->each && complete_each(plan, err) < 0)
 		return -1;
 	if (plan_uses_key(plan, "rate") && !tables->rates.path)

@@ -60,7 +60,8 @@ static int measure(struct ledger *ledger, struct error *err)
 	if (measuring_begin(&ledger->measuring, &counted, err) < 0)
 		return -1;
 	ledger->order = order_rows(plan, &ledger->measuring, &ledger->tally);
-	return tally_fold(&ledger->tally, err);
+	tally_fold(&ledger->tally);
+	return 0;
 }
 
 static void fill_rows(const struct ledger *ledger, struct report *report)

@@ -27,3 +27,14 @@ int64_t holding_total(const struct holding *holding, enum resource resource)
 		total += holding->shares[i].count[resource];
 	return total;
 }
+
+bool tres_scale(struct decimal number, unsigned power, bool is_memory, uint64_t *amount)
+{
+	const struct decimal unit = decimal_of(TRES_ONE << 10 * (power - is_memory));
+	int64_t whole = 0;
+	uint64_t rest;
+	const bool fits = decimal_multiply(&number, &unit) && decimal_split(&number, &whole, &rest);
+
+	*amount = (uint64_t)whole;
+	return fits && rest == 0;
+}

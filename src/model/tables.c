@@ -25,29 +25,140 @@ static unsigned shape_of(const uint32_t *selectors)
 	return shape;
 }
 
-static int by_series(const struct rule *a, const struct rule *b)
+static int by_all_but_size(const struct rule *a, const struct rule *b)
 {
-	int order = memcmp(a->selectors, b->selectors, sizeof(a->selectors));
+	int order = memcmp(a->selectors, b->selectors, SELECTOR_SIZE * sizeof(*a->selectors));
 
 	return order ? order : COMPARE(a->is_factor, b->is_factor);
+}
+
+static int by_series(const struct rule *a, const struct rule *b)
+{
+	int order = by_all_but_size(a, b);
+
+	if (order == 0)
+		order = COMPARE(a->size.least, b->size.least);
+	return order ? order : COMPARE(a->selectors[SELECTOR_SIZE], b->selectors[SELECTOR_SIZE]);
 }
 
 static int by_series_then_time(const void *left, const void *right)
 {
 	const struct rule *a = left, *b = right;
 
-	if (by_series(a, b))
-		return by_series(a, b);
-	return a->from != b->from ? COMPARE(a->from, b->from) : COMPARE(a->line, b->line);
+	int order = by_series(a, b);
+
+	if (order == 0)
+		order = COMPARE(a->from, b->from);
+	if (order == 0)
+		order = terms_compare(rule_terms(a), rule_terms(b));
+	return order ? order : COMPARE(a->line, b->line);
+}
+
+static const struct facet_kind *selector_kind(size_t selector)
+{
+	static const struct facet_kind others[] = {
+		{ "state", FIELD_STATE, true },
+		{ "reservation", FIELD_RESERVATION, false },
+		{ "wckey", FIELD_WCKEY, false },
+		{ "size", FIELD_NONE, false },
+	};
+
+	return selector < FACET_COUNT ? &facet_kinds[selector] : &others[selector - FACET_COUNT];
+}
+
+const char *selector_key(size_t selector)
+{
+	return selector_kind(selector)->name;
+}
+
+enum field selector_label(size_t selector)
+{
+	return selector_kind(selector)->label;
 }
 
 size_t key_selector(const char *key)
 {
-	size_t selector = 0;
+	for (size_t selector = 0; selector < SELECTOR_COUNT; selector++)
+		if (strcmp(selector_key(selector), key) == 0)
+			return selector;
+	return SELECTOR_STATE;
+}
 
-	while (selector < FACET_COUNT && strcmp(facet_kinds[selector].name, key) != 0)
-		selector++;
-	return selector;
+/* sacct marks a WCKey that the job got by default with a star. */
+const char *label_shown(enum field label, const char *text)
+{
+	text += label == FIELD_WCKEY && *text == '*';
+	return !*text && (label == FIELD_WCKEY || label == FIELD_RESERVATION) ? NO_NAME : text;
+}
+
+const struct rule *price_first_rate(const struct rules *rates, const struct rule *last)
+{
+	const struct rule *first = last;
+
+	while (first > rates->rules.items && first[-1].from == last->from &&
+	       by_series(first - 1, last) == 0)
+		first--;
+	return first;
+}
+
+bool price_is_for_any_run(const struct rules *rates, const struct rule *last)
+{
+	bool mentions_gpus = false;
+
+	for (const struct rule *rate = price_first_rate(rates, last); rate <= last; rate++)
+		mentions_gpus |= terms_mention_gpus(rule_terms(rate));
+	return rates->has_per && (last->selectors[FACET_PARTITION] || !mentions_gpus);
+}
+
+bool rates_are_for_any_run(const struct rules *rates)
+{
+	VECTOR_EACH(series, &rates->series)
+		for (size_t i = series->first; i < series->end; i++) {
+			const struct rule *rate = &rates->rules.items[i];
+
+			if (!rate->is_factor &&
+			    (i + 1 == series->end || rate[1].from != rate->from) &&
+			    price_is_for_any_run(rates, rate))
+				return true;
+		}
+	return false;
+}
+
+static int refuse_pair(const struct rules *rules, const struct rule *a, const struct rule *b,
+		       const char *fault, const char *remedy, struct error *err)
+{
+	return error_set(err, "%s:%zu: this %s %s the one on line %zu; %s", rules->path,
+			 GREATER(a->line, b->line), a->is_factor ? "factor" : rules->row_name,
+			 fault, LESSER(a->line, b->line), remedy);
+}
+
+/* Against those before it. In the order of their least sizes, any overlap shows in neighbours. */
+static int check_rule(const struct rules *rules, const struct rule *rule, struct error *err)
+{
+	const struct rule *first = price_first_rate(rules, rule);
+	const struct rule *before = rule > rules->rules.items ? rule - 1 : NULL;
+
+	if (rule - first == MOST_RATES_IN_A_PRICE)
+		return error_set(err, "%s:%zu: over %d rates in one price, which is the limit",
+				 rules->path, rule->line, MOST_RATES_IN_A_PRICE);
+	for (const struct rule *other = first; other < rule; other++) {
+		if (terms_are_per_same(rule_terms(other), rule_terms(rule)))
+			return refuse_pair(rules, other, rule, "ties with",
+					   rules->has_per && !rule->is_factor
+						   ? "remove one of them, or give it another per"
+						   : "remove one of them",
+					   err);
+		if (rule_terms(other)->has_minimum && rule_terms(rule)->has_minimum)
+			return refuse_pair(rules, other, rule, "has a minimum, as has",
+					   "give the whole price's on one of its rows", err);
+	}
+	if (before && rules->sizes.count && before->selectors[SELECTOR_SIZE] &&
+	    rule->selectors[SELECTOR_SIZE] && !rule->is_factor &&
+	    by_all_but_size(before, rule) == 0 && by_series(before, rule) != 0 &&
+	    rule->size.least <= before->size.most)
+		return refuse_pair(rules, before, rule, "overlaps in size, and so ties, with",
+				   "give them separate ranges", err);
+	return 0;
 }
 
 int rules_index(struct rules *rules, struct error *err)
@@ -68,16 +179,10 @@ int rules_index(struct rules *rules, struct error *err)
 		unsigned shape = shape_of(rule->selectors);
 		struct series_key key = key_of(rule->selectors, shape, rule->is_factor);
 
-		if (i + 1 < rules->rules.count && by_series(rule, rule + 1) == 0) {
-			if (rule->from == rule[1].from)
-				return error_set(
-					err,
-					"%s:%zu: this %s ties with the one on line %zu; remove "
-					"one of them",
-					rules->path, rule[1].line,
-					rule->is_factor ? "factor" : rules->row_name, rule->line);
+		if (check_rule(rules, rule, err) < 0)
+			return -1;
+		if (i + 1 < rules->rules.count && by_series(rule, rule + 1) == 0)
 			continue;
-		}
 		*MAP_ADD(&rules->series, BYTES_OF(key), NULL) = (struct series){ first, i + 1 };
 		first = i + 1;
 		if (!has_shape[shape])
@@ -170,8 +275,7 @@ unsigned rules_fields(const struct rules *rules)
 	VECTOR_EACH(shape, &rules->shapes)
 		for (size_t i = 0; i < SELECTOR_COUNT; i++)
 			if (*shape & BIT(i))
-				fields |= BIT(i == SELECTOR_STATE ? FIELD_STATE
-								  : facet_kinds[i].label);
+				fields |= BIT(selector_label(i));
 	return fields & OPTIONAL_FIELDS;
 }
 
@@ -179,6 +283,9 @@ void rules_release(struct rules *rules)
 {
 	intern_release(&rules->names);
 	MAP_RELEASE(&rules->series);
+	MAP_RELEASE(&rules->sizes);
+	VECTOR_EACH(rule, &rules->rules)
+		free(rule->terms);
 	free(rules->rules.items);
 	free(rules->shapes.items);
 	free(rules->changes.items);

@@ -19,7 +19,8 @@ static bool is_in_doubt(const struct inquiry *inquiry, const struct run *run, st
 
 	return run->ending != RUN_FINISHED && !run->is_overtaken &&
 	       windows_meet(run->start ? run_window(run) : run_wait(run), window) &&
-	       run->end >= inquiry->query->question->now && run_allocation(set, run)->gpus &&
+	       run->end >= inquiry->query->question->now &&
+	       (run->start || run_allocation(set, run)->gpus) &&
 	       strcmp(run_label(set, run, FIELD_CLUSTER), inquiry->cluster) == 0;
 }
 

@@ -102,7 +102,7 @@ static int add_run(struct job_reader *reader, const json_t *object, struct error
 	row.job = job_id_add(section->set, text_of(reader, FIELD_JOB));
 	section->source->lacks |= fields_lacking(row.fields);
 
-	run = typed_row_add(&row, section->plan.options->keep_all, section->set, &reader->findings);
+	run = typed_row_add(&row, section->plan.options, section->set, &reader->findings);
 	for (enum field field = FIELD_RAW_JOB; run && field <= FIELD_NODES; field++)
 		if (section->plan.fields & BIT(field))
 			run_set_detail(section->set, run, field, text_of(reader, field));

@@ -178,24 +178,27 @@ static RARELY_CALLED int learn_tres(struct row_parser *parser, enum field field,
 	return 0;
 }
 
+/* Its GPUs join the CPUs and memory of AllocTRES. */
 static NEVER_INLINE int read_gres(struct row_parser *parser, struct span gres, uint32_t *allocation,
 				  struct error *err)
 {
+	struct span rest = intern_span(&parser->set->allocations.keys, *allocation), entry;
+	struct buffer *tres = &parser->scratch;
 	struct holding holding;
-	uint32_t found;
 
-	if (!memo_find(&parser->gres_memo, gres, &found)) {
-		if (gres_parse(gres, &holding, err) < 0)
-			return header_prefix_column(parser->plan.header, FIELD_GRES, err);
-		buffer_reset(&parser->scratch);
-		tres_format(&holding, &parser->scratch);
-		if (run_set_add_allocation(parser->set, buffer_span(&parser->scratch), &holding,
-					   &found, err) < 0)
-			return header_prefix_column(parser->plan.header, FIELD_GRES, err);
-		memo_add(&parser->gres_memo, gres, found);
-	}
-	if (found)
-		*allocation = found;
+	if (gres_parse(gres, &holding, err) < 0)
+		return header_prefix_column(parser->plan.header, FIELD_GRES, err);
+	if (holding.count == 0)
+		return 0;
+	buffer_reset(tres);
+	while (rest.len && span_split(&rest, ',', &entry))
+		if (!tres_is_of_gpus(entry)) {
+			buffer_add(tres, entry);
+			buffer_add_byte(tres, ',');
+		}
+	tres_format(&holding, tres);
+	if (run_set_add_allocation(parser->set, buffer_span(tres), &holding, allocation, err) < 0)
+		return header_prefix_column(parser->plan.header, FIELD_GRES, err);
 	return 0;
 }
 
@@ -301,8 +304,7 @@ static NEVER_INLINE int add_details(struct row_parser *parser, const struct cell
 static int add_run(struct row_parser *parser, const struct cells *cells,
 		   const struct typed_row *row, struct error *err)
 {
-	struct run *run =
-		typed_row_add(row, parser->plan.options->keep_all, parser->set, &parser->findings);
+	struct run *run = typed_row_add(row, parser->plan.options, parser->set, &parser->findings);
 
 	parser->was_kept = run != NULL;
 	if (!run || !(parser->plan.fields & (DETAIL_FIELDS | BIT(FIELD_ADMIN_COMMENT))) ||
@@ -412,7 +414,6 @@ void row_extend_name(struct row_parser *parser, struct span more)
 void row_parser_release(struct row_parser *parser)
 {
 	MAP_RELEASE(&parser->label_memo);
-	MAP_RELEASE(&parser->gres_memo);
 	buffer_release(&parser->key);
 	buffer_release(&parser->scratch);
 	free(parser->findings.ambiguities.list.items);

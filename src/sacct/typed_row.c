@@ -179,8 +179,8 @@ static NEVER_INLINE struct run *add_waiting(const struct typed_row *row, bool ke
 	return run;
 }
 
-struct run *typed_row_add(const struct typed_row *row, bool keep_all, struct run_set *set,
-			  struct row_findings *findings)
+struct run *typed_row_add(const struct typed_row *row, const struct read_options *options,
+			  struct run_set *set, struct row_findings *findings)
 {
 	uint32_t start = row->at[MOMENT_START], end = row->at[MOMENT_END];
 	bool has_gpus = run_set_allocation(set, row->allocation)->share_count > 0;
@@ -190,7 +190,7 @@ struct run *typed_row_add(const struct typed_row *row, bool keep_all, struct run
 	findings->has_others = true;
 	findings->tracks_gpus |= has_gpus;
 	if (row->request)
-		return add_waiting(row, keep_all, set);
+		return add_waiting(row, options->keep_all, set);
 	findings->has_dropped_rows |= !start;
 	if (!start)
 		return NULL;
@@ -200,7 +200,8 @@ struct run *typed_row_add(const struct typed_row *row, bool keep_all, struct run
 		GREATER(findings->covered.until, GREATER(start, row->at[MOMENT_SUBMIT]));
 	findings->window.since = LESSER(findings->window.since, start);
 	findings->window.until = GREATER(findings->window.until, GREATER(end, start));
-	if (!keep_all && !may_be_resized(row) && !has_gpus)
+	if (!options->keep_all && !(options->fields & BIT(FIELD_TRES)) && !may_be_resized(row) &&
+	    !has_gpus)
 		return NULL;
 
 	if (row->is_ambiguous && row->job) {

@@ -1,7 +1,7 @@
 /* A row of sacct's, whatever its spelling was, and the rules that make a run of it. */
 #pragma once
 
-#include "gpuacct/model/run.h"
+#include "gpuacct/sacct/reader.h"
 
 enum moment {
 	MOMENT_SUBMIT,
@@ -109,5 +109,5 @@ int tres_add(struct run_set *set, enum field field, struct span tres, uint32_t *
 int typed_row_find_end(struct typed_row *row, struct error *err);
 
 /* Add the row's run to the set and return it; or NULL, if no figure can depend on it. */
-struct run *typed_row_add(const struct typed_row *row, bool keep_all, struct run_set *set,
-			  struct row_findings *findings);
+struct run *typed_row_add(const struct typed_row *row, const struct read_options *options,
+			  struct run_set *set, struct row_findings *findings);

@@ -90,6 +90,66 @@ int tres_parse(struct span text, struct holding *holding, struct error *err)
 	return 0;
 }
 
+/* 490000M or 62.50G. Slurm's unit of memory is M. */
+static bool parse_amount(struct span text, bool is_memory, uint64_t *amount)
+{
+	static const char suffixes[] = "kmgtp";
+	const char *suffix =
+		text.len ? memchr(suffixes, to_lower(text.ptr[text.len - 1]), strlen(suffixes))
+			 : NULL;
+	const unsigned power = suffix ? (unsigned)(suffix - suffixes) + 1 : is_memory * 2U;
+	struct decimal number;
+
+	text.len -= suffix != NULL;
+	return decimal_parse(text, &number) && tres_scale(number, power, is_memory, amount);
+}
+
+bool tres_is_of_gpus(struct span entry)
+{
+	struct span name = span_of(""), kind;
+
+	span_split(&entry, '=', &name);
+	name = span_trim(name);
+	span_split(&name, '/', &kind);
+	return span_is_any_case(kind, "gres") && span_split(&name, ':', &kind) &&
+	       resource_named(kind) != RESOURCE_COUNT;
+}
+
+int tres_amount(struct span text, const char *resource, uint64_t *amount, struct error *err)
+{
+	bool can_tell = tres_is_of_gpus(span_of(resource));
+	struct span entry;
+
+	*amount = 0;
+	while (text.len && span_split(&text, ',', &entry)) {
+		struct span value = span_trim(entry), name, type, untyped;
+		uint64_t more;
+
+		span_split(&value, '=', &name);
+		can_tell |= !tres_is_of_gpus(name);
+		type = name;
+		span_split(&type, ':', &untyped);
+		if (!span_is_any_case(name, resource) && !span_is_any_case(untyped, resource))
+			continue;
+		if (!parse_amount(value, strcmp(resource, "mem") == 0, &more) ||
+		    __builtin_add_overflow(*amount, more, amount))
+			return error_set(err, "AllocTRES: \"%.*s\" is no amount, or is too large",
+					 SPAN_SHOWN(entry));
+		/* The total stands if there is one, else the sum of the types. */
+		if (span_is_any_case(name, resource)) {
+			*amount = more;
+			return 0;
+		}
+	}
+	return can_tell
+		       ? 0
+		       : error_set(
+				 err,
+				 "a rate is per %s, which a row without sacct's AllocTRES does not "
+				 "tell; ask Slurm, or save the rows again with that column",
+				 resource);
+}
+
 /* Take name[:type][:no_consume][:count] and skip its (S:0,2-3), which may hold commas. */
 static int take_gres_entry(struct span *rest, struct span *entry, struct error *err)
 {

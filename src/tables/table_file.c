@@ -1,7 +1,7 @@
 #include "gpuacct/tables/table_file.h"
 
-#include "gpuacct/input/amount.h"
 #include "gpuacct/input/dates.h"
+#include "tables/rate_cells.h"
 #include "tables/table_forms.h"
 
 struct table_reader {
@@ -12,7 +12,14 @@ struct table_reader {
 	size_t rows, total_line; /* where the totals at the foot begin, or 0 */
 	struct number_style style;
 	enum day_order day_order;
+	struct rate_terms terms; /* of the row at hand */
+	bool has_terms;
 };
+
+static bool holds_amounts(const struct table_column *column)
+{
+	return column && (use_is_number(column->use) || column->use == USE_MINIMUM);
+}
 
 static bool is_only_remarks(const struct table_reader *reader)
 {
@@ -52,8 +59,8 @@ static bool continues_number(const struct table_reader *reader, size_t index)
 	struct span cell = sheet_cell(&reader->sheet, index), before;
 	int64_t digits;
 
-	if (reader->sheet.separator != ',' || index == 0 || !reader->columns[index - 1] ||
-	    !use_is_number(reader->columns[index - 1]->use))
+	if (reader->sheet.separator != ',' || index == 0 ||
+	    !holds_amounts(reader->columns[index - 1]))
 		return false;
 	before = sheet_cell(&reader->sheet, index - 1);
 	return before.len && is_digit(before.ptr[before.len - 1]) && !span_contains(before, ".") &&
@@ -88,7 +95,7 @@ static int observe_row(struct table_reader *reader, struct error *err)
 			return -1;
 		if (cell.len && column && use_is_date(column->use))
 			date_observe(cell, &reader->day_order);
-		else if (cell.len && column && use_is_number(column->use))
+		else if (cell.len && holds_amounts(column))
 			amount_observe(cell, &reader->style);
 	}
 	if (is_only_remarks(reader))
@@ -138,6 +145,17 @@ static int read_gpus(struct span cell, struct rule *rule, struct error *err)
 	return 0;
 }
 
+static int read_term(struct table_reader *reader, enum table_use use, struct span cell,
+		     struct error *err)
+{
+	reader->has_terms = true;
+	if (use == USE_PER)
+		return rate_read_per(cell, &reader->style, &reader->rules->names, &reader->terms,
+				     err);
+	return use == USE_ROUND ? rate_read_round(cell, &reader->terms, err)
+				: rate_read_minimum(cell, &reader->style, &reader->terms, err);
+}
+
 /* Selectors and dates: what a line's values have in common. */
 static int read_scope(struct table_reader *reader, const struct table_column *column,
 		      struct span cell, struct rule *rule, struct error *err)
@@ -147,10 +165,15 @@ static int read_scope(struct table_reader *reader, const struct table_column *co
 
 	if (use_is_date(column->use))
 		return read_date(reader, cell, column->use == USE_TO, rule, err);
+	if (use_is_term(column->use))
+		return read_term(reader, column->use, cell, err);
+	if (reader->kind == TABLE_RATES && key_selector(column->key) == SELECTOR_SIZE)
+		return rate_read_size(cell, reader->rules, rule, err);
 	if (memchr(cell.ptr, ',', cell.len) && strcmp(column->name, "group") != 0)
 		return error_set(err, "\"%.*s\" is a list; give each name a row", SPAN_SHOWN(cell));
 	spelt = reader->kind == TABLE_CONTACTS ? span_copy(cell) : span_copy_lower(cell);
-	rule->selectors[key_selector(column->key)] = intern_add_string(names, spelt);
+	rule->selectors[key_selector(column->key)] = intern_add_string(
+		names, label_shown(selector_label(key_selector(column->key)), spelt));
 	if (reader->kind == TABLE_BUDGETS || strcmp(column->name, "partition") == 0)
 		rule->name = intern_add(names, cell);
 	return 0;
@@ -165,6 +188,14 @@ static int read_value(struct table_reader *reader, const struct table_column *co
 	else if (amount_read(cell, &reader->style, rule.is_factor, &rule.number, err) < 0 ||
 		 (column->use == USE_GPUS && read_gpus(cell, &rule, err) < 0))
 		return -1;
+	if (reader->has_terms && rule.is_factor)
+		return error_set(err,
+				 "it multiplies the whole price, so its row takes no per, round "
+				 "or minimum; put those on a row with a rate");
+	if (reader->has_terms) {
+		rule.terms = memory_resize(NULL, 1, sizeof(*rule.terms));
+		*rule.terms = reader->terms;
+	}
 	*VECTOR_PUSH(&reader->rules->rules) = rule;
 	return 0;
 }
@@ -176,6 +207,8 @@ static int read_row(struct table_reader *reader, struct error *err)
 
 	if ((reader->total_line && rule.line >= reader->total_line) || is_only_remarks(reader))
 		return 0;
+	reader->terms = terms_per_gpu;
+	reader->has_terms = false;
 	for (int wants_values = 0; wants_values < 2; wants_values++) {
 		for (size_t i = 0; i < reader->sheet.width; i++) {
 			const struct table_column *column = reader->columns[i];

@@ -18,8 +18,14 @@ static const struct table_column rate_columns[] = {
 	SELECTOR("account"),
 	SELECTOR("user"),
 	SELECTOR("state"),
+	SELECTOR("size"),
+	SELECTOR("reservation"),
+	SELECTOR("wckey"),
 	{ "rate", USE_AMOUNT, NULL },
 	{ "factor", USE_FACTOR, NULL },
+	{ "per", USE_PER, NULL },
+	{ "round", USE_ROUND, NULL },
+	{ "minimum", USE_MINIMUM, NULL },
 	{ 0 },
 };
 
@@ -42,6 +48,8 @@ static const struct table_column budget_columns[] = {
 	SELECTOR("hour"),
 	SELECTOR("name"),
 	SELECTOR("node"),
+	SELECTOR("reservation"),
+	SELECTOR("wckey"),
 	{ "gpu_hours", USE_AMOUNT, NULL },
 	{ "cost", USE_AMOUNT, NULL },
 	{ "from", USE_FROM, NULL },
@@ -161,6 +169,8 @@ int table_header_read(const struct sheet *sheet, enum table_kind kind,
 					 form->columns[column].name);
 		seen |= BIT(column);
 		columns[i] = &form->columns[column];
+		tables->rates.has_per |= columns[i]->use == USE_PER;
+		tables->rates.has_minimum |= columns[i]->use == USE_MINIMUM;
 		has_value |= use_is_value(form->columns[column].use);
 	}
 	if (!has_value)

@@ -8,7 +8,10 @@ enum table_use {
 	USE_SELECTOR,
 	USE_FROM,
 	USE_TO,
-	USE_NAME,
+	USE_PER,
+	USE_ROUND,
+	USE_MINIMUM,
+	USE_NAME, /* and those after it are values */
 	USE_AMOUNT,
 	USE_FACTOR,
 	USE_GPUS
@@ -19,10 +22,15 @@ static inline bool use_is_date(enum table_use use)
 	return use == USE_FROM || use == USE_TO;
 }
 
+static inline bool use_is_term(enum table_use use)
+{
+	return use >= USE_PER && use <= USE_MINIMUM;
+}
+
 /* Whether a column gives what a row says, rather than what it is about. */
 static inline bool use_is_value(enum table_use use)
 {
-	return use != USE_SELECTOR && !use_is_date(use);
+	return use >= USE_NAME;
 }
 
 static inline bool use_is_number(enum table_use use)

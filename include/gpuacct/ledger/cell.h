@@ -71,6 +71,8 @@ struct column {
 	bool names_people;	 /* or their work, so a statement does not list what was selected */
 	bool is_id;		 /* of a run: useless if cut, and no heading for other rows */
 	bool is_detail;		 /* it tells more of a row that other keys have named */
+	bool is_quantity;	 /* it is a sum over the row, and tells no rows apart */
+	bool has_words;		 /* after each text's NUL comes how a person would say it */
 	const char *in_scope;	 /* in a report: its value, if the scope names just one */
 
 	/* Of a measure. */

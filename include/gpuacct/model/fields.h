@@ -39,7 +39,7 @@ enum field {
 	FIELD_SEEN,
 	FIELD_ELAPSED,
 	FIELD_SUSPENDED,
-	FIELD_TRES,
+	FIELD_TRES, /* in a mask: with the runs that held no GPU */
 	FIELD_GRES,
 	FIELD_UID,
 	FIELD_COUNT,

@@ -1,6 +1,7 @@
 /* The GPUs that a job or a node has, by type. */
 #pragma once
 
+#include "gpuacct/base/decimal.h"
 #include "gpuacct/base/error.h"
 #include "gpuacct/base/span.h"
 
@@ -34,3 +35,10 @@ struct holding {
 int holding_add(struct holding *holding, struct span type, enum resource resource, int64_t count,
 		struct error *err);
 int64_t holding_total(const struct holding *holding, enum resource resource);
+
+/*
+ * Any resource is measured in thousandths, and memory in those of a KiB, so that 62.5G is whole.
+ * `power` is that of 1024. False if the amount is not whole, or too large.
+ */
+#define TRES_ONE UINT64_C(1000)
+bool tres_scale(struct decimal number, unsigned power, bool is_memory, uint64_t *amount);

@@ -1,14 +1,31 @@
 /* The tables that admins keep in a spreadsheet. gpuacct-tables(5) has their rules. */
 #pragma once
 
-#include "gpuacct/base/decimal.h"
 #include "gpuacct/base/map.h"
 #include "gpuacct/model/filter.h"
+#include "gpuacct/model/rate_terms.h"
 
-/* A selector is a facet, or this. */
+/* A selector is a facet, or one of these. */
 enum {
 	SELECTOR_STATE = FACET_COUNT,
+	SELECTOR_RESERVATION,
+	SELECTOR_WCKEY,
+	SELECTOR_SIZE,
 	SELECTOR_COUNT
+};
+
+/* What reports call a reservation, a WCKey or a GPU type that a run does not have. */
+#define NO_NAME "none"
+
+#define MOST_SIZES 1000
+
+struct size_range {
+	uint32_t least, most;
+};
+
+struct named_size {
+	struct size_range range;
+	uint32_t name;
 };
 
 #define ALWAYS INT64_MIN
@@ -21,13 +38,20 @@ struct rule {
 	int64_t until;			  /* where a grant ends; 0 for any other rule */
 	bool from_is_wall, until_is_wall; /* until tables_set_zone() */
 	struct decimal number;		  /* a rate, a factor, or an allowance */
+	struct rate_terms *terms;	  /* of a rate; see rule_terms() */
+	struct size_range size;
 	int64_t gpus;
 	uint32_t name; /* as it was typed: a group, a partition, addresses, or whom an allowance is
 			  for */
 	size_t line;
 };
 
-/* Rules with the same selectors succeed each other in time. */
+static inline const struct rate_terms *rule_terms(const struct rule *rate)
+{
+	return rate->terms ? rate->terms : &terms_per_gpu;
+}
+
+/* Rules with the same selectors succeed each other in time. Rates of one `from` are a price. */
 struct series {
 	size_t first, end;
 };
@@ -40,8 +64,10 @@ struct rules {
 	struct intern names;
 	VECTOR(struct rule) rules; /* by series, then in order of `from` */
 	MAP(struct series) series;
-	VECTOR(unsigned) shapes; /* each set of selectors that some rule has, as bits */
-	struct instants changes; /* where some rule begins or ends */
+	VECTOR(unsigned) shapes;      /* each set of selectors that some rule has, as bits */
+	struct instants changes;      /* where some rule begins or ends */
+	MAP(struct named_size) sizes; /* that rates select by */
+	bool has_per, has_minimum;    /* the columns */
 };
 
 struct tables {
@@ -53,10 +79,17 @@ struct tables {
 	bool has_grants; /* the budgets have the columns for dates */
 };
 
-/* The selector for a --by key: its facet, or for any other key the last one. */
+/* The selector for a --by key. The keys that only budgets take share that of the state. */
 size_t key_selector(const char *key);
+const char *selector_key(size_t selector);
 
-/* Call once all rules are in. Two of one series with the same `from` are an error. */
+/* FIELD_NONE for those that are read off the allocation. */
+enum field selector_label(size_t selector);
+
+/* A label's text, as keys and selectors have it. */
+const char *label_shown(enum field label, const char *text);
+
+/* Call once all rules are in. Two that tie are an error. */
 int rules_index(struct rules *rules, struct error *err);
 
 /*
@@ -69,6 +102,13 @@ int tables_set_zone(struct tables *tables, const struct zone *zone, struct error
 const struct rule *rules_in_force(const struct rules *rules,
 				  const uint32_t selectors[SELECTOR_COUNT], unsigned shape,
 				  bool is_factor, int64_t instant);
+
+/* The first rate of a price, from the last, which is what rules_in_force() gives. */
+const struct rule *price_first_rate(const struct rules *rates, const struct rule *last);
+
+/* Whether a price is for runs with no GPU, shard or MPS too; and whether any price is. */
+bool price_is_for_any_run(const struct rules *rates, const struct rule *last);
+bool rates_are_for_any_run(const struct rules *rates);
 
 /* When a budget holds: always, unless it is a grant. */
 static inline struct window budget_window(const struct rule *budget)

@@ -10,6 +10,16 @@
  */
 int tres_parse(struct span text, struct holding *holding, struct error *err);
 
+/*
+ * How much an AllocTRES has of one resource, such as cpu, mem or gres/nvme, as tres_scale()
+ * measures it. Text with only GPUs, which is what AllocGRES and meters give, cannot tell of the
+ * rest.
+ */
+int tres_amount(struct span text, const char *resource, uint64_t *amount, struct error *err);
+
+/* Whether an entry, or its name, is one of GPUs, shards or MPS. */
+bool tres_is_of_gpus(struct span entry);
+
 /* sinfo's GRES, and the old AllocGRES: gpu:a100:4(S:0,2-3),shard:8 or (null). */
 int gres_parse(struct span text, struct holding *holding, struct error *err);
 

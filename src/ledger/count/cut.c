@@ -7,7 +7,8 @@
 struct cutter {
 	struct tally *tally;
 	struct run_doubts doubts;
-	int64_t jobs; /* how many the record at hand stands for */
+	int64_t jobs;	/* how many the record at hand stands for */
+	uint32_t nodes; /* how many pieces share a run that holds no GPU */
 	const struct run *last_abandoned;
 };
 
@@ -41,7 +42,7 @@ static int count_piece(struct cutter *cutter, struct piece *piece, struct error 
 				   &gpu_seconds) ||
 	    gpu_seconds > MOST_GPU_SECONDS - total->gpu_seconds[piece->kind])
 		return error_set(err, "the %s " TOO_MUCH_TO_ADD,
-				 piece->kind == PIECE_HELD ? "GPU time" : "time in the queue");
+				 piece->kind == PIECE_WAITING ? "time in the queue" : "GPU time");
 	total->gpu_seconds[piece->kind] += gpu_seconds;
 	if (piece->kind == PIECE_HELD)
 		count_held(tally, total, piece);
@@ -51,14 +52,14 @@ static int count_piece(struct cutter *cutter, struct piece *piece, struct error 
 	}
 	row = rows_find_for(tally, piece);
 	row->gpu_seconds[piece->kind] += gpu_seconds;
+	piece->row = (uint32_t)(row - tally->rows.items);
 	if (piece->kind == PIECE_HELD) {
 		count_held(tally, row, piece);
-		piece->row = (uint32_t)(row - tally->rows.items);
 		if (tally->request.needs & (TALLY_PIECES | TALLY_FOLDING)) {
 			*VECTOR_PUSH(&tally->pieces) = *piece;
 			row->piece_count++;
 		}
-	} else if (abandons(cutter, piece)) {
+	} else if (piece->kind == PIECE_WAITING && abandons(cutter, piece)) {
 		row->abandoned += cutter->jobs;
 		total->abandoned += cutter->jobs;
 	}
@@ -70,26 +71,54 @@ static bool passes(struct tally *tally, const struct piece *piece, enum key_stag
 	return !tally->is_run_counted || matches_try(&tally->matches, &tally->reader, piece, stage);
 }
 
-/* Only GPUs that were held for some time have a price. */
+static int add_line(struct cutter *cutter, struct piece *piece, const struct charge *charge,
+		    struct error *err)
+{
+	struct tally *tally = cutter->tally;
+	const unsigned needs = tally->request.needs;
+	const size_t run = (size_t)(piece->run - tally->data->runs.runs.items);
+	const bool is_paid = charge && (needs & TALLY_COSTS);
+	const bool has_time = piece->kind != PIECE_CHARGE &&
+			      (piece->share->count[RESOURCE_GPU] || (needs & TALLY_FRACTIONS));
+
+	if (!passes(tally, piece, STAGE_PRICE))
+		return 0;
+	if (piece->kind != PIECE_WAITING && tally->is_run_counted)
+		tally->is_run_counted[run] = true;
+	if (!has_time && !is_paid)
+		return 0;
+	if (!has_time)
+		piece->kind = PIECE_CHARGE;
+	if (is_paid && tally->is_run_charged)
+		tally->is_run_charged[run] = true;
+	if (count_piece(cutter, piece, err) < 0)
+		return -1;
+	return is_paid ? cents_add(tally, piece, charge, err) : 0;
+}
+
 static int add_piece(struct cutter *cutter, struct piece *piece, struct error *err)
 {
 	struct tally *tally = cutter->tally;
 	const struct tally_request *request = &tally->request;
-	const bool is_held = piece->kind == PIECE_HELD,
-		   has_gpus = piece->share->count[RESOURCE_GPU];
+	struct charges *charges = &tally->charges;
 
-	if ((!is_held && !has_gpus) ||
+	if ((piece->kind == PIECE_WAITING && !piece->share->count[RESOURCE_GPU]) ||
 	    (request->takes && !request->takes(request->context, &tally->reader, piece)) ||
 	    !passes(tally, piece, STAGE_PIECE))
 		return 0;
-	if (is_held && piece_seconds(piece, RESOURCE_GPU) && tally->prices.rates &&
-	    prices_find(&tally->prices, piece, err) < 0)
+	if (piece->kind == PIECE_WAITING || !charges->prices.rates)
+		return add_line(cutter, piece, NULL, err);
+	if (charges_find(charges, piece, cutter->nodes, err) < 0)
 		return -1;
-	if (!passes(tally, piece, STAGE_PRICE))
-		return 0;
-	if (is_held && tally->is_run_counted)
-		tally->is_run_counted[piece->run - tally->data->runs.runs.items] = true;
-	return has_gpus || (request->needs & TALLY_FRACTIONS) ? count_piece(cutter, piece, err) : 0;
+	if (charges->result.count == 0)
+		return piece->kind == PIECE_HELD ? add_line(cutter, piece, NULL, err) : 0;
+	VECTOR_EACH(charge, &charges->result) {
+		piece->line = charge->line % BIT(LINE_BITS);
+		if (add_line(cutter, piece, charge, err) < 0)
+			return -1;
+		piece->kind = PIECE_CHARGE;
+	}
+	return 0;
 }
 
 /* Time outside the period, which only an unclipped run has, joins the nearest step. */
@@ -121,8 +150,11 @@ static int cut_by_nodes(struct cutter *cutter, struct piece whole, struct error 
 {
 	struct node_dealer *dealer = &cutter->tally->dealer;
 
+	if (!dealer->sizes)
+		return cut_by_steps(cutter, &whole, err);
 	if (node_dealer_deal(dealer, whole.run, whole.share, err) < 0)
 		return -1;
+	cutter->nodes = share_is_empty(whole.share) ? (uint32_t)dealer->result.count : 1;
 	VECTOR_EACH(dealt, &dealer->result) {
 		whole.share = dealt->share;
 		whole.node = dealt->node;
@@ -138,17 +170,21 @@ static int cut_by_types(struct cutter *cutter, struct piece whole, struct error 
 	struct tally *tally = cutter->tally;
 	const struct run_set *set = &tally->data->runs;
 	const struct allocation *allocation = run_allocation(set, whole.run);
+	static const struct share nothing;
 
 	tally->dealer.has_guessed = false;
 	for (uint32_t i = 0; i < allocation->share_count; i++) {
 		whole.share = &set->shares.items[allocation->first_share + i];
 		if (tally->selection.gpu_types[whole.share->type] &&
-		    (tally->dealer.sizes ? cut_by_nodes(cutter, whole, err)
-					 : cut_by_steps(cutter, &whole, err)) < 0)
+		    cut_by_nodes(cutter, whole, err) < 0)
 			return -1;
 		whole.first_gpu += whole.share->count[RESOURCE_GPU];
 	}
-	return 0;
+	if (allocation->share_count || whole.kind == PIECE_WAITING || !tally->selection.any_type)
+		return 0;
+	whole.share = &nothing;
+	whole.kind = PIECE_CHARGE;
+	return cut_by_nodes(cutter, whole, err);
 }
 
 /* Not the first stretch of a job that was resized as it began: the next one has its start. */
@@ -162,12 +198,13 @@ static bool is_instant_job(const struct tally *tally, const struct run *run, str
 static int add_held(struct cutter *cutter, struct window so_far, struct error *err)
 {
 	struct tally *tally = cutter->tally;
+	const bool takes_any_run = tally_optional_fields(&tally->request) & BIT(FIELD_TRES);
 
 	VECTOR_EACH(run, &tally->data->runs.runs) {
 		const int64_t before = row_held(&tally->total);
 		struct piece whole = { run, .window = window_overlap(run_window(run), so_far) };
 
-		if (!run_allocation(&tally->data->runs, run)->share_count ||
+		if (!(takes_any_run || run_allocation(&tally->data->runs, run)->share_count) ||
 		    !tally->selection.labels[run->labels] ||
 		    (!window_length(whole.window) && !is_instant_job(tally, run, so_far)))
 			continue;
@@ -208,10 +245,15 @@ static int add_waiting(struct cutter *cutter, struct window so_far, struct error
 int cut_runs(struct tally *tally, struct error *err)
 {
 	const struct window so_far = question_so_far(tally->question);
-	struct cutter cutter = { tally, { tally, .warnings = &tally->doubts }, .jobs = 1 };
+	struct cutter cutter = {
+		tally, { tally, .warnings = &tally->doubts }, .jobs = 1, .nodes = 1
+	};
+	const struct rules *rates = tally->charges.prices.rates;
 
 	if (tally->request.conditions->count)
 		tally->is_run_counted = memory_zeroed(tally->data->runs.runs.count, sizeof(bool));
+	if (rates && rates->has_per)
+		tally->is_run_charged = memory_zeroed(tally->data->runs.runs.count, sizeof(bool));
 	if (add_held(&cutter, so_far, err) < 0)
 		return -1;
 	return tally->request.needs & TALLY_WAITS ? add_waiting(&cutter, so_far, err) : 0;

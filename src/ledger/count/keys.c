@@ -23,10 +23,22 @@ static void fill_label(struct key_reader *reader, const struct key *key, const s
 			   run_set_labels(set, piece->run->labels)->of[key->label]);
 }
 
+static void fill_optional_label(struct key_reader *reader, const struct key *key,
+				const struct piece *piece, struct cell *cells)
+{
+	const char *text = run_label(&reader->data->runs, piece->run, key->label);
+
+	*cells = cell_text(key_text(reader, key, label_shown(key->label, text)));
+}
+
 static void fill_gpu_type(struct key_reader *reader, const struct key *key,
 			  const struct piece *piece, struct cell *cells)
 {
-	*cells = name_cell(reader, key, &reader->data->runs.gpu_types, piece->share->type);
+	const struct run_set *set = &reader->data->runs;
+
+	*cells = run_allocation(set, piece->run)->share_count
+			 ? name_cell(reader, key, &set->gpu_types, piece->share->type)
+			 : cell_text(key_text(reader, key, NO_NAME));
 }
 
 static void fill_size(struct key_reader *reader, const struct key *key, const struct piece *piece,
@@ -113,12 +125,25 @@ static void fill_job(struct key_reader *reader, const struct key *key, const str
 static void fill_rate(struct key_reader *reader, const struct key *key, const struct piece *piece,
 		      struct cell *cells)
 {
-	(void)key;
-	*cells = (struct cell){ 0 };
-	if (piece->price)
-		*cells = (struct cell){ CELL_NUMERAL,
-					.text = prices_of(reader->prices, piece)->text };
+	const char *rate = intern_string(reader->texts, piece->line);
+
+	/* A shortfall has no rate, but its row is told by the pointer all the same. */
+	cells[0] = (struct cell){ *rate ? CELL_NUMERAL : CELL_UNKNOWN,
+				  .text = piece->line ? rate : NULL };
+	if (key != &line_key)
+		return;
+	cells[1] = piece->line ? cell_text(rate + strlen(rate) + 1) : (struct cell){ 0 };
+	cells[2] = (struct cell){ cells[0].kind, .text = NO_QUANTITY };
 }
+
+static const struct column line_columns[] = {
+	{ "rate", "Rate", "the price of a unit for an hour, after factors", UNIT_KEY,
+	  .is_chief = true },
+	{ "per", "Per", "the unit that decided", UNIT_KEY, .is_chief = true, .is_detail = true,
+	  .has_words = true },
+	{ "billed_hours", "Billed (h)", "the units, times how long", UNIT_KEY, .is_chief = true,
+	  .is_detail = true, .is_quantity = true },
+};
 
 struct span weekday_name(int weekday)
 {
@@ -151,6 +176,13 @@ static bool spell_in_capitals(struct span value, struct buffer *out)
 	else
 		for (size_t i = 0; i < value.len; i++)
 			buffer_add_byte(out, (char)toupper((unsigned char)value.ptr[i]));
+	return true;
+}
+
+static bool spell_wckey(struct span value, struct buffer *out)
+{
+	span_skip(&value, "*");
+	buffer_add(out, value);
 	return true;
 }
 
@@ -231,7 +263,17 @@ static const struct key keys[] = {
 	{ "rate", fill_rate, .is_price = true, .spell = spell_rate,
 	  .column = { "rate", "Rate", "the price of a GPU-hour, after factors", UNIT_KEY,
 		      .is_chief = true } },
+	{ "reservation", fill_optional_label, .is_label = true, .label = FIELD_RESERVATION,
+	  .fields = BIT(FIELD_RESERVATION),
+	  .column = { "reservation", "Reservation", "the reservation that it ran in", UNIT_KEY,
+		      .names_people = true } },
+	{ "wckey", fill_optional_label, .is_label = true, .label = FIELD_WCKEY,
+	  .fields = BIT(FIELD_WCKEY), .spell = spell_wckey,
+	  .column = { "wckey", "WCKey", "the job's WCKey", UNIT_KEY, .names_people = true } },
 };
+
+const struct key line_key = { "rate", fill_rate, .columns = line_columns,
+			      .column_count = ARRAY_LEN(line_columns), .is_price = true };
 
 const struct key job_key = { "job", fill_job, .fields = BIT(FIELD_JOB) };
 
@@ -243,7 +285,7 @@ const struct key budget_account_key = {
 	.facet = BIT(FACET_ACCOUNT),
 };
 
-_Static_assert(ARRAY_LEN(keys) <= MOST_KEYS, "a plan must have room for every key");
+_Static_assert(ARRAY_LEN(keys) + 2 <= MOST_KEYS, "room for every key, the job and a statement");
 
 const struct key *key_at(size_t index)
 {

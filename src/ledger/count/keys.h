@@ -3,10 +3,15 @@
 
 #include "gpuacct/ledger/cell.h"
 #include "gpuacct/ledger/keys.h"
+#include "gpuacct/model/dataset.h"
 #include "gpuacct/model/resolved_capacity.h"
-#include "ledger/count/prices.h"
+#include "gpuacct/model/tables.h"
+#include "ledger/count/piece.h"
 
 #define MOST_KEY_CELLS (MOST_KEYS + 8)
+
+#define QUANTITY_PLACES 6
+#define NO_QUANTITY "0.000000"
 
 /* What keys need beside a piece. Set the members up to `is_transient`, and leave the rest zero. */
 struct key_reader {
@@ -14,9 +19,8 @@ struct key_reader {
 	const struct zone *zone;
 	const struct tables *tables;
 	struct window budget_period; /* the budgets that meet it are the ones that count */
-	const struct prices *prices;
-	struct intern *texts; /* takes the text that the dataset does not hold */
-	bool is_transient;    /* a run's id and times need last only until the next run's */
+	struct intern *texts;	     /* takes the text that the dataset does not hold */
+	bool is_transient;	     /* a run's id and times need last only until the next run's */
 
 	bool has_time_without_group;
 	MAP(const char *) groups, holders; /* as far as they were looked up */
@@ -87,6 +91,7 @@ static inline enum facet key_facet(const struct key *key)
 const struct key *key_at(size_t index); /* NULL past the last */
 const struct key *key_named(const char *name);
 extern const struct key job_key;	    /* only for --where */
+extern const struct key line_key;	    /* the rate, under a table with per or minimum */
 extern const struct key budget_account_key; /* the nearest account that has a budget */
 struct span weekday_name(int weekday);	    /* as the key spells it */
 /* BIT(field) of what a source must have. */

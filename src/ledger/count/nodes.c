@@ -1,6 +1,7 @@
 #include "ledger/count/nodes.h"
 
 #include "gpuacct/slurm/hostlist.h"
+#include "ledger/count/piece.h"
 
 struct dealt {
 	uint32_t node;
@@ -134,11 +135,7 @@ static void deal(struct node_dealer *dealer, const struct share *share, enum res
 static void keep_shares(struct node_dealer *dealer)
 {
 	VECTOR_EACH(dealt, &dealer->dealt) {
-		uint32_t any = 0;
-
-		for (enum resource resource = 0; resource < RESOURCE_COUNT; resource++)
-			any |= dealt->share.count[resource];
-		if (any)
+		if (!share_is_empty(&dealt->share))
 			*VECTOR_PUSH(&dealer->result) = (struct node_share){
 				(const void *)intern_keep(&dealer->shares, BYTES_OF(dealt->share)),
 				dealt->node
@@ -160,16 +157,17 @@ int node_dealer_deal(struct node_dealer *dealer, const struct run *run, const st
 		error_prefix(err, "job %.40s: NodeList", buffer_string(&id));
 		return error_advise(err, "if sacct cut it, save the rows again with -P or with -w");
 	}
-	if (dealer->dealt.count > 1) {
+	if (dealer->dealt.count > 1 && !share_is_empty(share)) {
 		weights = weigh(dealer, run, share);
 		for (enum resource resource = 0; resource < RESOURCE_COUNT; resource++)
 			deal(dealer, share, resource, weights);
 		keep_shares(dealer);
-	} else {
-		*VECTOR_PUSH(&dealer->result) =
-			(struct node_share){ share,
-					     dealer->dealt.count ? dealer->dealt.items->node : 0 };
+		return 0;
 	}
+	VECTOR_EACH(dealt, &dealer->dealt)
+		*VECTOR_PUSH(&dealer->result) = (struct node_share){ share, dealt->node };
+	if (dealer->dealt.count == 0)
+		*VECTOR_PUSH(&dealer->result) = (struct node_share){ share, 0 };
 	return 0;
 }
 

@@ -39,6 +39,7 @@ struct node_dealer {
 	struct intern shares;
 };
 
+/* An empty share goes to every node. */
 int node_dealer_deal(struct node_dealer *dealer, const struct run *run, const struct share *share,
 		     struct error *err);
 void node_dealer_release(struct node_dealer *dealer);

@@ -1,7 +1,7 @@
 /*
- * A run is cut into pieces: by GPU type, by node, where a time key changes, and where its price
- * does. Every key has one value on a piece, so each piece goes to one row, and the rows add up
- * whatever the keys are.
+ * A run is cut into pieces: by GPU type, by node, where a time key changes, where its price does,
+ * and by the rates of that. Every key has one value on a piece, so each piece goes to one row, and
+ * the rows add up whatever the keys are.
  */
 #pragma once
 
@@ -20,6 +20,7 @@ struct step {
 	struct window dates;		     /* as far as the keys that name dates stay the same */
 	const char *labels[TIME_UNIT_COUNT]; /* as far as keys or conditions have them */
 	int64_t priced_since;
+	uint32_t month;	 /* its calendar month's first day, if there are prices */
 	size_t era;	 /* of the account tree */
 	bool is_counted; /* it passes the conditions */
 	uint32_t row;	 /* from 1, once it has a piece, if the only key is one of time */
@@ -28,10 +29,11 @@ struct step {
 enum piece_kind {
 	PIECE_HELD,
 	PIECE_WAITING,
+	PIECE_CHARGE, /* a line of a bill that has no GPU time on it */
 	PIECE_KIND_COUNT
 };
 
-#define PRICE_BITS 30
+#define LINE_BITS 30
 
 struct piece {
 	const struct run *run;
@@ -39,11 +41,17 @@ struct piece {
 	const struct step *step;
 	struct window window;
 	unsigned kind : 2;
-	unsigned price : PRICE_BITS; /* its place among the prices, from 1; 0 for none */
+	unsigned line : LINE_BITS; /* as in struct charge; 0 for none */
 	uint32_t row;
 	uint32_t node;	    /* in the tally's texts; 0 if not known, or not asked for */
 	uint32_t first_gpu; /* its place among all of the run's GPUs, from 0 */
 };
+
+static inline bool share_is_empty(const struct share *share)
+{
+	return !(share->count[RESOURCE_GPU] | share->count[RESOURCE_SHARD] |
+		 share->count[RESOURCE_MPS]);
+}
 
 static inline int64_t piece_seconds(const struct piece *piece, enum resource resource)
 {

@@ -1,140 +1,163 @@
 #include "ledger/count/prices.h"
 
-static int name_the_run(const struct prices *prices, const struct piece *piece, struct error *err)
+static const char *type_of(const struct run_set *set, const struct piece *piece)
+{
+	const char *type = intern_string(&set->gpu_types, piece->share->type);
+
+	if (!run_allocation(set, piece->run)->share_count)
+		return NO_NAME;
+	return *type ? type : UNKNOWN_NAME;
+}
+
+static const char *label_of(const struct run_set *set, const struct run *run, enum field label)
+{
+	return label_shown(label, run_label(set, run, label));
+}
+
+int prices_name_run(const struct prices *prices, const struct piece *piece, struct error *err)
 {
 	const struct run_set *set = prices->set;
 	unsigned fields = rules_fields(prices->rates) | BIT(FIELD_USER);
-	const char *type = intern_string(&set->gpu_types, piece->share->type);
 	SCOPED(buffer) about = { 0 };
 
 	buffer_add_string(&about, piece->run->job ? "job " : "a job");
 	job_id_format(set, piece->run->job, &about);
 	buffer_printf(&about, " at %s (gpu_type %s",
-		      zone_format(prices->zone, piece->window.since).text,
-		      *type ? type : UNKNOWN_NAME);
+		      zone_format(prices->zone, piece->window.since).text, type_of(set, piece));
 	for (enum field label = 0; label < LABEL_COUNT; label++)
 		if (fields & BIT(label))
 			buffer_printf(&about, ", %s %s", field_column(label),
-				      run_label(set, piece->run, label));
+				      label_of(set, piece->run, label));
+	if (prices->rates->sizes.count)
+		buffer_printf(&about, ", size %u", run_allocation(set, piece->run)->gpus);
 	return error_advise(err, "this concerns %s)", buffer_string(&about));
 }
 
-static int find_rate(const struct rules *rates, const uint32_t *selectors, int64_t instant,
-		     const struct rule **found, struct error *err)
+static void add_match(struct prices *prices, const uint32_t *selectors, unsigned shape,
+		      int64_t instant)
 {
-	const struct rule *rival = NULL;
-	int most = -1;
+	for (int is_factor = 0; is_factor < 2; is_factor++) {
+		const struct rule *rule =
+			rules_in_force(prices->rates, selectors, shape, is_factor, instant);
 
-	*found = NULL;
-	VECTOR_EACH(shape, &rates->shapes) {
-		const struct rule *rule = rules_in_force(rates, selectors, *shape, false, instant);
-		int count = __builtin_popcount(*shape);
-
-		if (!rule || count < most)
-			continue;
-		rival = count == most ? *found : NULL;
-		*found = rule;
-		most = count;
+		if (rule)
+			*VECTOR_PUSH(&prices->matching) = rule;
 	}
-	if (!*found)
+}
+
+static void find_matching(struct prices *prices, const struct piece *piece)
+{
+	const struct rules *rates = prices->rates;
+	const uint32_t gpus = run_allocation(prices->set, piece->run)->gpus;
+	uint32_t selectors[SELECTOR_COUNT] = { 0 };
+
+	for (size_t i = 0; i < SELECTOR_SIZE; i++)
+		selectors[i] = rules_find_name(
+			rates, i == FACET_GPU_TYPE
+				       ? type_of(prices->set, piece)
+				       : label_of(prices->set, piece->run, selector_label(i)));
+	prices->matching.count = 0;
+	VECTOR_EACH(shape, &rates->shapes) {
+		if (!(*shape & BIT(SELECTOR_SIZE))) {
+			add_match(prices, selectors, *shape, piece->step->priced_since);
+			continue;
+		}
+		VECTOR_EACH(size, &rates->sizes) {
+			selectors[SELECTOR_SIZE] = size->name;
+			if (size->range.least <= gpus && gpus <= size->range.most)
+				add_match(prices, selectors, *shape, piece->step->priced_since);
+		}
+	}
+}
+
+static int count_selectors(const struct rule *rule)
+{
+	int count = 0;
+
+	for (size_t i = 0; i < SELECTOR_COUNT; i++)
+		count += rule->selectors[i] != 0;
+	return count;
+}
+
+/* A tie between prices that both leave a run out is none. */
+static int choose_rates(const struct prices *prices, const struct piece *piece, struct price *price,
+			struct error *err)
+{
+	const struct rules *rates = prices->rates;
+	const struct rule *rival = NULL, *found = NULL;
+	bool is_charged = false;
+	int most = 0;
+
+	VECTOR_EACH(rule, &prices->matching)
+		most = GREATER(most, (*rule)->is_factor ? 0 : count_selectors(*rule));
+	VECTOR_EACH(rule, &prices->matching) {
+		if ((*rule)->is_factor || count_selectors(*rule) < most)
+			continue;
+		rival = found;
+		found = *rule;
+		is_charged |= !share_is_empty(piece->share) || price_is_for_any_run(rates, found);
+	}
+	if (!found && piece->share->count[RESOURCE_GPU])
 		return error_set(
 			err,
 			"%s: some GPU time has no rate; add a row for it, or one with blank "
 			"selectors for all the rest",
 			rates->path);
-	if (rival)
+	if (is_charged && rival)
 		return error_set(
 			err,
 			"%s:%zu: this rate ties with the one on line %zu, which has as many "
 			"selectors; add a row that has the selectors of both",
-			rates->path, GREATER(rival->line, (*found)->line),
-			LESSER(rival->line, (*found)->line));
+			rates->path, GREATER(rival->line, found->line),
+			LESSER(rival->line, found->line));
+	if (is_charged)
+		*price = (struct price){ price_first_rate(rates, found), found, decimal_of(1) };
 	return 0;
 }
 
-static int find_price(const struct prices *prices, const struct piece *piece, struct decimal *price,
+static int learn_case(struct prices *prices, const struct piece *piece, uint32_t *place,
 		      struct error *err)
 {
-	const struct run_set *set = prices->set;
-	const struct rules *rates = prices->rates;
-	int64_t instant = piece->step->priced_since;
-	uint32_t selectors[SELECTOR_COUNT];
-	const struct rule *rule;
+	struct price price = { 0 }, *kept;
 
-	for (enum facet facet = 0; facet < FACET_COUNT; facet++)
-		selectors[facet] = rules_find_name(
-			rates, facet == FACET_GPU_TYPE
-				       ? intern_string(&set->gpu_types, piece->share->type)
-				       : run_label(set, piece->run, facet_kinds[facet].label));
-	selectors[SELECTOR_STATE] = rules_find_name(rates, run_label(set, piece->run, FIELD_STATE));
-
-	if (find_rate(rates, selectors, instant, &rule, err) < 0)
+	find_matching(prices, piece);
+	if (choose_rates(prices, piece, &price, err) < 0)
 		return -1;
-	*price = rule->number;
-	VECTOR_EACH(shape, &rates->shapes) {
-		rule = rules_in_force(rates, selectors, *shape, true, instant);
-		if (rule && !decimal_multiply(price, &rule->number))
-			return error_set(
-				err,
-				"%s:%zu: with this factor the price has too many digits to be "
-				"exact; round it",
-				rates->path, rule->line);
-	}
+	if (!price.first)
+		return 0;
+	VECTOR_EACH(rule, &prices->matching)
+		if ((*rule)->is_factor && !decimal_multiply(&price.factor, &(*rule)->number))
+			return error_set(err, "%s:%zu: with this factor " TOO_MANY_DIGITS,
+					 prices->rates->path, (*rule)->line);
+	kept = MAP_ADD(&prices->list, BYTES_OF(price), NULL);
+	*kept = price;
+	*place = (uint32_t)(kept - prices->list.items) + 1;
 	return 0;
 }
 
-/* Pieces that are alike in all that a rule can see share one search. */
-int prices_find(struct prices *prices, struct piece *piece, struct error *err)
+int prices_find(struct prices *prices, const struct piece *piece, uint32_t *price,
+		struct error *err)
 {
-	int64_t alike[] = { piece->run->labels, piece->share->type, piece->step->priced_since };
-	uint32_t *known = MAP_ADD(&prices->cases, BYTES_OF(alike), NULL);
+	const struct allocation *allocation = run_allocation(prices->set, piece->run);
+	const uint32_t alike[] = {
+		piece->run->labels,
+		allocation->share_count ? piece->share->type : UINT32_MAX,
+		prices->rates->sizes.count ? allocation->gpus : 0,
+		piece->share->count[RESOURCE_GPU] ? 2 : !share_is_empty(piece->share),
+		(uint32_t)piece->step->priced_since,
+	};
+	bool is_new;
+	uint32_t *known = MAP_ADD(&prices->cases, BYTES_OF(alike), &is_new);
 
-	if (!*known) {
-		SCOPED(buffer) text = { 0 };
-		struct decimal per_hour;
-		struct price *price;
-
-		if (find_price(prices, piece, &per_hour, err) < 0)
-			return name_the_run(prices, piece, err);
-		decimal_format(&per_hour, &text);
-		price = MAP_ADD(&prices->list, buffer_span(&text), NULL);
-		*price = (struct price){ per_hour, intern_keep(prices->texts, buffer_span(&text)),
-					 0 };
-		*known = (uint32_t)(price - prices->list.items) + 1;
-	}
-	piece->price = *known % BIT(PRICE_BITS);
+	if (is_new && learn_case(prices, piece, known, err) < 0)
+		return prices_name_run(prices, piece, err);
+	*price = *known;
 	return 0;
-}
-
-/* Seconds are added up for each price first, since exact products are slow. */
-void prices_add(struct prices *prices, const struct piece *piece)
-{
-	if (!piece->price)
-		return;
-	if (!prices_of(prices, piece)->gpu_seconds)
-		*VECTOR_PUSH(&prices->uncharged) = piece->price - 1U;
-	prices_of(prices, piece)->gpu_seconds += piece_seconds(piece, RESOURCE_GPU);
-}
-
-bool prices_charge(struct prices *prices, int64_t *hundredths)
-{
-	struct decimal sum = { 0 };
-	bool fits = true;
-
-	VECTOR_EACH(place, &prices->uncharged) {
-		struct price *price = &prices->list.items[*place];
-		struct decimal charge = decimal_of((uint64_t)price->gpu_seconds);
-
-		fits &= decimal_multiply(&charge, &price->per_hour) && decimal_add(&sum, &charge);
-		price->gpu_seconds = 0;
-	}
-	prices->uncharged.count = 0;
-	return fits && decimal_hundredths(&sum, HOUR_S, hundredths);
 }
 
 void prices_release(struct prices *prices)
 {
 	MAP_RELEASE(&prices->list);
 	MAP_RELEASE(&prices->cases);
-	free(prices->uncharged.items);
+	free(prices->matching.items);
 }

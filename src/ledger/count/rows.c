@@ -47,38 +47,41 @@ struct row *rows_find_for(struct tally *tally, const struct piece *piece)
 	return row;
 }
 
-static bool has_text(const struct cell *cell)
+uint64_t rows_first_word(const struct tally *tally, uint32_t row)
 {
-	return cell->kind == CELL_TEXT || cell->kind == CELL_NUMERAL;
+	uint64_t word;
+
+	memcpy(&word, MAP_KEY(&tally->rows, &tally->rows.items[row]).ptr, sizeof(word));
+	return word;
 }
 
 const struct row *tally_find_row(const struct tally *tally, const struct cell *keys)
 {
-	struct cell own[MOST_KEYS];
+	struct cell own[MOST_KEY_CELLS], *cell = own;
 	uint64_t words[MOST_KEYS];
 
-	for (size_t i = 0; i < tally->request.keys.count; i++) {
-		own[i] = keys[i];
-		if (!has_text(&own[i]))
-			continue;
-		own[i].text =
-			key_find_text(&tally->reader, tally->request.keys.items[i], keys[i].text);
-		if (!own[i].text)
+	memcpy(own, keys, tally->width * sizeof(*own));
+	VECTOR_EACH(key, &tally->request.keys) {
+		if (cell->kind == CELL_TEXT &&
+		    !(cell->text = key_find_text(&tally->reader, *key, cell->text)))
 			return NULL;
+		cell += key_width(*key);
 	}
 	return MAP_FIND(&tally->rows, identify(tally, own, NULL, words));
 }
 
 void tally_add_row(struct tally *tally, const struct cell *keys, const struct step *step)
 {
-	struct cell own[MOST_KEYS];
+	struct cell own[MOST_KEY_CELLS], *cell = own;
 
-	for (size_t i = 0; i < tally->request.keys.count; i++) {
-		own[i] = keys[i];
-		if (has_text(&own[i]))
-			own[i].text = key_text(&tally->reader, tally->request.keys.items[i],
-					       keys[i].text);
+	memcpy(own, keys, tally->width * sizeof(*own));
+	VECTOR_EACH(key, &tally->request.keys) {
+		if (cell->kind == CELL_TEXT)
+			cell->text = key_text(&tally->reader, *key, cell->text);
+		cell += key_width(*key);
 	}
+	if (tally->quantity_cell)
+		own[tally->quantity_cell].text = NO_QUANTITY;
 	add_row(tally, own, step, NULL);
 }
 
@@ -112,7 +115,7 @@ void rows_place_pieces(struct tally *tally)
 		*--tally->rows.items[tally->pieces.items[place].row].places = place;
 }
 
-void rows_sum_up_folded(struct tally *tally)
+void tally_fold(struct tally *tally)
 {
 	struct row *others = &tally->others;
 	size_t count = 0;

@@ -18,7 +18,8 @@ int label_sums_add_up(struct tally *tally, struct error *err);
 struct row *rows_find_for(struct tally *tally, const struct piece *piece);
 /* Tell each row which of the pieces that were kept are its own. */
 void rows_place_pieces(struct tally *tally);
-void rows_sum_up_folded(struct tally *tally);
+/* It is the same for the rows that have the same value of the first key. */
+uint64_t rows_first_word(const struct tally *tally, uint32_t row);
 
 static inline void row_count_run(struct row *row, const struct piece *piece)
 {

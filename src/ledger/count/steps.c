@@ -66,6 +66,8 @@ static void add_step(struct tally *tally, struct time_value *values, struct step
 void steps_make(struct tally *tally)
 {
 	const struct instants *eras = &tally->selection.eras;
+	const struct rules *rates = tally->charges.prices.rates;
+	const struct zone *zone = tally->question->zone;
 	struct time_value values[TIME_UNIT_COUNT] = { 0 };
 	struct window left = tally->question->period.window;
 
@@ -74,10 +76,15 @@ void steps_make(struct tally *tally)
 		struct step step = { .era = search_last_begun(eras->items, eras->count,
 							      sizeof(*eras->items), left.since) };
 
-		if (tally->prices.rates)
-			priced = window_overlap(
-				priced, instants_around(&tally->prices.rates->changes, left.since));
-		step.priced_since = priced.since;
+		if (rates) {
+			const struct window month =
+				period_around(PERIOD_MONTH, left.since, zone).window;
+
+			priced =
+				window_overlap(month, instants_around(&rates->changes, left.since));
+			step.month = (uint32_t)zone_day(zone, month.since);
+		}
+		step.priced_since = GREATER(priced.since, tally->question->period.window.since);
 		step.window = window_overlap(window_overlap(left, priced),
 					     instants_around(eras, left.since));
 		step.window = window_overlap(

@@ -5,15 +5,11 @@ static bool uses_key(const struct tally_request *request, const char *name)
 	return keys_have(&request->keys, name) || conditions_values(request->conditions, name);
 }
 
-static bool wants_costs(const struct tally_request *request)
-{
-	return (request->needs & TALLY_COSTS) == TALLY_COSTS;
-}
-
 /* NULL if no piece needs a price. */
 static const struct rules *rates_of(const struct tally_request *request)
 {
-	return wants_costs(request) || uses_key(request, "rate") ? &request->tables->rates : NULL;
+	return (request->needs & TALLY_COSTS) || uses_key(request, "rate") ? &request->tables->rates
+									   : NULL;
 }
 
 unsigned tally_fields(const struct tally_request *request)
@@ -26,6 +22,15 @@ unsigned tally_fields(const struct tally_request *request)
 	VECTOR_EACH(condition, request->conditions)
 		fields |= key_fields(condition->key, request->tables);
 	return fields;
+}
+
+unsigned tally_optional_fields(const struct tally_request *request)
+{
+	const struct rules *rates = rates_of(request);
+
+	if (!rates)
+		return 0;
+	return BIT(FIELD_ACCOUNT) | (rates_are_for_any_run(rates) ? BIT(FIELD_TRES) : 0);
 }
 
 bool tally_needs_types(const struct tally_request *request)
@@ -63,19 +68,16 @@ static int check_sources(const struct tally *tally, struct error *err)
 	return 0;
 }
 
-static int charge_row(struct tally *tally, struct row *row, struct error *err)
+static size_t find_quantity_cell(const struct keys *keys)
 {
-	int64_t *total = &tally->total.cost;
+	size_t end = 0;
 
-	if (!wants_costs(&tally->request))
-		return 0;
-	for (size_t i = 0; i < row->piece_count; i++)
-		prices_add(&tally->prices, row_piece(tally, row, i));
-	if (prices_charge(&tally->prices, &row->cost) &&
-	    !__builtin_add_overflow(*total, row->cost, total))
-		return 0;
-	return error_set(err, "%s: the cost is too large to add up; use a larger unit of money",
-			 tally->prices.rates->path);
+	VECTOR_EACH(key, keys) {
+		end += key_width(*key);
+		if (*key == &line_key)
+			return end - 1;
+	}
+	return 0;
 }
 
 int tally_make(struct tally *tally, const struct dataset *data, const struct question *question,
@@ -86,13 +88,14 @@ int tally_make(struct tally *tally, const struct dataset *data, const struct que
 		question,
 		*request,
 		keys_width(&request->keys),
+		find_quantity_cell(&request->keys),
 		.total.window = question->period.window,
 		.sources = dataset_sources_for(data, question),
 		.matches.conditions = request->conditions,
 		.reader = { data, question->zone, request->tables, request->budget_period,
-			    &tally->prices, .texts = request->texts },
-		.prices = { rates_of(request), &data->runs, question->zone,
 			    .texts = request->texts },
+		.charges = { { rates_of(request), &data->runs, .zone = question->zone },
+			     .texts = request->texts },
 		.dealer = { uses_key(request, "node") ? request->nodes : NULL, &data->runs,
 			    .texts = request->texts },
 	};
@@ -103,17 +106,7 @@ int tally_make(struct tally *tally, const struct dataset *data, const struct que
 	if ((label_sums_suffice(tally) ? label_sums_add_up(tally, err) : cut_runs(tally, err)) < 0)
 		return -1;
 	rows_place_pieces(tally);
-	VECTOR_EACH(row, &tally->rows)
-		if (charge_row(tally, row, err) < 0)
-			return -1;
-	return 0;
-}
-
-int tally_fold(struct tally *tally, struct error *err)
-{
-	rows_sum_up_folded(tally);
-	tally->total.cost -= tally->others.cost;
-	return charge_row(tally, &tally->others, err);
+	return cents_share(tally, err);
 }
 
 void tally_release(struct tally *tally)
@@ -130,7 +123,9 @@ void tally_release(struct tally *tally)
 	matches_release(&tally->matches);
 	free(tally->is_run_counted);
 	key_reader_release(&tally->reader);
-	prices_release(&tally->prices);
+	free(tally->is_run_charged);
+	charges_release(&tally->charges);
+	cents_release(&tally->cents);
 	node_dealer_release(&tally->dealer);
 	free(tally->places);
 }

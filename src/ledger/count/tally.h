@@ -5,6 +5,7 @@
 #pragma once
 
 #include "gpuacct/model/selection.h"
+#include "ledger/count/cents.h"
 #include "ledger/count/conditions.h"
 #include "ledger/count/gaps.h"
 #include "ledger/count/nodes.h"
@@ -15,7 +16,7 @@ enum {
 	TALLY_FOLDING = BIT(1),	  /* tally_fold() may be called */
 	TALLY_FRACTIONS = BIT(2), /* pieces that hold only shards or MPS too */
 	TALLY_WAITS = BIT(3),
-	TALLY_COSTS = BIT(4) | TALLY_PIECES,
+	TALLY_COSTS = BIT(4),
 	TALLY_STARTS = BIT(5), /* a piece of no length for a job that ended as it began */
 };
 
@@ -33,6 +34,10 @@ struct tally_request {
 	bool is_unclipped; /* count whole every run that touches the period */
 	int year_starts;   /* as in a period_clock */
 
+	/* Optional. Filled with the cents of the first key's values; or with a payer, only read. */
+	struct allotments *allotments;
+	const char *payer;
+
 	/* Optional. Only the pieces that takes() counts; add() gets them in place of the rows. */
 	bool (*takes)(void *context, struct key_reader *reader, const struct piece *piece);
 	void (*add)(void *context, const struct piece *piece);
@@ -46,7 +51,7 @@ struct row {
 	int64_t held_in_gaps_s;
 	int64_t runs;
 	int64_t abandoned; /* jobs that were cancelled while they waited */
-	int64_t cost;	   /* in hundredths. The total is the sum of the rows as they are printed */
+	int64_t cost;	   /* in hundredths; see cents.h */
 	const struct run *last_run;
 	uint32_t *places; /* of its pieces, in the order of their runs; NULL in the total */
 	uint32_t piece_count;
@@ -57,7 +62,8 @@ struct tally {
 	const struct dataset *data;
 	const struct question *question;
 	struct tally_request request;
-	size_t width; /* of the keys, in cells */
+	size_t width;	      /* of the keys, in cells */
+	size_t quantity_cell; /* the one of them that is a sum, or 0 */
 
 	MAP(struct row) rows; /* in no order */
 	struct row total, others;
@@ -71,8 +77,10 @@ struct tally {
 	struct selection selection;
 	struct matches matches;
 	bool *is_run_counted; /* some piece of it passed; NULL if there is no condition */
+	bool *is_run_charged; /* NULL unless runs with no GPU may be */
 	struct key_reader reader;
-	struct prices prices;
+	struct charges charges;
+	struct cents cents;
 	struct node_dealer dealer;
 	uint32_t *places;
 };
@@ -85,13 +93,14 @@ int tally_make(struct tally *tally, const struct dataset *data, const struct que
 void tally_release(struct tally *tally); /* all zero too */
 
 /* Make `others` of the rows that were marked as folded. A run counts once in it. */
-int tally_fold(struct tally *tally, struct error *err);
+void tally_fold(struct tally *tally);
 
-/* What a request needs of the sources: BIT(field), and the types of GPUs. */
+/* What a request needs of the sources: BIT(field), those used if they are there, and GPU types. */
 unsigned tally_fields(const struct tally_request *request);
+unsigned tally_optional_fields(const struct tally_request *request);
 bool tally_needs_types(const struct tally_request *request);
 
-/* rows.c. Only the cells' text matters, so they may be another tally's. No key may be the run. */
+/* rows.c. The cells may be those of another tally with the same `texts`. No key may be the run. */
 const struct row *tally_find_row(const struct tally *tally, const struct cell *keys); /* or NULL */
 void tally_add_row(struct tally *tally, const struct cell *keys, const struct step *step);
 
@@ -107,6 +116,11 @@ static inline const struct piece *row_piece(const struct tally *tally, const str
 					    size_t index)
 {
 	return &tally->pieces.items[row->places ? row->places[index] : index];
+}
+
+static inline bool tally_charges_run(const struct tally *tally, const struct run *run)
+{
+	return tally->is_run_charged && tally->is_run_charged[run - tally->data->runs.runs.items];
 }
 
 /* Whether the filters and the conditions leave any of a run. */

@@ -145,9 +145,9 @@ static double spending_of(const struct balance *balance, const struct piece *pie
 {
 	double gpu_hours = cell_hours(piece->share->count[RESOURCE_GPU]).real;
 
-	if (!balance->is_money || !piece->price)
+	if (!balance->is_money || !piece->line)
 		return gpu_hours;
-	return gpu_hours * strtod(prices_of(&balance->tally->prices, piece)->text, NULL);
+	return gpu_hours * strtod(intern_string(balance->tally->request.texts, piece->line), NULL);
 }
 
 static double spent_in(const struct balance *balance, struct window window)

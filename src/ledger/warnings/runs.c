@@ -16,7 +16,8 @@ static void warn_of_forgotten(struct run_doubts *doubts, const struct run *run,
 	const int64_t seconds = window_length(window_overlap(window_around(counted, cut), so_far));
 	char why[100];
 
-	if (!gpus || !seconds || !tally->selection.labels[run->labels])
+	if (!(gpus || tally_charges_run(tally, run)) || !seconds ||
+	    !tally->selection.labels[run->labels])
 		return;
 	if (run->start ? !windows_meet(cut, so_far) && !tally_takes_run(tally, run)
 		       : !(tally->request.needs & TALLY_WAITS))
@@ -34,7 +35,8 @@ static void warn_of_open(struct run_doubts *doubts, const struct run *run, struc
 	char why[120];
 
 	if (run->end >= so_far.until || !tally->selection.labels[run->labels] ||
-	    !selection_count(&tally->selection, run, RESOURCE_GPU))
+	    !(selection_count(&tally->selection, run, RESOURCE_GPU) ||
+	      tally_charges_run(tally, run)))
 		return;
 	for (const struct source **source = tally->sources; *source; source++)
 		if (run->end < so_far.since && windows_meet((*source)->window, so_far))
@@ -52,7 +54,8 @@ static void warn_of_run(struct run_doubts *doubts, const struct run *run, int64_
 	int64_t gpus = selection_count(selection, run, RESOURCE_GPU);
 	int64_t outside_s = window_length(run_window(run)) - held_s;
 
-	if (gpus && runaway_is_overdue(&tally->data->runs, run, tally->question->now) &&
+	if ((gpus || tally_charges_run(tally, run)) &&
+	    runaway_is_overdue(&tally->data->runs, run, tally->question->now) &&
 	    !runaway_is_forgotten(tally->data, run))
 		run_doubts_add(doubts, run, WARNING_RUNAWAY, gpus * held_s,
 			       ", which is over a day past its time limit, and still counts");

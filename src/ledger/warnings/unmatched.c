@@ -205,6 +205,7 @@ void warn_of_unmatched(const struct tally *tally, const struct tally *earlier,
 	warn_of_selectors(tally, &tables->rates, warnings);
 	warn_of_parents(tally, &tables->rates, warnings);
 	warn_of_states(&tables->rates, warnings);
+	warn_of_rates(tally, warnings);
 	warn_of_selectors(tally, &tables->capacity, warnings);
 
 	/*

@@ -32,3 +32,4 @@ void warn_of_untracked(const struct tally *tally, const struct available *availa
 /* `earlier` may be NULL. Budgets are looked at only if some time has none. */
 void warn_of_unmatched(const struct tally *tally, const struct tally *earlier,
 		       bool has_time_without_budget, struct warnings *warnings);
+void warn_of_rates(const struct tally *tally, struct warnings *warnings);

@@ -93,8 +93,7 @@ static int ask_for_vanished(const struct capture *capture, struct window window,
 	run_index_make(&shown, &fresh->runs);
 	VECTOR_EACH(run, &known->runs) {
 		const bool matters = run->ending != RUN_FINISHED ||
-				     (run_allocation(known, run)->share_count &&
-				      windows_meet(run_reach(run), capture->renewed));
+				     windows_meet(run_reach(run), capture->renewed);
 
 		if (matters && run->start && !job_id_name(run->job) &&
 		    windows_meet(run_reach(run), window) && !run_index_find(&shown, known, run))

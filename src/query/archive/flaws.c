@@ -82,8 +82,8 @@ void flaws_add_imported(struct dataset *data, const struct store *store, struct 
 	VECTOR_EACH(run, &set->runs) {
 		const struct window window = window_overlap(run_window(run), period);
 
-		if (!window_length(window) || !run_allocation(set, run)->share_count ||
-		    !run_is_imported(set, run))
+		if (!window_length(window) || !run_is_imported(set, run) ||
+		    !(run_allocation(set, run)->share_count || (fields & BIT(FIELD_TRES))))
 			continue;
 		for (enum field label = 0; label < LABEL_COUNT; label++) {
 			if (!(fields &

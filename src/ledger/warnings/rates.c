@@ -1,0 +1,83 @@
+/* What only rates can name, and no job has. It is probably a typing error, and would be free. */
+#include "gpuacct/slurm/resources.h"
+#include "ledger/warnings/warnings.h"
+
+static bool is_in_force(const struct rules *rates, const struct rule *rule, struct window period)
+{
+	unsigned shape = 0;
+
+	for (size_t i = 0; i < SELECTOR_COUNT; i++)
+		shape |= rule->selectors[i] ? BIT(i) : 0;
+	return rule->from < period.until &&
+	       rules_in_force(rates, rule->selectors, shape, rule->is_factor,
+			      GREATER(rule->from, period.since))
+			       ->from == rule->from;
+}
+
+static bool is_held_by_any(const struct run_set *set, const char *resource)
+{
+	struct error unused;
+	uint64_t amount = 0;
+
+	for (uint32_t id = 1; id <= set->allocations.count && amount == 0; id++)
+		tres_amount(intern_span(&set->allocations.keys, id), resource, &amount, &unused);
+	return amount > 0;
+}
+
+static void warn_of_units(const struct tally *tally, const struct rules *rates,
+			  struct warnings *warnings)
+{
+	const struct run_set *set = &tally->data->runs;
+	SCOPED(intern) tried = { 0 };
+
+	intern_add_string(&tried, GPU_RESOURCE);
+	VECTOR_EACH(rule, &rates->rules) {
+		if (!rule->terms || !is_in_force(rates, rule, tally->question->period.window))
+			continue;
+		for (size_t i = 0; i < rule->terms->unit_count; i++) {
+			const struct rate_unit *unit = &rule->terms->units[i];
+
+			if (!intern_has(&tried, unit->resource) &&
+			    !is_held_by_any(set, unit->resource))
+				warnings_add(warnings, WARNING_FILTER_UNMATCHED, 1,
+					     "per %s at %s:%zu", unit->spelt, rates->path,
+					     rule->line);
+			intern_add_string(&tried, unit->resource);
+		}
+	}
+}
+
+static void warn_of_labels(const struct tally *tally, const struct rules *rates, size_t selector,
+			   struct warnings *warnings)
+{
+	const enum field label = selector_label(selector);
+	const struct intern *values = &tally->data->runs.values[label];
+	OWNED bool *is_known = memory_zeroed((size_t)rates->names.count + 1, sizeof(*is_known));
+
+	is_known[0] = true;
+	for (uint32_t id = 0; id <= values->count; id++)
+		is_known[rules_find_name(rates, label_shown(label, intern_string(values, id)))] =
+			true;
+	VECTOR_EACH(rule, &rates->rules) {
+		const uint32_t name = rule->selectors[selector];
+
+		if (is_known[name] || !is_in_force(rates, rule, tally->question->period.window))
+			continue;
+		warnings_add(warnings, WARNING_FILTER_UNMATCHED, 1, "%s %s at %s:%zu",
+			     selector_key(selector), intern_string(&rates->names, name),
+			     rates->path, rule->line);
+		is_known[name] = true;
+	}
+}
+
+/* In a period with no job at all, nothing can be told. */
+void warn_of_rates(const struct tally *tally, struct warnings *warnings)
+{
+	const struct rules *rates = &tally->request.tables->rates;
+
+	if (!rates->path || tally->data->runs.allocations.count == 0)
+		return;
+	warn_of_units(tally, rates, warnings);
+	warn_of_labels(tally, rates, SELECTOR_RESERVATION, warnings);
+	warn_of_labels(tally, rates, SELECTOR_WCKEY, warnings);
+}
