@@ -32,6 +32,10 @@ static int count(struct ledger *ledger, const struct dataset *data, struct error
 
 	request.texts = &report->texts;
 	request.budget_period = report->period.window;
+	if (plan->each && !plan->statement)
+		report->allotments = memory_zeroed(1, sizeof(*report->allotments));
+	request.allotments = plan->statement ? plan->allotments : report->allotments;
+	request.payer = plan->statement ? intern_string(&plan->statement->values, 1) : NULL;
 	run_list_begin(plan, &request, report);
 	if (ground_count(ground, data, request, tally, &report->warnings, err) < 0 ||
 	    (plan->compares && compare_count(&ledger->earlier, &ledger->grounds->earlier, plan,
@@ -219,6 +223,9 @@ void report_release(struct report *report)
 	free(report->trend.items);
 	free(report->outages.items);
 	free(report->budget_trend.steps.items);
+	if (report->allotments)
+		MAP_RELEASE(&report->allotments->cents);
+	free(report->allotments);
 	intern_release(&report->texts);
 	*report = (struct report){ 0 };
 }

@@ -67,6 +67,7 @@ int statement_build(const struct statement_maker *maker, size_t row, struct repo
 	*own = (struct condition){ .key = plan.each };
 	intern_add_string(&own->values, name);
 	plan.statement = own;
+	plan.allotments = maker->whole->allotments;
 	plan.over = (struct named_column){ 0 };
 	statement_view_make(&view, maker->data, &maker->places[row]);
 	result = report_make(&view, &maker->grounds, &plan, report, err);

@@ -10,31 +10,46 @@ import decade
 from files import HERE, MILLION, Dump, Entry, Target, compare, generated, last_column_total, our_total, print_targets
 
 QUESTIONS = [("--by run", "by-run.sql"), ("--by run --top 10", "top-runs.sql"),
-             ("--show peak,wait", "peak-wait.sql")]
+             ("--show peak,wait", "peak-wait.sql"), ("--by account --rates", "priced.sql")]
 
 
 def last_line_total(output: str) -> float:
     return last_column_total(output.splitlines()[-1])
 
 
+def outputs(ours: Entry, theirs: Entry, dump: Dump) -> List[str]:
+    return [subprocess.check_output(["env", "DUMP=" + dump.path] + entry.command, universal_newlines=True)
+            for entry in (ours, theirs)]
+
+
 def check_peaks_and_waits(ours: Entry, theirs: Entry, dump: Dump) -> None:
-    own, other = (subprocess.check_output(["env", "DUMP=" + dump.path] + entry.command, universal_newlines=True)
-                  for entry in (ours, theirs))
+    own, other = outputs(ours, theirs, dump)
     if (sorted([row["user"], row["peak_gpus"], row["median_wait_seconds"]] for row in csv.DictReader(own.splitlines()))
             != sorted(line.split(",")[:3] for line in other.splitlines()[:-1])):
         sys.exit("gpuacct and DuckDB differ on a peak or a wait")
 
 
+def check_costs(ours: Entry, theirs: Entry, dump: Dump) -> None:
+    own, other = outputs(ours, theirs, dump)
+    if (sorted([row["account"], row["cost"].replace(".", "")] for row in csv.DictReader(own.splitlines()))
+            != sorted(line.split(",")[:2] for line in other.splitlines())):
+        sys.exit("gpuacct and DuckDB differ on a cost")
+
+
 def time_question(options: argparse.Namespace, question: str, query: str, dumps: List[Dump]) -> List[Target]:
+    rates = [str(HERE / "rates.csv")] if "--rates" in question else []
+
     def ours(dump: Dump, runs: int) -> Entry:
         return Entry("gpuacct", [options.gpuacct, "2025", "2", "--tz", "UTC", "-g", "100000", "-r", dump.path,
-                                 "-f", "csv", *question.split()], our_total, runs)
+                                 "-f", "csv", *question.split(), *rates], our_total, runs)
 
     is_peak = "peak" in question
     theirs = Entry("DuckDB", [options.duckdb, "-csv", "-noheader", "-c", ".read %s" % (HERE / "runs.sql"),
                               "-f", str(HERE / query)], last_line_total if is_peak else last_column_total)
     if is_peak:
         check_peaks_and_waits(ours(dumps[0], 1), theirs, dumps[0])
+    if rates:
+        check_costs(ours(dumps[0], 1), theirs, dumps[0])
     timings = compare("%s, 1M rows" % question, dumps[0], [ours(dumps[0], 10), theirs], options.folder)
     one = timings["gpuacct"]
     targets: List[Target] = [("Times as fast as DuckDB, " + question, timings["DuckDB"].wall_s / one.wall_s, "least", 2),

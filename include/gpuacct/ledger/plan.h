@@ -31,6 +31,7 @@ struct plan {
 	const struct key *each;	   /* of --each, or NULL */
 	struct intern each_values; /* what --where lists for that key: they pick statements */
 	const struct condition *statement; /* a statement's condition on that key */
+	struct allotments *allotments;	   /* and the cents that the whole report gave each */
 	struct wording wording;
 };
 

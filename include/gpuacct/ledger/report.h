@@ -151,7 +151,8 @@ struct report {
 	struct budget_trend budget_trend; /* has no steps in any other report */
 
 	struct warnings warnings;
-	struct intern texts; /* holds the text that the dataset does not */
+	struct allotments *allotments; /* in the report whose rows are the statements */
+	struct intern texts;	       /* holds the text that the dataset does not */
 };
 
 /* Makes a row, which lasts until the next call. The report must be where it was built. */

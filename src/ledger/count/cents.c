@@ -76,11 +76,11 @@ static bool round_down(struct portion *portion)
 }
 
 /* With the amount in the key, cents are never taken for another question's. */
-static struct span allotment_key(const struct portion *portion, const char *name,
-				 struct buffer *key)
+static struct span allotment_key(const struct tally *tally, const struct portion *portion,
+				 const char *name, struct buffer *key)
 {
-	const uint64_t words[] = { portion->account, portion->month, (uint64_t)portion->cents,
-				   portion->remainder };
+	const uint64_t words[] = { (uint64_t)tally->total.window.since, portion->account,
+				   portion->month, (uint64_t)portion->cents, portion->remainder };
 
 	buffer_reset(key);
 	buffer_add(key, BYTES_OF(words));
@@ -92,10 +92,10 @@ static void round_whole(const struct tally *tally, struct portion *whole)
 {
 	const struct tally_request *request = &tally->request;
 	SCOPED(buffer) key = { 0 };
-	const int64_t *allotted = request->payer
-					  ? MAP_FIND(&request->allotments->cents,
-						     allotment_key(whole, request->payer, &key))
-					  : NULL;
+	const int64_t *allotted =
+		request->payer ? MAP_FIND(&request->allotments->cents,
+					  allotment_key(tally, whole, request->payer, &key))
+			       : NULL;
 
 	whole->cents = allotted ? *allotted : whole->cents + (whole->remainder >= DECIMAL_HALF);
 }
@@ -138,7 +138,8 @@ static void share_out(const struct tally *tally, portions *wholes, struct portio
 
 		if (record)
 			*MAP_ADD(&record->cents,
-				 allotment_key(order[i], keys_of(tally, order[i])->text, &key),
+				 allotment_key(tally, order[i], keys_of(tally, order[i])->text,
+					       &key),
 				 NULL) = order[i]->cents + gains;
 		order[i]->cents += gains;
 	}

@@ -222,7 +222,6 @@ static void rows_are_what_arithmetic_gives(void **state)
 
 static void a_run_counts_once_in_the_others(void **state)
 {
-	struct error err;
 	struct site site;
 
 	(void)state;
@@ -230,7 +229,7 @@ static void a_run_counts_once_in_the_others(void **state)
 	count(&site, request_by(&site, "weekday", TALLY_COSTS | TALLY_FOLDING));
 	VECTOR_EACH(row, &site.tally.rows)
 		row->is_folded = strcmp(row->keys->text, "Tue") != 0;
-	assert_int_equal(tally_fold(&site.tally, &err), 0);
+	tally_fold(&site.tally);
 	assert_int_equal(row_held(&site.tally.others), 26 * HOUR_S);
 	assert_int_equal(site.tally.others.runs, 3);
 	assert_int_equal(site.tally.others.cost, 2125 + 2400);
