@@ -17,7 +17,9 @@ class Billing(LabCase):
         since = int(time.time())
         for user, request in JOBS:
             self.lab.run("sbatch", "-o", "/dev/null", *request.split(), "--wrap", "sleep 3", user=user)
-        self.lab.finish_jobs()
+        # The rollup passes over a record until its Eligible has come, which may be after its End.
+        until("every job's record", lambda: int(self.lab.sql(
+            "SELECT count(*) FROM lab_job_table WHERE time_eligible AND time_end")) == len(JOBS))
         until("the next second", lambda: time.time() > int(self.lab.sql("SELECT max(time_end) FROM lab_job_table")) + 1)
         return since
 
@@ -40,7 +42,7 @@ class Billing(LabCase):
         since = self.run_jobs(*options)
         window = "--since", "@%d" % since, "--until", "@%d" % time.time()
         used = self.by_sreport(since)
-        self.assertGreater(min(used.values()), 50)
+        self.assertGreater(min(used.values()), 50, used)
         self.lab.gpuacct(*window, "-w", "dump")
         self.lab.gpuacct("archive", "kept")
         for source in window, ("-r", "dump"), (*window, "--archive", "kept"), (*window, "--cache", "cache"):
