@@ -34,7 +34,7 @@ def stamp(instant):
 
 
 def tres(gpus):
-    return "cpu=%d,gres/gpu:a100=%d,gres/gpu=%d" % (gpus, gpus, gpus)
+    return "cpu=%d,gres/gpu:a100=%d,gres/gpu=%d" % (gpus, gpus, gpus) if gpus else "cpu=1"
 
 
 def table(*rows, delimiter="|"):
