@@ -32,6 +32,10 @@ static int count(struct ledger *ledger, const struct dataset *data, struct error
 	struct tally *tally = &ledger->tally;
 
 	request.texts = &report->texts;
+	if (plan->each && !plan->statement)
+		report->allotments = memory_zeroed(1, sizeof(*report->allotments));
+	request.allotments = plan->statement ? plan->allotments : report->allotments;
+	request.payer = plan->statement ? intern_string(&plan->statement->values, 1) : NULL;
 	run_list_begin(plan, &request, report);
 	if (ground_count(ground, data, request, tally, &report->warnings, err) < 0 ||
 	    (plan->compares && compare_count(&ledger->earlier, &ledger->grounds->earlier, plan,
@@ -63,7 +67,8 @@ static int measure(struct ledger *ledger, struct error *err)
 	if (measuring_begin(&ledger->measuring, &counted, err) < 0)
 		return -1;
 	ledger->order = order_rows(plan, &ledger->measuring, &ledger->tally);
-	return tally_fold(&ledger->tally, err);
+	tally_fold(&ledger->tally);
+	return 0;
 }
 
 static void fill_rows(const struct ledger *ledger, struct report *report)
@@ -224,6 +229,9 @@ void report_release(struct report *report)
 	free(report->trend.items);
 	free(report->outages.items);
 	free(report->budget_trend.steps.items);
+	if (report->allotments)
+		MAP_RELEASE(&report->allotments->cents);
+	free(report->allotments);
 	intern_release(&report->texts);
 	*report = (struct report){ 0 };
 }

@@ -68,6 +68,7 @@ int statement_build(const struct statement_maker *maker, size_t row, struct repo
 	*own = (struct condition){ .key = plan.each };
 	intern_add_string(&own->values, name);
 	plan.statement = own;
+	plan.allotments = maker->whole->allotments;
 	/* A budget has no total, so any of its rows picks a statement. */
 	if (!plan_alerts_on_budgets(&plan))
 		plan.over = (struct named_column){ 0 };

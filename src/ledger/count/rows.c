@@ -47,9 +47,12 @@ struct row *rows_find_for(struct tally *tally, const struct piece *piece)
 	return row;
 }
 
-static bool has_text(const struct cell *cell)
+uint64_t rows_first_word(const struct tally *tally, uint32_t row)
 {
-	return cell->kind == CELL_TEXT || cell->kind == CELL_NUMERAL;
+	uint64_t word;
+
+	memcpy(&word, MAP_KEY(&tally->rows, &tally->rows.items[row]).ptr, sizeof(word));
+	return word;
 }
 
 const struct row *tally_find_row(const struct tally *tally, const struct cell *keys)
@@ -59,7 +62,7 @@ const struct row *tally_find_row(const struct tally *tally, const struct cell *k
 
 	memcpy(own, keys, tally->width * sizeof(*own));
 	VECTOR_EACH(key, &tally->request.keys) {
-		if (has_text(cell) &&
+		if (cell->kind == CELL_TEXT &&
 		    !(cell->text = key_find_text(&tally->reader, *key, cell->text)))
 			return NULL;
 		cell += key_width(*key);
@@ -73,10 +76,12 @@ void tally_add_row(struct tally *tally, const struct cell *keys, const struct st
 
 	memcpy(own, keys, tally->width * sizeof(*own));
 	VECTOR_EACH(key, &tally->request.keys) {
-		if (has_text(cell))
+		if (cell->kind == CELL_TEXT)
 			cell->text = key_text(&tally->reader, *key, cell->text);
 		cell += key_width(*key);
 	}
+	if (tally->quantity_cell)
+		own[tally->quantity_cell].text = NO_QUANTITY;
 	add_row(tally, own, step, NULL);
 }
 
@@ -110,7 +115,7 @@ void rows_place_pieces(struct tally *tally)
 		*--tally->rows.items[tally->pieces.items[place].row].places = place;
 }
 
-void rows_sum_up_folded(struct tally *tally)
+void tally_fold(struct tally *tally)
 {
 	struct row *others = &tally->others;
 	size_t count = 0;

@@ -39,9 +39,10 @@ static double spending_of(const struct balance *balance, const struct piece *pie
 
 	if (!balance->is_money)
 		return gpus;
-	if (!piece->price)
+	if (!piece->line)
 		return 0;
-	return gpus * strtod(prices_of(&balance->tally->prices, piece)->text, NULL) * 100 / HOUR_S;
+	return gpus * strtod(intern_string(balance->tally->request.texts, piece->line), NULL) *
+	       100 / HOUR_S;
 }
 
 /* By piece. The caller frees them. */
