@@ -93,6 +93,8 @@ static int add_line(struct cutter *cutter, struct piece *piece, const struct cha
 		tally->is_run_charged[run] = true;
 	if (count_piece(cutter, piece, err) < 0)
 		return -1;
+	if (tally->request.watch)
+		tally->request.watch(tally->request.context, piece, charge);
 	return is_paid ? cents_add(tally, piece, charge, err) : 0;
 }
 

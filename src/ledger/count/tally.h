@@ -41,6 +41,8 @@ struct tally_request {
 	/* Optional. Only the pieces that takes() counts; add() gets them in place of the rows. */
 	bool (*takes)(void *context, struct key_reader *reader, const struct piece *piece);
 	void (*add)(void *context, const struct piece *piece);
+	/* It sees each piece once that has its row, with what it pays or NULL. It needs takes(). */
+	void (*watch)(void *context, const struct piece *piece, const struct charge *charge);
 	void *context;
 };
 
