@@ -34,7 +34,7 @@ static bool add_budget(struct adder *adder, struct budget budget, const char *na
 		return true;
 	if (!(budget.rule->name && asks_for(adder, name)) &&
 	    !((budget.rule->name || budget.rule->until || budget.rule == &no_grant) &&
-	      spending_is_drawn_on(adder->spending, budget)))
+	      spending_outlays(adder->spending, budget)->is_drawn_on))
 		return false;
 	intern_add(&adder->present, buffer_span(&adder->scratch));
 	if (keys_have(&tally->request.keys, grant_key.name))

@@ -18,6 +18,39 @@ static bool is_spending(void *context, struct key_reader *reader, const struct p
 	       (budget->until ? budget->until : piece->window.until) > spent->period.since;
 }
 
+static double roughly(const struct decimal *number)
+{
+	int64_t whole = 0;
+	uint64_t rest = 0;
+
+	decimal_split(number, &whole, &rest);
+	return (double)whole + (double)rest / 1e18;
+}
+
+static void note_outlay(void *context, const struct piece *piece, const struct charge *charge)
+{
+	struct spent *spent = context;
+	struct outlay outlay = { (uint32_t)piece->window.since, (uint32_t)piece->window.until, 0 };
+	struct outlays *outlays;
+
+	while (spent->outlays.count <= piece->row)
+		*VECTOR_PUSH(&spent->outlays) = (struct outlays){ 0 };
+	outlays = &spent->outlays.items[piece->row];
+	outlays->is_drawn_on |=
+		selection_passes(&spent->people, piece->run->labels, piece->step->era);
+	if (!spent->lists_outlays)
+		return;
+	if (!spent->tally.request.tables->budget_is_cost) {
+		outlay.amount = (double)piece_seconds(piece, RESOURCE_GPU);
+	} else if (charge) {
+		outlay.amount = roughly(&charge->amount) * 100 / HOUR_S;
+		/* A shortfall has no quantity, and is booked in the run's last second. */
+		if (roughly(&charge->quantity) == 0)
+			outlay.since = outlay.until - 1;
+	}
+	*VECTOR_PUSH(&outlays->list) = outlay;
+}
+
 /* A filter on the budgets' own key only picks among them, unless it picks a sub-account. */
 static void narrow(struct spent *spent, enum reach reach, const struct question *asked,
 		   const struct plan *plan)
@@ -29,6 +62,7 @@ static void narrow(struct spent *spent, enum reach reach, const struct question 
 	spent->question = *asked;
 	spent->question.filter = filter_without(&asked->filter, ignored & ~own);
 	spent->period = *window;
+	spent->lists_outlays = reach == REACH_GRANT || plan->wants_trend;
 	spent->takes_all =
 		!(filter_facets(&asked->filter) & ~BIT(FACET_CLUSTER)) && !plan->conditions.count;
 	if (reach == REACH_GRANT)
@@ -44,9 +78,6 @@ static int count(struct spending *spending, enum reach reach, const struct datas
 {
 	const struct tables *tables = &plan->tables;
 	const struct filter people = filter_without(&asked->filter, ~PEOPLE_FACETS);
-	/* They tell when it ran out, who drew on it, and its chart. */
-	const bool needs_pieces =
-		reach == REACH_GRANT || filter_facets(&people) || plan->wants_trend;
 	struct spent *spent = &spending->of[reach];
 	const struct tally_request request = {
 		{ { budgets_key(tables), &grant_key }, 1 + tables->has_grants },
@@ -54,11 +85,11 @@ static int count(struct spending *spending, enum reach reach, const struct datas
 		tables,
 		&spending->texts,
 		&spent->nodes,
-		.needs = (needs_pieces ? TALLY_PIECES : 0) |
-			 (tables->budget_is_cost ? TALLY_COSTS : 0),
+		.needs = tables->budget_is_cost ? TALLY_COSTS : 0,
 		.is_unclipped = plan->is_unclipped && reach == REACH_PERIOD,
 		.year_starts = plan->year_starts,
 		.takes = is_spending,
+		.watch = note_outlay,
 		.context = spent,
 	};
 
@@ -82,25 +113,13 @@ int spending_count(struct spending *spending, const struct dataset *data,
 	return 0;
 }
 
-bool spending_is_drawn_on(const struct spending *spending, struct budget budget)
-{
-	const struct spent *spent = &spending->of[reach_of(budget.rule)];
-	const struct row *use = spending_find(spending, budget);
-
-	for (size_t i = 0; use && i < use->piece_count; i++) {
-		const struct piece *piece = row_piece(&spent->tally, use, i);
-
-		if (selection_passes(&spent->people, piece->run->labels, piece->step->era))
-			return true;
-	}
-	/* Without pieces, everyone is picked. */
-	return use && use->piece_count == 0;
-}
-
 void spending_release(struct spending *spending)
 {
 	for (struct spent *spent = spending->of; spent < spending->of + REACH_COUNT; spent++) {
 		tally_release(&spent->tally);
+		VECTOR_EACH(outlays, &spent->outlays)
+			free(outlays->list.items);
+		free(spent->outlays.items);
 		node_sizes_release(&spent->nodes);
 		selection_release(&spent->people);
 	}

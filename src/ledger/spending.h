@@ -19,12 +19,25 @@ static inline enum reach reach_of(const struct rule *budget)
 	return budget->until ? REACH_GRANT : REACH_PERIOD;
 }
 
+/* In GPU-seconds or in hundredths of money, evenly over its time. Only dates and charts need it. */
+struct outlay {
+	uint32_t since, until;
+	double amount;
+};
+
+struct outlays {
+	VECTOR(struct outlay) list;
+	bool is_drawn_on; /* by the users and accounts that the report picks */
+};
+
 /* Its question and conditions are views of the report's. */
 struct spent {
 	struct question question;
 	struct conditions conditions;
 	struct node_sizes nodes;
 	struct tally tally;
+	VECTOR(struct outlays) outlays; /* by row */
+	bool lists_outlays;
 	struct selection people; /* those that the report picks */
 	struct window period;	 /* the report's */
 	bool takes_all;		 /* of that period, budgeted or not */
@@ -53,5 +66,12 @@ static inline const struct row *spending_find(const struct spending *spending, s
 	return tally_find_row(tally, keys);
 }
 
-/* Whether the users and accounts that the report picks have had some of it. */
-bool spending_is_drawn_on(const struct spending *spending, struct budget budget);
+static inline const struct outlays *spending_outlays(const struct spending *spending,
+						     struct budget budget)
+{
+	static const struct outlays none;
+	const struct spent *spent = &spending->of[reach_of(budget.rule)];
+	const struct row *use = spending_find(spending, budget);
+
+	return use ? &spent->outlays.items[use - spent->tally.rows.items] : &none;
+}

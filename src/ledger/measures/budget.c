@@ -22,8 +22,7 @@ struct balance {
 	struct window window, counted;
 	int64_t known_s; /* of the counted time; only that tells the mean rate */
 	int64_t last_at; /* the second in which a grant is used up, or 0 if it lasts */
-	const struct row *use;
-	const struct tally *tally; /* that has the use; NULL if there is no balance */
+	const struct outlays *outlays; /* NULL if there is no balance */
 };
 
 struct balance_list {
@@ -32,54 +31,30 @@ struct balance_list {
 	size_t *of_rows;
 };
 
-/* For each second, in the balance's unit. Charts and dates need no exact arithmetic. */
-static double spending_of(const struct balance *balance, const struct piece *piece)
-{
-	const double gpus = piece->share->count[RESOURCE_GPU];
-
-	if (!balance->is_money)
-		return gpus;
-	if (!piece->line)
-		return 0;
-	return gpus * strtod(intern_string(balance->tally->request.texts, piece->line), NULL) *
-	       100 / HOUR_S;
-}
-
-/* By piece. The caller frees them. */
-static double *paces_of(const struct balance *balance)
-{
-	double *paces = memory_resize(NULL, balance->use->piece_count, sizeof(*paces));
-
-	for (size_t i = 0; i < balance->use->piece_count; i++)
-		paces[i] = spending_of(balance, row_piece(balance->tally, balance->use, i));
-	return paces;
-}
-
-static double spent_until(const struct balance *balance, const double *paces, int64_t until)
+static double spent_until(const struct balance *balance, int64_t until)
 {
 	double spent = 0;
 
-	for (size_t i = 0; i < balance->use->piece_count; i++) {
-		const struct window window = row_piece(balance->tally, balance->use, i)->window;
-
-		spent += paces[i] * (double)GREATER(LESSER(window.until, until) - window.since, 0);
-	}
+	VECTOR_EACH(outlay, &balance->outlays->list)
+		if (outlay->until <= until)
+			spent += outlay->amount;
+		else if (outlay->since < until)
+			spent += outlay->amount * (double)(until - outlay->since) /
+				 (outlay->until - outlay->since);
 	return spent;
 }
 
 static int64_t find_when_used_up(const struct balance *balance)
 {
-	OWNED double *paces = paces_of(balance);
 	struct window within = balance->counted;
 	/* Half a cent is rounded up, and the sum of those may have made the last ones. */
 	const double enough = LESSER((double)GREATER(balance->allowed, 1) - 0.5,
-				     spent_until(balance, paces, within.until));
+				     spent_until(balance, within.until));
 
 	while (window_length(within) > 1) {
 		const int64_t middle = within.since + window_length(within) / 2;
 
-		*(spent_until(balance, paces, middle) >= enough ? &within.until : &within.since) =
-			middle;
+		*(spent_until(balance, middle) >= enough ? &within.until : &within.since) = middle;
 	}
 	return within.since;
 }
@@ -111,7 +86,6 @@ static bool is_out_of_sight(const struct tally *tally, struct budget budget)
 static void find_balance(const struct counted *counted, const struct row *row, struct budget budget,
 			 struct balance *balance)
 {
-	static const struct row unused;
 	const struct tally *own = counted->tally;
 	const struct key *key = budgets_key(own->request.tables);
 	const struct spending_known *known = &counted->known[reach_of(budget.rule)];
@@ -120,12 +94,10 @@ static void find_balance(const struct counted *counted, const struct row *row, s
 
 	if (!decimal_hundredths(&budget.rule->number, 1, &hundredths))
 		return;
-	*balance = (struct balance){ own->request.tables->budget_is_cost,
-				     budget.rule->until != 0,
+	*balance = (struct balance){ own->request.tables->budget_is_cost, budget.rule->until != 0,
 				     known->is_hidden || is_out_of_sight(own, budget),
 				     .window = (use ? use : row)->window,
-				     .use = use ? use : &unused,
-				     .tally = &counted->spending->of[reach_of(budget.rule)].tally };
+				     .outlays = spending_outlays(counted->spending, budget) };
 	if (balance->is_grant)
 		balance->window = budget_window(budget.rule);
 	balance->counted = balance->window;
@@ -137,7 +109,8 @@ static void find_balance(const struct counted *counted, const struct row *row, s
 					key->facet == BIT(FACET_CLUSTER) ? budget.name.text : NULL),
 				balance->counted);
 	balance->allowed = balance->is_money ? hundredths : hundredths * HOUR_S / 100;
-	balance->spent = balance->is_money ? balance->use->cost : row_held(balance->use);
+	if (use)
+		balance->spent = balance->is_money ? use->cost : row_held(use);
 	balance->last_at = find_last_second(balance);
 }
 
@@ -182,7 +155,7 @@ static const struct balance *balance_of(const struct balance_list *balances, con
 		return NULL;
 	balance = &balances->list
 			   .items[balances->of_rows[row - balances->counted->tally->rows.items]];
-	return balance->tally ? balance : NULL;
+	return balance->outlays ? balance : NULL;
 }
 
 static struct cell amount_cell(const struct balance *balance, int64_t amount)
@@ -256,7 +229,6 @@ static void warn(const void *state, const struct row *row, struct warnings *warn
 static void make_trend(const struct balance *balance, struct report *report)
 {
 	struct budget_trend *trend = &report->budget_trend;
-	OWNED double *paces = paces_of(balance);
 
 	trend->is_money = balance->is_money;
 	trend->unit = trend_unit_for(balance->window);
@@ -272,7 +244,7 @@ static void make_trend(const struct balance *balance, struct report *report)
 			spent *= (double)(step.window.until - balance->window.since) /
 				 (double)balance->known_s;
 		else if (step.window.until < balance->counted.until)
-			spent = spent_until(balance, paces, step.window.until);
+			spent = spent_until(balance, step.window.until);
 		step.left = ((double)balance->allowed - spent) /
 			    (balance->is_money ? 100 : (double)HOUR_S);
 		*VECTOR_PUSH(&trend->steps) = step;
@@ -285,7 +257,7 @@ static void finish(const void *state, struct report *report)
 	const struct balance_list *balances = state;
 	const struct balance *balance = balances->list.items;
 
-	report->has_one_budget = balances->list.count == 1 && balance->tally;
+	report->has_one_budget = balances->list.count == 1 && balance->outlays;
 	if (report->has_one_budget && balances->counted->wants_trend && !balance->is_hidden &&
 	    balance->known_s)
 		make_trend(balance, report);

@@ -168,12 +168,13 @@ class Keys(BudgetCase):
 
     def setUp(self):
         super().setUp()
-        self.answer_jobs(dict(JobName="Train", NodeList="gpu01", AllocTRES="gres/gpu=2", End=1741593600,
+        self.answer_jobs(dict(JobName="Train", Reservation="Course", WCKey="*Maps", NodeList="gpu01", AllocTRES="gres/gpu=2", End=1741593600,
                               **dict.fromkeys(("Submit", "Eligible", "Start"), 1741590000)))
 
     def test_each_is_read_as_people_spell_it(self):
         for key, used, spelt, unused, shown in [
                 ("node", "GPU01", "gpu01", "gpu02", "gpu02"), ("name", "train", "Train", "Test", "Test"),
+                ("reservation", "course", "Course", "Demo", "Demo"), ("wckey", "*maps", "Maps", "*sky", "sky"),
                 ("hour", "7", "07", "9", "09"), ("weekday", "monday", "Mon", "FRI", "Fri"),
                 ("state", "completed", "COMPLETED", "failed", "FAILED"), ("size", "2", "2", "8", "8"),
                 ("quarter", "2025-q1", "2025-Q1", "2025-q2", "2025-Q2"), ("year", "2025", "2025", "2024", "2024")]:
@@ -277,6 +278,18 @@ class Grants(BudgetCase):
         rows = self.rows(self.TABLE.replace("gpu_hours", "cost"), "2025-03", "--rates", "rates.csv",
                          columns=["cost", "budget_spent", "budget_remaining"])
         self.assertEqual(rows, {"science": "75.00 174.00 -74.00"})
+
+    def test_charges_with_no_gpu_time_use_a_grant_up_and_draw_on_it(self):
+        def job(number, user, start, hours, tres):
+            return dict(JobID=number, User=user, AllocTRES=tres, End=day(start) + hours * 3600,
+                        **dict.fromkeys(("Submit", "Eligible", "Start"), day(start)))
+
+        self.answer_jobs(job(1, "ben", "2025-02-01", 72, "cpu=2"), job(2, "ann", "2025-03-01", 1, "cpu=1,gres/gpu=1"))
+        for rates, runs_out in ("rate,per\n1,cpu\n", "2025-02-03"), ("rate,per,minimum\n0.5,cpu,288h\n", "2025-02-03"), (
+                "rate,per\n2,cpu\n", "2025-02-02"):
+            self.write("rates.csv", rates)
+            self.assertEqual(self.rows(self.TABLE.replace("gpu_hours", "cost"), "2025-03", "--rates", "rates.csv",
+                                       "-u", "ben", columns=["cost", "budget_runs_out"]), {"science": "0.00 " + runs_out})
 
     def test_files_that_lack_some_of_its_use_are_warned_of(self):
         self.write("budgets.csv", self.TABLE)
