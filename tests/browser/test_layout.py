@@ -22,7 +22,7 @@ QUESTIONS = {
     "2025-03 --by run --top 20 --show wait " + PRICED: "Cost",
     "2025-04 -A vision --budgets grants.csv " + PRICED: "Cost",
     "2025-04 --budgets grants.csv " + PRICED: "Of budget",
-    "2025-04 --budgets grants.csv --by account,user " + PRICED: "Of budget",
+    "2025-04 --budgets hours.csv --by account,user": "Of budget",
     "2025-03 --by account --show failed,wait --sort failed_gpu_hours": "Failed (h)",
     "2025-02 -g 8 -r long.txt --by run": "GPU-hours",
     "2025-Q1 --by weekday,hour": None,
@@ -66,6 +66,7 @@ class Layout(ReplayedCase):
     def test_names_and_the_figure_are_in_view(self):
         shutil.copy(str(ROOT / "tests" / "lab" / "rates-2025.csv"), str(self.dir / "rates.csv"))
         self.write("grants.csv", "account,cost,from,to\nvision,31000,2025-01-01,2025-06-30\n")
+        self.write("hours.csv", "account,gpu_hours,from,to\nvision,9000,2025-01-01,2025-04-15\n")
         self.write("long.txt", "User|JobID|JobName|Start|End|AllocTRES\n" + "".join(
             "ann|%d|%s|2025-02-03T00:00:00|2025-02-04T00:00:00|gres/gpu=1\n" % row
             for row in enumerate(("finetune_" * 30, "train"), 1)))
