@@ -46,15 +46,25 @@ struct decimal decimal_of(uint64_t whole)
 	return number;
 }
 
+bool decimal_add_times(struct decimal *sum, const struct decimal *more, uint64_t times)
+{
+	uint64_t lost = 0;
+
+	for (size_t shift = 0; times; shift++, times /= LIMB_BASE) {
+		uint64_t carry = 0;
+
+		for (size_t i = shift; i < DECIMAL_LIMBS; i++, carry /= LIMB_BASE) {
+			carry += sum->limbs[i] + more->limbs[i - shift] * (times % LIMB_BASE);
+			sum->limbs[i] = (uint32_t)(carry % LIMB_BASE);
+		}
+		lost |= carry | (shift ? more->limbs[DECIMAL_LIMBS - shift] : 0);
+	}
+	return lost == 0;
+}
+
 bool decimal_add(struct decimal *sum, const struct decimal *more)
 {
-	uint64_t carry = 0;
-
-	for (size_t i = 0; i < DECIMAL_LIMBS; i++, carry /= LIMB_BASE) {
-		carry += (uint64_t)sum->limbs[i] + more->limbs[i];
-		sum->limbs[i] = (uint32_t)(carry % LIMB_BASE);
-	}
-	return carry == 0;
+	return decimal_add_times(sum, more, 1);
 }
 
 bool decimal_multiply(struct decimal *product, const struct decimal *factor)

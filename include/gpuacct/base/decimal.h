@@ -21,6 +21,7 @@ struct decimal decimal_of(uint64_t whole);
 
 /* These return false if the exact result does not fit. */
 bool decimal_add(struct decimal *sum, const struct decimal *more);
+bool decimal_add_times(struct decimal *sum, const struct decimal *more, uint64_t times);
 bool decimal_multiply(struct decimal *product, const struct decimal *factor);
 
 /* To the last decimal. The divisor is not 0. */

@@ -28,7 +28,7 @@ int cents_add(struct tally *tally, const struct piece *piece, const struct charg
 		piece->step->month, piece->row
 	};
 	struct portion *portion = MAP_ADD(&cents->of_rows, BYTES_OF(key), NULL);
-	bool fits = decimal_add(&portion->amount, &charge->amount);
+	bool fits = decimal_add_times(&portion->amount, &charge->line->amount, charge->times);
 
 	portion->account = key[0];
 	portion->month = key[1];
@@ -36,7 +36,8 @@ int cents_add(struct tally *tally, const struct piece *piece, const struct charg
 	if (tally->quantity_cell) {
 		while (cents->quantities.count <= piece->row)
 			*VECTOR_PUSH(&cents->quantities) = (struct decimal){ 0 };
-		fits &= decimal_add(&cents->quantities.items[piece->row], &charge->quantity);
+		fits &= decimal_add_times(&cents->quantities.items[piece->row],
+					  &charge->line->quantity, charge->times);
 	}
 	return fits ? 0 : too_large(tally, err);
 }

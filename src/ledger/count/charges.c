@@ -88,7 +88,7 @@ static int add_rates(struct charges *charges, const struct piece *piece, const s
 	for (const struct rule *rule = price->first; rule <= price->last; rule++) {
 		const struct rate_terms *terms = rule_terms(rule);
 		struct decimal rate = rule->number, least;
-		struct charge line = { .quantity = decimal_of(1) };
+		struct line line = { .quantity = decimal_of(1) };
 		struct choice choice = { 0 };
 		bool fits = decimal_multiply(&rate, &price->factor);
 
@@ -106,7 +106,7 @@ static int add_rates(struct charges *charges, const struct piece *piece, const s
 		if (!choice.held &&
 		    (tariff->line_count || rule < price->last || tariff->resource != RESOURCE_GPU))
 			continue;
-		line.line = name_line(charges->texts, &rate, choice.unit);
+		line.name = name_line(charges->texts, &rate, choice.unit);
 		*VECTOR_PUSH(&charges->lines) = line;
 		if (!has_line_for_gpus && terms_mention_gpus(terms)) {
 			has_line_for_gpus = true;
@@ -139,54 +139,41 @@ static int make_tariff(struct charges *charges, const struct piece *piece, uint3
 			 parts ? parts : nodes, tariff, err);
 }
 
-static bool multiply(struct decimal *number, int64_t by)
+/* For one part of the run. */
+static bool find_shortfall(struct charges *charges, const struct tariff *tariff, int64_t length_s)
 {
-	struct decimal product = decimal_of((uint64_t)by);
-	const bool fits = decimal_multiply(&product, number);
+	struct decimal *amount = &charges->shortfall.amount, paid = { 0 };
+	bool fits = decimal_add_times(&paid, &tariff->sum, (uint64_t)length_s);
 
-	*number = product;
-	return fits;
-}
-
-static bool add_shortfall(struct charges *charges, const struct tariff *tariff, int64_t length_s,
-			  int64_t parts)
-{
-	struct charge charge = { tariff->shortfall_line, .amount = tariff->minimum };
-	struct decimal paid = tariff->sum;
-	bool fits = multiply(&paid, length_s);
-	int64_t whole;
-	uint64_t rest;
-
-	decimal_take_off(&charge.amount, &paid);
-	for (size_t i = 0; length_s < tariff->minimum_s && i < tariff->line_count; i++) {
-		struct decimal more = charges->lines.items[tariff->first_line + i].amount;
-
-		fits &= multiply(&more, tariff->minimum_s - length_s) &&
-			decimal_add(&charge.amount, &more);
-	}
-	fits &= multiply(&charge.amount, parts);
-	if (!decimal_split(&charge.amount, &whole, &rest) || whole || rest)
-		*VECTOR_PUSH(&charges->result) = charge;
+	charges->shortfall = (struct line){ tariff->shortfall_line, .amount = tariff->minimum };
+	decimal_take_off(amount, &paid);
+	for (size_t i = 0; length_s < tariff->minimum_s && i < tariff->line_count; i++)
+		fits &= decimal_add_times(amount,
+					  &charges->lines.items[tariff->first_line + i].amount,
+					  (uint64_t)(tariff->minimum_s - length_s));
 	return fits;
 }
 
 static bool apply(struct charges *charges, const struct tariff *tariff, const struct piece *piece)
 {
 	const struct run *run = piece->run;
-	const int64_t parts =
+	const uint64_t parts =
 		tariff->resource < RESOURCE_COUNT ? piece->share->count[tariff->resource] : 1;
-	bool fits = true;
+	int64_t whole;
+	uint64_t rest;
 
-	for (size_t i = 0; parts && i < tariff->line_count; i++) {
-		struct charge *charge = VECTOR_PUSH(&charges->result);
-
-		*charge = charges->lines.items[tariff->first_line + i];
-		fits &= multiply(&charge->amount, parts * window_length(piece->window)) &&
-			multiply(&charge->quantity, parts * window_length(piece->window));
-	}
-	if (tariff->shortfall_line && piece->window.until == run->end && !run_is_unfinished(run))
-		fits &= add_shortfall(charges, tariff, window_length(run_window(run)), parts);
-	return fits;
+	for (size_t i = 0; parts && i < tariff->line_count; i++)
+		*VECTOR_PUSH(&charges->result) =
+			(struct charge){ &charges->lines.items[tariff->first_line + i],
+					 parts * (uint64_t)window_length(piece->window) };
+	if (!parts || !tariff->shortfall_line || piece->window.until != run->end ||
+	    run_is_unfinished(run))
+		return true;
+	if (!find_shortfall(charges, tariff, window_length(run_window(run))))
+		return false;
+	if (!decimal_split(&charges->shortfall.amount, &whole, &rest) || whole || rest)
+		*VECTOR_PUSH(&charges->result) = (struct charge){ &charges->shortfall, parts };
+	return true;
 }
 
 int charges_find(struct charges *charges, const struct piece *piece, uint32_t nodes,

@@ -10,9 +10,14 @@
 #define COST_TOO_LARGE "the cost is too large to add up; use a larger unit of money"
 
 /* Both figures are times 3600, since time is in seconds. */
-struct charge {
-	uint32_t line; /* in `texts`: the rate, the unit and the unit in words, with NUL between */
+struct line {
+	uint32_t name; /* in `texts`: the rate, the unit and the unit in words, with NUL between */
 	struct decimal quantity, amount;
+};
+
+struct charge {
+	const struct line *line;
+	uint64_t times;
 };
 
 /* Set `prices` and `texts`, and leave the rest zero. */
@@ -21,7 +26,8 @@ struct charges {
 	struct intern *texts;
 	VECTOR(struct charge) result; /* of the last piece. Its GPU time stands on the first */
 	MAP(struct tariff) tariffs;
-	VECTOR(struct charge) lines;
+	VECTOR(struct line) lines;
+	struct line shortfall;
 };
 
 /* A run that holds no GPU is shared evenly by `nodes` pieces. */

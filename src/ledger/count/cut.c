@@ -113,7 +113,7 @@ static int add_piece(struct cutter *cutter, struct piece *piece, struct error *e
 	if (charges->result.count == 0)
 		return piece->kind == PIECE_HELD ? add_line(cutter, piece, NULL, err) : 0;
 	VECTOR_EACH(charge, &charges->result) {
-		piece->line = charge->line % BIT(LINE_BITS);
+		piece->line = charge->line->name % BIT(LINE_BITS);
 		if (add_line(cutter, piece, charge, err) < 0)
 			return -1;
 		piece->kind = PIECE_CHARGE;

@@ -8,13 +8,10 @@ struct label_sum {
 bool label_sums_suffice(const struct tally *tally)
 {
 	const struct tally_request *request = &tally->request;
-	bool suffice = !(request->needs & ~(unsigned)TALLY_FOLDING) && !request->is_unclipped &&
-		       !request->conditions->count && !request->takes && !request->add &&
-		       !request->gaps && tally->selection.eras.count == 1;
 
-	VECTOR_EACH(key, &request->keys)
-		suffice &= (*key)->is_label;
-	return suffice;
+	return tally->label_rows && !(request->needs & ~(unsigned)TALLY_FOLDING) &&
+	       !request->is_unclipped && !request->conditions->count && !request->takes &&
+	       !request->add && !request->gaps && tally->selection.eras.count == 1;
 }
 
 /* No branch depends on a run: whether a job has GPUs is a toss-up that no processor predicts. */

@@ -41,7 +41,7 @@ struct piece {
 	const struct step *step;
 	struct window window;
 	unsigned kind : 2;
-	unsigned line : LINE_BITS; /* as in struct charge; 0 for none */
+	unsigned line : LINE_BITS; /* the name of a struct line; 0 for none */
 	uint32_t row;
 	uint32_t node;	    /* in the tally's texts; 0 if not known, or not asked for */
 	uint32_t first_gpu; /* its place among all of the run's GPUs, from 0 */

@@ -35,15 +35,16 @@ struct row *rows_find_for(struct tally *tally, const struct piece *piece)
 {
 	const struct keys *keys = &tally->request.keys;
 	struct step *step = &tally->steps.items[piece->step - tally->steps.items];
+	uint32_t *known = tally->label_rows ? &tally->label_rows[piece->run->labels] : &step->row;
 	struct cell cells[MOST_KEY_CELLS];
 	struct row *row;
 
-	if (step->row)
-		return &tally->rows.items[step->row - 1];
+	if (*known)
+		return &tally->rows.items[*known - 1];
 	keys_fill(keys, &tally->reader, piece, cells);
 	row = add_row(tally, cells, step, piece->run);
-	if (keys->count == 1 && keys->items[0]->is_time)
-		step->row = (uint32_t)(row - tally->rows.items) + 1;
+	if (tally->label_rows || (keys->count == 1 && keys->items[0]->is_time))
+		*known = (uint32_t)(row - tally->rows.items) + 1;
 	return row;
 }
 

@@ -68,6 +68,14 @@ static int check_sources(const struct tally *tally, struct error *err)
 	return 0;
 }
 
+static bool are_labels(const struct keys *keys)
+{
+	VECTOR_EACH(key, keys)
+		if (!(*key)->is_label)
+			return false;
+	return true;
+}
+
 static size_t find_quantity_cell(const struct keys *keys)
 {
 	size_t end = 0;
@@ -103,6 +111,9 @@ int tally_make(struct tally *tally, const struct dataset *data, const struct que
 		return -1;
 	selection_make(&tally->selection, data, &question->filter, question->period.window);
 	steps_make(tally);
+	if (are_labels(&request->keys))
+		tally->label_rows =
+			memory_zeroed((size_t)data->runs.labels.count + 1, sizeof(uint32_t));
 	if ((label_sums_suffice(tally) ? label_sums_add_up(tally, err) : cut_runs(tally, err)) < 0)
 		return -1;
 	rows_place_pieces(tally);
@@ -128,4 +139,5 @@ void tally_release(struct tally *tally)
 	cents_release(&tally->cents);
 	node_dealer_release(&tally->dealer);
 	free(tally->places);
+	free(tally->label_rows);
 }

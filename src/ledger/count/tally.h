@@ -83,6 +83,7 @@ struct tally {
 	struct cents cents;
 	struct node_dealer dealer;
 	uint32_t *places;
+	uint32_t *label_rows; /* if every key is a label: the row of each combination, from 1 */
 };
 
 /* tally.c */
