@@ -2,6 +2,7 @@
 
 #include "busy/prometheus.h"
 #include "busy/server.h"
+#include "gpuacct/busy/claims.h"
 #include "gpuacct/busy/records.h"
 #include "gpuacct/model/run_readings.h"
 
@@ -38,6 +39,7 @@ int busy_source_read(struct busy_source *source, struct window window, struct ru
 		     struct error *err)
 {
 	SCOPED(reading_set) known = set->readings;
+	bool has_new;
 	int result;
 
 	VECTOR_EACH(run, &set->runs) {
@@ -51,12 +53,16 @@ int busy_source_read(struct busy_source *source, struct window window, struct ru
 						     : read_folder(source, window, set, err);
 	if (result < 0)
 		reading_set_release(&set->readings);
+	if (source->server)
+		reading_set_supersede(&known, &set->readings);
 	run_readings_prune(set);
-	source->has_readings |= set->readings.readings.count > 0;
+	has_new = set->readings.readings.count > 0;
 	if (known.readings.count) {
 		reading_set_move(&set->readings, &known);
 		reading_set_tidy(&set->readings);
 	}
+	claims_sift(set, &source->doubt);
+	source->has_readings |= has_new && set->readings.readings.count;
 	return result;
 }
 
@@ -67,6 +73,11 @@ bool busy_source_is_amiss(const struct busy_source *source, struct error *note)
 				"them; ask Slurm, or save them again with -w");
 	else if (source->has_readings || !source->has_runs)
 		return false;
+	else if (*source->doubt.text)
+		error_set(note,
+			  "every reading may be another job's: %s; check the prolog and epilog "
+			  "that label the GPUs",
+			  source->doubt.text);
 	else if (*source->other_cluster)
 		error_set(note,
 			  "Prometheus at %s has these jobs under cluster=\"%s\"; the label must be "

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "gpuacct/model/reading.h"
+
 #define MIB 1048576.0
 
 static const struct exporter exporters[] = {
@@ -9,50 +11,38 @@ static const struct exporter exporters[] = {
 		"dcgm-exporter",
 		"hpc_job",
 		"gpu",
-		"GPU_I_ID=''",
-		{ { "DCGM_FI_DEV_GPU_UTIL", 0.01, true },
-		  { "DCGM_FI_PROF_GR_ENGINE_ACTIVE", 1, false } },
-		{ "DCGM_FI_DEV_FB_USED", MIB, false },
-		{ "DCGM_FI_DEV_POWER_USAGE", 1, true },
+		"UUID",
+		/* DCGM reads every 30 s, and before version 4 the exporter renews its page as
+		   often. */
+		.lag_s = 60,
+		.metrics = { { "DCGM_FI_DEV_GPU_UTIL", 0.01, true },
+			     { "DCGM_FI_PROF_GR_ENGINE_ACTIVE", 1, false },
+			     { "DCGM_FI_DEV_FB_USED", MIB, false },
+			     { "DCGM_FI_DEV_POWER_USAGE", 1, true } },
 	},
 	{
-		/* Despite its name, the second runs from 0 to 1. */
 		"nvidia-exporter",
 		"jobid",
 		"minor_number",
-		"GPU_I_ID=''",
-		{ { "nvidia_gpu_duty_cycle", 0.01, true },
-		  { "nvidia_gpu_graphics_util_percent", 1, false } },
-		{ "nvidia_gpu_memory_used_bytes", 1, false },
-		{ "nvidia_gpu_power_usage_milliwatts", 0.001, true },
+		"uuid",
+		/* Despite its name, the second runs from 0 to 1. */
+		.metrics = { { "nvidia_gpu_duty_cycle", 0.01, true },
+			     { "nvidia_gpu_graphics_util_percent", 1, false },
+			     { "nvidia_gpu_memory_used_bytes", 1, false },
+			     { "nvidia_gpu_power_usage_milliwatts", 0.001, true } },
 	},
 	{
 		"amd-exporter",
 		"job_id",
 		"gpu_id",
-		"gpu_compute_partition_type!~'(?i)[dtqc]px'",
-		{ { "(amd_)?gpu_gfx_activity", 0.01, true } },
-		{ "(amd_)?gpu_used_vram", MIB, false },
-		{ "(amd_)?gpu_power_usage", 1, true },
+		"serial_number",
+		.prefix = "amd_",
+		.lag_s = 15,
+		.metrics = { { "gpu_gfx_activity", 0.01, true },
+			     { 0 },
+			     { "gpu_used_vram", MIB, false },
+			     { "gpu_power_usage", 1, true } },
 	},
-};
-
-static const struct {
-	enum {
-		QUANTITY_BUSY,
-		QUANTITY_MEMORY,
-		QUANTITY_POWER
-	} quantity;
-	bool is_count; /* of the samples, whatever their values */
-	bool is_greatest;
-} figures[FIGURE_COUNT] = {
-	[FIGURE_BUSY_COUNT] = { QUANTITY_BUSY, .is_count = true },
-	[FIGURE_PEAK_MEMORY] = { QUANTITY_MEMORY, .is_greatest = true },
-	[FIGURE_BUSY_SUM] = { .quantity = QUANTITY_BUSY },
-	[FIGURE_BUSY_FULLEST] = { QUANTITY_BUSY, .is_count = true, .is_greatest = true },
-	[FIGURE_POWER_COUNT] = { QUANTITY_POWER, .is_count = true },
-	[FIGURE_POWER_SUM] = { .quantity = QUANTITY_POWER },
-	[FIGURE_POWER_FULLEST] = { QUANTITY_POWER, .is_count = true, .is_greatest = true },
 };
 
 const struct exporter *exporter_at(size_t index)
@@ -60,64 +50,63 @@ const struct exporter *exporter_at(size_t index)
 	return index < ARRAY_LEN(exporters) ? &exporters[index] : NULL;
 }
 
-bool figure_is_greatest(enum figure figure)
+bool exporter_take_value(const struct exporter *exporter, enum metric_kind kind, double *value)
 {
-	return figures[figure].is_greatest;
+	static const double most[METRIC_COUNT] = { 1, 1, 1e15, MOST_READ_WATTS };
+	const double scaled = *value * exporter->metrics[kind].scale;
+
+	*value = LESSER(scaled, most[kind]);
+	return scaled >= 0 && scaled <= most[kind] * 1.01;
 }
 
-/* With the offset, a sample on the hour belongs to the hour that it begins. */
-static void end_selector(const struct exporter *exporter, struct sample_range range,
-			 struct buffer *out)
+enum metric_kind exporter_find_metric(const struct exporter *exporter, struct span name)
 {
-	if (range.job)
-		buffer_printf(out, ",%s='%" PRIu32 "'", exporter->job_label, range.job);
-	else
-		buffer_printf(out, ",%s!=''", exporter->job_label);
-	buffer_printf(out, "}[%" PRId64 "ms] offset 1ms", range.length_ms);
+	enum metric_kind kind = 0;
+
+	if (exporter->prefix)
+		span_skip(&name, exporter->prefix);
+	while (kind < METRIC_COUNT &&
+	       !(exporter->metrics[kind].name && span_is(name, exporter->metrics[kind].name)))
+		kind++;
+	return kind;
 }
 
-static void add_term(const struct exporter *exporter, const struct metric *metric,
-		     enum figure figure, struct sample_range range, struct buffer *out)
+/*
+ * Each name has a term of its own: a function drops the name, and Prometheus refuses two series
+ * that are then alike. With the offset, a sample on the hour belongs to the hour that it begins.
+ */
+void exporter_add_query(const struct exporter *exporter, enum metric_kind kind, bool counts,
+			int64_t range_ms, struct buffer *out)
 {
-	const bool is_count = figures[figure].is_count;
-	const char *operation = figure_is_greatest(figure) ? "max" : "sum";
+	const char *operation = kind == METRIC_MEMORY ? "max" : "avg";
+	const char *const prefixes[] = { "", exporter->prefix };
 
 	buffer_printf(out,
-		      "%s by(%s,%s,GPU_I_ID,cluster,Hostname,hostname,instance)"
-		      "(%s_over_time({__name__=~'%s'",
-		      operation, exporter->job_label, exporter->gpu_label,
-		      is_count ? "count" : operation, metric->name);
-	if (metric->is_of_card)
-		buffer_printf(out, ",%s", exporter->unsliced);
-	end_selector(exporter, range, out);
-	buffer_printf(out, "))*%.10g", is_count ? 1 : metric->scale);
+		      "%s by(%s,%s,%s,GPU_I_ID,gpu_compute_partition_type,cluster,cluster_name,"
+		      "Hostname,hostname,instance)(",
+		      counts ? "min" : operation, exporter->job_label, exporter->gpu_label,
+		      exporter->serial_label);
+	for (size_t i = 0; i < ARRAY_LEN(prefixes) && prefixes[i]; i++)
+		buffer_printf(out, "%s%s_over_time(%s%s{%s!=''}[%" PRId64 "ms] offset 1ms)",
+			      i ? " or " : "", counts ? "count" : operation, prefixes[i],
+			      exporter->metrics[kind].name, exporter->job_label, range_ms);
+	buffer_add_byte(out, ')');
 }
 
-void exporter_add_query(const struct exporter *exporter, enum figure figure,
-			struct sample_range range, struct buffer *out)
+/* Prometheus looks a plain list of alternatives up, and does not try it on every value. */
+void exporter_add_raw_query(const struct exporter *exporter, unsigned kinds, const char *jobs,
+			    int64_t range_s, struct buffer *out)
 {
-	switch (figures[figure].quantity) {
-	case QUANTITY_BUSY:
-		for (size_t i = 0; i < ARRAY_LEN(exporter->busy) && exporter->busy[i].name; i++) {
-			buffer_add_string(out, i ? " or " : "");
-			add_term(exporter, &exporter->busy[i], figure, range, out);
-		}
-		break;
-	case QUANTITY_MEMORY:
-		add_term(exporter, &exporter->memory, figure, range, out);
-		break;
-	case QUANTITY_POWER:
-		add_term(exporter, &exporter->power, figure, range, out);
-		break;
+	SCOPED(buffer) names = { 0 };
+
+	for (enum metric_kind kind = 0; kind < METRIC_COUNT; kind++) {
+		if (!(kinds & BIT(kind)))
+			continue;
+		buffer_join(&names, "|", exporter->metrics[kind].name);
+		if (exporter->prefix)
+			buffer_printf(&names, "|%s%s", exporter->prefix,
+				      exporter->metrics[kind].name);
 	}
-}
-
-void exporter_add_raw_query(const struct exporter *exporter, struct sample_range range,
-			    struct buffer *out)
-{
-	buffer_printf(out, "{__name__=~'%s", exporter->power.name);
-	for (size_t i = 0; i < ARRAY_LEN(exporter->busy) && exporter->busy[i].name; i++)
-		buffer_printf(out, "|%s", exporter->busy[i].name);
-	buffer_add_byte(out, '\'');
-	end_selector(exporter, range, out);
+	buffer_printf(out, "{__name__=~'%s',%s=~'%s'}[%" PRId64 "s]", buffer_string(&names),
+		      exporter->job_label, jobs, range_s);
 }

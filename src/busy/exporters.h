@@ -3,51 +3,45 @@
 
 #include "gpuacct/base/buffer.h"
 
+enum metric_kind {
+	METRIC_BUSY,
+	METRIC_BUSY_STAND_IN, /* where the first is missing */
+	METRIC_MEMORY,
+	METRIC_POWER,
+	METRIC_COUNT
+};
+
 struct metric {
-	const char *name; /* a regular expression */
+	const char *name; /* NULL if the exporter has none */
 	double scale;	  /* to a share of 1, bytes or watts */
 	bool is_of_card;  /* a slice of a GPU has none, or the whole card's */
 };
 
 struct exporter {
 	const char *name; /* the origin of its readings */
-	const char *job_label, *gpu_label;
-	const char *unsliced;  /* matches the series of whole GPUs */
-	struct metric busy[2]; /* the second stands in where the first is missing */
-	struct metric memory, power;
+	const char *job_label, *gpu_label, *serial_label;
+	const char *prefix; /* that a site may put before the metrics' names, or NULL */
+	int64_t lag_s;	    /* how much older than its job label a value can be */
+	struct metric metrics[METRIC_COUNT];
 };
 
 /* NULL past the last. */
 const struct exporter *exporter_at(size_t index);
 
+/* Scale a sample. False for the NaN or huge number that stands for what could not be read. */
+bool exporter_take_value(const struct exporter *exporter, enum metric_kind kind, double *value);
+
+/* The kind of a series by its name, or METRIC_COUNT. */
+enum metric_kind exporter_find_metric(const struct exporter *exporter, struct span name);
+
 /*
- * What can be asked of a GPU's samples in a range. A GPU that is scraped twice has two series, so
- * the time that is covered goes by the count of the fullest, and only a mean by that of all.
+ * Add a query with a series for each job and GPU, over the range that ends a millisecond before a
+ * time. It gives the fewest samples that a series has, or else their mean, or for memory their
+ * peak.
  */
-enum figure {
-	FIGURE_BUSY_COUNT,
-	FIGURE_PEAK_MEMORY,
-	FIGURE_BUSY_SUM,
-	FIGURE_BUSY_FULLEST,
-	FIGURE_POWER_COUNT,
-	FIGURE_POWER_SUM,
-	FIGURE_POWER_FULLEST,
-	FIGURE_COUNT
-};
+void exporter_add_query(const struct exporter *exporter, enum metric_kind kind, bool counts,
+			int64_t range_ms, struct buffer *out);
 
-/* Whether several series give their greatest, and not their sum. */
-bool figure_is_greatest(enum figure figure);
-
-/* The samples of one job, or with 0 of all, in the range that ends a millisecond before a time. */
-struct sample_range {
-	uint32_t job;
-	int64_t length_ms;
-};
-
-/* Add a query with a series for each job and GPU. */
-void exporter_add_query(const struct exporter *exporter, enum figure figure,
-			struct sample_range range, struct buffer *out);
-
-/* Add a query for the samples themselves. */
-void exporter_add_raw_query(const struct exporter *exporter, struct sample_range range,
-			    struct buffer *out);
+/* Add a query for the samples themselves. `kinds` is a mask, and `jobs` is like 7|8|12. */
+void exporter_add_raw_query(const struct exporter *exporter, unsigned kinds, const char *jobs,
+			    int64_t range_s, struct buffer *out);

@@ -1,26 +1,47 @@
 /*
- * Prometheus is asked a day at a time, by the hour. The mean of an hour's samples stands for as
- * much of a run's time in it as their number covers.
+ * A sample is a run's if it has its job's label and was taken in the run's own time. Prometheus
+ * adds a day up by the hour. That serves where a run has all of an hour and no sample is missing;
+ * for any other hour of a job the samples themselves are asked for.
  */
 #include "busy/prometheus.h"
 
 #include <math.h>
 #include <stdio.h>
 
+#include "busy/samples.h"
 #include "busy/tallies.h"
 #include "gpuacct/model/run_readings.h"
 
-/* Until two samples show otherwise. It is that of dcgm-exporter. */
-#define USUAL_INTERVAL_S 30
+/* Until a GPU's samples show otherwise. It is that of dcgm-exporter. */
+#define USUAL_INTERVAL_MS 30000
+
+/* Samples are asked for this far beyond an hour, to tell the interval where it has few. */
+#define MARGIN_S (5 * MINUTE_S)
+
+/* For one request: proxies refuse a long address, and a reply is held in memory. */
+#define MOST_JOB_BYTES 2000
+#define MOST_SAMPLES 100000
 
 struct job_run {
 	uint32_t job;
 	const struct run *run;
 };
 
-/* A run's part of an hour in which its job has other samples too. */
-struct attempt {
-	uint32_t job, since, until;
+struct part_key {
+	uint32_t run, device; /* places in the reader's lists */
+};
+
+/* One GPU's part in a run, in the hour at hand. */
+struct gpu_part {
+	struct part_key key;
+	struct samples of[METRIC_COUNT];
+};
+
+/* The jobs whose samples are yet to be asked for. */
+struct job_batch {
+	struct buffer jobs;
+	unsigned kinds;
+	double samples;
 };
 
 struct sample_reader {
@@ -29,8 +50,11 @@ struct sample_reader {
 	struct run_set *set;
 	VECTOR(struct job_run) runs; /* by job */
 	bool has_several_clusters, takes_both_ends;
-	double interval_s;
-	MAP(struct attempt) attempts; /* yet to be asked for */
+	bool trusts_cluster_name;
+	struct scraped scraped;
+	struct window hour;
+	struct job_batch batch;
+	MAP(struct gpu_part) parts;
 };
 
 static int by_job(const void *left, const void *right)
@@ -77,169 +101,258 @@ static size_t find_job(const struct sample_reader *reader, uint32_t job)
 	return low;
 }
 
-/* An end of the run that is too short to be sure of a sample goes with the step beside it. */
-static struct window with_short_ends(struct window held, const struct run *run, double interval_s)
+static struct scraped_device *device_at(const struct sample_reader *reader, uint32_t place)
 {
-	if ((double)(held.since - run->begin) < interval_s)
-		held.since = run->begin;
-	if ((double)(run->end - held.until) < interval_s)
-		held.until = run->end;
-	return held;
+	return &reader->scraped.list.items[place];
 }
 
-/* The seconds that samples stand for: all of the reading's, unless one is missing. */
-static uint32_t seconds_covered(const struct reading *reading, struct window held, double samples,
-				double interval_s)
+/* AMD's cluster_name is Slurm's, or else a constant of the site's that tells nothing. */
+static bool has_true_cluster_name(const struct sample_reader *reader,
+				  const struct hour_tallies *tallies)
 {
-	if ((samples + 1) * interval_s > (double)window_length(held))
-		return reading->until - reading->since;
-	return (uint32_t)(samples * interval_s);
-}
+	const struct intern *clusters = &reader->set->values[FIELD_CLUSTER];
 
-/* Exporters give NaN, or a huge number, for what they could not read. */
-static bool take_mean(double sum, double samples, double most, double *mean)
-{
-	if (!(samples >= 1 && isfinite(samples)))
-		return false;
-	*mean = fmin(sum / samples, most);
-	return sum >= 0 && sum / samples <= most * 1.01;
-}
+	VECTOR_EACH(tally, &tallies->list) {
+		const char *name = device_at(reader, tally->key.of.device)->cluster_name;
 
-static void add_reading(struct sample_reader *reader, const struct sample_tallies *tallies,
-			const struct sample_tally *tally, const struct run *run, struct window held)
-{
-	const struct window stretch = with_short_ends(held, run, reader->interval_s);
-	struct reading_set *set = &reader->set->readings;
-	struct reading reading = run_readings_blank(reader->set, run);
-	const double *of = tally->of;
-	double mean;
-
-	reading.origin = intern_add_string(&set->names, tallies->exporter->name);
-	reading.gpu = intern_add(&set->names, intern_span(&tallies->names, tally->key.gpu));
-	reading.since = (uint32_t)stretch.since;
-	reading.until = (uint32_t)stretch.until;
-	if (take_mean(of[FIGURE_BUSY_SUM], of[FIGURE_BUSY_COUNT], 1, &mean)) {
-		reading.measured = seconds_covered(&reading, held, of[FIGURE_BUSY_FULLEST],
-						   reader->interval_s);
-		reading.busy_ms = (uint64_t)llround(mean * 1000 * reading.measured);
+		for (uint32_t id = 1; *name && id <= clusters->count; id++)
+			if (span_is_any_case(intern_span(clusters, id), name))
+				return true;
 	}
-	/* No GPU draws nothing: AMD's give 0 where they have no sensor. */
-	if (take_mean(of[FIGURE_POWER_SUM], of[FIGURE_POWER_COUNT], MOST_READ_WATTS, &mean) &&
-	    mean > 0) {
-		reading.metered = seconds_covered(&reading, held, of[FIGURE_POWER_FULLEST],
-						  reader->interval_s);
-		reading.joules = (uint64_t)llround(mean * reading.metered);
-	}
-	if (of[FIGURE_PEAK_MEMORY] < 1e15)
-		reading.peak_memory = (uint64_t)of[FIGURE_PEAK_MEMORY];
-	if (reading.measured || reading.metered || reading.peak_memory)
-		*VECTOR_PUSH(&set->readings) = reading;
+	return false;
 }
 
-/* How much of a step a run held, if the series can be of it. */
-static struct window held_in(struct sample_reader *reader, const struct run *run,
-			     const char *cluster, struct window step)
+static const char *cluster_of(const struct sample_reader *reader, struct labelled of)
 {
-	const char *own = run_label(reader->set, run, FIELD_CLUSTER);
+	const struct scraped_device *device = device_at(reader, of.device);
 
-	if (!*cluster || !*own || span_is_any_case(span_of(cluster), own))
-		return window_overlap(run_window(run), step);
-	snprintf(reader->source->other_cluster, sizeof(reader->source->other_cluster), "%s",
-		 cluster);
-	return (struct window){ 0 };
+	return reader->trusts_cluster_name && *device->cluster_name ? device->cluster_name
+								    : device->cluster;
 }
 
-/* A slow or failed epilog leaves a job's label on its GPU. One stray sample is let pass. */
-static bool has_stray_samples(const struct sample_reader *reader, const struct sample_tally *tally,
-			      struct window held)
+/* From a place in the list, move to the next run in the hour that a series can be of. */
+static bool next_run(struct sample_reader *reader, struct labelled of, size_t *place)
 {
-	return window_length(held) < HOUR_S &&
-	       (tally_samples(tally) - 2) * reader->interval_s > (double)window_length(held);
-}
+	const char *cluster = cluster_of(reader, of);
 
-/* Attempts share a job's id. Where an hour's samples are not all one run's, each is asked for. */
-static int add_tally(struct sample_reader *reader, const struct sample_tallies *tallies,
-		     const struct sample_tally *tally, struct error *err)
-{
-	const struct window step = { tally->key.since, tally->key.since + tallies->step_s };
-	const char *cluster = intern_string(&tallies->names, tally->key.cluster);
-	const struct job_run *runs = reader->runs.items;
-	size_t first = find_job(reader, tally->key.job), end = first, met = 0;
+	for (; *place < reader->runs.count && reader->runs.items[*place].job == of.job; ++*place) {
+		const struct run *run = reader->runs.items[*place].run;
+		const char *own = run_label(reader->set, run, FIELD_CLUSTER);
 
-	if (!*cluster && reader->has_several_clusters)
-		return error_set(err, "its series have no cluster label, and several clusters are "
-				      "asked about; name its own with -M");
-	for (; end < reader->runs.count && runs[end].job == tally->key.job; end++)
-		met += window_length(held_in(reader, runs[end].run, cluster, step)) > 0;
-	for (size_t i = first; i < end; i++) {
-		struct window held = held_in(reader, runs[i].run, cluster, step);
-		struct attempt attempt = { runs[i].job, (uint32_t)held.since,
-					   (uint32_t)held.until };
-
-		if (!window_length(held))
+		if (!windows_meet(run_window(run), reader->hour))
 			continue;
-		if (tallies->job || (met == 1 && !has_stray_samples(reader, tally, held)))
-			add_reading(reader, tallies, tally, runs[i].run, held);
-		else
-			*MAP_ADD(&reader->attempts, BYTES_OF(attempt), NULL) = attempt;
+		if (!*cluster || !*own || span_is_any_case(span_of(cluster), own))
+			return true;
+		snprintf(reader->source->other_cluster, sizeof(reader->source->other_cluster), "%s",
+			 cluster);
 	}
+	return false;
+}
+
+/* Before it a value may be the last job's, and after it a label has been left behind. */
+static struct window own_time(const struct sample_reader *reader, size_t place)
+{
+	const struct run *run = reader->runs.items[place].run;
+
+	return (struct window){ run->begin + reader->scraped.exporter->lag_s, run->end };
+}
+
+static struct gpu_part *part_of(struct sample_reader *reader, size_t place, uint32_t device)
+{
+	const struct part_key key = { (uint32_t)place, device };
+	struct gpu_part *part = MAP_ADD(&reader->parts, BYTES_OF(key), NULL);
+
+	part->key = key;
+	return part;
+}
+
+static void add_series(struct sample_reader *reader, const json_t *series, struct window window,
+		       struct raw_series *raw)
+{
+	const struct exporter *exporter = reader->scraped.exporter;
+	const enum metric_kind kind =
+		exporter_find_metric(exporter, span_of(promql_label(series, "__name__")));
+	int64_t interval_ms, *known_ms;
+	struct labelled of;
+
+	if (kind == METRIC_COUNT || !scraped_identify(&reader->scraped, series, kind, &of))
+		return;
+	interval_ms = raw_series_read(raw, series);
+	known_ms = &device_at(reader, of.device)->interval_ms;
+	*known_ms = interval_ms ? interval_ms : *known_ms;
+	for (size_t at = find_job(reader, of.job); next_run(reader, of, &at); at++)
+		samples_join(&part_of(reader, at, of.device)->of[kind],
+			     samples_within(raw, exporter, kind,
+					    *known_ms ? *known_ms : USUAL_INTERVAL_MS,
+					    window_overlap(window, own_time(reader, at))));
+}
+
+/* One job may have too many samples for a reply, and is then asked for in slices of the hour. */
+static int ask_batch(struct sample_reader *reader, struct error *err)
+{
+	struct job_batch *batch = &reader->batch;
+	const int64_t slices = (int64_t)fmin(ceil(batch->samples / MOST_SAMPLES), 12);
+	const int64_t margin_s = slices > 1 ? MARGIN_S / 5 : MARGIN_S;
+	struct promql *promql = reader->promql;
+	SCOPED(raw_series) raw = { 0 };
+
+	for (int64_t i = 0; i < slices; i++) {
+		const struct window slice = { reader->hour.since + HOUR_S * i / slices,
+					      reader->hour.since + HOUR_S * (i + 1) / slices };
+
+		exporter_add_raw_query(reader->scraped.exporter, batch->kinds, batch->jobs.data,
+				       window_length(slice) + 2 * margin_s, &promql->query);
+		if (promql_ask_at(promql, slice.until + margin_s, err) < 0)
+			return -1;
+		for (size_t at = 0; at < json_array_size(promql->series); at++)
+			add_series(reader, json_array_get(promql->series, at), slice, &raw);
+	}
+	buffer_reset(&batch->jobs);
+	*batch = (struct job_batch){ .jobs = batch->jobs };
 	return 0;
 }
 
-/* Releases the tallies. */
-static int read_steps(struct sample_reader *reader, struct sample_tallies *tallies,
-		      struct error *err)
+/* Fill `of` if a tally says all that the samples themselves would, of the run at a place. */
+static bool take_whole_hour(const struct sample_reader *reader, const struct hour_tally *tally,
+			    size_t place, struct samples of[METRIC_COUNT])
 {
-	int result = tallies_ask(tallies, reader->promql, reader->takes_both_ends, err);
+	const int64_t interval_ms = device_at(reader, tally->key.of.device)->interval_ms;
+	const int64_t since_ms = reader->hour.since * 1000, until_ms = reader->hour.until * 1000;
+	const struct window own = own_time(reader, place);
 
-	if (result == 0 && !tallies->job)
-		result = tallies_ask_interval(tallies, reader->promql, &reader->interval_s, err);
-	for (size_t i = 0; i < tallies->list.count && result == 0; i++)
-		result = add_tally(reader, tallies, &tallies->list.items[i], err);
-	tallies_release(tallies);
-	return result;
+	if (own.since * 1000 > since_ms - interval_ms || own.until * 1000 < until_ms + interval_ms)
+		return false;
+	for (enum metric_kind kind = 0; kind < METRIC_COUNT; kind++) {
+		const double excess_ms =
+			tally->counts[kind] * (double)interval_ms - HOUR_S * 1000.0;
+		double value = tally->values[kind];
+
+		if (!(tally_kinds(tally) & BIT(kind)))
+			continue;
+		if (!(fabs(excess_ms) < (double)interval_ms) ||
+		    !exporter_take_value(reader->scraped.exporter, kind, &value))
+			return false;
+		of[kind] =
+			(struct samples){ 1,	 since_ms, until_ms - interval_ms, interval_ms, 0,
+					  value, value };
+	}
+	return true;
 }
 
-static int read_day(struct sample_reader *reader, const struct exporter *exporter,
-		    struct window day, struct error *err)
+/* The tallies of one job in the hour. */
+static int read_job(struct sample_reader *reader, const struct hour_tally *tallies, size_t count,
+		    struct error *err)
 {
-	int result = read_steps(reader, &(struct sample_tallies){ exporter, day, .step_s = HOUR_S },
-				err);
+	const size_t first = find_job(reader, tallies->key.of.job);
+	struct job_batch *batch = &reader->batch;
+	bool is_whole = true;
+	unsigned kinds = 0;
+	double samples = 0;
 
-	for (size_t i = 0; i < reader->attempts.count && result == 0; i++) {
-		struct attempt attempt = reader->attempts.items[i];
-		struct sample_tallies tallies = { exporter,
-						  { attempt.since, attempt.until },
-						  attempt.until - attempt.since,
-						  .job = attempt.job };
-
-		result = read_steps(reader, &tallies, err);
+	for (const struct hour_tally *tally = tallies; tally < tallies + count; tally++) {
+		if (!*cluster_of(reader, tally->key.of) && reader->has_several_clusters)
+			return error_set(err,
+					 "its series have no cluster label, and several clusters "
+					 "are asked about; name its own with -M");
+		for (size_t at = first; next_run(reader, tally->key.of, &at); at++)
+			is_whole &= take_whole_hour(reader, tally, at,
+						    (struct samples[METRIC_COUNT]){ 0 });
+		kinds |= tally_kinds(tally);
+		for (enum metric_kind kind = 0; kind < METRIC_COUNT; kind++)
+			samples += kinds & BIT(kind) ? fmax(tally->counts[kind], 0) : 0;
 	}
-	MAP_RELEASE(&reader->attempts);
-	return result;
+	for (const struct hour_tally *tally = tallies; is_whole && tally < tallies + count; tally++)
+		for (size_t at = first; next_run(reader, tally->key.of, &at); at++)
+			take_whole_hour(reader, tally, at,
+					part_of(reader, at, tally->key.of.device)->of);
+	if (is_whole || !kinds)
+		return 0;
+	if ((batch->samples + samples > MOST_SAMPLES || batch->jobs.len > MOST_JOB_BYTES) &&
+	    ask_batch(reader, err) < 0)
+		return -1;
+	buffer_add_string(&batch->jobs, batch->jobs.len ? "|" : "");
+	buffer_add_number(&batch->jobs, tallies->key.of.job, 1);
+	batch->kinds |= kinds;
+	batch->samples += samples;
+	return 0;
+}
+
+/* Two devices of a run that have one name are told apart, so that both are seen to claim it. */
+static void add_readings(struct sample_reader *reader)
+{
+	struct reading_set *set = &reader->set->readings;
+	SCOPED(intern) taken = { 0 };
+	SCOPED(buffer) name = { 0 };
+
+	VECTOR_EACH(part, &reader->parts) {
+		const struct run *run = reader->runs.items[part->key.run].run;
+		struct reading reading = run_readings_blank(reader->set, run);
+		const uint32_t count = taken.count;
+
+		buffer_reset(&name);
+		buffer_add_string(&name, device_at(reader, part->key.device)->name);
+		reading.gpu = intern_add(&set->names, buffer_span(&name));
+		if (intern_add(&taken, BYTES_OF(((uint32_t[]){ part->key.run, reading.gpu }))) <=
+		    count) {
+			buffer_printf(&name, "~%u", (unsigned)part->key.device);
+			reading.gpu = intern_add(&set->names, buffer_span(&name));
+		}
+		reading.origin = intern_add_string(&set->names, reader->scraped.exporter->name);
+		reading.since = run->begin;
+		samples_fill(part->of, reader->hour, own_time(reader, part->key.run), &reading);
+		*VECTOR_PUSH(&set->readings) = reading;
+	}
+	MAP_RELEASE(&reader->parts);
+}
+
+static int read_day(struct sample_reader *reader, struct window day, struct error *err)
+{
+	SCOPED(hour_tallies) tallies = { 0 };
+
+	if (tallies_ask(&tallies, reader->promql, &reader->scraped, day, reader->takes_both_ends,
+			err) < 0)
+		return -1;
+	reader->trusts_cluster_name = has_true_cluster_name(reader, &tallies);
+	for (size_t first = 0, end = 0; first < tallies.list.count; first = end) {
+		const struct hour_tally *list = tallies.list.items;
+		const struct tally_key key = list[first].key;
+
+		while (end < tallies.list.count && list[end].key.since == key.since &&
+		       list[end].key.of.job == key.of.job)
+			end++;
+		reader->hour = (struct window){ key.since, (int64_t)key.since + HOUR_S };
+		if (read_job(reader, list + first, end - first, err) < 0)
+			return -1;
+		if (end < tallies.list.count && list[end].key.since == key.since)
+			continue;
+		if (ask_batch(reader, err) < 0)
+			return -1;
+		add_readings(reader);
+	}
+	return 0;
 }
 
 static int read_days(struct sample_reader *reader, struct window window, struct error *err)
 {
-	int result = tallies_ask_edges(reader->promql, err);
-	const struct exporter *exporter;
+	SCOPED(known_nodes) nodes = { 0 };
+	int result;
 
-	if (result < 0)
-		return -1;
-	reader->takes_both_ends = result > 0;
 	window.since -= window.since % HOUR_S;
 	window.until = (window.until + HOUR_S - 1) / HOUR_S * HOUR_S;
-	for (size_t i = 0; (exporter = exporter_at(i)); i++) {
-		reader->interval_s = USUAL_INTERVAL_S;
-		for (struct window left = window, day; window_length(left);
+	result = tallies_ask_edges(reader->promql, window.since, err);
+	reader->takes_both_ends = result > 0;
+	known_nodes_make(&nodes, reader->set);
+	for (size_t i = 0; exporter_at(i) && result >= 0; i++) {
+		reader->scraped = (struct scraped){ exporter_at(i), .nodes = &nodes };
+		for (struct window left = window, day; window_length(left) && result >= 0;
 		     left.since = day.until) {
 			day = (struct window){ left.since, LESSER(left.until, (left.since / DAY_S +
 									       1) * DAY_S) };
-			if (read_day(reader, exporter, day, err) < 0)
-				return -1;
+			result = read_day(reader, day, err);
 		}
+		scraped_release(&reader->scraped);
 	}
-	return 0;
+	return result < 0 ? -1 : 0;
 }
 
 int prometheus_read(struct busy_source *source, struct promql *promql, struct window window,
@@ -253,5 +366,7 @@ int prometheus_read(struct busy_source *source, struct promql *promql, struct wi
 	if (reader.runs.count)
 		result = read_days(&reader, window, err);
 	free(reader.runs.items);
+	buffer_release(&reader.batch.jobs);
+	MAP_RELEASE(&reader.parts);
 	return result;
 }

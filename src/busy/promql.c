@@ -62,7 +62,8 @@ static int ask(struct promql *promql, struct buffer *path, struct error *err)
 	json_t *reply = NULL;
 	int result;
 
-	buffer_add_string(path, "&query=");
+	/* Thanos may otherwise answer from aggregates, which it passes off as samples. */
+	buffer_add_string(path, "&max_source_resolution=0s&query=");
 	for (const char *at = buffer_string(&promql->query); *at; at++)
 		if (is_letter(*at) || is_digit(*at) || *at == '_')
 			buffer_add_byte(path, *at);

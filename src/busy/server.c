@@ -58,6 +58,10 @@ static int explain_status(const struct busy_server *server, int status, const st
 	struct span message;
 	json_t *reply;
 
+	if (status == 401 && span_starts(buffer_span(body), "no org id"))
+		return error_set(err,
+				 "it wants a tenant (HTTP 401); give the address of a proxy that "
+				 "adds X-Scope-OrgID, as gpuacct-busy(7) shows");
 	if (http_explain_status(status, &server->token, &wording, err) < 0)
 		return -1;
 	reply = json_loadb(buffer_string(body), body->len, 0, NULL);

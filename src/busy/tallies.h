@@ -1,41 +1,30 @@
-/* What Prometheus counts and adds up of one exporter's samples, for each job, GPU and step. */
+/* What Prometheus counts and works out of one exporter's samples, for each job, GPU and hour. */
 #pragma once
 
-#include "busy/exporters.h"
-#include "busy/promql.h"
-#include "gpuacct/base/map.h"
+#include "busy/scraped.h"
 
 struct tally_key {
-	uint32_t job, cluster, gpu; /* the last two in sample_tallies.names */
 	uint32_t since;
+	struct labelled of;
 };
 
-struct sample_tally {
+struct hour_tally {
 	struct tally_key key;
-	double of[FIGURE_COUNT];
+	double counts[METRIC_COUNT]; /* of a GPU that is scraped twice, the lesser */
+	double values[METRIC_COUNT]; /* the mean, or memory's peak. NAN if there is none */
 };
 
-double tally_samples(const struct sample_tally *tally);
-
-/* Set the first four. */
-struct sample_tallies {
-	const struct exporter *exporter;
-	struct window window;
-	int64_t step_s;
-	uint32_t job; /* or 0 for all */
-
-	MAP(struct sample_tally) list;
-	struct intern names;
+struct hour_tallies {
+	MAP(struct hour_tally) list; /* in the order of their keys, so none can be looked up */
 };
 
 /* Prometheus 2 takes both ends of a range, and 3 only the last. Returns 1 for both, 0 or -1. */
-int tallies_ask_edges(struct promql *promql, struct error *err);
+int tallies_ask_edges(struct promql *promql, int64_t some_hour, struct error *err);
 
-int tallies_ask(struct sample_tallies *tallies, struct promql *promql, bool takes_both_ends,
-		struct error *err);
+int tallies_ask(struct hour_tallies *tallies, struct promql *promql, struct scraped *scraped,
+		struct window hours, bool takes_both_ends, struct error *err);
 
-/* The usual time between samples. *interval_s stays as it is if no two are there to tell. */
-int tallies_ask_interval(const struct sample_tallies *tallies, struct promql *promql,
-			 double *interval_s, struct error *err);
+/* A mask of the metrics that it has samples of, and needs. */
+unsigned tally_kinds(const struct hour_tally *tally);
 
-void tallies_release(struct sample_tallies *tallies);
+void hour_tallies_release(struct hour_tallies *tallies);

@@ -1,6 +1,10 @@
 #include "gpuacct/model/reading.h"
 
 #include "gpuacct/base/decimal.h"
+#include "gpuacct/base/map.h"
+
+/* More than a new answer leaves out at the two ends of a run. */
+#define SUPERSEDING_SLACK_S (5 * MINUTE_S)
 
 bool reading_is_possible(const struct reading *reading)
 {
@@ -61,6 +65,53 @@ void reading_set_move(struct reading_set *set, struct reading_set *from)
 {
 	reading_set_add(set, from, ALL_TIME);
 	reading_set_release(from);
+}
+
+struct job_hour {
+	uint32_t origin, cluster, job, hour;
+};
+
+/* With the names of another set, in which one that it lacks is the number of none. */
+static struct job_hour job_hour_of(const struct reading *reading, const struct intern *own,
+				   const struct intern *names)
+{
+	const uint32_t cluster = intern_find(names, intern_span(own, reading->cluster));
+
+	return (struct job_hour){ intern_find(names, intern_span(own, reading->origin)),
+				  cluster || !reading->cluster ? cluster : UINT32_MAX, reading->job,
+				  (reading->since + (reading->until - reading->since) / 2) /
+					  HOUR_S };
+}
+
+void reading_set_supersede(struct reading_set *old, struct reading_set *fresh)
+{
+	MAP(struct work) hours = { 0 };
+	size_t kept = 0;
+
+	VECTOR_EACH(reading, &fresh->readings) {
+		if (old->readings.count) {
+			const struct job_hour key =
+				job_hour_of(reading, &fresh->names, &fresh->names);
+			struct work *most = MAP_ADD(&hours, BYTES_OF(key), NULL);
+
+			most->measured_s = GREATER(most->measured_s, reading->measured);
+			most->metered_s = GREATER(most->metered_s, reading->metered);
+		}
+		if (reading->measured || reading->metered || reading->peak_memory)
+			fresh->readings.items[kept++] = *reading;
+	}
+	fresh->readings.count = kept;
+	kept = 0;
+	VECTOR_EACH(reading, &old->readings) {
+		const struct job_hour key = job_hour_of(reading, &old->names, &fresh->names);
+		const struct work *most = MAP_FIND(&hours, BYTES_OF(key));
+
+		if (!most || reading->measured > most->measured_s + SUPERSEDING_SLACK_S ||
+		    reading->metered > most->metered_s + SUPERSEDING_SLACK_S)
+			old->readings.items[kept++] = *reading;
+	}
+	old->readings.count = kept;
+	MAP_RELEASE(&hours);
 }
 
 uint64_t reading_set_extent(const struct reading_set *set)

@@ -48,11 +48,17 @@ struct work reading_part(const struct reading *reading, struct window window);
 /* Add the readings of `from` that reach into a window. */
 void reading_set_add(struct reading_set *set, const struct reading_set *from, struct window window);
 
-/* A sum that grows whenever a reading is added, or gives way to one that has more. */
+/* A sum that changes whenever a reading comes or goes, or gives way to one that has more. */
 uint64_t reading_set_extent(const struct reading_set *set);
 
 /* Empty the readings of `from` into `set`. */
 void reading_set_move(struct reading_set *set, struct reading_set *from);
+
+/*
+ * Drop from `old` the hours of a job that the same origin tells anew in `fresh`, unless it has
+ * forgotten minutes of them. Fresh readings with no figure are there only for this, and go too.
+ */
+void reading_set_supersede(struct reading_set *old, struct reading_set *fresh);
 
 /* Put them in order of job, and drop those that another of the same GPU and origin contains. */
 void reading_set_tidy(struct reading_set *set);

@@ -152,8 +152,8 @@ static void finish(const void *state, struct report *report)
 }
 
 #define FROM_READINGS                                                                              \
-	.needs = TALLY_PIECES, .optional = READING_FIELDS, .prepare = prepare, .release = release, \
-	.finish = finish
+	.needs = TALLY_PIECES, .optional = READING_FIELDS | BIT(FIELD_NODES), .prepare = prepare,  \
+	.release = release, .finish = finish
 
 const struct measure busy_measure = {
 	"busy", fill_busy,
