@@ -46,9 +46,14 @@ static void drop(struct sieve *sieve, uint32_t place, const char *reason)
 {
 	const struct reading_set *readings = &sieve->set->readings;
 	const struct reading *reading = &readings->readings.items[place];
+	SCOPED(buffer) job = { 0 };
 	struct error why;
 
-	error_set(&why, "job %" PRIu32 " has its label on GPU %.*s, %s", reading->job,
+	if (reading->job_name)
+		buffer_add(&job, intern_span(&readings->names, reading->job_name));
+	else
+		buffer_add_number(&job, reading->job, 1);
+	error_set(&why, "job %.*s has its label on GPU %.*s, %s", SPAN_SHOWN(buffer_span(&job)),
 		  SPAN_SHOWN(intern_span(&readings->names, reading->gpu)), reason);
 	log_debug("unmeasured from @%" PRIu32 ": %s", reading->since, why.text);
 	if (!sieve->has_dropped)

@@ -2,6 +2,7 @@
 #include "fuzz/fuzz.h"
 
 #include "busy/prometheus.h"
+#include "gpuacct/busy/claims.h"
 
 struct replies {
 	struct span all, rest;
@@ -33,14 +34,19 @@ static void fuzz(struct span input)
 
 	require(run_set_add_allocation(&set, span_of("gres/gpu=2"), &holding, &run.allocation,
 				       &err) == 0);
+	run_set_detail(&set, &run, FIELD_NODES, span_of("a,b[1-2]"));
 	*VECTOR_PUSH(&set.runs) = run;
 	run.start = run.begin = 7500;
-	run.end = 9000;
+	run.end = 15000;
+	*VECTOR_PUSH(&set.runs) = run;
+	run.job = 2;
 	*VECTOR_PUSH(&set.runs) = run;
 	prometheus_read(&source, &promql, ALL_TIME, &set, &err);
 	VECTOR_EACH(reading, &set.readings.readings)
 		require(reading_is_possible(reading) && reading->since >= 3590 &&
-			reading->until <= 9000);
+			reading->until <= 15000);
+	reading_set_tidy(&set.readings);
+	claims_sift(&set, &err);
 	promql_release(&promql);
 	run_set_release(&set);
 }

@@ -77,9 +77,9 @@ class PrometheusCase(ServerCase):
                         "openmetrics", self.dir / "samples", self.dir / "data"],
                        check=True, stdout=subprocess.DEVNULL)
         self.start_server([os.environ.get("PROMETHEUS", "prometheus"), "--config.file", self.dir / "empty.yml",
-                    "--web.listen-address=127.0.0.1:0", "--storage.tsdb.path", self.dir / "data",
-                    "--storage.tsdb.retention.time=100y"],
-                   lambda: self.address() and answers(self.address() + "/-/ready"))
+                           "--web.listen-address=127.0.0.1:0", "--storage.tsdb.path", self.dir / "data",
+                           "--storage.tsdb.retention.time=100y"],
+                          lambda: self.address() and answers(self.address() + "/-/ready"))
         return self.address()
 
     def address(self):
@@ -95,8 +95,8 @@ class VictoriaMetricsCase(ServerCase):
             address = "127.0.0.1:%d" % free.getsockname()[1]
         url = "http://" + address
         self.start_server(["victoria-metrics", "-httpListenAddr=" + address, "-retentionPeriod=100y",
-                    "-storageDataPath=%s" % (self.dir / "data")],
-                   lambda: address in (self.dir / "log").read_text() and answers(url + "/health"))
+                           "-storageDataPath=%s" % (self.dir / "data")],
+                          lambda: address in (self.dir / "log").read_text() and answers(url + "/health"))
         text = "".join("%s %s %d\n" % (s, v, t * 1000) for s, t, v in samples)
         OPEN(url + "/api/v1/import/prometheus", text.encode()).read()
         OPEN(url + "/internal/force_flush").read()

@@ -154,6 +154,14 @@ class Jobstats(ReplayedCase):
                         packed('{"nodes": {"a": {"gpu_utilization": {"0": 5}}}}' + " " * (4 << 20))):
             self.assertEqual(split(self.total(comment)), (None, None, 2 * HOUR), comment[:60])
 
+    def test_what_its_real_encoder_wrote(self):
+        """Of two GPUs, the first was at 75% with 1 GiB, and the second idle with 2 GiB."""
+        rows = self.report("--since", "@1798581600", "--until", "@1798582200", "--now", "@1798590000", "-g", "8",
+                           "-r", DATA / "busy" / "jobstats-sacct.txt", "--by", "run", *ALL)["rows"]
+        self.assertEqual({row["job"]: (*split(row), row["never_busy_gpu_seconds"], row["peak_memory_bytes"])
+                          for row in rows},
+                         {"1": (31, 51, 0, 41, 2 * GIB), "2_1": (20, 6, 0, 0, GIB), "2_2": (0, 26, 0, 26, 2 * GIB)})
+
     def test_it_tells_only_of_its_own_seconds(self):
         self.assertEqual(split(self.total(jobstats([100, 0], HOUR - 10))), (HOUR - 10, HOUR - 10, 20))
         self.assertEqual(split(self.total(jobstats([100, 0], HOUR + 10))), (HOUR, HOUR, 0))
@@ -193,6 +201,60 @@ class Jobstats(ReplayedCase):
         self.answer_jobs()
         for source in ("--cache", "cache"), ("--archive", "weeks"):
             self.assertEqual(split(self.report("2025-02", *source, *ALL)["total"]), (900, 2700, HOUR))
+
+
+class Doubt(ReplayedCase):
+    """Stored readings and summaries that may be another job's. tests/prometheus has fresh ones."""
+
+    SOURCES = [("--busy-from", "records")]
+
+    def check(self, why, expected, *arguments):
+        write_records(self.dir / "records")
+        for source in self.SOURCES:
+            total = self.report(*FEBRUARY, *arguments, *source, *ALL)["total"]
+            self.assertEqual((total["busy_gpu_seconds"] or 0, total["unmeasured_gpu_seconds"],
+                              total["peak_memory_bytes"]), expected, why)
+
+    def test_a_dump(self):
+        """Jobs 1 and 2 each hold a GPU for an hour. A reading is (job, GPU, from, to, busy)."""
+        own, busy = (1, "n1:0", 0, HOUR, 0), (0, HOUR, 1)
+        for why, nodes, readings, expected in [
+                ("another node", "n1", [own, (1, "n2:0", *busy)], (0, HOUR, GIB)),
+                ("only another node", "n1", [(1, "N2.example.org:0", *busy)], (0, 2 * HOUR, None)),
+                ("a pod beside the node", "n1", [own, (1, "pod:0", *busy)], (0, HOUR, GIB)),
+                ("only a pod", "n1", [(1, "pod:0", *busy)], (HOUR, HOUR, 9 * GIB)),
+                ("no NodeList", "", [(1, "n2:0", *busy)], (HOUR, HOUR, 9 * GIB)),
+                ("too many", "", [own, (1, "n2:0", *busy)], (0, 2 * HOUR, None)),
+                ("one name in two domains", "n1", [(1, "n1.a:0", 0, HOUR, 0), (1, "n1.b:0", *busy)],
+                 (0, 2 * HOUR, None)),
+                ("one after the other", "n1", [(1, "n1:0", 0, 600, 0), (1, "n1:1", 600, HOUR, 1)],
+                 (3000, HOUR, 9 * GIB)),
+                ("too many for a while", "n1", [(1, "n1:0", 0, 600, 0), (1, "n1:0", 600, HOUR, 0),
+                                                (1, "n1:1", 0, 60, 1)], (0, HOUR + 600, GIB)),
+                ("two jobs", "n2", [(1, "n2:0", *busy), (2, "n2:0", *busy)], (0, 2 * HOUR, None)),
+                ("a label that is dropped disputes nothing", "n1", [(1, "n2:0", *busy), (2, "n2:0", *busy)],
+                 (HOUR, HOUR, 9 * GIB))]:
+            self.write("jobs", sacct({"NodeList": nodes}, {"JobID": 2, "NodeList": "n2"}))
+            self.gpuacct(*FEBRUARY, "-r", "jobs", "-w", "dump", "--replace")
+            lines = (self.dir / "dump").read_text().splitlines(keepends=True)
+            lines[-1:-1] = ["#reading dcgm-exporter lab %d %s %d %d %d 0 %d 0 %d\n"
+                            % (job, gpu, T0 + since, until - since, until - since, (until - since) * 1000 * share,
+                               (1 + 8 * share) * GIB) for job, gpu, since, until, share in readings]
+            self.write("old", "".join(lines))
+            self.check(why, expected, "-r", "old")
+
+    def test_summaries_from_slurm(self):
+        def job(number, **nodes):
+            summary = {"nodes": {name: {"gpu_utilization": dict(enumerate(each))} for name, each in nodes.items()}}
+            return {"JobID": number, "NodeList": "n1", "Submit": T0, "Eligible": T0, "Start": T0, "End": T0 + HOUR,
+                    "AdminComment": packed(json.dumps(summary))}
+
+        for why, jobs, expected in [("another node", [job(1, n1=[25], n2=[100])], (900, 0, None)),
+                                    ("too many", [job(1, n1=[25, 100])], (0, HOUR, None)),
+                                    ("slices of one card", [job(1, n1=[25]), job(2, n1=[50])], (2700, 0, None))]:
+            self.answer_jobs(*jobs)
+            self.check(why, expected)
+        self.assertIn("NodeList", "".join(self.calls("sacct")))
 
 
 class Manual(ReplayedCase):
