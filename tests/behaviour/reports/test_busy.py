@@ -131,7 +131,7 @@ class LargeDump(BusyCase):
 
 class Jobstats(ReplayedCase):
     def total(self, comment, **run):
-        self.write("jobs", sacct({"AdminComment": comment, "AllocTRES": "gres/gpu=2", **run}))
+        self.write("jobs", sacct({"AdminComment": comment, "AllocTRES": "gres/gpu=2", "NodeList": "gpu[01-02]", **run}))
         return self.report(*FEBRUARY, "-r", "jobs", *ALL)["total"]
 
     def test_summaries(self):
