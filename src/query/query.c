@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "gpuacct/busy/claims.h"
 #include "query/archive/read.h"
 #include "query/cache.h"
 #include "query/capacity.h"
@@ -148,8 +149,10 @@ int query_readings(struct query *query, struct window window, struct error *err)
 	struct error note;
 
 	if (!query->busy.options.from ||
-	    !(query->reading.keep_all || (query->reading.fields & BIT(FIELD_ADMIN_COMMENT))))
+	    !(query->reading.keep_all || (query->reading.fields & BIT(FIELD_ADMIN_COMMENT)))) {
+		claims_sift(&data->runs, &note);
 		return 0;
+	}
 	if (busy_source_read(&query->busy, window, &data->runs, err) < 0)
 		return -1;
 	data->warnings = query->busy.warnings;

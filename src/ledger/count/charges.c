@@ -101,8 +101,7 @@ static int add_rates(struct charges *charges, const struct piece *piece, const s
 		    !decimal_add(&tariff->sum, &least) ||
 		    (terms->has_minimum &&
 		     !set_minimum(charges->texts, price, terms, parts, tariff)))
-			return error_set(err, "%s:%zu: with its factors " TOO_MANY_DIGITS,
-					 rates->path, rule->line);
+			return prices_refuse_digits(&charges->prices, price, err);
 		if (!choice.held &&
 		    (tariff->line_count || rule < price->last || tariff->resource != RESOURCE_GPU))
 			continue;

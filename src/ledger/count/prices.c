@@ -33,6 +33,14 @@ int prices_name_run(const struct prices *prices, const struct piece *piece, stru
 	return error_advise(err, "this concerns %s)", buffer_string(&about));
 }
 
+int prices_refuse_digits(const struct prices *prices, const struct price *price, struct error *err)
+{
+	return error_set(err,
+			 "%s:%zu: with this %s the price has too many digits to be exact; round it",
+			 prices->rates->path, price->blamed->line,
+			 price->blamed->is_factor ? "factor" : "rate");
+}
+
 static void add_match(struct prices *prices, const uint32_t *selectors, unsigned shape,
 		      int64_t instant)
 {
@@ -111,7 +119,8 @@ static int choose_rates(const struct prices *prices, const struct piece *piece, 
 			rates->path, GREATER(rival->line, found->line),
 			LESSER(rival->line, found->line));
 	if (is_charged)
-		*price = (struct price){ price_first_rate(rates, found), found, decimal_of(1) };
+		*price = (struct price){ price_first_rate(rates, found), found, decimal_of(1),
+					 found };
 	return 0;
 }
 
@@ -125,10 +134,13 @@ static int learn_case(struct prices *prices, const struct piece *piece, uint32_t
 		return -1;
 	if (!price.first)
 		return 0;
-	VECTOR_EACH(rule, &prices->matching)
-		if ((*rule)->is_factor && !decimal_multiply(&price.factor, &(*rule)->number))
-			return error_set(err, "%s:%zu: with this factor " TOO_MANY_DIGITS,
-					 prices->rates->path, (*rule)->line);
+	VECTOR_EACH(rule, &prices->matching) {
+		if (!(*rule)->is_factor)
+			continue;
+		price.blamed = *rule;
+		if (!decimal_multiply(&price.factor, &(*rule)->number))
+			return prices_refuse_digits(prices, &price, err);
+	}
 	kept = MAP_ADD(&prices->list, BYTES_OF(price), NULL);
 	*kept = price;
 	*place = (uint32_t)(kept - prices->list.items) + 1;

@@ -5,11 +5,10 @@
 #include "gpuacct/model/tables.h"
 #include "ledger/count/piece.h"
 
-#define TOO_MANY_DIGITS "the price has too many digits to be exact; round it"
-
 struct price {
 	const struct rule *first, *last; /* its rates */
 	struct decimal factor;		 /* all that match, multiplied */
+	const struct rule *blamed;	 /* the last of those, for an error */
 };
 
 /* Set the first three members, and leave the rest zero. */
@@ -28,6 +27,8 @@ struct prices {
  */
 int prices_find(struct prices *prices, const struct piece *piece, uint32_t *price,
 		struct error *err);
+
+int prices_refuse_digits(const struct prices *prices, const struct price *price, struct error *err);
 
 /* Add to an error which run it concerns. */
 int prices_name_run(const struct prices *prices, const struct piece *piece, struct error *err);

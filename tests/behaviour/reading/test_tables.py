@@ -95,9 +95,10 @@ class OnTwoJobs(Case):
 
     def test_invoice_lines(self):
         rows = self.rows("--rates", "from,rate,factor\n,1,\n,,0.125\n2025-03-10T01:30,2,\n", "--by", "user,rate")
+        # ann's 18.75 and 12.5 cents come to 31, and the larger remainder gets the odd one.
         self.assertEqual([(r["user"], r["rate"], r["gpu_seconds"], r["cost"]) for r in rows],
                          [("ben", "0.25", "14400", "1.00"), ("ann", "0.125", "5400", "0.19"),
-                          ("ann", "0.25", "1800", "0.13")])
+                          ("ann", "0.25", "1800", "0.12")])
 
     def test_bad_tables_name_file_and_line(self):
         for option, text, *saying in [

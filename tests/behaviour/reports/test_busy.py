@@ -206,7 +206,7 @@ class Jobstats(ReplayedCase):
 class Doubt(ReplayedCase):
     """Stored readings and summaries that may be another job's. tests/prometheus has fresh ones."""
 
-    SOURCES = [("--busy-from", "records")]
+    SOURCES = [(), ("--busy-from", "records")]
 
     def check(self, why, expected, *arguments):
         write_records(self.dir / "records")

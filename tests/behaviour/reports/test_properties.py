@@ -103,14 +103,16 @@ def model(runs, keys):
             at_once[second] += gpus
         waits = sorted(wait for _, _, wait in {(run.job, run.start, run.start - run.eligible)
                                                for run, _, second, gpus in held if gpus and second == run.start})
-        cost = sum(price_of(run, kind, second) * gpus for run, kind, second, gpus in held) / 3600
+        cents = collections.Counter()
+        for run, kind, second, gpus in held:
+            cents[run.labels["account"], time_key("month", second)] += price_of(run, kind, second) * gpus / 36
         rows[values] = dict(
             gpu_seconds=sum(at_once.values()), peak_gpus=max(at_once.values()),
             runs=len({(run.job, run.begin) for run, _, _, gpus in held if gpus}),
             median_wait_seconds=(waits[(len(waits) - 1) // 2] + waits[len(waits) // 2]) // 2 if waits else None,
             failed_gpu_seconds=sum(gpus for run, _, _, gpus in held if run.state in FAILURES),
             shard_seconds=sum(run.shards for run, _, _, _ in held), available_gpu_seconds=available(keys, values),
-            cost=Fraction(math.floor(cost * 100 + Fraction(1, 2)), 100))
+            cents=cents.values())
     return rows
 
 
@@ -162,10 +164,17 @@ class Properties(Case):
                          "--rates", "rates", "--groups", "groups", "--capacity", "capacity")
             with self.subTest(seed=seed, keys=keys):
                 report, expected = self.ask(*arguments), model(runs, keys)
+                cents = {values: row.pop("cents") for values, row in expected.items()}
+                for row in report["rows"]:
+                    parts = cents.get(tuple(key_in(name, row) for name in keys), [])
+                    self.assertTrue(sum(map(math.floor, parts)) <= row["cost"] * 100 <= sum(map(math.ceil, parts)))
+                whole = model(runs, [])[()]
+                self.assertEqual(report["total"]["cost"] * 100,
+                                 sum(math.floor(part + Fraction(1, 2)) for part in whole["cents"]))
                 columns = list(next(iter(expected.values())))
                 self.assertEqual({tuple(key_in(name, row) for name in keys): {c: row[c] for c in columns}
                                   for row in report["rows"] if row["gpu_seconds"] or row["shard_seconds"]}, expected)
-                self.assertEqual(report["total"]["peak_gpus"], model(runs, [])[()]["peak_gpus"])
+                self.assertEqual(report["total"]["peak_gpus"], whole["peak_gpus"])
 
                 if "rate" not in keys:
                     plain = self.ask("-r", "jobs", "--by", ",".join(keys), "--groups", "groups")

@@ -65,7 +65,7 @@ class FromAFile(Case):
 
     def test_bad_usage(self):
         for arguments, saying in [
-                (["--where", "stat=FAILED"], "did you mean state?"), (["--where", "?=1"], "rate, job"),
+                (["--where", "stat=FAILED"], "did you mean state?"), (["--where", "?=1"], "wckey, job"),
                 (["--where", "FAILED"], "KEY=LIST"), (["--where", "state= ,"], "empty"), (["--where", "node="], "empty"),
                 (["--where", "node=n[1-"], "not a list of nodes"), (["--where", "node=n[1-9999999999]"], "a million"),
                 (["--where", "node=n[1-9999][1-9999]"], "a million"), (["--where", "rate=1"], "--rates"),
