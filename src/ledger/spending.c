@@ -43,9 +43,10 @@ static void note_outlay(void *context, const struct piece *piece, const struct c
 	if (!spent->tally.request.tables->budget_is_cost) {
 		outlay.amount = (double)piece_seconds(piece, RESOURCE_GPU);
 	} else if (charge) {
-		outlay.amount = roughly(&charge->amount) * 100 / HOUR_S;
+		outlay.amount =
+			roughly(&charge->line->amount) * (double)charge->times * 100 / HOUR_S;
 		/* A shortfall has no quantity, and is booked in the run's last second. */
-		if (roughly(&charge->quantity) == 0)
+		if (roughly(&charge->line->quantity) == 0)
 			outlay.since = outlay.until - 1;
 	}
 	*VECTOR_PUSH(&outlays->list) = outlay;
