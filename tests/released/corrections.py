@@ -9,6 +9,16 @@ Q2_WRONG, Q2_RIGHT = Q2_USED / Q2_AVAILABLE, Q2_USED / (Q2_AVAILABLE - Q2_UNKNOW
 WITH_A_GAP = {'"warnings": [\n': '"warnings": [{"code": "coverage-gap"},',
               '"warnings": []': '"warnings": [{"code": "coverage-gap"}]'}
 
+
+def days(*pairs):
+    """Replace days of 2025, and their timestamps in Madrid."""
+    def spellings(day):
+        return "2025-" + day, "%d" % datetime.datetime.fromisoformat(
+            "2025-%sT00:00+0%d:00" % (day, 1 + (day > "03-30"))).timestamp()
+
+    return {wrong: right for pair in pairs for wrong, right in zip(*map(spellings, pair))}
+
+
 # What a command line matches, and the text to replace in its released output.
 CORRECTIONS = {
     # Of a budget of 100000 hours, 599.715 were used, and 1.0.0 rounded both halves up.
@@ -19,11 +29,10 @@ CORRECTIONS = {
         f'"used_percent": {100 * Q2_WRONG:.2f}': f'"used_percent": {100 * Q2_RIGHT:.2f}',
         f"_used_ratio {Q2_WRONG:.12g}": f"_used_ratio {Q2_RIGHT:.12g}",
     },
-    # In the 124 and 65 days that are known, 7178 hours were spent of 7000, and 9250 of 9000.
-    r"2025-Q2 --budgets grants.csv": {
-        "2025-05-29": "2025-05-02", "1748469600": str(1748469600 - 27 * 86400),
-        "2025-05-30": "2025-05-03", "1748556000": str(1748556000 - 27 * 86400),
-    },
+    # A grant that is used up has the true day, not that of its mean rate.
+    r"2025-Q2 --budgets grants.csv": days(("05-29", "04-28"), ("05-30", "04-29")),
+    r"2025-02 --budgets grants.csv": days(("02-13", "02-14")),
+    r"2025-03 --budgets funds.csv": days(("03-02", "03-07"), ("03-31", "03-29"), ("03-27", "03-26")),
     r"2025-02 .*sheets/ours": {'"used_percent": 0.00': '"used_percent": null'},
     # These files have no job after the first three days of March.
     r"2025-03 .*faults/(array-throttle-comma|float-ids|month-edge|same-run-(raw-id|truncated)|start-none"
