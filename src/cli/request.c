@@ -218,11 +218,8 @@ static int make_report(struct report_request *request, struct error *err)
 	    overwrite_check_runs(settings, &request->data, &request->question, err) < 0)
 		return -1;
 	runaways_cut(&request->data);
-	if (build_report(&request->data, &request->question, &settings->plan, &request->report,
-			 err) < 0)
-		return -1;
-	request->question.dumps_past = request->report.counts_past;
-	return 0;
+	return build_report(&request->data, &request->question, &settings->plan, &request->report,
+			    err);
 }
 
 int request_run(struct report_request *request, char **operands, size_t count,

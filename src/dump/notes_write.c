@@ -207,7 +207,6 @@ static void add_stretch(struct buffer *out, const char *key, struct window windo
 static void add_source(const struct dataset *data, const struct source *source,
 		       const struct question *question, struct buffer *out)
 {
-	const struct filter kept = filter_without(&question->filter, question->dumps_past);
 	struct source flagged = *source;
 
 	buffer_printf(out, "#source %s", source_kind_at(source->kind));
@@ -222,7 +221,7 @@ static void add_source(const struct dataset *data, const struct source *source,
 	buffer_add_byte(out, '\n');
 	add_stretch(out, "#covers", source->covered);
 	add_stretch(out, "#assumed", window_assumed(data, source, question));
-	add_source_filter(data, source, &kept, out);
+	add_source_filter(data, source, &question->filter, out);
 	add_accounts_lacking(data, source, out);
 	if (source->lacks) {
 		buffer_add_string(out, "#lacks");

@@ -63,14 +63,13 @@ static int write_text(struct compressor *file, const struct dataset *data,
 	SCOPED(buffer) out = { 0 }, scratch = { 0 };
 	SCOPED(selection) selection = { 0 };
 	SCOPED(row_writer) writer = { 0 };
-	const struct filter kept = filter_without(&question->filter, question->dumps_past);
 	size_t rows = 0, before;
 
 	add_header(&out);
 	buffer_printf(&out, "\n#gpuacct %d\n%s", DUMP_VERSION, first_note);
 	dump_notes_write(data, question, &out);
 
-	selection_make(&selection, data, &kept, ALL_TIME);
+	selection_make(&selection, data, &question->filter, ALL_TIME);
 	row_writer_init(&writer, &data->runs, question->zone);
 	VECTOR_EACH(run, &data->runs.runs) {
 		if (!selection_has_run(&selection, run))

@@ -62,38 +62,15 @@ static int find_doubts(struct budget_doubts *doubts, enum reach reach, const str
 	return 0;
 }
 
-/* -A leaves nothing out of budgets that are all at or below the accounts that it names. */
-static unsigned facets_counted_past(const struct budget_doubts *doubts, const struct tally *own)
-{
-	const struct filter *asked = &own->question->filter;
-	const struct intern *names = &doubts->shown.names;
-	const struct account_place place = { &own->data->accounts, "",
-					     own->question->period.window.since };
-	bool are_below = budgets_key(own->request.tables) == &budget_account_key;
-	unsigned facets = 0;
-
-	for (enum reach reach = 0; reach < REACH_COUNT; reach++)
-		if (window_length(doubts->shown.times[reach]))
-			facets |= ~filter_facets(&doubts->grounds[reach].question.filter);
-	for (uint32_t id = 1; id <= names->count; id++)
-		are_below = are_below &&
-			    filter_takes_in(asked, FACET_ACCOUNT, intern_string(names, id), place);
-	return are_below ? facets & ~BIT(FACET_ACCOUNT) : facets;
-}
-
 int budget_doubts_find(struct budget_doubts *doubts, const struct spending *spending,
-		       const struct tally *own, const struct plan *plan, struct report *report,
-		       struct error *err)
+		       const struct tally *own, const struct plan *plan, struct error *err)
 {
 	for (enum reach reach = 0; reach < REACH_COUNT; reach++) {
 		doubts->grounds[reach].question = spending->of[reach].question;
 		doubts->known[reach].gaps = &doubts->grounds[reach].gaps;
-	}
-	/* Slurm has hidden what the filters leave out, so a dump cannot claim to have it. */
-	report->counts_past = own->data->hidden.count ? 0 : facets_counted_past(doubts, own);
-	for (enum reach reach = 0; reach < REACH_COUNT; reach++)
 		if (find_doubts(doubts, reach, own, plan, err) < 0)
 			return -1;
+	}
 	return 0;
 }
 

@@ -13,10 +13,9 @@ struct budget_doubts {
 	struct spending_known known[REACH_COUNT];
 };
 
-/* Also sets report->counts_past. Release it after a failure too. */
+/* Release it after a failure too. */
 int budget_doubts_find(struct budget_doubts *doubts, const struct spending *spending,
-		       const struct tally *own, const struct plan *plan, struct report *report,
-		       struct error *err);
+		       const struct tally *own, const struct plan *plan, struct error *err);
 
 /* Add those that a report does not have. */
 void budget_doubts_warn(const struct budget_doubts *doubts, struct warnings *warnings);

@@ -52,10 +52,11 @@ static int explain_absence(struct span word, struct error *err)
 					   SPAN_SHOWN(word), key_at(i)->name);
 	for (size_t index = 0; index < MEASURE_COUNT; index++) {
 		const struct measure *measure = measures[index];
+		struct column columns[MOST_MEASURE_COLUMNS];
+		const size_t count = measure_columns(measure, &(struct tables){ 0 }, columns);
 
-		for (size_t i = 0; i < ARRAY_LEN(measure->columns) && measure->columns[i].name; i++)
-			if (distance_to(word, measure->columns[i].name, &unused) == 0 &&
-			    !(measure->adapt && i > 0))
+		for (size_t i = 0; i < count; i++)
+			if (distance_to(word, columns[i].name, &unused) == 0)
 				return error_usage(err, "there is no column %.*s without --%s%s",
 						   SPAN_SHOWN(word),
 						   measure->name ? "show " : "compare",

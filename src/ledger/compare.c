@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "gpuacct/base/log.h"
 #include "ledger/warnings/warnings.h"
 
 static bool is_cut_short(const struct question *question)
@@ -14,17 +15,33 @@ static bool is_cut_short(const struct question *question)
 	       whole.window.until > question->period.window.until;
 }
 
+/* Rates may begin with the report's own period, and then only the earlier cost is not known. */
+static int count_earlier(struct comparison *earlier, const struct ground *ground,
+			 const struct tally *own, struct error *err)
+{
+	struct tally_request request = own->request;
+
+	request.needs &= TALLY_COSTS;
+	request.fields = 0;
+	request.budget_period = question_so_far(own->question);
+	if (ground_count(ground, own->data, request, &earlier->tally, &earlier->warnings, err) == 0)
+		return 0;
+	if (!request.needs)
+		return -1;
+	log_debug("no previous_cost: %s", err->text);
+	tally_release(&earlier->tally);
+	request.needs = 0;
+	return ground_count(ground, own->data, request, &earlier->tally, &earlier->warnings, err);
+}
+
 int compare_count(struct comparison *earlier, const struct ground *ground, const struct plan *plan,
 		  struct tally *own, struct report *report, struct error *err)
 {
 	const struct question *question = &ground->question;
 	const struct row *total = &earlier->tally.total;
 	struct report_previous *previous = &report->previous;
-	struct tally_request request = own->request;
 
-	request.needs = request.fields = 0;
-	request.budget_period = question_so_far(own->question);
-	if (ground_count(ground, own->data, request, &earlier->tally, &earlier->warnings, err) < 0)
+	if (count_earlier(earlier, ground, own, err) < 0)
 		return error_prefix(err, "for the earlier period %s", question->period.label);
 	ground_warn(ground, &earlier->tally, plan, report->scope, &earlier->warnings);
 	*previous = (struct report_previous){ true, question->period, is_cut_short(question),

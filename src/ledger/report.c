@@ -45,7 +45,7 @@ static int count(struct ledger *ledger, const struct dataset *data, struct error
 	if (!plan->tables.budgets.path)
 		return 0;
 	budget_rows_add(tally, spending, plan->statement, &ledger->budgets.shown);
-	return budget_doubts_find(&ledger->budgets, spending, tally, plan, report, err);
+	return budget_doubts_find(&ledger->budgets, spending, tally, plan, err);
 }
 
 static int measure(struct ledger *ledger, struct error *err)

@@ -26,7 +26,7 @@ bool column_is_text(const struct report *report, size_t column)
 {
 	enum cell_kind kind = report->row_count ? report_row(report, 0)[column].kind : CELL_UNKNOWN;
 
-	if (column >= report->key_count)
+	if (column >= report->key_count || report->columns.items[column].is_quantity)
 		return false;
 	/* The first key stands above "Total". Any other may be a number, such as a rate. */
 	return column == 0 || kind == CELL_TEXT || kind == CELL_UNKNOWN;

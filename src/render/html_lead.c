@@ -41,11 +41,15 @@ static void add_title(struct markup *markup, const struct report *report)
 static void add_earlier(struct buffer *out, const struct report *report)
 {
 	const struct report_previous *previous = &report->previous;
+	const bool leads_with_cost = lead_of(report) == LEAD_COST,
+		   has_cost = previous->cost.kind == CELL_MONEY;
 
 	if (previous->gpu_seconds.kind == CELL_UNKNOWN)
 		return;
-	buffer_add_string(out, lead_of(report) == LEAD_COST ? ". There were " : ", against ");
-	if (lead_of(report) == LEAD_USE && previous->used_percent.kind != CELL_UNKNOWN)
+	buffer_add_string(out, leads_with_cost && !has_cost ? ". There were " : ", against ");
+	if (leads_with_cost && has_cost)
+		cell_add_money(out, previous->cost, report->wording.currency);
+	else if (lead_of(report) == LEAD_USE && previous->used_percent.kind != CELL_UNKNOWN)
 		buffer_printf(out, "%.*f%%", report->banner.days > 0 ? 0 : 2,
 			      previous->used_percent.real);
 	else
@@ -78,7 +82,7 @@ static void add_meaning(struct buffer *out, const struct report *report)
 		buffer_add_string(out, "GPU-hours were used");
 		break;
 	case LEAD_COST:
-		buffer_add_string(out, "is the cost of the GPU time used");
+		buffer_add_string(out, "is the cost of the time used");
 		break;
 	case LEAD_BUDGET:
 		add_budget_meaning(out, report);

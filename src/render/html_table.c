@@ -32,17 +32,31 @@ enum line {
 	LINE_TOTAL,
 };
 
+/* With two decimals, as the hours beside it, unless the product with the rate needs more. */
+static void add_quantity(struct buffer *out, struct cell cell)
+{
+	cell_add_grouped(out, cell, UNIT_HOURS);
+	while (out->data[out->len - 1] == '0' && out->data[out->len - 3] != '.')
+		buffer_set_length(out, out->len - 1);
+}
+
 static void add_cell_text(struct buffer *out, const struct report *report, size_t column,
 			  struct cell cell)
 {
-	if (column_add_date(out, report, &report->columns.items[column], cell))
+	const struct column *kind = &report->columns.items[column];
+
+	if (column_add_date(out, report, kind, cell))
 		return;
+	if (kind->has_words && cell.kind == CELL_TEXT)
+		cell.text += strlen(cell.text) + 1;
 	if (cell_is_boundless(cell))
 		buffer_add_string(out, "overspent");
+	else if (kind->is_quantity && cell.kind == CELL_NUMERAL)
+		add_quantity(out, cell);
 	else if (cell.kind == CELL_MONEY || cell.kind == CELL_NUMERAL)
 		cell_add_money(out, cell, report->wording.currency);
 	else
-		cell_add_grouped(out, cell, report->columns.items[column].unit);
+		cell_add_grouped(out, cell, kind->unit);
 }
 
 /* If rows share their capacity, what one leaves of it was not unused. */

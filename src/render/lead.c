@@ -65,8 +65,10 @@ bool lead_add_change(struct buffer *out, const struct report *report, const char
 		     const char *down)
 {
 	const enum lead lead = lead_of(report);
-	struct cell earlier =
-		lead == LEAD_USE ? report->previous.used_percent : report->previous.change_percent;
+	const bool is_of_cost = lead == LEAD_COST && report->previous.cost.kind == CELL_MONEY;
+	struct cell earlier = lead == LEAD_USE ? report->previous.used_percent
+			      : is_of_cost     ? report->previous.cost_change_percent
+					       : report->previous.change_percent;
 	double change = lead == LEAD_USE ? report->used_percent.real - earlier.real : earlier.real;
 
 	if (earlier.kind == CELL_UNKNOWN)
@@ -76,7 +78,7 @@ bool lead_add_change(struct buffer *out, const struct report *report, const char
 	else
 		buffer_printf(out, "%s %.1f%s", change > 0 ? up : down,
 			      change > 0 ? change : -change, lead == LEAD_USE ? " points" : "%");
-	if (lead == LEAD_COST || lead == LEAD_BUDGET)
+	if ((lead == LEAD_COST && !is_of_cost) || lead == LEAD_BUDGET)
 		buffer_add_string(out, " in hours");
 	return true;
 }

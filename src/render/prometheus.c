@@ -146,6 +146,8 @@ static void add_figure(struct exposition *exposition, const char *name, const ch
 /* In base units, the hours would only repeat the seconds. */
 static bool is_exposed(const struct report *report, size_t column)
 {
+	if (column < report->key_count)
+		return report->columns.items[column].is_quantity;
 	return column != report->key_count + COLUMN_GPU_HOURS;
 }
 
@@ -177,7 +179,9 @@ static void label_keys(const struct report *report, size_t row, struct buffer *l
 {
 	buffer_reset(labels);
 	for (size_t i = 0; i < report->key_count; i++)
-		add_label(labels, report->columns.items[i].name, report_row(report, row)[i]);
+		if (!report->columns.items[i].is_quantity)
+			add_label(labels, report->columns.items[i].name,
+				  report_row(report, row)[i]);
 }
 
 static struct cell grant_of(const struct report *report, size_t row)
@@ -226,7 +230,7 @@ static void add_rows(struct exposition *exposition)
 	SCOPED(intern) series = { 0 };
 
 	label_rows(report, &series);
-	for (size_t i = report->key_count; i < report->columns.count; i++) {
+	for (size_t i = 0; i < report->columns.count; i++) {
 		const struct column *column = &report->columns.items[i];
 
 		if (!is_exposed(report, i) || !declare(exposition, "", column))

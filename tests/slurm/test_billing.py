@@ -24,7 +24,8 @@ class Billing(LabCase):
         return since
 
     def by_sreport(self, since):
-        hours = [("uts%d" % hour, "uts%d" % (hour + HOUR)) for hour in range(since - since % HOUR, int(time.time()), HOUR)]
+        hours = [("uts%d" % hour, "uts%d" % (hour + HOUR))
+                 for hour in range(since - since % HOUR, int(time.time()), HOUR)]
         self.lab.run("sacctmgr", "-i", "rollup", hours[0][0], hours[-1][1])
         used = {"alice": 0, "bob": 0}
         for hour in hours:

@@ -76,6 +76,7 @@ struct report_previous {
 	bool is_asked;
 	struct period period;
 	bool is_cut_short; /* it ends before what its label names does */
+	struct cell cost, cost_change_percent;
 	struct report_capacity capacity;
 	struct cell gpu_seconds, runs, used_percent;
 	struct cell change_percent; /* of the GPU time used; unknown too if there was none then */
@@ -130,9 +131,8 @@ struct report {
 	bool is_budget_alert; /* it named a budget's column, and has folded the rest */
 
 	/* With budgets. */
-	size_t budget_key;    /* the column of their names; else SIZE_MAX */
-	bool has_one_budget;  /* all rows share one balance */
-	unsigned counts_past; /* BIT(facet) of the filters that some balance does not heed */
+	size_t budget_key;   /* the column of their names; else SIZE_MAX */
+	bool has_one_budget; /* all rows share one balance */
 
 	/* For --by node --show capacity. The unplanned come first, and of those the largest. */
 	bool lists_outages;

@@ -9,8 +9,7 @@ struct question {
 	const struct zone *zone;
 	int64_t now;
 	struct filter filter;
-	bool has_no_period;  /* the period is just what some files happen to hold: no percentage */
-	unsigned dumps_past; /* BIT(facet) of the filters that leave no run out of its dump */
+	bool has_no_period; /* the period is just what some files happen to hold: no percentage */
 };
 
 /* The part of the period that has already been. */

@@ -200,7 +200,8 @@ static bool is_instant_job(const struct tally *tally, const struct run *run, str
 static int add_held(struct cutter *cutter, struct window so_far, struct error *err)
 {
 	struct tally *tally = cutter->tally;
-	const bool takes_any_run = tally_optional_fields(&tally->request) & BIT(FIELD_TRES);
+	const bool takes_any_run =
+		tally->is_run_charged && rates_are_for_any_run(tally->charges.prices.rates);
 
 	VECTOR_EACH(run, &tally->data->runs.runs) {
 		const int64_t before = row_held(&tally->total);

@@ -135,4 +135,10 @@ class Balances(Case):
             for way in ["-r dump -w saved --replace", "-r saved", "-r dump --each " + site.key,
                         "-r dump --by partition,%s,size" % site.key]:
                 with self.subTest(seed=seed, question=question, way=way, table=site.table()):
-                    self.assertEqual(self.found(site.key, *question, *way.split()), expected)
+                    found = self.found(site.key, *question, *way.split())
+                    if way == "-r saved" and (user or account or partition):
+                        # A dump has only the filter's jobs, so it may lack a balance, but has no wrong one.
+                        self.assertLessEqual({item for item in found.items() if item[1][2] is not None},
+                                             set(expected.items()))
+                    else:
+                        self.assertEqual(found, expected)

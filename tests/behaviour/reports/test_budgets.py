@@ -104,19 +104,17 @@ class Filters(BudgetCase):
         self.jobs(("physics", "2025-03-02", 10, me), ("biology", "2025-03-02", 200, "not-" + me))
         self.assertEqual(self.left("--me"), {"science": "10.00 -110.00"})
 
-    def test_a_dump_keeps_what_its_balances_need_and_no_more(self):
-        for number, (pick, table, users) in enumerate([
-                (("-u", "ann"), self.TABLE, "ann ben cat"), (("-A", "physics"), self.TABLE, "ann ben cat"),
-                (("-A", "science"), self.TABLE, "ann ben"), (("-u", "ann"), "user,gpu_hours\nann,50\n", "ann"),
-                (("-u", "ann", "-p", "gpu"), GRANT + "science,500,2025-02,2025-12\n", "ann ben cat")]):
-            dump = self.dir / ("dump%d" % number)
-            live = self.left(*pick, "-w", dump, table=table)
-            self.assertEqual(self.rows(table, "-r", dump, columns=self.LEFT), live, pick)
-            rows = [line for line in dump.read_text().splitlines()[1:] if line[0] != "#"]
+    def test_a_dump_has_only_the_filters_jobs_and_the_balances_that_they_make_whole(self):
+        for pick, table, users in [(("-A", "science"), self.TABLE, "ann ben"),
+                                   (("-u", "ann"), "user,gpu_hours\nann,50\n", "ann")]:
+            live = self.left(*pick, "-w", pick[1], table=table)
+            self.assertEqual(self.rows(table, "-r", pick[1], columns=self.LEFT), live, pick)
+            rows = [line for line in (self.dir / pick[1]).read_text().splitlines()[1:] if line[0] != "#"]
             self.assertEqual(sorted(row.split("|")[0] for row in rows), users.split(), pick)
 
     def test_a_dump_of_some_people_has_no_balance(self):
-        self.gpuacct("2025-03", "-u", "ann", "-w", "ann")
+        self.left("-u", "ann", "-w", "ann")
+        self.assertNotIn("ben|", (self.dir / "ann").read_text())
         report = self.report("-r", "ann", "--budgets", self.write("budgets.csv", self.TABLE))
         self.assertEqual([(row["budget"], row["budget_remaining"]) for row in report["rows"]], [(100, None)])
         self.assertEqual(codes(report), ["coverage-gap"])

@@ -77,9 +77,15 @@ class Leads(PageCase):
     def test_a_bill_leads_with_its_cost(self):
         mail = self.assert_leads(
             ("2025-02", "-A", "physics", *PRICED, "--compare", "--title", "Bill"), "€600.00",
-            "Bill: €600.00 for GPU use, up 16.7% in hours, February 2025 (account physics on cluster lab)")
+            "Bill: €600.00 for GPU use, up 316.7%, February 2025 (account physics on cluster lab)")
         self.assertEqual(mail.page.texts["title"], ["Bill"])
-        self.assertEqual(mail.page.texts["change"], ["▲ 16.7% in hours"])
+        self.assertEqual(mail.page.texts["change"], ["▲ 316.7%"])
+        self.assertIn("against €144.00 in January 2025", mail.page.text)
+
+    def test_with_no_earlier_price_the_change_is_in_hours(self):
+        self.write("rates.csv", "from,rate\n2025-02,1\n")
+        self.assertEqual(self.page("2025-02", "-A", "physics", *PRICED, "--compare").texts["change"],
+                         ["▲ 16.7% in hours"])
 
     def test_each_statement_leads_with_its_own(self):
         self.gpuacct("2025-02", "--each", "account", *PRICED, "-o", "{}.html")

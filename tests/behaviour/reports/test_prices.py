@@ -5,10 +5,11 @@ import re
 import priced
 from half_year import FEB, HOUR, MAR
 from harness import DATA, ROOT, Case, codes
+from messages import Page
 from priced import run
 
 CENTRES = DATA / "charging"
-SAVED = "User|JobID|Account|Partition|State|Start|End|%s\nann|1|bio|p|COMPLETED|2025-03-03T08:00:00|2025-03-03T10:00:00|%s\n"
+SAVED = "User|JobID|Account|Start|End|%s\nann|1|bio|2025-03-03T08:00:00|2025-03-03T10:00:00|%s\n"
 
 
 class PricedCase(Case):
@@ -41,7 +42,8 @@ class Policies(PricedCase):
                 run(MAR, HOUR, tres="billing=10,cpu=10,mem=10G,node=1", partition="cpu"),
                 run(MAR, HOUR, tres="billing=1,cpu=1,gres/shard=2,mem=5G,node=1"),
                 run(MAR, HOUR, tres="billing=1,cpu=1,gres/gpu=1,mem=10G,node=1", reservation="class")]
-        self.assertEqual([self.costs(table, runs) for table in re.findall(r"-offset indent\n(.*?)\.Ed", section, re.S)], [
+        tables = re.findall(r"-offset indent\n(.*?)\.Ed", section, re.S)
+        self.assertEqual([self.costs(table, runs) for table in tables], [
             ["1 0.25", "2 5.00", "4 0.50", "5 0.50"],
             ["1 24.40", "2 556.00", "4 1.50", "5 62.00"],
             ["1 300.00", "2 5400.00", "3 600.00", "4 60.00", "5 60.00"],
@@ -56,6 +58,31 @@ class Policies(PricedCase):
                          ["- minimum - 0 0 12.60", "0.05 1 GiB 21.333333 0 0 1.07", "0.50 CPU 2.666667 0 0 1.33",
                           "30.00 gpu 0.333333 1200 1 10.00"])
         self.assertEqual(self.table("cost", *arguments, "--where", "rate=0.5"), ["1.33"])
+
+    def test_a_page_says_what_decided_and_prometheus_has_the_quantity_as_a_sample(self):
+        arguments = self.arguments("rate,per,minimum\n2,gpu or 32G,1h\n", [
+            run(MAR, 600 * HOUR), run(MAR, 600, tres="cpu=1,gres/gpu=1,mem=1G,node=1")])
+        text = " ".join(Page(self.gpuacct(*arguments, "--by", "rate", "-f", "html").stdout).text.split())
+        for line in "billed for memory, per 32G 1,200.00 ", "billed for GPUs 0.166667 ", "topped up to the minimum":
+            self.assertIn(line, text)
+        self.assertIn('\ngpuacct_billed_hours{rate="2.00",per="32G"} 1200.000000\n',
+                      self.gpuacct(*arguments, "--by", "rate", "-f", "prometheus").stdout)
+
+    def test_a_comparison_has_the_earlier_cost_where_the_rates_reach(self):
+        runs = [run(FEB, HOUR), run(FEB, HOUR, user="bob", tres="cpu=3,node=1"), run(MAR, 2 * HOUR)]
+        arguments = self.arguments("rate,per\n1,cpu\n", runs)
+        self.assertEqual(self.table("user cost previous_cost", *arguments, "--compare"),
+                         ["ann 16.00 8.00", "bob 0.00 3.00"])
+        self.assertEqual(self.table("per billed_hours previous_cost", *arguments, "--compare", "--by", "user,rate",
+                                    "--top", 1), ["- - 3.00", "cpu 16.000000 8.00"])
+        self.assertEqual(self.table("previous_gpu_seconds previous_cost",
+                                    *self.arguments("from,rate\n2025-03,1\n", runs), "--compare"), ["3600 -"])
+
+    def test_a_budget_in_money_is_spent_by_jobs_without_gpus_too(self):
+        self.write("budgets.csv", "account,cost\nbio,100\n")
+        arguments = self.arguments("rate,per\n1,cpu\n", [run(MAR, HOUR), run(MAR, HOUR, user="bob", tres="cpu=3")])
+        self.assertEqual(self.table("cost budget_remaining", *arguments, "--budgets", "budgets.csv", "-u", "bob"),
+                         ["3.00 89.00"])
 
     def test_a_table_with_neither_column_has_only_the_rate(self):
         arguments = self.arguments("rate,round\n2,up\n", [run(MAR, HOUR), run(MAR, HOUR, tres="cpu=1,gres/shard=1")])
@@ -84,8 +111,9 @@ class Policies(PricedCase):
         self.refused(*self.arguments(rates % "cpu", runs), saying=["rates.csv:3: this rate ties", "job 2"])
 
     def test_reservations_and_wckeys_are_keys(self):
-        arguments = self.arguments("rate\n1\n", [run(MAR, HOUR, wckey=wckey, reservation=reservation) for wckey, reservation
-                                                 in [("*w", ""), ("w", ""), ("*", "class"), ("", "class"), ("x", "")]])
+        arguments = self.arguments("rate\n1\n", [
+            run(MAR, HOUR, wckey=wckey, reservation=reservation)
+            for wckey, reservation in [("*w", ""), ("w", ""), ("*", "class"), ("", "class"), ("x", "")]])
         self.assertEqual(self.table("wckey reservation cost", *arguments, "--by", "wckey,reservation"),
                          ["none class 2.00", "w none 2.00", "x none 1.00"])
         self.assertEqual(self.table("cost", *arguments, "--where", "wckey=*w,none", "--where", "reservation=none"),
@@ -96,8 +124,9 @@ class Policies(PricedCase):
             run(MAR, HOUR, wckey="mine", reservation="ours"),
             run(MAR, HOUR, user="bob", wckey="secret1", reservation="secret2")])
         for form in "text", "html", "json", "csv":
-            text = self.gpuacct(*arguments, "--each", "user", "--by", "wckey,reservation", "-f", form, "--where",
-                                "wckey=mine,secret1", "--where", "reservation=ours,secret2", "--where", "user=ann").stdout
+            text = self.gpuacct(*arguments, "--each", "user", "--by", "wckey,reservation", "-f", form,
+                                "--where", "wckey=mine,secret1", "--where", "reservation=ours,secret2",
+                                "--where", "user=ann").stdout
             self.assertIn("mine", text)
             self.assertNotIn("secret", text)
 
@@ -142,7 +171,8 @@ class Sources(PricedCase):
         self.assertEqual(self.table("gpu_seconds cost", *arguments), ["14400 56.00"])
 
     def test_amounts_as_sacct_prints_them(self):
-        for tres, per, cost in [("mem=62.50G", "1M", "128000.00"), ("mem=1T", "64G", "32.00"), ("mem=2048", "1G", "4.00"),
+        for tres, per, cost in [("mem=62.50G", "1M", "128000.00"), ("mem=1T", "64G", "32.00"),
+                                ("mem=2048", "1G", "4.00"),
                                 ("gres/nvme:a=2,gres/nvme:b=3", "gres/nvme", "10.00"),
                                 ("gres/nvme:a=2,gres/nvme=3", "gres/NVMe", "6.00"),
                                 ("gres/tmp=2147483648", "1G gres/tmp", "4.00"), ("gres/mps=50", "100 mps", "1.00")]:
@@ -151,7 +181,8 @@ class Sources(PricedCase):
 
     def test_memory_that_cannot_be_read_matters_only_to_a_rate_for_it(self):
         self.assertEqual(self.table("cost", *self.saved("AllocTRES", "gres/gpu=1,mem=lots", "rate\n1\n")), ["2.00"])
-        self.refused(*self.saved("AllocTRES", "gres/gpu=1,mem=lots", "rate,per\n1,1G\n"), saying=['"mem=lots"', "job 1"])
+        self.refused(*self.saved("AllocTRES", "gres/gpu=1,mem=lots", "rate,per\n1,1G\n"),
+                     saying=['"mem=lots"', "job 1"])
 
     def test_what_no_job_has_is_a_warning(self):
         for rates, named in [("rate,per\n1,gpu or 5 gres/nvem\n", "per 5 gres/nvem at rates.csv:2"),
@@ -168,7 +199,8 @@ class Spelling(PricedCase):
     def test_cells_as_people_type_them(self):
         runs = [run(MAR, 600, tres="cpu=24,gres/gpu=2,mem=256G,node=1")]
         for column, cost, cells in [
-                ("per", "4.00", ["64G", "64 GB", "64GiB", "64g", "65536M", "64 GB RAM", "0,0625 TB", "GPU OR 64\xa0GB"]),
+                ("per", "4.00", ["64G", "64 GB", "64GiB", "64g", "65536M", "64 GB RAM", "0,0625 TB",
+                                 "GPU OR 64\xa0GB"]),
                 ("per", "3.00", ["8 cpu", "8 CPUs", "8cpu", "8.0 CPU", "gpus  or  8 cpus"]),
                 ("minimum", "3.00", ["15m", "15 min", "15 Minutes", "0,25 h", "900s", "0:15:00", "00:15:00", "10m 300s",
                                      "3", "3,00 €"]),
@@ -182,7 +214,8 @@ class Spelling(PricedCase):
                                   "8 cores", "gres/", "0.0001 cpu", "999999999999P"]),
                 ("per", "64G", ["mem", "64 memory", "4G cpu"]),
                 ("minimum", "15m", ["15 parsecs", "0:15", "-1", "m", "0.5s", "400d"]),
-                ("size", "2-7", ["7-2", "big", "02-Jul", "2.5", "+", "2-", ">8", "2000000"]), ("round", "up", ["down"])]:
+                ("size", "2-7", ["7-2", "big", "02-Jul", "2.5", "+", "2-", ">8", "2000000"]),
+                ("round", "up", ["down"])]:
             for cell in cells:
                 self.refused(*self.arguments("rate,%s\n\n1,%s\n" % (column, cell), [run(MAR, HOUR)]),
                              saying=["rates.csv:3: " + column, example])
