@@ -114,8 +114,9 @@ static int start_recorder(struct recorder_plan plan, struct error *err)
 	}
 	close(started[1]);
 	if (poll(&(struct pollfd){ .fd = started[0] }, 1, FIRST_SAMPLE_MS) == 0)
-		return error_set(err, "the driver is slow to answer, so the job's start is not "
-				      "measured; see whether nvidia-persistenced runs");
+		return error_set(err,
+				 "systemd or the driver is slow to answer, so the job's start is "
+				 "not measured; see whether nvidia-persistenced runs");
 	return 0;
 }
 

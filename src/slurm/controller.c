@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "gpuacct/base/io.h"
+#include "gpuacct/slurm/hostlist.h"
 #include "gpuacct/slurm/privacy.h"
 #include "gpuacct/slurm/resources.h"
 #include "gpuacct/slurm/sinfo.h"
@@ -80,21 +81,26 @@ bool controller_name_in_file(struct intern *names)
 	return has;
 }
 
-/* squeue fails for a job that ended minutes ago. An array's id also gives its other tasks. */
+/*
+ * With --nodelist, squeue would first load every node, and without --local the federation.
+ * It fails for a job that ended minutes ago. An array's id also gives its other tasks.
+ */
 int controller_has_job_on(struct slurm *slurm, uint32_t job, const char *node, struct error *err)
 {
-	struct words command = words_of("squeue -a -h -o %A");
+	struct words command = words_of("squeue --local -a -h -o %A|%N");
 	SCOPED(buffer) text = { 0 };
-	struct span rest, line;
+	SCOPED(intern) nodes = { 0 };
+	struct span rest, line, id;
 	int64_t listed;
-	int result;
 
 	words_add(&command, "--jobs=%" PRIu32, job);
-	words_add(&command, "--nodelist=%s", node);
-	result = slurm_ask(slurm, command, &text, err);
-	for (rest = buffer_span(&text); result == 0 && span_split(&rest, '\n', &line);)
-		result = span_to_number(span_trim(line), &listed) && listed == job;
-	return result < 0 && strstr(err->text, "Invalid job id") ? 0 : result;
+	if (slurm_ask(slurm, command, &text, err) < 0)
+		return strstr(err->text, "Invalid job id") ? 0 : -1;
+	for (rest = buffer_span(&text); span_split(&rest, '\n', &line);)
+		if (span_split(&line, '|', &id) && span_to_number(span_trim(id), &listed) &&
+		    listed == job && hostlist_expand(span_trim(line), &nodes, err) < 0)
+			return -1;
+	return intern_has(&nodes, node);
 }
 
 int64_t controller_gpus_on(struct slurm *slurm, const char *node, struct error *err)

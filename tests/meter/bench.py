@@ -115,7 +115,7 @@ def record_cpu_percent(program: str, what: str, settings: str) -> float:
 def record_growth_kib(program: str) -> int:
     looks = []
     Path("skips.done").touch()
-    Path("squeue").write_text("#!/bin/sh\necho 1\n")
+    Path("squeue").write_text("#!/bin/sh\necho '1|n'\n")
     Path("squeue").chmod(0o755)
     with recorder(program, "", "syslog.so:clock.so") as pid:
         for days in 1, 4:
@@ -155,6 +155,10 @@ def main(program: str, stand_in: str) -> int:
                     record_delay(program, "a driver that hangs at the start", "hang=1", "hang=1"),
                     record_delay(program, "or in the last sample", "", "hang=1"),
                     record_delay(program, "or when it is let go", "", "hang_at_end=1"))
+        Path("busctl").write_text("#!/bin/sh\nexec /bin/sleep 60\n")
+        Path("busctl").chmod(0o755)
+        os.environ.update(SYSTEMD_RUNS="1", PATH=folder)
+        delay = max(delay, record_delay(program, "a systemd that hangs", "", ""))
     if percent >= MOST_CPU_PERCENT or growth > MOST_GROWTH_KIB or delay >= MOST_DELAY_S:
         sys.exit("bench-meter: FAILED: the limits are %g%% of a core, %d KiB of growth and %g s"
                  % (MOST_CPU_PERCENT, MOST_GROWTH_KIB, MOST_DELAY_S))

@@ -6,7 +6,8 @@
  *                  sampling loop does not wait: the clocks jump to its deadline. Once it has
  *                  to wait, it writes the number to that path and ".done".
  *
- * So hours pass at once, with every sample in its place however busy the machine is.
+ * So hours pass at once, with every sample in its place however busy the machine is. Nothing is
+ * skipped from when a thread's sleep ends until it sleeps again, so its children do not time out.
  */
 #include <errno.h>
 #include <pthread.h>
@@ -24,8 +25,9 @@
 
 #define SECOND_NS INT64_C(1000000000)
 #define NAP_NS (SECOND_NS / 50)
+#define SHORT_NAP_NS (SECOND_NS / 1000)
 
-static _Atomic int64_t skipped_ns;
+static _Atomic int64_t skipped_ns, sleep_ends_ns = INT64_MAX;
 static int64_t epoch_shift_ns;
 
 static int64_t ns_of(const struct timespec *time)
@@ -100,13 +102,15 @@ int pthread_cond_timedwait(pthread_cond_t *change, pthread_mutex_t *lock,
 {
 	const char *skips = gettid() == getpid() ? NULL : getenv("CLOCK_SKIPS");
 	int64_t left_ns = ns_until(deadline);
+	int is_held = real_ns(CLOCK_MONOTONIC) + skipped_ns >= sleep_ends_ns;
+	int64_t nap_ns = is_held ? SHORT_NAP_NS : NAP_NS;
 	struct timespec wake;
 
-	if (left_ns <= 0 || (skips && skip(skips, left_ns)))
+	if (left_ns <= 0 || (skips && !is_held && skip(skips, left_ns)))
 		return ETIMEDOUT;
 	wake = time_of(ns_of(deadline) - skipped_ns);
-	if (skips && ns_until(deadline) > NAP_NS)
-		wake = time_of(real_ns(CLOCK_MONOTONIC) + NAP_NS);
+	if (skips && ns_until(deadline) > nap_ns)
+		wake = time_of(real_ns(CLOCK_MONOTONIC) + nap_ns);
 	pthread_cond_clockwait(change, lock, CLOCK_MONOTONIC, &wake);
 	return ns_until(deadline) > 0 ? 0 : ETIMEDOUT;
 }
@@ -116,8 +120,9 @@ int clock_nanosleep(clockid_t clock, int flags, const struct timespec *deadline,
 		    struct timespec *rest)
 {
 	(void)clock, (void)flags, (void)rest;
+	sleep_ends_ns = ns_of(deadline);
 	for (int64_t left_ns; (left_ns = ns_until(deadline)) > 0;) {
-		struct timespec nap = time_of(getenv("CLOCK_SKIPS") ? NAP_NS : left_ns);
+		struct timespec nap = time_of(getenv("CLOCK_SKIPS") ? SHORT_NAP_NS : left_ns);
 
 		nanosleep(&nap, NULL);
 	}

@@ -1,8 +1,17 @@
-/* A stand-in for syslog, for LD_PRELOAD. Lines go to the file that SYSLOG_FILE names, or nowhere.
+/*
+ * Keeps a recorder from this machine's syslog, systemd and cgroups, for LD_PRELOAD.
+ *
+ *   SYSLOG_FILE    gets the lines; without it they go nowhere
+ *   SYSTEMD_RUNS   if it is set, systemd seems to run; put a busctl of your own in PATH
+ *   CGROUP_FILE    is read in place of /proc/self/cgroup; without it there is none
  */
+#undef _FORTIFY_SOURCE /* it would define open() inline */
+#include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"
 
@@ -39,3 +48,29 @@ __attribute__((format(printf, 3, 4))) void __syslog_chk(int priority, int flag, 
 	log_line(format, values);
 	va_end(values);
 }
+
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's are reserved */
+
+int access(const char *path, int mode)
+{
+	if (strcmp(path, "/run/systemd/system") == 0)
+		path = getenv("SYSTEMD_RUNS") ? "/" : "";
+	return faccessat(AT_FDCWD, path, mode, 0);
+}
+
+int open(const char *path, int flags, ...)
+{
+	const char *cgroups = getenv("CGROUP_FILE");
+	mode_t mode = 0;
+	va_list values;
+
+	va_start(values, flags);
+	if ((flags & O_CREAT) || (flags & O_TMPFILE) == O_TMPFILE)
+		mode = va_arg(values, mode_t);
+	va_end(values);
+	if (strcmp(path, "/proc/self/cgroup") == 0)
+		path = cgroups ? cgroups : "";
+	return openat(AT_FDCWD, path, flags, mode);
+}
+
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

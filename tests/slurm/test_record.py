@@ -3,6 +3,7 @@ import contextlib
 import fcntl
 import functools
 import os
+import re
 import shutil
 import signal
 import tempfile
@@ -221,9 +222,12 @@ class WithAlloc(RecordedLab):
             [ "$SLURM_SCRIPT_CONTEXT" = prolog_slurmd ] || exit 0
             export LD_PRELOAD=syslog.so:clock.so CLOCK_SKIPS=%s; records=$PWD/skipped""" % skips)
         until("the job to start", lambda: self.attempts(job) and self.recorder(job))
-        skips.write_text("61")  # just past a question, which would time out if the clock raced on
+        self.lab.run("sdiag", "--reset")
+        skips.write_text("61")  # just past its first question
         time.sleep(3)  # for it to ask, and to end if it misreads the answer
         self.assertIsNotNone(self.recorder(job))
+        asked = set(re.findall(r"REQUEST_(?:NODE|JOB|FED)_INFO\w*", self.lab.run("sdiag").stdout))
+        self.assertEqual(asked - {"REQUEST_NODE_INFO_SINGLE"}, {"REQUEST_JOB_INFO_SINGLE"})
         # The array's other task goes on under the same id.
         self.lab.run("scancel", job + "_2")
         until("the task to end", lambda: self.lab.table("squeue", "-h", "-o%i") == [[job + "_1"]])

@@ -164,7 +164,7 @@ class RecordCase(MeterCase):
                         CLOCK_STARTS=self.MARCH + 100)
         self.set_gpus(gpus=8)
         self.stand_in("sinfo", "echo 'gpu:h100:8(S:0-1),shard:16'")
-        self.stand_in("squeue", 'for word; do case $word in --jobs=*) echo "${word#*=}";; esac; done')
+        self.stand_in("squeue", 'for word; do case $word in --jobs=*) echo "${word#*=}|gpu[01-02]";; esac; done')
         self.jobs = set()
         self.addCleanup(self.end_recorders)
 

@@ -11,6 +11,7 @@
 #include "gpuacct/meter/sampler.h"
 #include "gpuacct/meter/signals.h"
 #include "gpuacct/slurm/controller.h"
+#include "meter/record/cgroup.h"
 #include "meter/record/writer.h"
 
 /* A divisor of a quarter of an hour, so that a sample falls on each cut. */
@@ -36,18 +37,24 @@ struct recorder {
 	unsigned driver_gpus;
 };
 
-/* For when the epilog never comes. Slurm is asked ever more seldom, to spare the controller. */
+/*
+ * For when the epilog never comes. To spare the controller it is asked ever more seldom, and each
+ * node of each job shortens its pauses by shares of its own, of up to a half.
+ */
 static void *watch_job(void *argument)
 {
 	struct recorder *self = argument;
 	const struct recorded_job *job = &self->plan.job;
 	int64_t confirmed_ns = self->sampler.origin_ns, asked_ns = confirmed_ns,
 		pause_ns = FIRST_CHECK_NS;
+	uint64_t digest = span_digest(job->id, span_of(job->node));
+	unsigned short seed[3];
 	struct error err;
 	int answer;
 
+	memcpy(seed, &digest, sizeof(seed));
 	do {
-		int64_t due_ns = asked_ns + pause_ns;
+		int64_t due_ns = asked_ns + (int64_t)((1 - erand48(seed) / 2) * (double)pause_ns);
 
 		clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME,
 				&(struct timespec){ (time_t)(due_ns / SECOND_NS),
@@ -149,7 +156,9 @@ int recorder_run(const struct recorder_plan *plan, struct error *err)
 
 	self = (struct recorder){ *plan, .slurm.timeout_s = SLURM_TIMEOUT_S };
 	alarm(LONGEST_HANG_S);
+	/* With the lock, an epilog can end the wait for systemd. A step's cgroup may hide GPUs. */
 	if (record_lock_take(&plan->job, err) < 0 || signals_prepare(err) < 0 ||
+	    record_cgroup_leave(plan->job.id, plan->notice, err) < 0 ||
 	    take_first_sample(&self, err) < 0)
 		return -1;
 	signals_catch_endings();

@@ -283,6 +283,71 @@ class FolderFaults(Timed):
         self.assertEqual((self.dir / "calls").read_text().split()[-1], "nvmlShutdown")
 
 
+class Cgroups(Timed):
+    """systemd's part is played here. "make test-systemd" has the real one."""
+
+    SLURMD = "0::/system.slice/slurmd.service"
+    STEP = "0::/system.slice/slurmstepd.scope/job_7/step_extern/slurm"
+    FREEZER = "7:freezer:/slurm/uid_1000/job_7/step_extern"
+    MOVE = 'echo "0::/system.slice/$7" >"$CGROUP_FILE"'
+    REFUSE = "echo 'Call failed: Access denied' >&2; exit 1"
+    HANG = "exec /bin/sleep 1000"
+
+    def start_in(self, cgroup, busctl=None):
+        """Without a busctl there is no systemd."""
+        self.control_clock()
+        self.write("syslog", "")
+        self.set_gpus(calls=self.write("calls", ""))
+        self.stand_in("busctl", 'echo "$*" >%s/asked; %s' % (self.dir, busctl))
+        self.prolog(env={"CGROUP_FILE": self.write("cgroup", cgroup + "\n"), "PATH": self.bin,
+                         "SYSTEMD_RUNS": busctl and 1})
+
+    def assert_measures(self):
+        before = self.total("measured_seconds")
+        self.skip(100)
+        self.epilog()
+        self.assert_seconds(self.total("measured_seconds") - before, 100)
+
+    def test_the_recorder_gets_a_scope_of_its_own(self):
+        for cgroup, busctl in [(self.SLURMD, self.MOVE), (self.STEP, self.MOVE),
+                               (self.STEP, "(/bin/sleep 0.2; %s) &" % self.MOVE)]:
+            self.start_in(cgroup, busctl)
+            self.skip(0)
+            self.assertIn(" gpuacct-record-7-{0}.scope fail 3 PIDs au 1 {0} ".format(self.recorder()),
+                          (self.dir / "asked").read_text())
+            self.assert_measures()
+            self.assertNotIn("cgroup", self.logged())
+
+    def test_nothing_stays_in_a_steps_cgroup(self):
+        for cgroup, busctl, saying in [
+                (self.STEP, None, "that takes systemd with cgroup v2; take RunInJob out"),
+                (self.STEP, self.REFUSE, "busctl failed with status 1: Call failed: Access denied"),
+                (self.STEP, self.HANG, "systemd made no scope for it in 5 s"),
+                (self.STEP, "true", "systemd made no scope for it in 5 s"),
+                (self.FREEZER, self.MOVE.replace(">", ">>"), "that takes systemd with cgroup v2")]:
+            with self.subTest(cgroup=cgroup, busctl=busctl):
+                self.start_in(cgroup, busctl)
+                self.await_log("job 7: not measured: the recorder cannot leave the cgroup of the job's step: " + saying)
+                self.await_end()
+                self.assertEqual(((self.dir / "calls").read_text(), self.readings()), ("", []))
+
+    def test_outside_a_step_it_measures_all_the_same(self):
+        self.start_in(self.SLURMD)
+        self.assert_measures()
+        self.assertNotIn("cgroup", self.logged())
+        self.assertFalse((self.dir / "asked").exists())
+        for busctl in self.REFUSE, self.HANG:
+            self.start_in(self.SLURMD, busctl)
+            self.assert_measures()
+            self.assertIn("job 7: the recorder stays in slurmd's cgroup", self.logged())
+
+    def test_an_epilog_ends_the_wait_for_systemd(self):
+        self.start_in(self.STEP, "echo $$ >%s/pid; %s" % (self.dir, self.HANG))
+        pid = wait_until(lambda: (self.dir / "pid").exists() and (self.dir / "pid").read_text().strip(), "busctl")
+        self.assertEqual(self.epilog().stderr, "")
+        wait_until(lambda: not os.path.exists("/proc/%s/fd/1" % pid), "busctl to end")
+
+
 class SlurmFaults(Timed):
     def test_an_epilog_with_no_prolog(self):
         self.prolog(job=8)
@@ -336,7 +401,8 @@ class SlurmFaults(Timed):
         self.assert_seconds(self.total("measured_seconds", job=8), 100)
 
     def test_with_no_epilog_it_ends_when_the_job_has_gone(self):
-        for job, script in [(1, "echo 12"), (2, "true"),
+        for job, script in [(1, "echo '12|gpu01'"), (2, "true"), (4, "echo '4|'"),
+                            (5, "echo '5|gpu[02-03],gpu011'; echo '6|gpu01'"),
                             (3, "echo 'slurm_load_jobs error: Invalid job id specified' >&2; exit 1")]:
             self.control_clock()
             self.stand_in("squeue", script)
@@ -344,7 +410,30 @@ class SlurmFaults(Timed):
             self.skip(61, wait=False)
             self.await_log("job %d: the job is over, but no epilog came" % job)
             self.await_end(job)
-            self.assert_seconds(self.total("measured_seconds", job=job), 60)
+            self.assert_seconds(self.total("measured_seconds", job=job), 60, short_by=30)
+
+    def test_it_goes_on_while_the_job_is_on_the_node(self):
+        for job, script in [(1, "echo '1|gpu01'"), (2, "echo '3|gpu02'; echo '2|cpu1,gpu[00-02,07]'"),
+                            (3, "echo '3|gpu[0'")]:
+            self.stand_in("squeue", 'echo "$*" >>%s/asked; %s' % (self.dir, script))
+            self.run_job(500, job=job)
+            self.assert_seconds(self.total("measured_seconds", job=job), 500)
+        self.assertEqual(set((self.dir / "asked").read_text().splitlines()),
+                         {"--local -a -h -o %%A|%%N --jobs=%d" % job for job in (1, 2, 3)})
+
+    def test_the_nodes_of_a_job_ask_at_different_times(self):
+        self.stand_in("squeue", "true")
+        nodes = ["gpu%02d" % number for number in range(1, 13)]
+        for node in nodes:
+            self.control_clock()
+            self.prolog(env={"SLURMD_NODENAME": node})
+            self.skip(0)
+            self.skip(61, wait=False)
+            wait_until(lambda: self.total("measured_seconds", gpu=node + ":0"), "the recorder to end")
+        # Each has ended at the first sample after its question, and samples are 5 s apart.
+        times = [self.total("measured_seconds", gpu=node + ":0") for node in nodes]
+        self.assertGreaterEqual(len({seconds // 5 for seconds in times}), 4, times)
+        self.assertGreaterEqual(min(times), 29)
 
     def test_with_no_answer_from_slurm_it_ends_after_a_week(self):
         self.stand_in("squeue", "exit 1")
