@@ -183,6 +183,7 @@ class Either:
             run("systemctl", "restart", "slurmd")
         time.sleep(SAMPLE_S)
         self.assertEqual((run("systemctl", "is-active", "slurmd"), job.recorder()), ("active", recorder))
+        self.assertNotIn("left-over process %d " % recorder, run("journalctl", "-u", "slurmd"))
         job.end()
         self.assert_left_nothing(job)
         self.assert_recorded(job)
