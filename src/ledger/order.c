@@ -11,6 +11,8 @@ static int by_size(const struct ranking *ranking, const struct row *a, const str
 {
 	int order = COMPARE(row_held(b), row_held(a));
 
+	if (!row_held(a) && !row_held(b))
+		order = COMPARE(b->cost, a->cost);
 	return order ? order : key_cells_compare(a->keys, b->keys, ranking->tally->width);
 }
 

@@ -23,6 +23,10 @@ def days(*pairs):
 CORRECTIONS = {
     # Of a budget of 100000 hours, 599.715 were used, and 1.0.0 rounded both halves up.
     r"d59afd1": {"99400.29": "99400.28"},
+    # The one total is what the releases gave by account.
+    r"--by run,rate --rates": {"19791.76": "19791.80"},
+    # The ratios have every digit of a cent that moved. The other formats compare them, as percentages.
+    r"--budgets funds.csv": {"\ngpuacct_budget_used_ratio{": "\n# {"},
     # Unknown time is not idle time.
     r"2025-Q2 .*--archive weeks": {
         f"{Q2_WRONG:.2%}\n": f"{Q2_RIGHT:.2%}\nGPU-Hours Unknown:      {Q2_UNKNOWN / 3600:.2f}\n",
@@ -68,6 +72,24 @@ def corrected(command_line, output):
         for wrong, right in replacements.items() if re.search(pattern, command_line) else ():
             output = output.replace(wrong, right)
     return output
+
+
+def less_previous_cost(form, output):
+    if not re.search("previous_cost|Cost before", output):
+        return output
+    return re.sub({"json": r',\s*"previous_cost": [\d.]+', "csv": r",[^,\n]*$", "prometheus": r".*previous_cost.*\n",
+                   "text": r" +Cost before$|(?<=%) +[\d.]+$"}[form], "", output, flags=re.M)
+
+
+def less_moved_cents(old, new):
+    """`new`, but as `old` where an amount is within two cents. Releases rounded each row, and a test of its own has
+    the right total."""
+    amount = r"((?<![\d.])\d+\.\d\d(?!\d))"
+    parts, old_parts = re.split(amount, new), re.split(amount, old)
+    if len(parts) == len(old_parts):
+        parts[1::2] = [was if abs(int(was.replace(".", "")) - int(now.replace(".", ""))) <= 2 else now
+                       for was, now in zip(old_parts[1::2], parts[1::2])]
+    return "".join(parts)
 
 
 def known_windows(period, gaps):

@@ -11,7 +11,8 @@ import shlex
 import shutil
 import time
 
-from corrections import NOW_AMBIGUOUS, RECOUNTED, RECOUNTED_JOBS, correct_percentages, corrected, known_windows
+from corrections import (NOW_AMBIGUOUS, RECOUNTED, RECOUNTED_JOBS, correct_percentages, corrected, known_windows,
+                         less_moved_cents, less_previous_cost)
 from harness import BUILD, DATA, PROGRAM, ROOT, codes, seconds_by
 from messages import Mail
 from readings import DAY, GIB, HOUR, T0, jobstats, record, sacct, write_records
@@ -115,7 +116,9 @@ class Comparing(ReplayedCase):
             for form in formats:
                 with self.subTest(" ".join(map(str, arguments)), format=form, released=released):
                     old, new = self.run_both(released, [*arguments, *["-f", form] * bool(form)])
-                    self.same_data(form, corrected(" ".join(map(str, [released, *arguments])), old.stdout), new.stdout)
+                    line = " ".join(map(str, [released, *arguments]))
+                    old, new = corrected(line, old.stdout), less_previous_cost(form, new.stdout)
+                    self.same_data(form, old, less_moved_cents(old, new) if "--rates" in line else new)
 
     def same_data(self, form, old, new):
         if form == "json" and old:
@@ -263,6 +266,13 @@ class LaterFeatures(Comparing):
     def test_grants(self):
         self.same_answers(lines(GRANTS), *self.ARCHIVE, having="budget_spent")
 
+    def test_the_one_total_is_that_of_a_release_by_account_and_month(self):
+        priced = "2025-Q1", *self.ARCHIVE, *NOW, "--rates", "rates.csv", "--by"
+        right = self.report(*priced, "account,month", program=LATER[0])["total"]["cost"]
+        self.assertNotEqual(self.report(*priced, "run,rate", program=LATER[0])["total"]["cost"], right)
+        for keys in "run,rate", "user", "gpu-type,rate":
+            self.assertEqual(self.report(*priced, keys)["total"]["cost"], right)
+
     def test_statements(self):
         self.same_answers(lines(STATEMENTS), "2025-03", *self.ARCHIVE, having="statement")
 
@@ -275,12 +285,13 @@ class LaterFeatures(Comparing):
                          "contacts.csv", "-o", folder / "{}.csv", program=program, env={"OUT": folder})
             mails = [Mail(path.read_text()) for path in folder.glob("mail.*")]
             return (sorted((mail.headers["To"], mail.headers["Subject"], mail.filename, mail.csv) for mail in mails),
-                    {path.name: path.read_text() for path in folder.glob("*.csv")})
+                    [(path.name, path.read_text()) for path in sorted(folder.glob("*.csv"))])
 
         new = delivered(PROGRAM, self.dir / "new")
         self.assertEqual([len(part) for part in new], [4, 4])
         for number, released in enumerate(LATER):
-            self.assertEqual(new, delivered(released, self.dir / str(number)))
+            old = repr(delivered(released, self.dir / str(number)))
+            self.assertEqual(less_moved_cents(old, repr(new)), old)
 
     def test_busy_time(self):
         runs = [{"End": T0 + 3 * DAY}, {"User": "bob", "JobID": 2, "End": T0 + 5 * HOUR, "AllocTRES": "gres/gpu=2"},

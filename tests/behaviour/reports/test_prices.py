@@ -84,6 +84,10 @@ class Policies(PricedCase):
         self.assertEqual(self.table("cost budget_remaining", *arguments, "--budgets", "budgets.csv", "-u", "bob"),
                          ["3.00 89.00"])
 
+    def test_rows_with_no_gpu_time_are_ranked_by_their_cost(self):
+        runs = [run(MAR, HOUR, tres="cpu=%d" % cpus) for cpus in (2, 9, 4)]
+        self.assertEqual(self.costs("rate,per\n1,cpu\n", runs, "--top", 1), ["(others) 6.00", "2 9.00"])
+
     def test_a_table_with_neither_column_has_only_the_rate(self):
         arguments = self.arguments("rate,round\n2,up\n", [run(MAR, HOUR), run(MAR, HOUR, tres="cpu=1,gres/shard=1")])
         self.assertEqual(self.gpuacct(*arguments, "--by", "rate", "-f", "csv").stdout.splitlines(),
