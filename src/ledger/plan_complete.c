@@ -110,8 +110,7 @@ static int complete_budgets(struct plan *plan, struct error *err)
 		return error_usage(err, "%s has budgets in money; give --rates too",
 				   tables->budgets.path);
 	if (tables->has_grants && key->is_time)
-		return error_set(err,
-				 "%s: a budget for a %s has its dates already; remove from and to",
+		return error_set(err, "%s: budgets by %s cannot be grants; remove from and to",
 				 tables->budgets.path, key->name);
 	return key->spell ? respell_budgets(&tables->budgets, key, err) : 0;
 }

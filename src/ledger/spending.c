@@ -2,18 +2,12 @@
 
 #include "ledger/plan.h"
 
-/*
- * Other time needs no rate. But a report with no filter prices all of its period anyway, and then
- * leaving some out would share the cents in another way than its rows do.
- */
+/* Other use is counted too, since it shares its account's cents, but it needs no rate. */
 static bool is_spending(void *context, struct key_reader *reader, const struct piece *piece)
 {
 	const struct spent *spent = context;
-	const struct rule *budget;
+	const struct rule *budget = budgets_of_piece(reader, piece);
 
-	if (spent->takes_all && piece->window.since >= spent->period.since)
-		return true;
-	budget = budgets_of_piece(reader, piece);
 	return budget &&
 	       (budget->until ? budget->until : piece->window.until) > spent->period.since;
 }
@@ -37,8 +31,10 @@ static void note_outlay(void *context, const struct piece *piece, const struct c
 		*VECTOR_PUSH(&spent->outlays) = (struct outlays){ 0 };
 	outlays = &spent->outlays.items[piece->row];
 	outlays->is_drawn_on |=
-		selection_passes(&spent->people, piece->run->labels, piece->step->era);
-	if (!spent->lists_outlays)
+		selection_passes(&spent->people, piece->run->labels, piece->step->era) &&
+		(share_is_empty(piece->share) ? spent->people.no_type
+					      : spent->people.gpu_types[piece->share->type]);
+	if (!spent->lists_outlays || !is_spending(spent, &spent->tally.reader, piece))
 		return;
 	if (!spent->tally.request.tables->budget_is_cost) {
 		outlay.amount = (double)piece_seconds(piece, RESOURCE_GPU);
@@ -52,7 +48,10 @@ static void note_outlay(void *context, const struct piece *piece, const struct c
 	*VECTOR_PUSH(&outlays->list) = outlay;
 }
 
-/* A filter on the budgets' own key only picks among them, unless it picks a sub-account. */
+/*
+ * A filter on the budgets' own key only picks among them, unless it picks a sub-account. So the
+ * sources need only have what it leaves.
+ */
 static void narrow(struct spent *spent, enum reach reach, const struct question *asked,
 		   const struct plan *plan)
 {
@@ -64,11 +63,11 @@ static void narrow(struct spent *spent, enum reach reach, const struct question 
 	spent->question.filter = filter_without(&asked->filter, ignored & ~own);
 	spent->period = *window;
 	spent->lists_outlays = reach == REACH_GRANT || plan->wants_trend;
-	spent->takes_all =
-		!(filter_facets(&asked->filter) & ~BIT(FACET_CLUSTER)) && !plan->conditions.count;
 	if (reach == REACH_GRANT)
 		*window = (struct window){ plan_grants_reach(plan, *window).since,
 					   question_so_far(asked).until };
+	spent->counted = spent->question;
+	spent->counted.filter = filter_without(&asked->filter, ignored);
 	VECTOR_EACH(condition, &plan->conditions)
 		if (reach == REACH_PERIOD && !key_picks_jobs(condition->key))
 			spent->conditions.items[spent->conditions.count++] = *condition;
@@ -78,7 +77,8 @@ static int count(struct spending *spending, enum reach reach, const struct datas
 		 const struct question *asked, const struct plan *plan, struct error *err)
 {
 	const struct tables *tables = &plan->tables;
-	const struct filter people = filter_without(&asked->filter, ~PEOPLE_FACETS);
+	const struct filter people =
+		filter_without(&asked->filter, ~(PEOPLE_FACETS | budgets_key(tables)->facet));
 	struct spent *spent = &spending->of[reach];
 	const struct tally_request request = {
 		{ { budgets_key(tables), &grant_key }, 1 + tables->has_grants },
@@ -89,7 +89,7 @@ static int count(struct spending *spending, enum reach reach, const struct datas
 		.needs = tables->budget_is_cost ? TALLY_COSTS : 0,
 		.is_unclipped = plan->is_unclipped && reach == REACH_PERIOD,
 		.year_starts = plan->year_starts,
-		.takes = is_spending,
+		.needs_price = is_spending,
 		.watch = note_outlay,
 		.context = spent,
 	};
@@ -100,7 +100,7 @@ static int count(struct spending *spending, enum reach reach, const struct datas
 	if (plan_needs_nodes(plan))
 		node_sizes_make(&spent->nodes, data, &spent->question);
 	selection_make(&spent->people, data, &people, spent->question.period.window);
-	return tally_make(&spent->tally, data, &spent->question, &request, err);
+	return tally_make(&spent->tally, data, &spent->counted, &request, err);
 }
 
 int spending_count(struct spending *spending, const struct dataset *data,

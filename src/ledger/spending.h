@@ -32,7 +32,7 @@ struct outlays {
 
 /* Its question and conditions are views of the report's. */
 struct spent {
-	struct question question;
+	struct question question, counted; /* what the sources must have, and what is added up */
 	struct conditions conditions;
 	struct node_sizes nodes;
 	struct tally tally;
@@ -40,7 +40,6 @@ struct spent {
 	bool lists_outlays;
 	struct selection people; /* those that the report picks */
 	struct window period;	 /* the report's */
-	bool takes_all;		 /* of that period, budgeted or not */
 };
 
 /* All zero is none. It must not move. */

@@ -180,6 +180,8 @@ void dataset_list_known(const struct dataset *data, enum facet facet, struct int
 	intern_add_string(known, UNKNOWN_NAME);
 	add_all_known(known, facet, dataset_names(data, facet));
 	add_all_known(known, facet, &data->known.names[facet]);
+	if (facet == FACET_GPU_TYPE)
+		intern_add_string(known, NO_NAME);
 	if (facet == FACET_ACCOUNT) {
 		intern_add_string(known, "root");
 		add_all_known(known, facet, &data->accounts.names);

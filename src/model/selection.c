@@ -34,7 +34,7 @@ void selection_make(struct selection *selection, const struct dataset *data,
 		.eras = account_tree_eras(&data->accounts, window),
 		.labels = memory_zeroed(count, sizeof(bool)),
 		.gpu_types = memory_zeroed((size_t)set->gpu_types.count + 1, sizeof(bool)),
-		.any_type = filter->names[FACET_GPU_TYPE].count == 0,
+		.no_type = filter_passes(filter, FACET_GPU_TYPE, NO_NAME),
 	};
 	VECTOR_EACH(source, &data->sources)
 		partition_is_optional |= (source->lacks & BIT(FIELD_PARTITION)) != 0;
@@ -68,10 +68,13 @@ int64_t selection_count(const struct selection *selection, const struct run *run
 
 bool selection_has_run(const struct selection *selection, const struct run *run)
 {
-	bool has_type = selection->any_type;
+	const struct allocation *allocation = run_allocation(selection->set, run);
+	bool has_type = !allocation->share_count && selection->no_type;
 
-	for (enum resource resource = 0; resource < RESOURCE_COUNT && !has_type; resource++)
-		has_type = selection_count(selection, run, resource) > 0;
+	for (uint32_t i = 0; i < allocation->share_count; i++)
+		has_type |=
+			selection->gpu_types
+				[selection->set->shares.items[allocation->first_share + i].type];
 	return has_type && selection->labels[run->labels];
 }
 

@@ -156,8 +156,10 @@ static int check_rule(const struct rules *rules, const struct rule *rule, struct
 	    rule->selectors[SELECTOR_SIZE] && !rule->is_factor &&
 	    by_all_but_size(before, rule) == 0 && by_series(before, rule) != 0 &&
 	    rule->size.least <= before->size.most)
-		return refuse_pair(rules, before, rule, "overlaps in size, and so ties, with",
-				   "give them separate ranges", err);
+		return refuse_pair(
+			rules, before, rule, "overlaps in size, and so ties, with",
+			"give them separate ranges, and to move an edge later, split both there",
+			err);
 	return 0;
 }
 
@@ -246,6 +248,16 @@ const struct rule *rules_in_force(const struct rules *rules,
 	rule = &rules->rules.items[series->first];
 	rule += LAST_BEGUN(rule, series->end - series->first, from, instant);
 	return rule->from <= instant ? rule : NULL;
+}
+
+bool rule_meets(const struct rules *rules, const struct rule *rule, struct window period)
+{
+	const struct rule *latest =
+		rules_in_force(rules, rule->selectors, shape_of(rule->selectors), rule->is_factor,
+			       GREATER(rule->from, period.since));
+
+	return latest && latest->from == rule->from && rule->from < period.until &&
+	       windows_meet(budget_window(rule), period);
 }
 
 const struct rule *tables_budget(const struct tables *tables, const char *name,

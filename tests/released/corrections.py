@@ -24,7 +24,7 @@ CORRECTIONS = {
     # Of a budget of 100000 hours, 599.715 were used, and 1.0.0 rounded both halves up.
     r"d59afd1": {"99400.29": "99400.28"},
     # The one total is what the releases gave by account.
-    r"--by run,rate --rates": {"19791.76": "19791.80"},
+    r"--by run,rate --rates": {"19791.80": "19791.76"},
     # The ratios have every digit of a cent that moved. The other formats compare them, as percentages.
     r"--budgets funds.csv": {"\ngpuacct_budget_used_ratio{": "\n# {"},
     # Unknown time is not idle time.

@@ -8,6 +8,9 @@
 /* What reports call a user, a GPU type or any other name that is not known. */
 #define UNKNOWN_NAME "unknown"
 
+/* And a reservation, a WCKey or a GPU type that a run does not have. */
+#define NO_NAME "none"
+
 #define MOST_GPUS_IN_A_JOB 1000000
 #define MOST_GPUS_IN_ALL 100000000
 #define MOST_GPU_TYPES 128

@@ -8,7 +8,7 @@ struct selection {
 	struct instants eras;	  /* in each, no account moves */
 	bool *labels, *gpu_types; /* by number: whether it passes, in some era */
 	bool *era_labels;	  /* the same, era after era */
-	bool any_type;
+	bool no_type;		  /* whether runs that hold no GPU pass */
 };
 
 /* Where a source has no Partition column, runs with no partition pass any -p. */

@@ -14,9 +14,6 @@ enum {
 	SELECTOR_COUNT
 };
 
-/* What reports call a reservation, a WCKey or a GPU type that a run does not have. */
-#define NO_NAME "none"
-
 #define MOST_SIZES 1000
 
 struct size_range {
@@ -102,6 +99,9 @@ int tables_set_zone(struct tables *tables, const struct zone *zone, struct error
 const struct rule *rules_in_force(const struct rules *rules,
 				  const uint32_t selectors[SELECTOR_COUNT], unsigned shape,
 				  bool is_factor, int64_t instant);
+
+/* Whether a rule holds in some of a period. */
+bool rule_meets(const struct rules *rules, const struct rule *rule, struct window period);
 
 /* The first rate of a price, from the last, which is what rules_in_force() gives. */
 const struct rule *price_first_rate(const struct rules *rates, const struct rule *last);

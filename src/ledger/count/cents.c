@@ -53,7 +53,8 @@ static bool add_up(const struct tally *tally, struct portion *parts, size_t coun
 {
 	bool fits = true;
 
-	for (struct portion *part = parts; part < parts + count; part++) {
+	for (size_t i = 0; i < count; i++) {
+		struct portion *part = &parts[i];
 		const uint64_t key[] = { part->account, part->month,
 					 by_first_key ? rows_first_word(tally, part->row) : 0 };
 		bool is_new;
@@ -125,8 +126,8 @@ static void share_out(const struct tally *tally, portions *wholes, struct portio
 	OWNED struct portion **order = memory_resize(NULL, count, sizeof(struct portion *));
 	SCOPED(buffer) key = { 0 };
 
-	VECTOR_EACH(whole, wholes)
-		whole->left = whole->cents;
+	for (size_t i = 0; i < wholes->count; i++)
+		wholes->items[i].left = wholes->items[i].cents;
 	for (size_t i = 0; i < count; i++) {
 		order[i] = &parts[i];
 		round_down(&parts[i]);

@@ -23,6 +23,7 @@ static int choose_unit(const struct run_set *set, const struct run *run,
 {
 	const struct span tres = intern_span(&set->allocations.keys, run->allocation);
 
+	*choice = (struct choice){ terms->units, 0, 1 };
 	for (size_t i = 0; i < terms->unit_count; i++) {
 		const struct rate_unit *unit = &terms->units[i];
 		uint64_t held = run_allocation(set, run)->gpus * TRES_ONE;
@@ -30,8 +31,7 @@ static int choose_unit(const struct run_set *set, const struct run *run,
 		if (strcmp(unit->resource, GPU_RESOURCE) != 0 &&
 		    tres_amount(tres, unit->resource, &held, err) < 0)
 			return -1;
-		if (i == 0 ||
-		    (wide_number)held * choice->size > (wide_number)choice->held * unit->size)
+		if ((wide_number)held * choice->size > (wide_number)choice->held * unit->size)
 			*choice = (struct choice){ unit, held, unit->size };
 	}
 	if (terms->rounds_up)
@@ -89,7 +89,7 @@ static int add_rates(struct charges *charges, const struct piece *piece, const s
 		const struct rate_terms *terms = rule_terms(rule);
 		struct decimal rate = rule->number, least;
 		struct line line = { .quantity = decimal_of(1) };
-		struct choice choice = { 0 };
+		struct choice choice;
 		bool fits = decimal_multiply(&rate, &price->factor);
 
 		if (choose_unit(charges->prices.set, piece->run, terms, &choice, err) < 0)
@@ -181,7 +181,6 @@ int charges_find(struct charges *charges, const struct piece *piece, uint32_t no
 	struct prices *prices = &charges->prices;
 	uint32_t alike[] = { 0, piece->run->allocation, nodes };
 	struct tariff *tariff;
-	bool is_new;
 
 	charges->result.count = 0;
 	if (!window_length(piece->window) ||
@@ -191,9 +190,14 @@ int charges_find(struct charges *charges, const struct piece *piece, uint32_t no
 		return -1;
 	if (!alike[0])
 		return 0;
-	tariff = MAP_ADD(&charges->tariffs, BYTES_OF(alike), &is_new);
-	if (is_new && make_tariff(charges, piece, alike[0], nodes, tariff, err) < 0)
-		return prices_name_run(prices, piece, err);
+	tariff = MAP_FIND(&charges->tariffs, BYTES_OF(alike));
+	if (!tariff) {
+		struct tariff made;
+
+		if (make_tariff(charges, piece, alike[0], nodes, &made, err) < 0)
+			return prices_name_run(prices, piece, err);
+		*(tariff = MAP_ADD(&charges->tariffs, BYTES_OF(alike), NULL)) = made;
+	}
 	return apply(charges, tariff, piece)
 		       ? 0
 		       : error_set(err, "%s: " COST_TOO_LARGE, prices->rates->path);

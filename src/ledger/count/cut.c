@@ -105,12 +105,13 @@ static int add_piece(struct cutter *cutter, struct piece *piece, struct error *e
 	struct charges *charges = &tally->charges;
 
 	if ((piece->kind == PIECE_WAITING && !piece->share->count[RESOURCE_GPU]) ||
-	    (request->takes && !request->takes(request->context, &tally->reader, piece)) ||
 	    !passes(tally, piece, STAGE_PIECE))
 		return 0;
 	if (piece->kind == PIECE_WAITING || !charges->prices.rates)
 		return add_line(cutter, piece, NULL, err);
-	if (charges_find(charges, piece, cutter->nodes, err) < 0)
+	if (charges_find(charges, piece, cutter->nodes, err) < 0 &&
+	    (!request->needs_price ||
+	     request->needs_price(request->context, &tally->reader, piece)))
 		return -1;
 	if (charges->result.count == 0)
 		return piece->kind == PIECE_HELD ? add_line(cutter, piece, NULL, err) : 0;
@@ -182,7 +183,7 @@ static int cut_by_types(struct cutter *cutter, struct piece whole, struct error 
 			return -1;
 		whole.first_gpu += whole.share->count[RESOURCE_GPU];
 	}
-	if (allocation->share_count || whole.kind == PIECE_WAITING || !tally->selection.any_type)
+	if (allocation->share_count || whole.kind == PIECE_WAITING || !tally->selection.no_type)
 		return 0;
 	whole.share = &nothing;
 	whole.kind = PIECE_CHARGE;

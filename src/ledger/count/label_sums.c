@@ -10,7 +10,7 @@ bool label_sums_suffice(const struct tally *tally)
 	const struct tally_request *request = &tally->request;
 
 	return tally->label_rows && !(request->needs & ~(unsigned)TALLY_FOLDING) &&
-	       !request->is_unclipped && !request->conditions->count && !request->takes &&
+	       !request->is_unclipped && !request->conditions->count && !request->watch &&
 	       !request->add && !request->gaps && tally->selection.eras.count == 1;
 }
 

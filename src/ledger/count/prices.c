@@ -158,12 +158,14 @@ int prices_find(struct prices *prices, const struct piece *piece, uint32_t *pric
 		piece->share->count[RESOURCE_GPU] ? 2 : !share_is_empty(piece->share),
 		(uint32_t)piece->step->priced_since,
 	};
-	bool is_new;
-	uint32_t *known = MAP_ADD(&prices->cases, BYTES_OF(alike), &is_new);
+	const uint32_t *known = MAP_FIND(&prices->cases, BYTES_OF(alike));
 
-	if (is_new && learn_case(prices, piece, known, err) < 0)
+	*price = known ? *known : 0;
+	if (known)
+		return 0;
+	if (learn_case(prices, piece, price, err) < 0)
 		return prices_name_run(prices, piece, err);
-	*price = *known;
+	*MAP_ADD(&prices->cases, BYTES_OF(alike), NULL) = *price;
 	return 0;
 }
 

@@ -8,11 +8,16 @@ static struct span identify(const struct tally *tally, const struct cell *cells,
 	const struct keys *keys = &tally->request.keys;
 
 	for (size_t i = 0; i < keys->count; cells += key_width(keys->items[i++])) {
-		if (keys->items[i]->is_per_run)
+		const struct cell *cell = cells;
+
+		/* The row of an unused budget has no run, but its name among the run's cells. */
+		for (size_t j = 0; keys->items[i]->is_per_run && j < key_width(keys->items[i]); j++)
+			cell = cells[j].kind == CELL_UNKNOWN ? cell : &cells[j];
+		if (keys->items[i]->is_per_run && run)
 			words[i] = (uintptr_t)run;
 		else
-			words[i] = cells->kind == CELL_INTEGER ? (uint64_t)cells->integer
-							       : (uintptr_t)cells->text;
+			words[i] = cell->kind == CELL_INTEGER ? (uint64_t)cell->integer
+							      : (uintptr_t)cell->text;
 	}
 	return (struct span){ (const char *)words, keys->count * sizeof(*words) };
 }
@@ -76,11 +81,10 @@ void tally_add_row(struct tally *tally, const struct cell *keys, const struct st
 	struct cell own[MOST_KEY_CELLS], *cell = own;
 
 	memcpy(own, keys, tally->width * sizeof(*own));
-	VECTOR_EACH(key, &tally->request.keys) {
-		if (cell->kind == CELL_TEXT)
-			cell->text = key_text(&tally->reader, *key, cell->text);
-		cell += key_width(*key);
-	}
+	VECTOR_EACH(key, &tally->request.keys)
+		for (size_t i = 0; i < key_width(*key); i++, cell++)
+			if (cell->kind == CELL_TEXT && !(*key)->is_price)
+				cell->text = key_text(&tally->reader, *key, cell->text);
 	if (tally->quantity_cell)
 		own[tally->quantity_cell].text = NO_QUANTITY;
 	add_row(tally, own, step, NULL);

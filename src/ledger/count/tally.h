@@ -38,10 +38,10 @@ struct tally_request {
 	struct allotments *allotments;
 	const char *payer;
 
-	/* Optional. Only the pieces that takes() counts; add() gets them in place of the rows. */
-	bool (*takes)(void *context, struct key_reader *reader, const struct piece *piece);
+	/* Optional. Other pieces may lack a price. add() gets all in place of the rows. */
+	bool (*needs_price)(void *context, struct key_reader *reader, const struct piece *piece);
 	void (*add)(void *context, const struct piece *piece);
-	/* It sees each piece once that has its row, with what it pays or NULL. It needs takes(). */
+	/* It sees each piece once that has its row, with what it pays or NULL. */
 	void (*watch)(void *context, const struct piece *piece, const struct charge *charge);
 	void *context;
 };

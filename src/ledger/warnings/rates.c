@@ -2,18 +2,6 @@
 #include "gpuacct/slurm/resources.h"
 #include "ledger/warnings/warnings.h"
 
-static bool is_in_force(const struct rules *rates, const struct rule *rule, struct window period)
-{
-	unsigned shape = 0;
-
-	for (size_t i = 0; i < SELECTOR_COUNT; i++)
-		shape |= rule->selectors[i] ? BIT(i) : 0;
-	return rule->from < period.until &&
-	       rules_in_force(rates, rule->selectors, shape, rule->is_factor,
-			      GREATER(rule->from, period.since))
-			       ->from == rule->from;
-}
-
 static bool is_held_by_any(const struct run_set *set, const char *resource)
 {
 	struct error unused;
@@ -32,7 +20,7 @@ static void warn_of_units(const struct tally *tally, const struct rules *rates,
 
 	intern_add_string(&tried, GPU_RESOURCE);
 	VECTOR_EACH(rule, &rates->rules) {
-		if (!rule->terms || !is_in_force(rates, rule, tally->question->period.window))
+		if (!rule->terms || !rule_meets(rates, rule, tally->question->period.window))
 			continue;
 		for (size_t i = 0; i < rule->terms->unit_count; i++) {
 			const struct rate_unit *unit = &rule->terms->units[i];
@@ -47,6 +35,7 @@ static void warn_of_units(const struct tally *tally, const struct rules *rates,
 	}
 }
 
+/* These come and go, so a slip shows only where some job has a name that no row has. */
 static void warn_of_labels(const struct tally *tally, const struct rules *rates, size_t selector,
 			   struct warnings *warnings)
 {
@@ -54,14 +43,18 @@ static void warn_of_labels(const struct tally *tally, const struct rules *rates,
 	const struct intern *values = &tally->data->runs.values[label];
 	OWNED bool *is_known = memory_zeroed((size_t)rates->names.count + 1, sizeof(*is_known));
 
-	is_known[0] = true;
-	for (uint32_t id = 0; id <= values->count; id++)
-		is_known[rules_find_name(rates, label_shown(label, intern_string(values, id)))] =
-			true;
+	for (uint32_t id = 1; id <= values->count; id++) {
+		const char *value = label_shown(label, intern_string(values, id));
+
+		is_known[rules_find_name(rates, value)] |= strcmp(value, NO_NAME) != 0;
+	}
+	if (!is_known[0])
+		return;
+	is_known[rules_find_name(rates, NO_NAME)] = true;
 	VECTOR_EACH(rule, &rates->rules) {
 		const uint32_t name = rule->selectors[selector];
 
-		if (is_known[name] || !is_in_force(rates, rule, tally->question->period.window))
+		if (is_known[name] || !rule_meets(rates, rule, tally->question->period.window))
 			continue;
 		warnings_add(warnings, WARNING_FILTER_UNMATCHED, 1, "%s %s at %s:%zu",
 			     selector_key(selector), intern_string(&rates->names, name),

@@ -61,8 +61,8 @@ static void warn_of_run(struct run_doubts *doubts, const struct run *run, int64_
 			       ", which is over a day past its time limit, and still counts");
 	if (tally->request.is_unclipped && gpus && outside_s > 0)
 		run_doubts_add(doubts, run, WARNING_UNCLIPPED, gpus * outside_s, "");
-	if (selection_count(selection, run, RESOURCE_SHARD) ||
-	    selection_count(selection, run, RESOURCE_MPS))
+	if (!tally_charges_run(tally, run) && (selection_count(selection, run, RESOURCE_SHARD) ||
+					       selection_count(selection, run, RESOURCE_MPS)))
 		run_doubts_add(doubts, run, WARNING_FRACTIONAL_GPUS, 0, "");
 }
 

@@ -62,13 +62,7 @@ static void warn_about_rule(struct warnings *warnings, const struct rules *rules
 /* Next year's price may name what is not there yet, and a capacity of 0 what is no longer. */
 static bool has_a_say(const struct tally *tally, const struct rules *rules, const struct rule *rule)
 {
-	const struct window period = tally->question->period.window;
-	const struct rule *next = rule + 1;
-	const bool is_over = next < rules->rules.items + rules->rules.count &&
-			     next->from <= period.since && next->is_factor == rule->is_factor &&
-			     memcmp(next->selectors, rule->selectors, sizeof(rule->selectors)) == 0;
-
-	return rule->from < period.until && !is_over && windows_meet(budget_window(rule), period) &&
+	return rule_meets(rules, rule, tally->question->period.window) &&
 	       (rules != &tally->request.tables->capacity || rule->gpus);
 }
 

@@ -336,7 +336,7 @@ class Grants(BudgetCase):
             self.write("budgets.csv", GRANT + rows)
             self.refused("2025-03", "--budgets", "budgets.csv", saying=saying)
         for table, saying in [("account,gpu_hours,from\nart,1,2025-01\n", "from and to"),
-                              ("month,gpu_hours,from,to\n2025-03,1,2025-01,2025-12\n", "has its dates")]:
+                              ("month,gpu_hours,from,to\n2025-03,1,2025-01,2025-12\n", "cannot be grants")]:
             self.write("budgets.csv", table)
             self.refused("2025-03", "--budgets", "budgets.csv", saying=saying)
         self.assertEqual(self.calls("sacct"), [])

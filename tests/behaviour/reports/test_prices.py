@@ -107,6 +107,13 @@ class Policies(PricedCase):
         self.assertEqual(self.table("gpu_type cost", *arguments, "--by", "gpu-type"), ["a 1.00", "b 4.00", "none 2.00"])
         self.assertEqual(self.table("node cost", *arguments, "--by", "node"), ["n1 5.00", "n2 1.00", "n3 1.00"])
         self.assertEqual(self.table("cost", *arguments, "--gpu-type", "b"), ["4.00"])
+        self.assertEqual(self.table("cost", *arguments, "--gpu-type", "none", "-w", "none"), ["2.00"])
+        self.assertEqual(self.table("cost", "-r", "none", "--rates", "rates.csv"), ["2.00"])
+
+    def test_shards_are_a_warning_only_where_they_are_free(self):
+        for per, warnings in ("gpu", ["fractional-gpus"]), ("gpu or 8 shard", []):
+            arguments = self.arguments("rate,per\n1,%s\n" % per, [run(MAR, HOUR, tres="cpu=1,gres/shard=2")])
+            self.assertEqual(codes(self.report(*arguments)), warnings)
 
     def test_prices_that_tie_are_no_error_for_a_run_that_neither_charges(self):
         rates = "user,qos,rate,per\nbob,,1,gpu\n,normal,2,%s\n"
@@ -150,6 +157,22 @@ class OneTotal(PricedCase):
             self.assertEqual(self.table("user cost", *self.arguments("rate,per\n1,%d cpu\n" % cpus, runs)),
                              ["user0 0.01"] + ["user%d 0.00" % number for number in range(1, cpus)])
 
+    def test_a_balance_has_the_cents_of_the_bills_whoever_is_picked(self):
+        """Each month ann's 0.44 cents and bob's 0.42 make one cent, which is hers."""
+        runs = [run(start, seconds, user=user) for start in (FEB, MAR) for user, seconds in (("ann", 16), ("bob", 15))]
+        for table, period in [("user,cost\nann,1\n", "2025"),
+                              ("user,cost,from,to\nann,1,2025-01,2025-12\n", "2025-03")]:
+            self.write("budgets.csv", table)
+            for pick in [], ["-u", "ann"]:
+                arguments = *self.arguments("rate\n1\n", runs, period), "--budgets", "budgets.csv", *pick
+                self.assertIn("ann 0.98", self.table("user budget_remaining", *arguments))
+
+    def test_unused_budgets_keep_their_names_in_a_list_of_runs(self):
+        self.write("budgets.csv", "user,cost\nann,5\nyan,6\nzed,7\n")
+        self.assertEqual(self.table("job user budget_remaining", *self.arguments("rate\n1\n", [run(MAR, HOUR)]),
+                                    "--budgets", "budgets.csv", "--by", "run"),
+                         ["- yan 6.00", "- zed 7.00", "1 ann 4.00"])
+
     def test_each_account_and_month_is_rounded_apart(self):
         runs = [run(start, 18, account=account) for start in (FEB, MAR) for account in ("bio", "geo")]
         self.assertEqual(self.table("cost", *self.arguments("rate\n1\n", runs, "2025-Q1")), ["0.04"])
@@ -192,9 +215,11 @@ class Sources(PricedCase):
         for rates, named in [("rate,per\n1,gpu or 5 gres/nvem\n", "per 5 gres/nvem at rates.csv:2"),
                              ("rate,wckey\n1,\n2,w\n", "wckey w at rates.csv:3"),
                              ("rate,reservation\n1,\n2,clas\n", "reservation clas at rates.csv:3")]:
-            warning, = self.report(*self.arguments(rates, [run(MAR, HOUR)]))["warnings"]
+            warning, = self.report(*self.arguments(rates, [run(MAR, HOUR, wckey="v", reservation="class")]))["warnings"]
             self.assertEqual(warning["code"], "filter-unmatched")
             self.assertIn(named, warning["message"])
+        for rates in "rate,reservation\n1,\n2,idle\n", "rate,wckey\n1,none\n2,w\n", "rate,gpu_type\n1,\n2,none\n":
+            self.assertEqual(codes(self.report(*self.arguments(rates, [run(MAR, HOUR, wckey="*")]))), [], rates)
         replaced = "from,rate,per\n,1,gres/old\n,1,gpu\n2025-02,1,cpu\n2025-04,1,gres/new\n"
         self.assertEqual(codes(self.report(*self.arguments(replaced, [run(MAR, HOUR)]))), [])
 
