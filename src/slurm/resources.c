@@ -94,9 +94,9 @@ int tres_parse(struct span text, struct holding *holding, struct error *err)
 static bool parse_amount(struct span text, bool is_memory, uint64_t *amount)
 {
 	static const char suffixes[] = "kmgtp";
-	const char *suffix =
-		text.len ? memchr(suffixes, to_lower(text.ptr[text.len - 1]), strlen(suffixes))
-			 : NULL;
+	const char *suffix = text.len && is_letter(text.ptr[text.len - 1])
+				     ? strchr(suffixes, to_lower(text.ptr[text.len - 1]))
+				     : NULL;
 	const unsigned power = suffix ? (unsigned)(suffix - suffixes) + 1 : is_memory * 2U;
 	struct decimal number;
 
