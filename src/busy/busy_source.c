@@ -2,7 +2,6 @@
 
 #include "busy/prometheus.h"
 #include "busy/server.h"
-#include "gpuacct/busy/claims.h"
 #include "gpuacct/busy/records.h"
 #include "gpuacct/model/run_readings.h"
 
@@ -39,7 +38,6 @@ int busy_source_read(struct busy_source *source, struct window window, struct ru
 		     struct error *err)
 {
 	SCOPED(reading_set) known = set->readings;
-	bool has_new;
 	int result;
 
 	VECTOR_EACH(run, &set->runs) {
@@ -56,13 +54,11 @@ int busy_source_read(struct busy_source *source, struct window window, struct ru
 	if (source->server)
 		reading_set_supersede(&known, &set->readings);
 	run_readings_prune(set);
-	has_new = set->readings.readings.count > 0;
+	source->has_readings |= set->readings.readings.count > 0;
 	if (known.readings.count) {
 		reading_set_move(&set->readings, &known);
 		reading_set_tidy(&set->readings);
 	}
-	claims_sift(set, &source->doubt);
-	source->has_readings |= has_new && set->readings.readings.count;
 	return result;
 }
 
@@ -73,11 +69,6 @@ bool busy_source_is_amiss(const struct busy_source *source, struct error *note)
 				"them; ask Slurm, or save them again with -w");
 	else if (source->has_readings || !source->has_runs)
 		return false;
-	else if (*source->doubt.text)
-		error_set(note,
-			  "every reading may be another job's: %s; check the prolog and epilog "
-			  "that label the GPUs",
-			  source->doubt.text);
 	else if (*source->other_cluster)
 		error_set(note,
 			  "Prometheus at %s has these jobs under cluster=\"%s\"; the label must be "

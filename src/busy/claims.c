@@ -7,8 +7,7 @@
 #include "gpuacct/model/run_readings.h"
 #include "gpuacct/slurm/hostlist.h"
 
-/* A reading's beginning or end, as a claim by one member of a group: a run's GPU, or a GPU's job.
- */
+/* A reading's beginning or end, as a claim by a member of a group: a run's GPU, or a GPU's job. */
 struct claim_edge {
 	uint32_t group, at;
 	uint32_t member, reading; /* the second is a place in the set */
@@ -32,9 +31,8 @@ struct sieve {
 	struct claim_edges of_run, of_gpus;
 	struct intern gpus; /* numbers the groups of `of_gpus` */
 	uint32_t *open;	    /* by member; all zero between sweeps */
-	bool *is_dropped;   /* by reading */
 	struct error *why;
-	bool has_dropped;
+	size_t doubts;
 };
 
 static uint32_t place_of(const struct sieve *sieve, const struct reading *reading)
@@ -42,13 +40,15 @@ static uint32_t place_of(const struct sieve *sieve, const struct reading *readin
 	return (uint32_t)(reading - sieve->set->readings.readings.items);
 }
 
-static void drop(struct sieve *sieve, uint32_t place, const char *reason)
+static void doubt(struct sieve *sieve, uint32_t place, const char *reason)
 {
-	const struct reading_set *readings = &sieve->set->readings;
-	const struct reading *reading = &readings->readings.items[place];
+	struct reading_set *readings = &sieve->set->readings;
+	struct reading *reading = &readings->readings.items[place];
 	SCOPED(buffer) job = { 0 };
 	struct error why;
 
+	if (reading->is_doubtful)
+		return;
 	if (reading->job_name)
 		buffer_add(&job, intern_span(&readings->names, reading->job_name));
 	else
@@ -56,9 +56,9 @@ static void drop(struct sieve *sieve, uint32_t place, const char *reason)
 	error_set(&why, "job %.*s has its label on GPU %.*s, %s", SPAN_SHOWN(buffer_span(&job)),
 		  SPAN_SHOWN(intern_span(&readings->names, reading->gpu)), reason);
 	log_debug("unmeasured from @%" PRIu32 ": %s", reading->since, why.text);
-	if (!sieve->has_dropped)
+	if (!sieve->doubts++)
 		*sieve->why = why;
-	sieve->is_dropped[place] = sieve->has_dropped = true;
+	reading->is_doubtful = true;
 }
 
 static void add_claim(struct claim_edges *edges, uint32_t group, uint32_t member, uint32_t reading,
@@ -81,9 +81,9 @@ static int by_group_then_time(const void *left, const void *right)
 	return a->at != b->at ? COMPARE(a->at, b->at) : COMPARE(a->since, b->since);
 }
 
-/* Drop the readings that meet a time in which their group has too many members. Empties `edges`. */
-static void drop_crowded(struct sieve *sieve, struct claim_edges *edges, size_t most,
-			 const char *reason)
+/* Doubt each reading that meets a time when its group has too many members. Empties `edges`. */
+static void doubt_crowded(struct sieve *sieve, struct claim_edges *edges, size_t most,
+			  const char *reason)
 {
 	uint32_t crowded_until = 0;
 	size_t members = 0;
@@ -98,7 +98,7 @@ static void drop_crowded(struct sieve *sieve, struct claim_edges *edges, size_t 
 		crowded_until = members > most ? edge->at : crowded_until;
 		members -= --sieve->open[edge->member] == 0;
 		if (crowded_until > edge->since)
-			drop(sieve, edge->reading, reason);
+			doubt(sieve, edge->reading, reason);
 	}
 	edges->list.count = 0;
 }
@@ -121,8 +121,8 @@ static uint32_t node_of(struct sieve *sieve, const struct reading *reading)
 }
 
 /* A name that is no node's, as a pod's or an address, may stand for a node that none names. */
-static void drop_elsewhere(struct sieve *sieve, const struct run *run,
-			   const struct reading *const *readings, size_t count)
+static void doubt_elsewhere(struct sieve *sieve, const struct run *run,
+			    const struct reading *const *readings, size_t count)
 {
 	struct error unused;
 
@@ -141,7 +141,7 @@ static void drop_elsewhere(struct sieve *sieve, const struct run *run,
 		const uint32_t node = node_of(sieve, readings[i]);
 
 		if (node ? sieve->marks[node].is_listed != sieve->mark : !sieve->unnamed)
-			drop(sieve, place_of(sieve, readings[i]), "which is on none of its nodes");
+			doubt(sieve, place_of(sieve, readings[i]), "which is on none of its nodes");
 	}
 }
 
@@ -163,19 +163,19 @@ static void try_run(struct sieve *sieve, const struct run *run,
 	const uint32_t job =
 		(uint32_t)reading_set_find(all, readings[0]->job, readings[0]->job_name);
 
-	drop_elsewhere(sieve, run, readings, count);
+	doubt_elsewhere(sieve, run, readings, count);
 	for (size_t i = 0; i < count; i++)
-		if (!sieve->is_dropped[place_of(sieve, readings[i])])
+		if (!readings[i]->is_doubtful)
 			add_claim(&sieve->of_run, 0, readings[i]->gpu, place_of(sieve, readings[i]),
 				  window_overlap(reading_window(readings[i]), run_window(run)));
-	drop_crowded(sieve, &sieve->of_run, run_allocation(sieve->set, run)->gpus,
-		     "and on more GPUs than it held");
+	doubt_crowded(sieve, &sieve->of_run, run_allocation(sieve->set, run)->gpus,
+		      "and on more GPUs than it held");
 
 	/* jobstats gives the slices of a card one name, so there two jobs may rightly share it. */
 	if (strcmp(intern_string(&all->names, readings[0]->origin), "jobstats") == 0)
 		return;
 	for (size_t i = 0; i < count; i++)
-		if (!sieve->is_dropped[place_of(sieve, readings[i])])
+		if (!readings[i]->is_doubtful)
 			add_claim(&sieve->of_gpus, number_gpu(sieve, run, readings[i]), job,
 				  place_of(sieve, readings[i]),
 				  window_overlap(reading_window(readings[i]), run_window(run)));
@@ -191,7 +191,7 @@ static int by_origin(const void *left, const void *right)
 static void try_runs(struct sieve *sieve)
 {
 	const struct run_set *set = sieve->set;
-	SCOPED(run_readings) list = { 0 };
+	SCOPED(run_readings) list = { .takes_doubtful = true };
 
 	VECTOR_EACH(run, &set->runs) {
 		run_readings_find(&list, &set->readings, set, run, ALL_TIME);
@@ -205,34 +205,27 @@ static void try_runs(struct sieve *sieve)
 				try_run(sieve, run, found + first, end - first);
 		}
 	}
-	drop_crowded(sieve, &sieve->of_gpus, 1, "as has another job at the same time");
+	doubt_crowded(sieve, &sieve->of_gpus, 1, "as has another job at the same time");
 }
 
 bool claims_sift(struct run_set *set, struct error *why)
 {
-	struct reading_set *readings = &set->readings;
+	const struct reading_set *readings = &set->readings;
 	const size_t count = readings->readings.count;
 	struct sieve sieve = { set, .why = why };
-	size_t kept = 0;
 
 	if (!count)
 		return false;
 	known_nodes_make(&sieve.nodes, set);
 	sieve.marks = memory_zeroed((size_t)sieve.nodes.names.count + 1, sizeof(*sieve.marks));
 	sieve.open = memory_zeroed(count + readings->names.count + 1, sizeof(*sieve.open));
-	sieve.is_dropped = memory_zeroed(count, sizeof(*sieve.is_dropped));
 	try_runs(&sieve);
-	for (size_t i = 0; i < count; i++)
-		if (!sieve.is_dropped[i])
-			readings->readings.items[kept++] = readings->readings.items[i];
-	readings->readings.count = kept;
 
 	known_nodes_release(&sieve.nodes);
 	intern_release(&sieve.gpus);
 	free(sieve.marks);
 	free(sieve.open);
-	free(sieve.is_dropped);
 	free(sieve.of_run.list.items);
 	free(sieve.of_gpus.list.items);
-	return sieve.has_dropped;
+	return sieve.doubts == count;
 }

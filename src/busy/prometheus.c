@@ -27,13 +27,9 @@ struct job_run {
 	const struct run *run;
 };
 
-struct part_key {
-	uint32_t run, device; /* places in the reader's lists */
-};
-
 /* One GPU's part in a run, in the hour at hand. */
 struct gpu_part {
-	struct part_key key;
+	uint32_t run, device; /* places in the reader's lists. The second gives the name */
 	struct samples of[METRIC_COUNT];
 };
 
@@ -157,12 +153,22 @@ static struct window own_time(const struct sample_reader *reader, size_t place)
 	return (struct window){ run->begin + reader->scraped.exporter->lag_s, run->end };
 }
 
+/* It must not depend on the order of a reply, or the next answer would not replace this one. */
+static bool has_better_name(const struct scraped_device *a, const struct scraped_device *b)
+{
+	return a->has_known_node != b->has_known_node ? a->has_known_node
+						      : strcmp(a->name, b->name) < 0;
+}
+
 static struct gpu_part *part_of(struct sample_reader *reader, size_t place, uint32_t device)
 {
-	const struct part_key key = { (uint32_t)place, device };
-	struct gpu_part *part = MAP_ADD(&reader->parts, BYTES_OF(key), NULL);
+	const uint32_t key[] = { (uint32_t)place, device_at(reader, device)->gpu };
+	bool is_new;
+	struct gpu_part *part = MAP_ADD(&reader->parts, BYTES_OF(key), &is_new);
 
-	part->key = key;
+	part->run = key[0];
+	if (is_new || has_better_name(device_at(reader, device), device_at(reader, part->device)))
+		part->device = device;
 	return part;
 }
 
@@ -277,31 +283,33 @@ static int read_job(struct sample_reader *reader, const struct hour_tally *talli
 	return 0;
 }
 
-/* Two devices of a run that have one name are told apart, so that both are seen to claim it. */
+/* Two GPUs that have one name are told apart, as where every node calls itself localhost. */
 static void add_readings(struct sample_reader *reader)
 {
 	struct reading_set *set = &reader->set->readings;
-	SCOPED(intern) taken = { 0 };
+	MAP(uint32_t) owners = { 0 }; /* by cluster and name */
 	SCOPED(buffer) name = { 0 };
 
 	VECTOR_EACH(part, &reader->parts) {
-		const struct run *run = reader->runs.items[part->key.run].run;
+		const struct run *run = reader->runs.items[part->run].run;
+		const struct scraped_device *device = device_at(reader, part->device);
 		struct reading reading = run_readings_blank(reader->set, run);
-		const uint32_t count = taken.count;
+		const uint32_t key[] = { reading.cluster,
+					 intern_add_string(&set->names, device->name) };
+		uint32_t *owner = MAP_ADD(&owners, BYTES_OF(key), NULL);
 
+		*owner = *owner ? *owner : device->gpu;
 		buffer_reset(&name);
-		buffer_add_string(&name, device_at(reader, part->key.device)->name);
+		buffer_add_string(&name, device->name);
+		if (*owner != device->gpu)
+			buffer_printf(&name, "~%u", (unsigned)device->gpu);
 		reading.gpu = intern_add(&set->names, buffer_span(&name));
-		if (intern_add(&taken, BYTES_OF(((uint32_t[]){ part->key.run, reading.gpu }))) <=
-		    count) {
-			buffer_printf(&name, "~%u", (unsigned)part->key.device);
-			reading.gpu = intern_add(&set->names, buffer_span(&name));
-		}
 		reading.origin = intern_add_string(&set->names, reader->scraped.exporter->name);
 		reading.since = run->begin;
-		samples_fill(part->of, reader->hour, own_time(reader, part->key.run), &reading);
+		samples_fill(part->of, reader->hour, own_time(reader, part->run), &reading);
 		*VECTOR_PUSH(&set->readings) = reading;
 	}
+	MAP_RELEASE(&owners);
 	MAP_RELEASE(&reader->parts);
 }
 

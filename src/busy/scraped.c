@@ -42,7 +42,9 @@ bool scraped_identify(struct scraped *scraped, const json_t *series, enum metric
 					 .cluster_name =
 						 keep_label(scraped, series, "cluster_name") };
 	const bool is_slice = *slice || is_amd_partition(series);
+	const char *serial = promql_label(series, exporter->serial_label);
 	SCOPED(buffer) text = { 0 };
+	struct span node;
 	struct scraped_device *device;
 	bool is_new;
 	int64_t job;
@@ -50,15 +52,22 @@ bool scraped_identify(struct scraped *scraped, const json_t *series, enum metric
 	if (!span_to_number(span_of(promql_label(series, exporter->job_label)), &job) || job == 0 ||
 	    job > UINT32_MAX || (is_slice && exporter->metrics[kind].is_of_card))
 		return false;
-	buffer_add(&text, find_node(scraped, series));
+	node = find_node(scraped, series);
+	buffer_add(&text, node);
 	buffer_printf(&text, ":%s%s%s", promql_label(series, exporter->gpu_label),
 		      *slice ? "." : "", slice);
 	labels.name = intern_keep(&scraped->texts, buffer_span(&text));
-	buffer_printf(&text, "\n%s\n%s\n%s", labels.cluster, labels.cluster_name,
-		      promql_label(series, exporter->serial_label));
+	buffer_printf(&text, "\n%s\n%s\n%s", labels.cluster, labels.cluster_name, serial);
 	device = MAP_ADD(&scraped->list, buffer_span(&text), &is_new);
-	if (is_new)
+	if (is_new) {
+		/* NVIDIA's UUID is one GPU's alone, which a serial number need not be. */
+		if (span_starts(span_of(serial), "GPU-") || span_starts(span_of(serial), "MIG-"))
+			labels.gpu = intern_add_string(&scraped->texts, text.data + node.len);
+		else
+			labels.gpu = intern_add(&scraped->texts, buffer_span(&text));
+		labels.has_known_node = known_nodes_find(scraped->nodes, node);
 		*device = labels;
+	}
 	*found = (struct labelled){ (uint32_t)job, (uint32_t)(device - scraped->list.items) };
 	return true;
 }

@@ -9,6 +9,8 @@
 struct scraped_device {
 	const char *name; /* NODE:INDEX, and .INSTANCE for a slice of MIG */
 	const char *cluster, *cluster_name;
+	uint32_t gpu; /* the same for one GPU that is scraped under several names */
+	bool has_known_node;
 	int64_t interval_ms; /* between its scrapes when last seen, or 0 */
 };
 

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "gpuacct/base/place.h"
+#include "gpuacct/busy/claims.h"
 #include "gpuacct/dump/dump.h"
 #include "gpuacct/model/loss.h"
 #include "gpuacct/model/merge.h"
@@ -109,15 +110,18 @@ int overwrite_check_runs(const struct settings *settings, const struct dataset *
 					.zone = question->zone };
 	bool is_source = is_read(settings, settings->dump);
 	SCOPED(dataset) old = { 0 };
+	struct error unused;
 	struct stat status;
 
 	if (!settings->dump || settings->replace || stat(settings->dump, &status) < 0 ||
 	    !S_ISREG(status.st_mode) || (!is_source && dump_version_of(settings->dump) == 0))
 		return 0;
 	if (read_paths(&settings->dump, 1, &reading, &old, err) == 0 &&
-	    merge_dataset(&old, err) == 0 &&
-	    (is_source ? loss_find_any : loss_find_runs)(&old, data, question, err) == 0)
-		return 0;
+	    merge_dataset(&old, err) == 0) {
+		claims_sift(&old.runs, &unused);
+		if ((is_source ? loss_find_any : loss_find_runs)(&old, data, question, err) == 0)
+			return 0;
+	}
 	error_prefix(err, "-w %s would lose what is there, and is left as it is", settings->dump);
 	return error_advise(err, "write to another file, or give --replace");
 }

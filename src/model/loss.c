@@ -68,19 +68,42 @@ static int find_runs(const struct dataset *old, const struct dataset *data,
 	return 0;
 }
 
-/* The seconds that a run's readings know of, counting busy time and energy apart. */
-static int64_t seconds_known(struct run_readings *list, const struct reading_set *readings,
-			     const struct run_set *set, const struct run *run, struct window window)
+/* The seconds that the listed readings know of, counting busy time and energy apart. */
+static int64_t seconds_known(const struct run_readings *list, struct window window)
 {
 	int64_t known_s = 0;
 
-	run_readings_find(list, readings, set, run, window);
 	VECTOR_EACH(found, &list->found) {
-		struct work work = reading_part(*found, window_overlap(window, run_window(run)));
+		struct work work = reading_part(*found, window);
 
 		known_s += work.measured_s + work.metered_s + (work.peak_memory > 0);
 	}
 	return known_s;
+}
+
+/* Whether one of the listed readings is of an exporter that has answered again. */
+static bool is_told_anew(const struct run_readings *list, const struct reading_set *old,
+			 const struct reading_set *fresh)
+{
+	VECTOR_EACH(found, &list->found)
+		if (intern_find(&fresh->names, intern_span(&old->names, (*found)->origin)))
+			return true;
+	return false;
+}
+
+/* Doubt costs nothing: an old reading in doubt is not missed, and a new one was still found. */
+static bool has_less(const struct reading_set *old, const struct run_set *set,
+		     const struct run *run, struct window window)
+{
+	SCOPED(run_readings) before = { 0 }, now = { .takes_doubtful = true };
+	int64_t slack_s = 0;
+
+	window = window_overlap(window, run_window(run));
+	run_readings_find(&before, old, set, run, window);
+	run_readings_find(&now, &set->readings, set, run, window);
+	if (is_told_anew(&before, old, &set->readings))
+		slack_s = 2 * READING_SLACK_S * run_allocation(set, run)->gpus;
+	return seconds_known(&before, window) > seconds_known(&now, window) + slack_s;
 }
 
 /* A dump that is read passes its readings on. One that is only replaced does not. */
@@ -89,15 +112,13 @@ static int find_readings(const struct dataset *old, const struct dataset *data,
 {
 	const struct window window = question_so_far(question);
 	const struct run_set *set = &data->runs;
-	SCOPED(run_readings) list = { 0 };
 	SCOPED(selection) written = { 0 };
 	int64_t lost = 0;
 
 	selection_make(&written, data, &question->filter, ALL_TIME);
 	VECTOR_EACH(run, &set->runs)
 		lost += selection_has_run(&written, run) &&
-			seconds_known(&list, &old->runs.readings, set, run, window) >
-				seconds_known(&list, &set->readings, set, run, window);
+			has_less(&old->runs.readings, set, run, window);
 	if (lost)
 		return error_set(err,
 				 "the busy time of %" PRId64

@@ -2,9 +2,7 @@
 
 #include "gpuacct/base/decimal.h"
 #include "gpuacct/base/map.h"
-
-/* More than a new answer leaves out at the two ends of a run. */
-#define SUPERSEDING_SLACK_S (5 * MINUTE_S)
+#include "gpuacct/base/windows.h"
 
 bool reading_is_possible(const struct reading *reading)
 {
@@ -67,35 +65,43 @@ void reading_set_move(struct reading_set *set, struct reading_set *from)
 	reading_set_release(from);
 }
 
-struct job_hour {
-	uint32_t origin, cluster, job, hour;
+struct gpu_hour {
+	uint32_t origin, cluster, gpu, job, hour;
 };
 
-/* With the names of another set, in which one that it lacks is the number of none. */
-static struct job_hour job_hour_of(const struct reading *reading, const struct intern *own,
-				   const struct intern *names)
+/* What follows a ~ only tells two GPUs of one name apart, and differs from answer to answer. */
+static struct gpu_hour gpu_hour_of(const struct reading *reading, const struct intern *own,
+				   struct intern *names)
 {
-	const uint32_t cluster = intern_find(names, intern_span(own, reading->cluster));
+	const char *gpu = intern_string(own, reading->gpu);
 
-	return (struct job_hour){ intern_find(names, intern_span(own, reading->origin)),
-				  cluster || !reading->cluster ? cluster : UINT32_MAX, reading->job,
+	return (struct gpu_hour){ intern_add(names, intern_span(own, reading->origin)),
+				  intern_add(names, intern_span(own, reading->cluster)),
+				  intern_add(names, span_between(gpu, gpu + strcspn(gpu, "~"))),
+				  reading->job,
 				  (reading->since + (reading->until - reading->since) / 2) /
 					  HOUR_S };
 }
 
+struct told_hour {
+	struct window window; /* another attempt in the hour may not have been asked about */
+	uint32_t measured, metered;
+};
+
 void reading_set_supersede(struct reading_set *old, struct reading_set *fresh)
 {
-	MAP(struct work) hours = { 0 };
+	MAP(struct told_hour) hours = { 0 };
+	SCOPED(intern) names = { 0 };
 	size_t kept = 0;
 
 	VECTOR_EACH(reading, &fresh->readings) {
 		if (old->readings.count) {
-			const struct job_hour key =
-				job_hour_of(reading, &fresh->names, &fresh->names);
-			struct work *most = MAP_ADD(&hours, BYTES_OF(key), NULL);
+			const struct gpu_hour key = gpu_hour_of(reading, &fresh->names, &names);
+			struct told_hour *told = MAP_ADD(&hours, BYTES_OF(key), NULL);
 
-			most->measured_s = GREATER(most->measured_s, reading->measured);
-			most->metered_s = GREATER(most->metered_s, reading->metered);
+			told->window = window_around(told->window, reading_window(reading));
+			told->measured = GREATER(told->measured, reading->measured);
+			told->metered = GREATER(told->metered, reading->metered);
 		}
 		if (reading->measured || reading->metered || reading->peak_memory)
 			fresh->readings.items[kept++] = *reading;
@@ -103,11 +109,12 @@ void reading_set_supersede(struct reading_set *old, struct reading_set *fresh)
 	fresh->readings.count = kept;
 	kept = 0;
 	VECTOR_EACH(reading, &old->readings) {
-		const struct job_hour key = job_hour_of(reading, &old->names, &fresh->names);
-		const struct work *most = MAP_FIND(&hours, BYTES_OF(key));
+		const struct gpu_hour key = gpu_hour_of(reading, &old->names, &names);
+		const struct told_hour *told = MAP_FIND(&hours, BYTES_OF(key));
 
-		if (!most || reading->measured > most->measured_s + SUPERSEDING_SLACK_S ||
-		    reading->metered > most->metered_s + SUPERSEDING_SLACK_S)
+		if (!told || !windows_meet(told->window, reading_window(reading)) ||
+		    reading->measured > told->measured + READING_SLACK_S ||
+		    reading->metered > told->metered + READING_SLACK_S)
 			old->readings.items[kept++] = *reading;
 	}
 	old->readings.count = kept;
@@ -120,7 +127,8 @@ uint64_t reading_set_extent(const struct reading_set *set)
 
 	VECTOR_EACH(reading, &set->readings)
 		extent += (uint64_t)window_length(reading_window(reading)) + reading->measured +
-			  reading->metered + (reading->peak_memory > 0);
+			  reading->metered + reading->busy_ms + reading->joules +
+			  reading->peak_memory;
 	return extent;
 }
 

@@ -9,6 +9,7 @@ static void add_of_job(struct run_readings *list, const struct reading_set *set,
 		if (reading->job != job || reading->job_name != job_name)
 			break;
 		if (windows_meet(reading_window(reading), window) &&
+		    (!reading->is_doubtful || list->takes_doubtful) &&
 		    (!*cluster || !reading->cluster ||
 		     strcmp(intern_string(&set->names, reading->cluster), cluster) == 0))
 			*VECTOR_PUSH(&list->found) = reading;

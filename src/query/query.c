@@ -142,17 +142,12 @@ void query_complete(struct query *query)
 	name_local_cluster(query);
 }
 
-int query_readings(struct query *query, struct window window, struct error *err)
+static int ask_busy_source(struct query *query, struct window window, struct error *err)
 {
 	struct dataset *data = query->data;
 	bool has_own = data->runs.readings.readings.count > 0;
 	struct error note;
 
-	if (!query->busy.options.from ||
-	    !(query->reading.keep_all || (query->reading.fields & BIT(FIELD_ADMIN_COMMENT)))) {
-		claims_sift(&data->runs, &note);
-		return 0;
-	}
 	if (busy_source_read(&query->busy, window, &data->runs, err) < 0)
 		return -1;
 	data->warnings = query->busy.warnings;
@@ -160,6 +155,22 @@ int query_readings(struct query *query, struct window window, struct error *err)
 	query->busy.has_readings |= has_own;
 	if (busy_source_is_amiss(&query->busy, &note))
 		query->notice(note.text);
+	return 0;
+}
+
+int query_readings(struct query *query, struct window window, struct error *err)
+{
+	const bool are_shown = query->reading.fields & BIT(FIELD_ADMIN_COMMENT);
+	const bool are_asked = query->busy.options.from && (are_shown || query->reading.keep_all);
+	struct error note;
+
+	if (are_asked && ask_busy_source(query, window, err) < 0)
+		return -1;
+	if (claims_sift(&query->data->runs, &note) && (are_shown || are_asked)) {
+		error_prefix(&note, "every reading may be another job's");
+		error_advise(&note, "check the prolog and epilog that label the GPUs");
+		query->notice(note.text);
+	}
 	return 0;
 }
 

@@ -1,5 +1,6 @@
 """Whose a sample is. One that may be another job's is unmeasured, never busy and never idle."""
 import re
+import shutil
 
 from harness import DATA, codes
 from readings import ALL, GIB, HOUR, T0, sacct, split
@@ -102,6 +103,38 @@ class Whose(Asking):
                          [steady(BUSY, DCGM, 2), steady(BUSY, NVIDIA, 2), steady(BUSY, NVIDIA, 2),
                           steady(IDLE, DCGM), steady(BUSY, DCGM, 2), steady(IDLE, DCGM),
                           steady(BUSY, DCGM), UNMEASURED])
+
+    def test_a_uuid_tells_which_names_are_one_gpu(self):
+        lower, upper, middle = ',uuid="%s"', ',UUID="GPU-%s"', T0 + 5000
+        url = self.serve(
+            gpu(NVIDIA, 1, BUSY, "n1", more=lower % "GPU-a") + gpu(NVIDIA, 1, BUSY, "n1.lab", more=lower % "GPU-a")
+            # The new pod is first scraped 10 s after the old one's last sample.
+            + gpu(DCGM, 2, BUSY, "pod-a", until=middle, more=upper % "b")
+            + [(s, t - 20, v)
+               for s, t, v in gpu(DCGM, 2, BUSY, "pod-b", since=middle, until=END + 30, more=upper % "b")]
+            # Two devices that have one name, and two jobs across two nodes that do.
+            + gpu(NVIDIA, 3, BUSY, "n3", more=lower % "MIG-c") + gpu(NVIDIA, 4, IDLE, "n3", more=lower % "MIG-d")
+            + [sample
+               for job, values, node, index in ((5, BUSY, 5, 0), (5, BUSY, 6, 1), (6, IDLE, 5, 1), (6, IDLE, 6, 0))
+               for sample in gpu(DCGM, job, values, "localhost", index, more=upper % (10 * node + index))]
+            + gpu(AMD, 7, IDLE, "n7", more=',serial_number="0"') + gpu(AMD, 7, BUSY, "n1", more=',serial_number="0"'))
+        runs = [run(1), run(2, "n2"), run(3, "n3"), run(4, "n3"), run(5, "n[5-6]", 2), run(6, "n[5-6]", 2),
+                run(7, "n7")]
+        self.assertEqual(self.rows(url, runs),
+                         [steady(BUSY, NVIDIA), steady(BUSY, DCGM), steady(BUSY, NVIDIA), steady(IDLE, NVIDIA),
+                          steady(BUSY, DCGM, 2), steady(IDLE, DCGM, 2), steady(IDLE, AMD)])
+
+    def test_resized_and_heterogeneous_jobs_and_one_beside_shards(self):
+        middle = T0 + 5000
+        url = self.serve(gpu(NVIDIA, 1, IDLE) + gpu(NVIDIA, 1, IDLE, "n2", until=middle + 20)
+                         + gpu(NVIDIA, 2, BUSY, "n2", since=middle) + gpu(NVIDIA, 3, BUSY, "n3")
+                         + gpu(NVIDIA, 4, IDLE, "n3", 1) + gpu(NVIDIA, 5, BUSY, "n3", 2)
+                         + gpu(NVIDIA, 6, BUSY, "n3", 2))
+        self.write("jobs", sacct(
+            run(1, "n[1-2]", 2, until=middle, State="RESIZING"), run(1, Submit=middle), run(2, "n2", since=middle),
+            run("3+0", "n3", JobIDRaw=3), run("3+1", "n3", JobIDRaw=4),
+            *(run(job, "n3", AllocTRES="gres/shard=2") for job in (5, 6))))
+        self.assertEqual(split(self.report(*self.ask(url))["total"]), (5800 + 3 * HOUR, 5000 + 6 * HOUR, 0))
 
     def test_another_clusters_job_with_the_same_id(self):
         named = ',cluster_name="%s"'
@@ -290,17 +323,72 @@ class Large(Asking, PrometheusCase):
 class Stored(Asking, PrometheusCase):
     """A dump of 1.1.0 has the busiest series with the label, first sample and all."""
 
+    def store(self, runs, *readings):
+        """A reading is (job, GPU, from, seconds, busy ms, bytes)."""
+        self.write("jobs", sacct(*runs))
+        self.gpuacct("2025-02", "--tz", "UTC", "-g", "9", "-r", "jobs", "-w", "old", "--replace")
+        lines = (self.dir / "old").read_text().splitlines(keepends=True)
+        lines[-1:-1] = ["#reading dcgm-exporter lab %d %s %d %d %d 0 %d 0 %d\n" % (*each[:4], *each[3:])
+                        for each in readings]
+        self.write("old", "".join(lines))
+
+    def stored(self, dump):
+        return figures(self.report("-r", dump, *ALL)["total"])[:4]
+
     def test_a_server_that_still_has_the_hours_corrects_them(self):
         url = self.serve(gpu(DCGM, 1, IDLE, since=T0 + HOUR))
-        self.write("jobs", sacct(run(1, until=T0 + 2 * HOUR)))
-        self.gpuacct("2025-02", "--tz", "UTC", "-g", "9", "-r", "jobs", "-w", "dump")
-        lines = (self.dir / "dump").read_text().splitlines(keepends=True)
-        lines[-1:-1] = ["#reading dcgm-exporter lab 1 n1:0 %d 3600 3600 0 %d 0 %d\n" % reading
-                        for reading in ((T0, 1800000, 2 * GIB), (T0 + HOUR, 30000, 77 * GIB))]
-        self.write("old", "".join(lines))
-        self.assertEqual(figures(self.report("-r", "old", *ALL)["total"])[:4], (1830, 5370, 0, 77 * GIB))
+        self.store([run(1, until=T0 + 2 * HOUR)], (1, "n1:0", T0, HOUR, 1800000, 2 * GIB),
+                   (1, "n1:0", T0 + HOUR, HOUR, 30000, 77 * GIB))
+        self.assertEqual(self.stored("old"), (1830, 5370, 0, 77 * GIB))
         self.gpuacct("-r", "old", "--busy-from", url, "-w", "new")
-        self.assertEqual(figures(self.report("-r", "new", *ALL)["total"])[:4], (1800, 5400, 0, 2 * GIB))
+        self.assertEqual(self.stored("new"), (1800, 5400, 0, 2 * GIB))
+
+    def test_it_keeps_a_gpu_that_the_server_lacks(self):
+        url = self.serve(gpu(DCGM, 1, IDLE))
+        self.store([run(1, "n[1-2]", 2, until=T0 + HOUR)], (1, "n1:0", T0, HOUR, 30000, 77 * GIB),
+                   (1, "n2:0", T0, HOUR, 1800000, 2 * GIB))
+        self.gpuacct("-r", "old", "--busy-from", url, "-w", "old")
+        self.assertEqual(self.stored("old"), (1800, 5340, 60, 2 * GIB))
+
+    def test_it_keeps_an_attempt_that_was_not_asked_about(self):
+        url = self.serve(gpu(DCGM, 1, IDLE))
+        self.store([run(1, until=T0 + 600), run(1, since=T0 + 1800, until=T0 + HOUR)],
+                   (1, "n1:0", T0, 600, 600000, GIB))
+        self.gpuacct("--since", "@%d" % (T0 + 1800), "--until", "@%d" % END, "-r", "old", "--busy-from", url,
+                     "-w", "new")
+        self.assertIn("n1:0 %d 600 " % T0, (self.dir / "new").read_text())
+
+    def test_a_nightly_dump_is_replaced_unless_samples_are_gone(self):
+        """Jobs 1 and 2 lose their first minute, 3 comes into doubt, and 4 had another cluster's reading."""
+        busy_alone = (DCGM[0][:1], *DCGM[1:])
+        url = self.serve(sample for job, node, index in ((1, 1, 0), (2, 2, 0), (3, 3, 0), (3, 3, 1))
+                         for sample in gpu(busy_alone, job, IDLE, "n%d" % node, index))
+        runs = [run(job, "n%d" % job, until=T0 + (40 if job == 2 else HOUR)) for job in range(1, 6)]
+        readings = [(1, "n1:0", T0, HOUR, 30000, 0), (2, "n2:0", T0, 40, 40000, 0),
+                    (3, "n3:0", T0, HOUR, 0, 0), (4, "n1:5", T0, HOUR, 0, 0)]
+        night = ("2025-02", "--tz", "UTC", "-g", "9", "-r", "jobs", "-w", "old")
+        self.store(runs, *readings)
+        self.refused(*night, saying="busy time of 3 runs")
+        for _ in range(2):
+            self.gpuacct(*night, "--busy-from", url)
+            self.assertEqual(self.stored("old"), (0, HOUR - 60, 3 * HOUR + 100, None))
+        self.store(runs, *readings, (5, "n5:0", T0, HOUR, 0, 0))
+        self.refused(*night, "--busy-from", url, saying="busy time of 1 run,")
+
+    def test_a_night_corrects_figures_and_keeps_what_is_in_doubt(self):
+        """As after downsampling, only the values of job 1 differ. Job 2 has a GPU too many."""
+        self.answer("squeue", "")
+        self.answer_jobs(*(run(job, "n%d" % job, Submit=T0, Eligible=T0) for job in (1, 2)))
+        now = ("--now", "@%d" % (END + 500 * HOUR))
+        for values in BUSY, IDLE:
+            url = self.serve(gpu(NVIDIA, 1, values) + gpu(NVIDIA, 2, BUSY, "n2") + gpu(NVIDIA, 2, BUSY, "n2", 1))
+            self.gpuacct("archive", "weeks", "--since", "@%d" % T0, *now, "--busy-from", url)
+            self.stop_server()
+            shutil.rmtree(self.dir / "data")
+        total = self.report("2025-02", *now, "--archive", "weeks", *ALL)["total"]
+        self.assertEqual(split(total), (0, 3 * HOUR, 3 * HOUR))
+        self.assertIn("more GPUs than it held",
+                      self.gpuacct("2025-02", *now, "--archive", "weeks", *ALL, "-l", "DEBUG").stderr)
 
     def test_a_night_takes_back_what_has_come_into_doubt(self):
         url = self.serve(gpu(NVIDIA, 1, BUSY, "10.0.0.9") + gpu(NVIDIA, 1, IDLE, since=T0 + HOUR))

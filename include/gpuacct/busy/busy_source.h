@@ -23,13 +23,9 @@ struct busy_source {
 	bool has_runs, has_readings;
 	bool has_run_without_id;
 	char other_cluster[80]; /* the label of a series whose job was of another */
-	struct error doubt;	/* why some reading was dropped, or empty */
 };
 
-/*
- * Add the readings of merged runs within a window to their set, and drop any, old or new, that may
- * be another job's. A failure adds none.
- */
+/* Add the readings of merged runs within a window to their set. A failure adds none. */
 int busy_source_read(struct busy_source *source, struct window window, struct run_set *set,
 		     struct error *err);
 

@@ -8,6 +8,9 @@
 /* Far more than any GPU draws. */
 #define MOST_READ_WATTS 1000000
 
+/* More than two answers of Prometheus differ by at the ends of a run. */
+#define READING_SLACK_S (5 * MINUTE_S)
+
 /* All names are numbers in reading_set.names. */
 struct reading {
 	uint32_t origin;       /* what measured it; none for our own meter and recorder */
@@ -17,6 +20,7 @@ struct reading {
 	uint32_t since, until; /* epoch seconds */
 	uint32_t measured;     /* seconds of the stretch for which busy time is known */
 	uint32_t metered;      /* seconds of the stretch that `joules` covers */
+	bool is_doubtful;      /* it may be another job's. No file has this; see claims.h */
 	uint64_t busy_ms;      /* of the measured seconds */
 	uint64_t peak_memory;  /* bytes; 0 if not known */
 	uint64_t joules;
@@ -48,15 +52,15 @@ struct work reading_part(const struct reading *reading, struct window window);
 /* Add the readings of `from` that reach into a window. */
 void reading_set_add(struct reading_set *set, const struct reading_set *from, struct window window);
 
-/* A sum that changes whenever a reading comes or goes, or gives way to one that has more. */
+/* A sum that changes whenever a reading comes or goes, or gives way to another. */
 uint64_t reading_set_extent(const struct reading_set *set);
 
 /* Empty the readings of `from` into `set`. */
 void reading_set_move(struct reading_set *set, struct reading_set *from);
 
 /*
- * Drop from `old` the hours of a job that the same origin tells anew in `fresh`, unless it has
- * forgotten minutes of them. Fresh readings with no figure are there only for this, and go too.
+ * Drop from `old` the hours of a job's GPU that the same origin tells anew in `fresh`, unless it
+ * has forgotten minutes of them. Fresh readings with no figure are there only for this, and go too.
  */
 void reading_set_supersede(struct reading_set *old, struct reading_set *fresh);
 

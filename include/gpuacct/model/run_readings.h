@@ -7,6 +7,7 @@
 struct run_readings {
 	VECTOR(const struct reading *) found;
 	struct buffer job_name;
+	bool takes_doubtful;
 };
 
 /* Fill the list from a tidy set, which need not be the run's own. */

@@ -243,6 +243,12 @@ class Doubt(ReplayedCase):
             self.write("old", "".join(lines))
             self.check(why, expected, "-r", "old")
 
+    def test_a_dump_of_some_runs_has_none_that_the_others_put_in_doubt(self):
+        self.write("jobs", sacct({"AdminComment": jobstats([100]), "NodeList": "gpu02"}, {"JobID": 2, "User": "bob"}))
+        self.assertIn("every reading may be another job's", self.gpuacct(*FEBRUARY, "-r", "jobs", *ALL).stderr)
+        self.assertEqual(self.gpuacct(*FEBRUARY, "-r", "jobs", "-u", "ann", "-w", "dump").stderr, "")
+        self.check("ann's", (0, HOUR, None), "-r", "dump")
+
     def test_summaries_from_slurm(self):
         def job(number, **nodes):
             summary = {"nodes": {name: {"gpu_utilization": dict(enumerate(each))} for name, each in nodes.items()}}
