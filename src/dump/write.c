@@ -28,13 +28,16 @@ bool dump_header_starts_with(struct span text)
 	return text.len <= header.len && memcmp(text.ptr, header.data, text.len) == 0;
 }
 
-/* A reading that spans two runs of its job is written once. */
-static int write_readings(struct compressor *file, const struct selection *selection,
+/*
+ * A reading that spans two runs of its job is written once. One in doubt is written only with all
+ * the runs, since without them a reader might believe it.
+ */
+static int write_readings(struct compressor *file, const struct selection *selection, size_t rows,
 			  struct buffer *out, struct error *err)
 {
 	const struct run_set *set = selection->set;
 	OWNED bool *is_written = memory_zeroed(set->readings.readings.count, sizeof(*is_written));
-	SCOPED(run_readings) list = { 0 };
+	SCOPED(run_readings) list = { .takes_doubtful = rows == set->runs.count };
 	int result = 0;
 
 	for (size_t i = 0; i < set->runs.count && result == 0; i++) {
@@ -92,7 +95,8 @@ static int write_text(struct compressor *file, const struct dataset *data,
 			return -1;
 		buffer_reset(&out);
 	}
-	if (data->runs.readings.readings.count && write_readings(file, &selection, &out, err) < 0)
+	if (data->runs.readings.readings.count &&
+	    write_readings(file, &selection, rows, &out, err) < 0)
 		return -1;
 	buffer_printf(&out, "#end %zu\n", rows);
 	return compress_write(file, buffer_span(&out), err);

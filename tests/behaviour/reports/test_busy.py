@@ -242,6 +242,8 @@ class Doubt(ReplayedCase):
                                (1 + 8 * share) * GIB) for job, gpu, since, until, share in readings]
             self.write("old", "".join(lines))
             self.check(why, expected, "-r", "old")
+            self.gpuacct("-r", "old", "-w", "old")
+            self.assertEqual((self.dir / "old").read_text().count("#reading"), len(readings), why)
 
     def test_a_dump_of_some_runs_has_none_that_the_others_put_in_doubt(self):
         self.write("jobs", sacct({"AdminComment": jobstats([100]), "NodeList": "gpu02"}, {"JobID": 2, "User": "bob"}))
