@@ -49,11 +49,14 @@ struct decimal decimal_of(uint64_t whole)
 bool decimal_add_times(struct decimal *sum, const struct decimal *more, uint64_t times)
 {
 	uint64_t lost = 0;
+	size_t first = 0;
 
+	while (first < DECIMAL_LIMBS && !more->limbs[first])
+		first++;
 	for (size_t shift = 0; times; shift++, times /= LIMB_BASE) {
 		uint64_t carry = 0;
 
-		for (size_t i = shift; i < DECIMAL_LIMBS; i++, carry /= LIMB_BASE) {
+		for (size_t i = first + shift; i < DECIMAL_LIMBS; i++, carry /= LIMB_BASE) {
 			carry += sum->limbs[i] + more->limbs[i - shift] * (times % LIMB_BASE);
 			sum->limbs[i] = (uint32_t)(carry % LIMB_BASE);
 		}

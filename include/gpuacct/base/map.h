@@ -27,6 +27,18 @@
 	((__typeof__((map)->items))map_item((map)->items, sizeof(*(map)->items),                   \
 					    intern_find(&(map)->keys, key)))
 
+/*
+ * The same where all keys have one length, and most are told by a number that is at hand. The key
+ * that was last found under that number is tried first, which saves hashing. All zero is no hint.
+ */
+struct map_hints {
+	uint32_t ids[2048];
+};
+
+#define MAP_FIND_HINTED(map, key, hints, number)                                                   \
+	((__typeof__((map)->items))map_item((map)->items, sizeof(*(map)->items),                   \
+					    map_follow_hint(&(map)->keys, key, hints, number)))
+
 #define MAP_KEY(map, item) intern_span(&(map)->keys, (uint32_t)((item) - (map)->items) + 1)
 
 #define MAP_RELEASE(map)                                                                           \
@@ -35,6 +47,16 @@
 static inline void *map_item(void *items, size_t size, uint32_t id)
 {
 	return id ? (char *)items + (id - 1) * size : NULL;
+}
+
+static inline uint32_t map_follow_hint(const struct intern *keys, struct span key,
+				       struct map_hints *hints, uint32_t number)
+{
+	uint32_t *id = &hints->ids[number % (sizeof(hints->ids) / sizeof(*hints->ids))];
+
+	if (!*id || memcmp(intern_string(keys, *id), key.ptr, key.len) != 0)
+		*id = intern_find(keys, key);
+	return *id;
 }
 
 static inline void *map_claim(void *items, size_t size, size_t *count, uint32_t id, bool *is_new)

@@ -27,12 +27,14 @@ int cents_add(struct tally *tally, const struct piece *piece, const struct charg
 		run_set_labels(&tally->data->runs, piece->run->labels)->of[FIELD_ACCOUNT],
 		piece->step->month, piece->row
 	};
-	struct portion *portion = MAP_ADD(&cents->of_rows, BYTES_OF(key), NULL);
-	bool fits = decimal_add_times(&portion->amount, &charge->line->amount, charge->times);
+	struct portion *portion =
+		MAP_FIND_HINTED(&cents->of_rows, BYTES_OF(key), &cents->hints, piece->row);
+	bool fits;
 
-	portion->account = key[0];
-	portion->month = key[1];
-	portion->row = key[2];
+	if (!portion)
+		*(portion = MAP_ADD(&cents->of_rows, BYTES_OF(key), NULL)) =
+			(struct portion){ .account = key[0], .month = key[1], .row = key[2] };
+	fits = decimal_add_times(&portion->amount, &charge->line->amount, charge->times);
 	if (tally->quantity_cell) {
 		while (cents->quantities.count <= piece->row)
 			*VECTOR_PUSH(&cents->quantities) = (struct decimal){ 0 };

@@ -17,6 +17,7 @@ struct allotments {
 /* All zero is nothing charged. */
 struct cents {
 	MAP(struct portion) of_rows;
+	struct map_hints hints;
 	VECTOR(struct decimal) quantities; /* by row, if a key shows them */
 };
 

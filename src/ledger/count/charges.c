@@ -190,7 +190,7 @@ int charges_find(struct charges *charges, const struct piece *piece, uint32_t no
 		return -1;
 	if (!alike[0])
 		return 0;
-	tariff = MAP_FIND(&charges->tariffs, BYTES_OF(alike));
+	tariff = MAP_FIND_HINTED(&charges->tariffs, BYTES_OF(alike), &charges->hints, alike[1]);
 	if (!tariff) {
 		struct tariff made;
 

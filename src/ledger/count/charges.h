@@ -26,6 +26,7 @@ struct charges {
 	struct intern *texts;
 	VECTOR(struct charge) result; /* of the last piece. Its GPU time stands on the first */
 	MAP(struct tariff) tariffs;
+	struct map_hints hints;
 	VECTOR(struct line) lines;
 	struct line shortfall;
 };

@@ -149,44 +149,46 @@ static int cut_by_steps(struct cutter *cutter, const struct piece *whole, struct
 	return 0;
 }
 
-static int cut_by_nodes(struct cutter *cutter, struct piece whole, struct error *err)
+static int cut_by_nodes(struct cutter *cutter, const struct piece *whole, struct error *err)
 {
 	struct node_dealer *dealer = &cutter->tally->dealer;
+	struct piece part;
 
 	if (!dealer->sizes)
-		return cut_by_steps(cutter, &whole, err);
-	if (node_dealer_deal(dealer, whole.run, whole.share, err) < 0)
+		return cut_by_steps(cutter, whole, err);
+	if (node_dealer_deal(dealer, whole->run, whole->share, err) < 0)
 		return -1;
-	cutter->nodes = share_is_empty(whole.share) ? (uint32_t)dealer->result.count : 1;
+	part = *whole;
+	cutter->nodes = share_is_empty(whole->share) ? (uint32_t)dealer->result.count : 1;
 	VECTOR_EACH(dealt, &dealer->result) {
-		whole.share = dealt->share;
-		whole.node = dealt->node;
-		if (cut_by_steps(cutter, &whole, err) < 0)
+		part.share = dealt->share;
+		part.node = dealt->node;
+		if (cut_by_steps(cutter, &part, err) < 0)
 			return -1;
-		whole.first_gpu += whole.share->count[RESOURCE_GPU];
+		part.first_gpu += part.share->count[RESOURCE_GPU];
 	}
 	return 0;
 }
 
-static int cut_by_types(struct cutter *cutter, struct piece whole, struct error *err)
+static int cut_by_types(struct cutter *cutter, struct piece *whole, struct error *err)
 {
 	struct tally *tally = cutter->tally;
 	const struct run_set *set = &tally->data->runs;
-	const struct allocation *allocation = run_allocation(set, whole.run);
+	const struct allocation *allocation = run_allocation(set, whole->run);
 	static const struct share nothing;
 
 	tally->dealer.has_guessed = false;
 	for (uint32_t i = 0; i < allocation->share_count; i++) {
-		whole.share = &set->shares.items[allocation->first_share + i];
-		if (tally->selection.gpu_types[whole.share->type] &&
+		whole->share = &set->shares.items[allocation->first_share + i];
+		if (tally->selection.gpu_types[whole->share->type] &&
 		    cut_by_nodes(cutter, whole, err) < 0)
 			return -1;
-		whole.first_gpu += whole.share->count[RESOURCE_GPU];
+		whole->first_gpu += whole->share->count[RESOURCE_GPU];
 	}
-	if (allocation->share_count || whole.kind == PIECE_WAITING || !tally->selection.no_type)
+	if (allocation->share_count || whole->kind == PIECE_WAITING || !tally->selection.no_type)
 		return 0;
-	whole.share = &nothing;
-	whole.kind = PIECE_CHARGE;
+	whole->share = &nothing;
+	whole->kind = PIECE_CHARGE;
 	return cut_by_nodes(cutter, whole, err);
 }
 
@@ -214,7 +216,7 @@ static int add_held(struct cutter *cutter, struct window so_far, struct error *e
 			continue;
 		if (tally->request.is_unclipped)
 			whole.window = run_window(run);
-		if (cut_by_types(cutter, whole, err) < 0)
+		if (cut_by_types(cutter, &whole, err) < 0)
 			return -1;
 		if (tally->dealer.has_guessed && window_length(whole.window) &&
 		    tally_takes_run(tally, run))
@@ -238,7 +240,7 @@ static int add_waiting(struct cutter *cutter, struct window so_far, struct error
 		if (!cutter->jobs || !window_length(whole.window) ||
 		    !tally->selection.labels[run->labels])
 			continue;
-		if (cut_by_types(cutter, whole, err) < 0)
+		if (cut_by_types(cutter, &whole, err) < 0)
 			return -1;
 		if (tally->dealer.has_guessed && !windows_meet(run_window(run), so_far))
 			run_doubts_add(&cutter->doubts, run, WARNING_NODES_UNKNOWN, 0, "");

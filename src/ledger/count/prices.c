@@ -158,7 +158,8 @@ int prices_find(struct prices *prices, const struct piece *piece, uint32_t *pric
 		piece->share->count[RESOURCE_GPU] ? 2 : !share_is_empty(piece->share),
 		(uint32_t)piece->step->priced_since,
 	};
-	const uint32_t *known = MAP_FIND(&prices->cases, BYTES_OF(alike));
+	const uint32_t *known = MAP_FIND_HINTED(&prices->cases, BYTES_OF(alike), &prices->hints,
+						alike[0] * 5 + alike[1]);
 
 	*price = known ? *known : 0;
 	if (known)

@@ -18,6 +18,7 @@ struct prices {
 	const struct zone *zone;
 	MAP(struct price) list; /* by their bytes */
 	MAP(uint32_t) cases;	/* by all that a rule can see of a piece */
+	struct map_hints hints;
 	VECTOR(const struct rule *) matching;
 };
 
