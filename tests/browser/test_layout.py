@@ -18,6 +18,7 @@ QUESTIONS = {
     "2025-03 --compare": "GPU-hours",
     "2024-07..2025-06 --by quarter,gpu-type --show capacity,peak,wait": "Used",
     "2025-03 -A physics --by user,gpu-type,rate " + PRICED: "Cost",
+    "2025-03 -A physics --by user,rate --rates units.csv": "Cost",
     "2025-03 -u alice --by run --top 20 " + PRICED: "Cost",
     "2025-03 --by run --top 20 --show wait " + PRICED: "Cost",
     "2025-04 -A vision --budgets grants.csv " + PRICED: "Cost",
@@ -66,6 +67,7 @@ class Layout(ReplayedCase):
     def test_names_and_the_figure_are_in_view(self):
         shutil.copy(str(ROOT / "tests" / "lab" / "rates-2025.csv"), str(self.dir / "rates.csv"))
         self.write("grants.csv", "account,cost,from,to\nvision,31000,2025-01-01,2025-06-30\n")
+        self.write("units.csv", "rate,per,minimum\n1.20,gpu or 4 cpu or 64G,30m\n")
         self.write("hours.csv", "account,gpu_hours,from,to\nvision,9000,2025-01-01,2025-04-15\n")
         self.write("long.txt", "User|JobID|JobName|Start|End|AllocTRES\n" + "".join(
             "ann|%d|%s|2025-02-03T00:00:00|2025-02-04T00:00:00|gres/gpu=1\n" % row

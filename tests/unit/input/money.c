@@ -92,11 +92,56 @@ static void charges_agree_with_integer_arithmetic(void **state)
 	}
 }
 
+static void sums_and_quotients_agree_with_integer_arithmetic(void **state)
+{
+	uint64_t seed = 2;
+
+	(void)state;
+	for (int i = 0; i < 20000; i++) {
+		const uint32_t each = random_below(&seed, 99999),
+			       divisor = 1 + random_below(&seed, 99);
+		const uint64_t times =
+			(uint64_t)random_below(&seed, 1000000) * random_below(&seed, 1000000);
+		const uint32_t less = random_below(&seed, 99999);
+		const uint64_t want = each * times > less ? each * times - less : 0;
+		struct decimal part = thousandths(each), sum = { 0 }, taken = thousandths(less);
+		int64_t whole;
+		uint64_t rest;
+
+		decimal_divide(&part, divisor, ROUND_UP);
+		assert_true(decimal_add_times(&sum, &part, times * divisor));
+		decimal_take_off(&sum, &taken);
+		assert_true(decimal_split(&sum, &whole, &rest));
+		assert_int_equal(whole, want / 1000);
+		assert_int_equal(rest, want % 1000 * (DECIMAL_HALF / 500));
+	}
+}
+
+static void a_product_that_does_not_fit_is_refused(void **state)
+{
+	static const struct {
+		uint64_t times;
+		bool fits;
+	} cases[] = { { 999999, true },
+		      { 1000000, false },
+		      { 1000000000, false },
+		      { UINT64_C(1000000000000000000), false } };
+	struct decimal large;
+
+	(void)state;
+	assert_true(decimal_parse(span_of("1000000000000000000000000000000"), &large));
+	for (size_t i = 0; i < ARRAY_LEN(cases); i++)
+		assert_int_equal(decimal_add_times(&(struct decimal){ 0 }, &large, cases[i].times),
+				 cases[i].fits);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(amounts_are_read_as_their_file_spells_them),
 		cmocka_unit_test(charges_agree_with_integer_arithmetic),
+		cmocka_unit_test(sums_and_quotients_agree_with_integer_arithmetic),
+		cmocka_unit_test(a_product_that_does_not_fit_is_refused),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
