@@ -15,11 +15,6 @@ static void add_node(void *nodes, struct span name)
 	intern_add(&((struct known_nodes *)nodes)->names, first_word(nodes, name));
 }
 
-struct span run_node_list(const struct run_set *set, const struct run *run)
-{
-	return intern_span(&set->names, run_details(set, run).nodes);
-}
-
 void known_nodes_make(struct known_nodes *nodes, const struct run_set *set)
 {
 	OWNED bool *is_listed = memory_zeroed((size_t)set->names.count + 1, sizeof(*is_listed));

@@ -14,6 +14,3 @@ void known_nodes_make(struct known_nodes *nodes, const struct run_set *set);
 uint32_t known_nodes_find(struct known_nodes *nodes, struct span name);
 
 void known_nodes_release(struct known_nodes *nodes);
-
-/* A run's NodeList, or nothing. */
-struct span run_node_list(const struct run_set *set, const struct run *run);

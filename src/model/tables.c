@@ -15,7 +15,7 @@ static struct series_key key_of(const uint32_t *selectors, unsigned shape, bool 
 	return key;
 }
 
-static unsigned shape_of(const uint32_t *selectors)
+unsigned shape_of(const uint32_t *selectors)
 {
 	unsigned shape = 0;
 
@@ -152,6 +152,7 @@ static int check_rule(const struct rules *rules, const struct rule *rule, struct
 			return refuse_pair(rules, other, rule, "has a minimum, as has",
 					   "give the whole price's on one of its rows", err);
 	}
+	/* A budget's size is a name, and no range. */
 	if (before && rules->sizes.count && before->selectors[SELECTOR_SIZE] &&
 	    rule->selectors[SELECTOR_SIZE] && !rule->is_factor &&
 	    by_all_but_size(before, rule) == 0 && by_series(before, rule) != 0 &&

@@ -179,26 +179,41 @@ static RARELY_CALLED int learn_tres(struct row_parser *parser, enum field field,
 }
 
 /* Its GPUs join the CPUs and memory of AllocTRES. */
-static NEVER_INLINE int read_gres(struct row_parser *parser, struct span gres, uint32_t *allocation,
-				  struct error *err)
+static int join_gres(struct run_set *set, struct span gres, uint32_t *allocation, struct error *err)
 {
-	struct span rest = intern_span(&parser->set->allocations.keys, *allocation), entry;
-	struct buffer *tres = &parser->scratch;
+	struct span rest = intern_span(&set->allocations.keys, *allocation), entry;
+	SCOPED(buffer) tres = { 0 };
 	struct holding holding;
 
 	if (gres_parse(gres, &holding, err) < 0)
-		return header_prefix_column(parser->plan.header, FIELD_GRES, err);
+		return -1;
 	if (holding.count == 0)
 		return 0;
-	buffer_reset(tres);
 	while (rest.len && span_split(&rest, ',', &entry))
 		if (!tres_is_of_gpus(entry)) {
-			buffer_add(tres, entry);
-			buffer_add_byte(tres, ',');
+			buffer_add(&tres, entry);
+			buffer_add_byte(&tres, ',');
 		}
-	tres_format(&holding, tres);
-	if (run_set_add_allocation(parser->set, buffer_span(tres), &holding, allocation, err) < 0)
+	tres_format(&holding, &tres);
+	return run_set_add_allocation(set, buffer_span(&tres), &holding, allocation, err);
+}
+
+static NEVER_INLINE int read_gres(struct row_parser *parser, struct span gres, uint32_t *allocation,
+				  struct error *err)
+{
+	struct buffer *both = &parser->scratch;
+	uint32_t joined;
+
+	buffer_reset(both);
+	buffer_add(both, BYTES_OF(*allocation));
+	buffer_add(both, gres);
+	if (memo_find(&parser->gres_memo, buffer_span(both), &joined)) {
+		*allocation = joined;
+		return 0;
+	}
+	if (join_gres(parser->set, gres, allocation, err) < 0)
 		return header_prefix_column(parser->plan.header, FIELD_GRES, err);
+	memo_add(&parser->gres_memo, buffer_span(both), *allocation);
 	return 0;
 }
 
@@ -414,6 +429,7 @@ void row_extend_name(struct row_parser *parser, struct span more)
 void row_parser_release(struct row_parser *parser)
 {
 	MAP_RELEASE(&parser->label_memo);
+	MAP_RELEASE(&parser->gres_memo);
 	buffer_release(&parser->key);
 	buffer_release(&parser->scratch);
 	free(parser->findings.ambiguities.list.items);

@@ -31,7 +31,7 @@ struct row_parser {
 
 	struct time_parser times;
 	unsigned labels, all_labels, columns; /* BIT(field): those to keep, to be had, and read */
-	memo label_memo;
+	memo label_memo, gres_memo;
 	struct buffer key, scratch;
 	struct last_job last_job;
 };

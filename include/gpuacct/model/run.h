@@ -146,6 +146,11 @@ static inline struct span run_name(const struct run_set *set, const struct run *
 	return intern_span(&set->names, run_details(set, run).name);
 }
 
+static inline struct span run_node_list(const struct run_set *set, const struct run *run)
+{
+	return intern_span(&set->names, run_details(set, run).nodes);
+}
+
 /* 0 if it is not known. */
 static inline int64_t run_captured(const struct run_set *set, const struct run *run)
 {

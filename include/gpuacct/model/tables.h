@@ -83,6 +83,9 @@ const char *selector_key(size_t selector);
 /* FIELD_NONE for those that are read off the allocation. */
 enum field selector_label(size_t selector);
 
+/* The selectors that are set, as bits. */
+unsigned shape_of(const uint32_t *selectors);
+
 /* A label's text, as keys and selectors have it. */
 const char *label_shown(enum field label, const char *text);
 

@@ -45,7 +45,9 @@ static void fill_grant(struct key_reader *reader, const struct key *key, const s
 	struct cell name;
 	bool is_new;
 
-	key = budgets_key(tables);
+	if (!reader->budgets_key)
+		reader->budgets_key = budgets_key(tables);
+	key = reader->budgets_key;
 	key->fill(reader, key, piece, &name);
 	alike[1] = key->is_integer ? name.integer : (int64_t)(uintptr_t)name.text;
 	number = MAP_ADD(&reader->grants, BYTES_OF(alike), &is_new);

@@ -1,7 +1,5 @@
 #include "ledger/count/gaps.h"
 
-#include "gpuacct/base/search.h"
-
 static int by_since(const void *a, const void *b)
 {
 	return COMPARE(((const struct window *)a)->since, ((const struct window *)b)->since);

@@ -24,6 +24,7 @@ struct key_reader {
 	bool has_time_without_group;
 	MAP(const char *) groups, holders; /* as far as they were looked up */
 	MAP(int64_t) grants;
+	const struct key *budgets_key; /* likewise */
 	struct time_text times[2];
 	struct buffer scratch;
 };

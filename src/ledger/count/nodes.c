@@ -147,7 +147,7 @@ int node_dealer_deal(struct node_dealer *dealer, const struct run *run, const st
 		     struct error *err)
 {
 	const struct run_set *set = dealer->set;
-	const struct span list = intern_span(&set->names, run_details(set, run).nodes);
+	const struct span list = run_node_list(set, run);
 	SCOPED(buffer) id = { 0 };
 	int64_t weights;
 

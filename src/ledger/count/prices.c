@@ -80,11 +80,7 @@ static void find_matching(struct prices *prices, const struct piece *piece)
 
 static int count_selectors(const struct rule *rule)
 {
-	int count = 0;
-
-	for (size_t i = 0; i < SELECTOR_COUNT; i++)
-		count += rule->selectors[i] != 0;
-	return count;
+	return __builtin_popcount(shape_of(rule->selectors));
 }
 
 /* A tie between prices that both leave a run out is none. */

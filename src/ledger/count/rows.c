@@ -1,6 +1,19 @@
 /* Finding a row by its keys, and its pieces by the row. */
 #include "ledger/count/stages.h"
 
+static uint64_t word_of(const struct cell *cell)
+{
+	return cell->kind == CELL_INTEGER ? (uint64_t)cell->integer : (uintptr_t)cell->text;
+}
+
+/* The row of an unused budget has no run, but its name among the run's cells. */
+static const struct cell *last_known(const struct cell *cells, size_t count)
+{
+	while (count > 1 && cells[count - 1].kind == CELL_UNKNOWN)
+		count--;
+	return &cells[count - 1];
+}
+
 /* A word for each key. No two runs share a row, however alike their cells are. */
 static struct span identify(const struct tally *tally, const struct cell *cells,
 			    const struct run *run, uint64_t words[MOST_KEYS])
@@ -8,16 +21,12 @@ static struct span identify(const struct tally *tally, const struct cell *cells,
 	const struct keys *keys = &tally->request.keys;
 
 	for (size_t i = 0; i < keys->count; cells += key_width(keys->items[i++])) {
-		const struct cell *cell = cells;
-
-		/* The row of an unused budget has no run, but its name among the run's cells. */
-		for (size_t j = 0; keys->items[i]->is_per_run && j < key_width(keys->items[i]); j++)
-			cell = cells[j].kind == CELL_UNKNOWN ? cell : &cells[j];
-		if (keys->items[i]->is_per_run && run)
+		if (!keys->items[i]->is_per_run)
+			words[i] = word_of(cells);
+		else if (run)
 			words[i] = (uintptr_t)run;
 		else
-			words[i] = cell->kind == CELL_INTEGER ? (uint64_t)cell->integer
-							      : (uintptr_t)cell->text;
+			words[i] = word_of(last_known(cells, key_width(keys->items[i])));
 	}
 	return (struct span){ (const char *)words, keys->count * sizeof(*words) };
 }

@@ -103,7 +103,7 @@ unsigned tally_fields(const struct tally_request *request);
 unsigned tally_optional_fields(const struct tally_request *request);
 bool tally_needs_types(const struct tally_request *request);
 
-/* rows.c. The cells may be those of another tally with the same `texts`. No key may be the run. */
+/* rows.c. The cells may be those of another tally with the same `texts`. They name no run. */
 const struct row *tally_find_row(const struct tally *tally, const struct cell *keys); /* or NULL */
 void tally_add_row(struct tally *tally, const struct cell *keys, const struct step *step);
 

@@ -2,6 +2,14 @@
 #include "gpuacct/slurm/resources.h"
 #include "ledger/warnings/warnings.h"
 
+void warn_about_rule(struct warnings *warnings, const struct rules *rules, const struct rule *rule,
+		     size_t selector, const char *key, const char *why)
+{
+	warnings_add(warnings, WARNING_FILTER_UNMATCHED, 1, "%s %s at %s:%zu%s", key,
+		     intern_string(&rules->names, rule->selectors[selector]), rules->path,
+		     rule->line, why);
+}
+
 static bool is_held_by_any(const struct run_set *set, const char *resource)
 {
 	struct error unused;
@@ -56,9 +64,7 @@ static void warn_of_labels(const struct tally *tally, const struct rules *rates,
 
 		if (is_known[name] || !rule_meets(rates, rule, tally->question->period.window))
 			continue;
-		warnings_add(warnings, WARNING_FILTER_UNMATCHED, 1, "%s %s at %s:%zu",
-			     selector_key(selector), intern_string(&rates->names, name),
-			     rates->path, rule->line);
+		warn_about_rule(warnings, rates, rule, selector, selector_key(selector), "");
 		is_known[name] = true;
 	}
 }

@@ -50,15 +50,6 @@ static void warn_of_missing_tree(const struct tally *tally, struct warnings *war
 			     has_grants ? "a grant" : "-A");
 }
 
-static void warn_about_rule(struct warnings *warnings, const struct rules *rules,
-			    const struct rule *rule, size_t selector, const char *key,
-			    const char *why)
-{
-	warnings_add(warnings, WARNING_FILTER_UNMATCHED, 1, "%s %s at %s:%zu%s", key,
-		     intern_string(&rules->names, rule->selectors[selector]), rules->path,
-		     rule->line, why);
-}
-
 /* Next year's price may name what is not there yet, and a capacity of 0 what is no longer. */
 static bool has_a_say(const struct tally *tally, const struct rules *rules, const struct rule *rule)
 {
