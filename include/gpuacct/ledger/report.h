@@ -41,6 +41,34 @@ struct report_capacity {
 	struct cell gpus;  /* an integer, or the mean as a real if it changed */
 };
 
+/* Why no job held a GPU. It has the first that fits. */
+enum cause {
+	CAUSE_OUTAGE,
+	CAUSE_RESERVED,
+	CAUSE_STRANDED,
+	CAUSE_WANTED,
+	CAUSE_SPARE,
+	CAUSE_COUNT
+};
+
+/* The rows of one reservation, within the period. Texts are any bytes, and may be empty. */
+struct reservation_use {
+	const char *cluster, *id, *name, *owners;
+	struct window window;
+	int64_t reserved_s, used_s; /* of GPUs */
+	bool is_maintenance;
+};
+
+/* What --show unused adds beside its columns. */
+struct report_unused {
+	bool is_shown;
+	unsigned known; /* BIT(cause) of those that the sources tell; the others are 0 */
+	int64_t seconds[CAUSE_COUNT];
+	enum cause largest;
+	const char *where; /* where most of that was, such as "on the a100 GPUs"; or NULL */
+	VECTOR(struct reservation_use) reservations; /* emptiest first */
+};
+
 /* Usage against capacity in one step of the period. */
 struct trend_step {
 	struct period period;
@@ -48,7 +76,8 @@ struct trend_step {
 	int64_t used_s, used_in_gaps_s;
 	int64_t gap_s; /* how much of `counted_s` lies in gaps */
 	struct report_capacity capacity;
-	int64_t busy_s, measured_s; /* parts of `used_s`; 0 without --show busy */
+	int64_t busy_s, measured_s;    /* parts of `used_s`; 0 without --show busy */
+	int64_t unused_s[CAUSE_COUNT]; /* 0 without --show unused */
 };
 
 /* Held time is busy, idle (the rest of what was measured), or unmeasured. */
@@ -124,6 +153,7 @@ struct report {
 	struct report_capacity capacity;
 	int64_t gpu_seconds, runs;
 	struct report_busy busy;
+	struct report_unused unused;
 	struct cell used_percent; /* outside the gaps; unknown if no capacity is known there */
 
 	struct report_previous previous;

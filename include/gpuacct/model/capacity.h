@@ -57,7 +57,9 @@ struct capacity_span {
 	uint32_t cluster, type;
 	uint32_t node, partitions; /* with commas */
 	uint32_t reason;	   /* of an outage */
-	bool is_in_total;	   /* once resolved: its GPUs count for the question as a whole */
+	uint32_t cpus, memory_mb;  /* what jobs can have of its node; 0 if not known */
+	bool is_asleep;	  /* planned down only to save power, and so there for the asking */
+	bool is_in_total; /* once resolved: its GPUs count for the question as a whole */
 };
 
 static inline bool capacity_span_is_mark(const struct capacity_span *span)

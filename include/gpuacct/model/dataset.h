@@ -3,6 +3,7 @@
 
 #include "gpuacct/base/warning.h"
 #include "gpuacct/model/capacity.h"
+#include "gpuacct/model/reservations.h"
 
 struct question {
 	struct period period;
@@ -101,6 +102,7 @@ struct dataset {
 	VECTOR(struct source) sources;
 	struct defaults defaults;
 	struct capacity capacity;
+	struct reservation_set reservations;
 	struct account_tree accounts;
 	struct filter known;		 /* names that Slurm knew, though no row may bear them */
 	struct intern archived_clusters; /* those that an archive was asked for, even in vain */

@@ -20,6 +20,7 @@ enum field {
 	FIELD_STATE,	 /* its first word, in capitals */
 	FIELD_TIMELIMIT, /* as sacct prints Timelimit */
 	FIELD_RESERVATION,
+	FIELD_RESERVATION_ID,
 	FIELD_WCKEY,
 	FIELD_CAPTURED, /* when Slurm gave the row, by the real clock */
 	LABEL_COUNT,

@@ -31,6 +31,7 @@ struct query {
 
 	unsigned capacity_facets; /* BIT(facet) of what capacity will be split by */
 	bool needs_accounts, needs_types;
+	bool needs_causes;   /* reservations, and the nodes' CPUs and memory */
 	struct filter names; /* besides the filter's, names to look up if no job has them */
 
 	int64_t taken; /* when it began, by the real clock */
