@@ -118,6 +118,13 @@ static int64_t find_time(struct note_reader *reader, const char *name, int64_t o
 	return value.len ? number_in(reader, value, -LATEST_TIME, LATEST_TIME) : otherwise;
 }
 
+static uint32_t find_size(struct note_reader *reader, const char *name)
+{
+	struct span value = find_named(reader, name);
+
+	return value.len ? (uint32_t)number_in(reader, value, 0, UINT32_MAX) : 0;
+}
+
 static uint32_t take_capacity_name(struct note_reader *reader)
 {
 	return intern_add(&reader->data->capacity.names, take_word(reader));
@@ -259,6 +266,9 @@ static void read_span(struct note_reader *reader)
 	span.partitions = take_capacity_name(reader);
 	span.node = intern_add(&capacity->names, find_named(reader, "node"));
 	span.reason = intern_add(&capacity->names, find_named(reader, "reason"));
+	span.cpus = find_size(reader, "cpus");
+	span.memory_mb = find_size(reader, "memory");
+	span.is_asleep = has_word(reader, "asleep");
 	reader->is_damaged |= !reader->has_snapshot;
 	if (reader->is_damaged)
 		return;
@@ -272,6 +282,30 @@ static void read_span(struct note_reader *reader)
 							  .kind = span.partitions ? SPAN_MISMATCH
 										  : SPAN_GUESS });
 	capacity_add_span(capacity, span);
+}
+
+static void read_reservations(struct note_reader *reader)
+{
+	const struct window window = take_window(reader);
+
+	reservation_set_add_known(&reader->data->reservations, take_word(reader), window);
+}
+
+static void read_reservation(struct note_reader *reader)
+{
+	struct reservation_set *set = &reader->data->reservations;
+	struct reservation row = { .window = take_window(reader) };
+
+	row.taken = take_time(reader);
+	row.cluster = intern_add(&set->texts, take_word(reader));
+	row.id = intern_add(&set->texts, take_word(reader));
+	row.name = intern_add(&set->texts, take_word(reader));
+	row.nodes = intern_add(&set->texts, find_named(reader, "nodes"));
+	row.tres = intern_add(&set->texts, find_named(reader, "tres"));
+	row.flags = intern_add(&set->texts, find_named(reader, "flags"));
+	row.owners = intern_add(&set->texts, find_named(reader, "owners"));
+	row.is_active = has_word(reader, "active");
+	*VECTOR_PUSH(&set->rows) = row;
 }
 
 /* In version 1 a tree has no window: it is that of the queries that were made with it. */
@@ -333,15 +367,25 @@ static const struct note_kind {
 	void (*read)(struct note_reader *reader);
 	bool follows_source;
 } note_kinds[] = {
-	{ "#window", read_window, false },     { "#zone", read_zone, false },
-	{ "#ragged", read_no_period, false },  { "#filter", read_filter, false },
-	{ "#known", read_known, false },       { "#source", read_source, false },
-	{ "#only", read_only, true },	       { "#without", read_without, true },
-	{ "#lacks", read_lacks, true },	       { "#warning", read_warning, true },
-	{ "#capacity", read_capacity, false }, { "#covers", read_covers, true },
-	{ "#assumed", read_assumed, true },    { "#offset", read_offset, false },
-	{ "#account", read_account, false },   { "#forgotten", read_forgotten, false },
+	{ "#window", read_window, false },
+	{ "#zone", read_zone, false },
+	{ "#ragged", read_no_period, false },
+	{ "#filter", read_filter, false },
+	{ "#known", read_known, false },
+	{ "#source", read_source, false },
+	{ "#only", read_only, true },
+	{ "#without", read_without, true },
+	{ "#lacks", read_lacks, true },
+	{ "#warning", read_warning, true },
+	{ "#capacity", read_capacity, false },
+	{ "#covers", read_covers, true },
+	{ "#assumed", read_assumed, true },
+	{ "#offset", read_offset, false },
+	{ "#account", read_account, false },
+	{ "#forgotten", read_forgotten, false },
 	{ "#alive", read_alive, false },
+	{ "#reservations", read_reservations, false },
+	{ "#reservation", read_reservation, false },
 };
 
 /* An unknown key is skipped, so that later releases can add some. */

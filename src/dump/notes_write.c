@@ -27,10 +27,10 @@ static void add_named(struct buffer *out, const char *name, const char *value)
 	dump_encode(out, span_of(value), NOTE_SEPARATORS);
 }
 
-static void add_time(struct buffer *out, const char *name, int64_t time)
+static void add_nonzero(struct buffer *out, const char *name, int64_t number)
 {
-	if (time)
-		buffer_printf(out, " %s=%" PRId64, name, time);
+	if (number)
+		buffer_printf(out, " %s=%" PRId64, name, number);
 }
 
 /* The names of the bits that are set. */
@@ -215,9 +215,9 @@ static void add_source(const struct dataset *data, const struct source *source,
 	for (size_t i = 0; source_flag_at(i); i++)
 		if (*source_flag(&flagged, i))
 			note_add_word(out, source_flag_at(i));
-	add_time(out, "taken", source->taken);
-	add_time(out, "purged", source->purged_until);
-	add_time(out, "from", source->known_since);
+	add_nonzero(out, "taken", source->taken);
+	add_nonzero(out, "purged", source->purged_until);
+	add_nonzero(out, "from", source->known_since);
 	buffer_add_byte(out, '\n');
 	add_stretch(out, "#covers", source->covered);
 	add_stretch(out, "#assumed", window_assumed(data, source, question));
@@ -250,7 +250,7 @@ static void add_snapshot(const struct capacity *capacity, const struct capacity_
 	note_add_word(out, intern_string(&capacity->names, snapshot->cluster));
 	note_add_word(out, intern_string(&capacity->names, snapshot->scope));
 	add_flags(out, capacity_split_at, snapshot->facets);
-	add_time(out, "seen", snapshot->seen_until);
+	add_nonzero(out, "seen", snapshot->seen_until);
 	buffer_add_byte(out, '\n');
 
 	for (size_t i = 0; i < snapshot->span_count; i++) {
@@ -263,6 +263,10 @@ static void add_snapshot(const struct capacity *capacity, const struct capacity_
 		note_add_word(out, intern_string(&capacity->names, span->partitions));
 		add_named(out, "node", intern_string(&capacity->names, span->node));
 		add_named(out, "reason", intern_string(&capacity->names, span->reason));
+		add_nonzero(out, "cpus", span->cpus);
+		add_nonzero(out, "memory", span->memory_mb);
+		if (span->is_asleep)
+			note_add_word(out, "asleep");
 		buffer_add_byte(out, '\n');
 	}
 }
@@ -274,6 +278,43 @@ static void add_capacity(const struct capacity *capacity, struct buffer *out)
 	capacity_add_distinct(&distinct, capacity);
 	VECTOR_EACH(snapshot, &distinct.snapshots)
 		add_snapshot(&distinct, snapshot, out);
+}
+
+static void add_reservation(const struct intern *texts, const struct reservation *row,
+			    struct buffer *out)
+{
+	buffer_add_string(out, "#reservation");
+	add_window(out, row->window);
+	add_number(out, row->taken);
+	note_add_word(out, intern_string(texts, row->cluster));
+	note_add_word(out, intern_string(texts, row->id));
+	note_add_word(out, intern_string(texts, row->name));
+	add_named(out, "nodes", intern_string(texts, row->nodes));
+	add_named(out, "tres", intern_string(texts, row->tres));
+	add_named(out, "flags", intern_string(texts, row->flags));
+	add_named(out, "owners", intern_string(texts, row->owners));
+	buffer_add_string(out, row->is_active ? " active\n" : "\n");
+}
+
+/* They name other people, so a dump of some people's jobs has none. */
+static void add_reservations(const struct reservation_set *set, const struct filter *filter,
+			     struct buffer *out)
+{
+	if (filter_facets(filter) & ~CAPACITY_FACETS)
+		return;
+	VECTOR_EACH(known, &set->known) {
+		const char *cluster = intern_string(&set->texts, known->cluster);
+
+		if (!filter_passes(filter, FACET_CLUSTER, cluster))
+			continue;
+		buffer_add_string(out, "#reservations");
+		add_window(out, known->window);
+		note_add_word(out, cluster);
+		buffer_add_byte(out, '\n');
+	}
+	VECTOR_EACH(row, &set->rows)
+		if (filter_passes(filter, FACET_CLUSTER, intern_string(&set->texts, row->cluster)))
+			add_reservation(&set->texts, row, out);
 }
 
 static void add_accounts(const struct account_tree *tree, struct buffer *out)
@@ -301,14 +342,14 @@ static void add_word(const struct dataset *data, const struct controller_word *w
 	if (word && word->alive) {
 		buffer_add_string(out, "#alive");
 		note_add_word(out, MAP_KEY(&data->words, word).ptr);
-		add_time(out, "at", word->alive);
+		add_nonzero(out, "at", word->alive);
 		buffer_add_byte(out, '\n');
 	}
 	if (word && word->forgotten > 0 && word->forgotten >= word->alive) {
 		buffer_add_string(out, "#forgotten");
 		note_add_word(out, MAP_KEY(&data->words, word).ptr);
-		add_time(out, "at", word->forgotten);
-		add_time(out, "suspended", word->suspended_s);
+		add_nonzero(out, "at", word->forgotten);
+		add_nonzero(out, "suspended", word->suspended_s);
 		buffer_add_byte(out, '\n');
 	}
 }
@@ -321,6 +362,7 @@ void dump_notes_write(const struct dataset *data, const struct question *questio
 		if (!is_spare(data, source))
 			add_source(data, source, question, out);
 	add_capacity(&data->capacity, out);
+	add_reservations(&data->reservations, &question->filter, out);
 	add_accounts(&data->accounts, out);
 	for (size_t i = 0; data->words.count && i < data->runs.runs.count; i++)
 		add_word(data, runaways_word_of(data, &data->runs.runs.items[i]), out);

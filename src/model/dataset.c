@@ -63,6 +63,7 @@ void dataset_move(struct dataset *data, struct dataset *from)
 		*VECTOR_PUSH(&data->sources) = *source;
 	from->sources.count = 0;
 	capacity_add_all(&data->capacity, &from->capacity, ALL_TIME);
+	reservation_set_add_all(&data->reservations, &from->reservations, NULL, ALL_TIME);
 	account_tree_add_all(&data->accounts, &from->accounts, NULL, ALL_TIME);
 	filter_add_all(&data->known, &from->known);
 	dataset_add_words(data, from);
@@ -238,6 +239,7 @@ void dataset_release(struct dataset *data)
 	filter_release(&data->defaults.filter);
 	zone_release(&data->defaults.zone);
 	capacity_release(&data->capacity);
+	reservation_set_release(&data->reservations);
 	account_tree_release(&data->accounts);
 	filter_release(&data->known);
 	filter_release(&data->visible);

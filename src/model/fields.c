@@ -31,6 +31,7 @@ static const struct sacct_column columns[] = {
 	{ "WCKey", CELL_FREE, FIELD_WCKEY, ASKED_IF_NEEDED | DUMPED },
 	{ "ReqTRES", CELL_TRES, FIELD_REQUEST, ASKED_IF_NEEDED | DUMPED },
 	{ "CapturedEpoch", CELL_NUMBER, FIELD_CAPTURED, DUMPED | ONLY_IN_DUMPS },
+	{ "ReservationId", CELL_NUMBER, FIELD_RESERVATION_ID, ASKED_IF_NEEDED | DUMPED },
 
 	/* Read from other people's files. */
 	{ "TimelimitRaw", CELL_NUMBER, FIELD_TIMELIMIT, 0 },

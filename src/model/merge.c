@@ -259,5 +259,6 @@ int merge_dataset(struct dataset *data, struct error *err)
 		drop_made_up_twins(&data->runs);
 	if (data->sources.count > 1 && data->runs.has_waiting_jobs)
 		drop_stale_pending(data);
+	reservation_set_merge(&data->reservations);
 	return 0;
 }

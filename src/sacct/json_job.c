@@ -6,6 +6,7 @@
 #include "gpuacct/base/calendar.h"
 #include "gpuacct/base/duration.h"
 #include "gpuacct/base/memory.h"
+#include "gpuacct/model/reservations.h"
 #include "sacct/task_range.h"
 
 /* Slurm's NO_VAL and INFINITE. */
@@ -85,6 +86,17 @@ static bool spell_number(const json_t *job, const json_t *value, struct buffer *
 static bool spell_reservation(const json_t *job, const json_t *name, struct buffer *out)
 {
 	return json_is_number(name) || spell_text(job, name, out);
+}
+
+static bool spell_reservation_id(const json_t *job, const json_t *id, struct buffer *out)
+{
+	int64_t number;
+
+	(void)job;
+	if (!read_number(id, &number))
+		return false;
+	reservation_id_format(is_set(number) ? number : 0, out);
+	return true;
 }
 
 /* No comment fails a report. */
@@ -236,6 +248,7 @@ static const struct job_member {
 	{ "job_id", spell_number, FIELD_RAW_JOB, true },
 	{ "nodes", spell_text, FIELD_NODES, false },
 	{ "reservation.name", spell_reservation, FIELD_RESERVATION, false },
+	{ "reservation.id", spell_reservation_id, FIELD_RESERVATION_ID, false },
 	{ "wckey.wckey", spell_text, FIELD_WCKEY, false },
 	{ "comment.administrator", spell_comment, FIELD_ADMIN_COMMENT, false },
 	{ "tres.requested", spell_tres, FIELD_REQUEST, false },

@@ -7,7 +7,8 @@
 #include "gpuacct/slurm/resources.h"
 
 #define EVERY_LABEL (BIT(LABEL_COUNT) - 1)
-#define MAY_BE_EMPTY (BIT(FIELD_NAME) | BIT(FIELD_RESERVATION) | BIT(FIELD_WCKEY))
+#define MAY_BE_EMPTY                                                                               \
+	(BIT(FIELD_NAME) | BIT(FIELD_RESERVATION) | BIT(FIELD_RESERVATION_ID) | BIT(FIELD_WCKEY))
 
 void row_parser_init(struct row_parser *parser, const struct row_plan *plan, struct run_set *set)
 {
@@ -93,6 +94,8 @@ static int add_label(struct row_parser *parser, const struct cells *row, enum fi
 		duration_format(number, out);
 	else if (is_uid && amount_read_whole(cell, &number))
 		buffer_add_number(out, (uint64_t)number, 1);
+	else if (field == FIELD_RESERVATION_ID && amount_read_whole(cell, &number))
+		reservation_id_format(number, out);
 	else if (add_decoded(parser, field, cell, err) < 0)
 		return -1;
 	for (size_t at = from; field == FIELD_STATE && at < out->len; at++)

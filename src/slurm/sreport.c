@@ -164,12 +164,13 @@ static int take_reservation(void *context, const struct reply *reply, struct err
 		sreport->reserved_s += gpu_seconds;
 	if (gpu_seconds)
 		*VECTOR_PUSH(&sreport->reservations) =
-			(struct reservation){ span_copy(reply_cell(reply, "Cluster")),
-					      span_copy(reply_cell(reply, "Assocs")), gpu_seconds };
+			(struct sreport_reservation){ span_copy(reply_cell(reply, "Cluster")),
+						      span_copy(reply_cell(reply, "Assocs")),
+						      gpu_seconds };
 	return 0;
 }
 
-static bool is_open_to(const struct reservation *reservation, const char *association)
+static bool is_open_to(const struct sreport_reservation *reservation, const char *association)
 {
 	return !*reservation->associations || strchr(reservation->associations, '-') ||
 	       config_lists(span_of(reservation->associations), association);

@@ -1,11 +1,13 @@
 /* Reservations, as slurmdbd recorded them. They hold nodes, and are not runs. */
 #pragma once
 
-#include "gpuacct/base/intern.h"
-#include "gpuacct/base/memory.h"
-#include "gpuacct/base/period.h"
+#include "gpuacct/base/windows.h"
+#include "gpuacct/model/run.h"
 
-/* One row: a change of nodes, users or flags begins another. Texts are numbers in the set's. */
+/*
+ * One row: a change of nodes, users or flags begins another. Texts are numbers in the set's. Ids
+ * wrap, so a row is told by its cluster, its id and its start.
+ */
 struct reservation {
 	struct window window;
 	uint32_t cluster, id; /* the id is text, as in a run's FIELD_RESERVATION_ID */
@@ -13,6 +15,8 @@ struct reservation {
 	uint32_t nodes; /* a host list */
 	uint32_t tres;
 	uint32_t flags, owners; /* with commas */
+	int64_t taken;		/* by the real clock */
+	bool is_active;		/* its End was only a plan, so the window ends where it was seen */
 };
 
 /* A stretch for which Slurm gave all of a cluster's reservations, which may be none. */
@@ -27,3 +31,36 @@ struct reservation_set {
 	VECTOR(struct reservation) rows;
 	VECTOR(struct reservations_known) known;
 };
+
+/* Slurm's 0 means none. */
+static inline void reservation_id_format(int64_t id, struct buffer *out)
+{
+	if (id)
+		buffer_add_number(out, (uint64_t)id, 1);
+}
+
+void reservation_set_add_known(struct reservation_set *set, struct span cluster,
+			       struct window window);
+
+/* Add a row of another set. The result moves when the next is added. */
+struct reservation *reservation_set_copy(struct reservation_set *set,
+					 const struct reservation_set *from,
+					 const struct reservation *row);
+
+/* Add what `from` says of a window, for one cluster or for NULL all. Rows are taken whole. */
+void reservation_set_add_all(struct reservation_set *set, const struct reservation_set *from,
+			     const char *cluster, struct window window);
+
+/* Keep each row's latest capture, in order of start, and join the stretches that touch. */
+void reservation_set_merge(struct reservation_set *set);
+
+/* In a merged set: the row that is the same as one of another set, or NULL. */
+const struct reservation *reservation_set_find(const struct reservation_set *set,
+					       const struct reservation_set *other,
+					       const struct reservation *row);
+
+/* From the first to the last moment of a window for which a cluster's are not known. */
+struct window reservation_set_unknown(const struct reservation_set *set, const char *cluster,
+				      struct window window);
+
+void reservation_set_release(struct reservation_set *set);

@@ -10,7 +10,7 @@ struct sreport_user {
 	int64_t reserved_s; /* GPU time inside reservations that are open to the user */
 };
 
-struct reservation {
+struct sreport_reservation {
 	char *cluster;
 	char *associations; /* their numbers, with commas; a minus shuts one out */
 	int64_t gpu_seconds;
@@ -27,7 +27,7 @@ struct sreport {
 	int64_t reported_s, allocated_s; /* the capacity that has been rolled up, and its use */
 	struct intern answered;		 /* the clusters that those are of */
 	int64_t reserved_s; /* in reservations that count as used, whether or not they were */
-	VECTOR(struct reservation) reservations;
+	VECTOR(struct sreport_reservation) reservations;
 	MAP(struct sreport_user) users;
 };
 
