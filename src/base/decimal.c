@@ -126,6 +126,16 @@ bool decimal_split(const struct decimal *number, int64_t *whole, uint64_t *rest)
 	return !ones[2] && !ones[3];
 }
 
+double decimal_real(const struct decimal *number)
+{
+	const uint32_t *ones = &number->limbs[DECIMAL_FRACTION_LIMBS];
+	wide_number whole = 0;
+
+	for (size_t i = DECIMAL_LIMBS; i-- > DECIMAL_FRACTION_LIMBS;)
+		whole = whole * LIMB_BASE + number->limbs[i];
+	return (double)whole + (double)(ones[-1] * LIMB_BASE + ones[-2]) / 1e18;
+}
+
 bool decimal_hundredths(const struct decimal *number, uint32_t divisor, int64_t *hundredths)
 {
 	struct decimal scaled = decimal_of(100);

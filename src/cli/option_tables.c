@@ -262,6 +262,8 @@ static const struct option_row breakdown_rows[] = {
 	  .at = SETTING(tables[TABLE_BUDGETS]) },
 	{ "groups", 0, "FILE", "take --by group from a table", take_text,
 	  .at = SETTING(tables[TABLE_GROUPS]), .is_rare = true },
+	{ "weights", 0, "FILE", "weigh each type of GPU by a table", take_text,
+	  .at = SETTING(tables[TABLE_WEIGHTS]), .is_rare = true },
 };
 
 static const struct option_row output_rows[] = {

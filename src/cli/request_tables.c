@@ -18,6 +18,7 @@ static int read_configured_tables(struct settings *settings, struct error *err)
 		{ "budgets", TABLE_BUDGETS, plan_needs_budgets },
 		{ "groups", TABLE_GROUPS, plan_needs_groups },
 		{ "rates", TABLE_RATES, plan_needs_rates },
+		{ "weights", TABLE_WEIGHTS, plan_needs_weights },
 	};
 	struct plan *plan = &settings->plan;
 

@@ -1,14 +1,41 @@
 #include "ledger/available.h"
 
+static struct level *level_of_type(struct span_group *group, uint32_t type, struct window period)
+{
+	VECTOR_EACH(gpus, &group->types)
+		if (gpus->type == type)
+			return &gpus->present;
+	*VECTOR_PUSH(&group->types) =
+		(struct gpus_of_type){ type, { period, .keeps_steps = true } };
+	return &group->types.items[group->types.count - 1].present;
+}
+
 static void add_span(struct span_group *group, const struct capacity_span *span,
 		     struct window period)
 {
 	for (size_t kind = 0; kind < SPAN_ABSENT && !group->last_span; kind++)
 		group->levels[kind] = (struct level){ period, .keeps_steps = true };
 	/* A list may name one partition in two spellings. */
-	if (group->last_span != span)
-		level_add(&group->levels[span->kind], span->window, span->gpus);
+	if (group->last_span == span)
+		return;
 	group->last_span = span;
+	level_add(&group->levels[span->kind], span->window, span->gpus);
+	if (span->kind == SPAN_PRESENT)
+		level_add(level_of_type(group, span->type, period), span->window, span->gpus);
+}
+
+static void each_level(struct span_group *group, void (*visit)(struct level *))
+{
+	for (size_t kind = 0; kind < SPAN_ABSENT; kind++)
+		visit(&group->levels[kind]);
+	VECTOR_EACH(gpus, &group->types)
+		visit(&gpus->present);
+}
+
+static void release_group(struct span_group *group)
+{
+	each_level(group, level_release);
+	free(group->types.items);
 }
 
 /* A table may use any case. The caller frees it. */
@@ -64,11 +91,9 @@ static void group_spans(struct available *available, struct window period)
 			if (partition.len)
 				add_span(group_for(available, span, partition), span, period);
 	}
-	for (size_t kind = 0; kind < SPAN_ABSENT; kind++) {
-		level_sweep(&available->whole.levels[kind]);
-		VECTOR_EACH(group, &available->groups)
-			level_sweep(&group->levels[kind]);
-	}
+	each_level(&available->whole, level_sweep);
+	VECTOR_EACH(group, &available->groups)
+		each_level(group, level_sweep);
 }
 
 static void warn_of_guesses(struct available *available, const struct zone *zone)
@@ -122,21 +147,19 @@ void available_make(struct available *available, const struct dataset *data,
 
 void available_release(struct available *available)
 {
-	for (size_t kind = 0; kind < SPAN_ABSENT; kind++) {
-		level_release(&available->whole.levels[kind]);
-		VECTOR_EACH(group, &available->groups)
-			level_release(&group->levels[kind]);
-	}
+	release_group(&available->whole);
+	VECTOR_EACH(group, &available->groups)
+		release_group(group);
 	MAP_RELEASE(&available->groups);
 	intern_release(&available->names);
 	intern_release(&available->spellings);
 	resolved_capacity_release(&available->resolved);
 }
 
-/* NULL if no span has the names. */
-static const struct span_group *find_group(const struct available *available,
-					   const char *const names[SPLIT_COUNT])
+const struct span_group *available_group(const struct available *available,
+					 const struct extent *extent)
 {
+	const char *const *names = extent->names;
 	uint32_t numbers[SPLIT_COUNT] = { 0 };
 	bool has_name = false;
 
@@ -164,10 +187,27 @@ static struct report_capacity add_up(const struct span_group *group, const struc
 	return sum;
 }
 
+int64_t available_known_seconds(const struct level *level, const struct tally *tally,
+				const struct row *row, const struct extent *extent)
+{
+	const struct windows *times = extent->times ? extent->times : &tally->counted;
+	const struct windows *gaps = tally_gaps_of(tally, row);
+	int64_t seconds = 0;
+
+	VECTOR_EACH(time, times) {
+		const struct window part = window_overlap(*time, extent->window);
+
+		seconds += level_seconds(level, part);
+		VECTOR_EACH(gap, gaps)
+			seconds -= level_seconds(level, window_overlap(*gap, part));
+	}
+	return seconds;
+}
+
 struct report_capacity available_in(const struct available *available, const struct tally *tally,
 				    const struct row *row, const struct extent *extent)
 {
-	const struct span_group *group = find_group(available, extent->names);
+	const struct span_group *group = available_group(available, extent);
 	const struct windows *times = extent->times ? extent->times : &tally->counted;
 	struct report_capacity sum = { 0 };
 
@@ -175,12 +215,11 @@ struct report_capacity available_in(const struct available *available, const str
 		return sum;
 	sum = add_up(group, times, extent->window);
 	sum.source = capacity_origin_at(available->resolved.origin);
-	sum.known_s = sum.available_s;
+	sum.known_s = available_known_seconds(&group->levels[SPAN_PRESENT], tally, row, extent);
 	VECTOR_EACH(gap, tally_gaps_of(tally, row)) {
 		struct report_capacity lost =
 			add_up(group, times, window_overlap(*gap, extent->window));
 
-		sum.known_s -= lost.available_s;
 		sum.unknown_s += lost.available_s - lost.down_s - lost.planned_down_s;
 	}
 	sum.unknown_s = GREATER(sum.unknown_s - row->held_in_gaps_s, 0);

@@ -9,11 +9,17 @@
 /* What capacity is split by: the facets, and then the node. */
 #define SPLIT_COUNT (FACET_COUNT + 1)
 
+struct gpus_of_type {
+	uint32_t type; /* in the capacity's names */
+	struct level present;
+};
+
 /* What one combination of names has, of each kind of span that counts GPUs. */
 struct span_group {
 	const char *names[SPLIT_COUNT]; /* as the capacity spells them; NULL for any */
 	const struct capacity_span *last_span;
 	struct level levels[SPAN_ABSENT];
+	VECTOR(struct gpus_of_type) types;
 };
 
 /* All zero is unknown, with nothing to say about that. */
@@ -42,6 +48,14 @@ struct extent {
 /* A name that no span has is unknown, which is not the same as none. */
 struct report_capacity available_in(const struct available *available, const struct tally *tally,
 				    const struct row *row, const struct extent *extent);
+
+/* The spans that have an extent's names, or NULL. */
+const struct span_group *available_group(const struct available *available,
+					 const struct extent *extent);
+
+/* A level's GPU-seconds in an extent, outside the row's gaps. */
+int64_t available_known_seconds(const struct level *level, const struct tally *tally,
+				const struct row *row, const struct extent *extent);
 
 /* For the total of a tally, with the number of GPUs. */
 struct report_capacity available_for(const struct available *available, const struct tally *tally);

@@ -64,6 +64,11 @@ bool plan_needs_budgets(const struct plan *plan)
 	return plan->measures & BIT(MEASURE_BUDGET);
 }
 
+bool plan_needs_weights(const struct plan *plan)
+{
+	return (plan->measures & BIT(MEASURE_WEIGHTED)) || plan->tables.weights.path;
+}
+
 bool plan_needs_groups(const struct plan *plan)
 {
 	const char *budget_key = plan->tables.budget_key;
@@ -92,6 +97,8 @@ unsigned plan_measures(const struct plan *plan)
 
 	if (tables->rates.path)
 		chosen |= BIT(MEASURE_COST);
+	if (tables->weights.path)
+		chosen |= BIT(MEASURE_WEIGHTED);
 	if (tables->budgets.path)
 		chosen |= BIT(MEASURE_BUDGET);
 	if (plan->compares)
@@ -122,6 +129,8 @@ struct tally_request plan_request(const struct plan *plan)
 					 .is_unclipped = plan->is_unclipped,
 					 .year_starts = plan->year_starts };
 
+	if (tables_weight(&plan->tables, SHARD_ROW))
+		request.needs |= TALLY_FRACTIONS;
 	/* The report that lists the statements has one row a name. */
 	if (plan->tables.has_grants && (!plan->each || plan->statement))
 		request.keys.items[request.keys.count++] = &grant_key;
@@ -163,9 +172,10 @@ unsigned plan_fields(const struct plan *plan)
 
 unsigned plan_capacity_facets(const struct plan *plan)
 {
+	const bool is_needed = (plan->measures & BIT(MEASURE_CAPACITY)) || plan_needs_weights(plan);
 	unsigned facets = 0;
 
-	for (size_t i = 0; i < plan->keys.count && (plan->measures & BIT(MEASURE_CAPACITY)); i++)
+	for (size_t i = 0; i < plan->keys.count && is_needed; i++)
 		facets |= key_split(plan->keys.items[i]);
 	return facets;
 }
@@ -174,7 +184,7 @@ void plan_add_names(const struct plan *plan, struct filter *names)
 {
 	const struct tables *tables = &plan->tables;
 	const struct rules *selecting[] = { &tables->rates, &tables->groups, &tables->budgets,
-					    &tables->capacity };
+					    &tables->capacity, &tables->weights };
 
 	for (size_t i = 0; i < ARRAY_LEN(selecting); i++)
 		VECTOR_EACH(rule, &selecting[i]->rules)

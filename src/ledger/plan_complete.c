@@ -132,6 +132,8 @@ int plan_complete(struct plan *plan, struct error *err)
 				   keys_have(&plan->keys, "rate") ? "--by" : "--where");
 	if ((plan->measures & BIT(MEASURE_COST)) && !tables->rates.path)
 		return error_usage(err, "--show cost needs prices; give --rates");
+	if (plan_needs_weights(plan) && !tables->weights.path)
+		return error_usage(err, "--show weighted needs each type's weight; give --weights");
 	if ((plan->measures & BIT(MEASURE_BUDGET)) && !tables->budgets.path)
 		return error_usage(err, "--show budget needs allowances; give --budgets");
 	if (tables->budgets.path && complete_budgets(plan, err) < 0)

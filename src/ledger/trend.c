@@ -1,5 +1,7 @@
 #include "ledger/trend.h"
 
+#include "ledger/holders.h"
+
 static void count_week_hours(const struct tally *tally, struct report *report)
 {
 	for (struct window left = question_so_far(tally->question); window_length(left);) {
@@ -37,6 +39,12 @@ static void add_step(const struct tally *by_time, const struct available *availa
 	*VECTOR_PUSH(&report->trend) = step;
 }
 
+static void add_holder(void *holders, const struct piece *piece, const struct charge *charge)
+{
+	(void)charge;
+	holders_add(holders, piece);
+}
+
 int trend_make(const struct tally *tally, const struct available *available, struct report *report,
 	       struct error *err)
 {
@@ -47,6 +55,7 @@ int trend_make(const struct tally *tally, const struct available *available, str
 					    [PERIOD_YEAR] = "month" };
 	struct tally_request request = tally->request;
 	SCOPED(tally) by_time = { 0 };
+	SCOPED(holders) holders = { .set = &tally->data->runs };
 	int result;
 
 	if (keys_have(&request.keys, "weekday") && keys_have(&request.keys, "hour"))
@@ -56,7 +65,10 @@ int trend_make(const struct tally *tally, const struct available *available, str
 	request.needs = 0;
 	request.is_unclipped = false;
 	request.add = NULL;
+	request.watch = add_holder;
+	request.context = &holders;
 	result = tally_make(&by_time, tally->data, tally->question, &request, err);
+	report->users = holders.count;
 	for (struct window left = report->period.window; result == 0 && window_length(left);) {
 		struct period period = period_around(report->trend_unit, left.since, report->zone);
 

@@ -274,6 +274,17 @@ const struct rule *tables_budget(const struct tables *tables, const char *name,
 	return rule && budget_window(rule).until > window.since ? rule : NULL;
 }
 
+const struct decimal *tables_weight(const struct tables *tables, const char *type)
+{
+	uint32_t selectors[SELECTOR_COUNT] = { 0 };
+	const struct rule *rule;
+
+	selectors[FACET_GPU_TYPE] = type ? rules_find_name(&tables->weights, type) : 0;
+	rule = rules_in_force(&tables->weights, selectors, type ? BIT(FACET_GPU_TYPE) : 0, false,
+			      0);
+	return rule ? &rule->number : NULL;
+}
+
 uint32_t rules_find_name(const struct rules *rules, const char *name)
 {
 	OWNED char *spelt = span_copy_lower(span_of(*name ? name : UNKNOWN_NAME));
@@ -309,6 +320,7 @@ void tables_release(struct tables *tables)
 {
 	rules_release(&tables->rates);
 	rules_release(&tables->groups);
+	rules_release(&tables->weights);
 	rules_release(&tables->budgets);
 	rules_release(&tables->capacity);
 	rules_release(&tables->contacts);

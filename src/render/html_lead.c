@@ -247,6 +247,8 @@ static void add_use_facts(struct facts *facts)
 	if (lead_of(report) == LEAD_USE)
 		add_fact(facts, "Cost", lead_cost(report), UNIT_MONEY);
 	add_fact(facts, "Job runs", cell_integer(report->runs), UNIT_COUNT);
+	if (!report->leaves_out_jobs && report->users)
+		add_fact(facts, "Users", cell_integer(report->users), UNIT_COUNT);
 }
 
 static void add_facts(struct markup *markup, const struct report *report)

@@ -35,6 +35,7 @@ static bool declare(struct exposition *exposition, const char *prefix, const str
 	SCOPED(buffer) name = { 0 };
 
 	span_skip_end(&stem, "_percent");
+	span_skip_end(&stem, "_gpu_hours");
 	buffer_printf(&name, "gpuacct_%s", prefix);
 	buffer_add(&name, stem);
 	exposition->scale = 1;

@@ -3,6 +3,7 @@
 #include "gpuacct/input/dates.h"
 #include "tables/rate_cells.h"
 #include "tables/table_forms.h"
+#include "tables/weight_cell.h"
 
 struct table_reader {
 	enum table_kind kind;
@@ -133,6 +134,13 @@ static int read_date(const struct table_reader *reader, struct span cell, bool i
 	return 0;
 }
 
+static int read_number(enum table_use use, struct span cell, const struct number_style *style,
+		       struct decimal *number, struct error *err)
+{
+	return use == USE_WEIGHT ? weight_read(cell, style, number, err)
+				 : amount_read(cell, style, use == USE_FACTOR, number, err);
+}
+
 static int read_gpus(struct span cell, struct rule *rule, struct error *err)
 {
 	int64_t hundredths;
@@ -185,7 +193,7 @@ static int read_value(struct table_reader *reader, const struct table_column *co
 	rule.is_factor = column->use == USE_FACTOR;
 	if (column->use == USE_NAME)
 		rule.name = intern_add(&reader->rules->names, cell);
-	else if (amount_read(cell, &reader->style, rule.is_factor, &rule.number, err) < 0 ||
+	else if (read_number(column->use, cell, &reader->style, &rule.number, err) < 0 ||
 		 (column->use == USE_GPUS && read_gpus(cell, &rule, err) < 0))
 		return -1;
 	if (reader->has_terms && rule.is_factor)
@@ -245,8 +253,9 @@ static int check_titles(const struct table_reader *reader, struct span text, str
 		cells_take_quoted(&cells, &line, sheet->separator);
 		for (size_t i = 0; i < LESSER(cells_count(&cells), sheet->width); i++)
 			if (reader->columns[i] && use_is_number(reader->columns[i]->use) &&
-			    amount_read(span_trim(cells_at(&cells, i)),
-					&(struct number_style){ .has_decimal_point = true }, true,
+			    read_number(reader->kind == TABLE_WEIGHTS ? USE_WEIGHT : USE_FACTOR,
+					span_trim(cells_at(&cells, i)),
+					&(struct number_style){ .has_decimal_point = true },
 					&number, err) == 0)
 				return error_set(err,
 						 "%s:%zu: this looks like a row, but is above "

@@ -64,6 +64,12 @@ static const struct table_column group_columns[] = {
 	{ 0 },
 };
 
+static const struct table_column weight_columns[] = {
+	GPU_TYPE_SELECTOR,
+	{ "weight", USE_WEIGHT, NULL },
+	{ 0 },
+};
+
 static const struct table_column capacity_columns[] = {
 	{ "from", USE_FROM, NULL }, SELECTOR("cluster"),	SELECTOR("partition"),
 	GPU_TYPE_SELECTOR,	    { "gpus", USE_GPUS, NULL }, { 0 },
@@ -86,6 +92,7 @@ static const struct table_column contact_columns[] = {
 COLUMN_LIST(rate_columns)
 COLUMN_LIST(budget_columns)
 COLUMN_LIST(group_columns)
+COLUMN_LIST(weight_columns)
 COLUMN_LIST(capacity_columns)
 COLUMN_LIST(contact_columns)
 
@@ -96,6 +103,8 @@ const struct table_form table_forms[TABLE_KIND_COUNT] = {
 			    offsetof(struct tables, budgets) },
 	[TABLE_GROUPS] = { group_columns, group_columns_at, "group", "group",
 			   offsetof(struct tables, groups) },
+	[TABLE_WEIGHTS] = { weight_columns, weight_columns_at, "weight", "weight",
+			    offsetof(struct tables, weights) },
 	[TABLE_CAPACITY] = { capacity_columns, capacity_columns_at, "gpus", "count",
 			     offsetof(struct tables, capacity) },
 	[TABLE_CONTACTS] = { contact_columns, contact_columns_at, "email", "contact",

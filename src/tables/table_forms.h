@@ -14,6 +14,7 @@ enum table_use {
 	USE_NAME, /* and those after it are values */
 	USE_AMOUNT,
 	USE_FACTOR,
+	USE_WEIGHT,
 	USE_GPUS
 };
 

@@ -38,6 +38,9 @@ void decimal_take_off(struct decimal *number, const struct decimal *less);
 #define DECIMAL_HALF UINT64_C(500000000000000000)
 bool decimal_split(const struct decimal *number, int64_t *whole, uint64_t *rest);
 
+/* As a real, once it is cut after 18 decimals. */
+double decimal_real(const struct decimal *number);
+
 /* The number divided by `divisor`, in hundredths, rounded half up. */
 bool decimal_hundredths(const struct decimal *number, uint32_t divisor, int64_t *hundredths);
 

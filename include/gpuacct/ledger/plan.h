@@ -64,6 +64,7 @@ void plan_release(struct plan *plan);
 /* Whether the question has a use for a table, and so for the configured one. */
 bool plan_needs_budgets(const struct plan *plan);
 bool plan_needs_groups(const struct plan *plan);
+bool plan_needs_weights(const struct plan *plan);
 bool plan_needs_rates(const struct plan *plan);
 
 /*

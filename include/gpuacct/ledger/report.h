@@ -182,6 +182,7 @@ struct report {
 	/* Filled only on request: the whole period, in days, weeks, months or years. */
 	enum period_unit trend_unit;
 	VECTOR(struct trend_step) trend;
+	int64_t users;		     /* who held a GPU in it */
 	int64_t week_seconds[7][24]; /* by weekday and hour, if those are keys: the time counted so
 					far */
 	struct budget_trend budget_trend; /* has no steps in any other report */

@@ -34,7 +34,7 @@ struct rule {
 	int64_t from;
 	int64_t until;			  /* where a grant ends; 0 for any other rule */
 	bool from_is_wall, until_is_wall; /* until tables_set_zone() */
-	struct decimal number;		  /* a rate, a factor, or an allowance */
+	struct decimal number;		  /* a rate, a factor, an allowance or a weight */
 	struct rate_terms *terms;	  /* of a rate; see rule_terms() */
 	struct size_range size;
 	int64_t gpus;
@@ -69,6 +69,7 @@ struct rules {
 
 struct tables {
 	struct rules rates, groups, budgets, capacity;
+	struct rules weights;
 	struct rules contacts; /* not indexed, and the names are as they were typed */
 	const char *contact_key;
 	const char *budget_key; /* as --by spells it */
@@ -122,6 +123,12 @@ static inline struct window budget_window(const struct rule *budget)
 /* The last budget of a name that meets a window, or NULL. The name NULL is the blank row. */
 const struct rule *tables_budget(const struct tables *tables, const char *name,
 				 struct window window);
+
+/* The row of the weights that is no GPU type. */
+#define SHARD_ROW "shard"
+
+/* The weight in a type's own row, or NULL. The type NULL is the blank row. */
+const struct decimal *tables_weight(const struct tables *tables, const char *type);
 
 /* The number in rules.names of a name, in any case; 0 if no rule has it. */
 uint32_t rules_find_name(const struct rules *rules, const char *name);

@@ -35,7 +35,7 @@ unsigned tally_optional_fields(const struct tally_request *request)
 
 bool tally_needs_types(const struct tally_request *request)
 {
-	bool needs = keys_have(&request->keys, "gpu-type");
+	bool needs = keys_have(&request->keys, "gpu-type") || request->tables->weights.path;
 
 	VECTOR_EACH(shape, &request->tables->rates.shapes)
 		needs |= rates_of(request) && (*shape & BIT(FACET_GPU_TYPE));

@@ -1,4 +1,6 @@
 /* Each row against the GPU time that there was for it. */
+#include "ledger/measures/capacity.h"
+
 #include "ledger/measures/measure.h"
 #include "ledger/measures/outages.h"
 
@@ -48,14 +50,7 @@ static bool has_one_name(const struct tally *tally, const struct key *key)
 		tally->data->runs.values[FIELD_CLUSTER].count == 1);
 }
 
-/* A row's part of the capacity. */
-struct row_capacity {
-	struct report_capacity capacity;
-	struct extent extent;
-	const struct key *unsplit; /* the capacity cannot be told by this key */
-};
-
-static struct row_capacity part_of(const struct row_times *times, const struct row *row)
+struct row_capacity capacity_of_row(const struct row_times *times, const struct row *row)
 {
 	static const struct windows none;
 	const struct tally *tally = times->tally;
@@ -92,7 +87,7 @@ static struct row_capacity part_of(const struct row_times *times, const struct r
 
 static void fill(const void *state, const struct row *row, struct cell *cells)
 {
-	const struct report_capacity capacity = part_of(state, row).capacity;
+	const struct report_capacity capacity = capacity_of_row(state, row).capacity;
 
 	if (!capacity.source)
 		return;
@@ -105,7 +100,7 @@ static void fill(const void *state, const struct row *row, struct cell *cells)
 static void warn(const void *state, const struct row *row, struct warnings *warnings)
 {
 	const struct row_times *times = state;
-	const struct row_capacity part = part_of(times, row);
+	const struct row_capacity part = capacity_of_row(times, row);
 	SCOPED(buffer) about = { 0 };
 	size_t cell = 0;
 

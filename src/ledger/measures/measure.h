@@ -58,6 +58,9 @@ enum {
 	MEASURE_BUSY,
 	MEASURE_MEMORY,
 	MEASURE_ENERGY,
+	MEASURE_WEIGHTED,
+	MEASURE_USERS,
+	MEASURE_JOBS,
 	MEASURE_CHANGE, /* last, since --show has no name for it */
 	MEASURE_COUNT
 };
@@ -65,3 +68,4 @@ enum {
 extern const struct measure capacity_measure, peak_measure, wait_measure, failed_measure,
 	shards_measure, cost_measure, budget_measure, queue_measure, busy_measure, memory_measure,
 	energy_measure, change_measure;
+extern const struct measure weighted_measure, users_measure, jobs_measure;

@@ -1,46 +1,25 @@
 /* How long jobs waited. */
 #include "ledger/measures/measure.h"
+#include "ledger/measures/starts.h"
 
-struct wait_times {
-	int64_t *items;
-	size_t count, room;
-};
-
-/* In order. A job waits once: before the first run of its chain, which alone begins at Start. */
-static struct wait_times waits_of(const struct tally *tally, const struct row *row)
+static int64_t wait_of(const void *context, const struct run *run)
 {
-	struct wait_times waits = { 0 };
-	const struct run *last = NULL;
-
-	for (size_t i = 0; i < row->piece_count; i++) {
-		const struct piece *piece = row_piece(tally, row, i);
-		const struct run *run = piece->run;
-
-		if (run == last || !run_ready(run) || piece->window.since != run->start ||
-		    run->start < tally->question->period.window.since ||
-		    !piece->share->count[RESOURCE_GPU])
-			continue;
-		*VECTOR_PUSH(&waits) = window_length(run_wait(run));
-		last = run;
-	}
-	memory_sort_numbers((uint64_t *)waits.items, waits.count);
-	return waits;
+	(void)context;
+	return run_ready(run) ? window_length(run_wait(run)) : -1;
 }
 
 static void fill_median(const void *state, const struct row *row, struct cell *cells)
 {
-	struct wait_times waits = waits_of(((const struct counted *)state)->tally, row);
+	const struct tally *tally = ((const struct counted *)state)->tally;
+	SCOPED(durations) waits = starts_measure(tally, row, wait_of, NULL);
 
-	if (waits.count)
-		*cells = cell_integer(
-			(waits.items[(waits.count - 1) / 2] + waits.items[waits.count / 2]) / 2);
-	free(waits.items);
+	*cells = durations_median(&waits);
 }
 
 static void fill_queue(const void *state, const struct row *row, struct cell *cells)
 {
 	const struct tally *tally = ((const struct counted *)state)->tally;
-	struct wait_times waits = waits_of(tally, row);
+	SCOPED(durations) waits = starts_measure(tally, row, wait_of, NULL);
 	int64_t sum = 0;
 
 	cells[0] = cell_integer(row->gpu_seconds[PIECE_WAITING]);
@@ -53,7 +32,6 @@ static void fill_queue(const void *state, const struct row *row, struct cell *ce
 	}
 	if (!tally->lacks_abandoned)
 		cells[4] = cell_integer(row->abandoned);
-	free(waits.items);
 }
 
 const struct measure wait_measure = {

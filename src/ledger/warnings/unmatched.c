@@ -57,6 +57,15 @@ static bool has_a_say(const struct tally *tally, const struct rules *rules, cons
 	       (rules != &tally->request.tables->capacity || rule->gpus);
 }
 
+/* A weight counts for GPUs that no job held too, whoever says that they were there. */
+static void add_weighed(const struct capacity *capacity, struct intern *known)
+{
+	intern_add_string(known, SHARD_ROW);
+	VECTOR_EACH(span, &capacity->spans)
+		if (span->kind == SPAN_PRESENT)
+			intern_add(known, intern_span(&capacity->names, span->type));
+}
+
 static void warn_of_selectors(const struct tally *tally, const struct rules *rules,
 			      struct warnings *warnings)
 {
@@ -69,6 +78,8 @@ static void warn_of_selectors(const struct tally *tally, const struct rules *rul
 			continue;
 		dataset_list_known(tally->data, facet, &known);
 		memset(is_known, 0, rules->names.count + 1);
+		if (rules == &tally->request.tables->weights && facet == FACET_GPU_TYPE)
+			add_weighed(&tally->data->capacity, &known);
 		is_known[0] = true;
 		for (uint32_t id = 0; id <= known.count; id++)
 			is_known[rules_find_name(rules, intern_string(&known, id))] = true;
@@ -209,6 +220,7 @@ void warn_of_unmatched(const struct tally *tally, const struct tally *earlier,
 	warn_of_states(&tables->rates, warnings);
 	warn_of_rates(tally, warnings);
 	warn_of_selectors(tally, &tables->capacity, warnings);
+	warn_of_selectors(tally, &tables->weights, warnings);
 
 	/*
 	 * Budgets and groups may name people who ran nothing. A typing error shows as GPU time that

@@ -82,6 +82,7 @@ class Manual(ReplayedCase):
         page = MAN / "gpuacct.1"
         keys, measures = self.choices("--by", "?"), self.choices("--show", "?")
         self.write("rates", "rate\n1\n")
+        self.env["GPUACCT_CONFIG"] = self.write("site.conf", "weights = %s\n" % (MAN / "examples" / "weights.csv"))
         self.write("budgets", "user,cost,from,to\njudy,1,2025-03,2025-04\n")
         columns, members = set(), set()
         for more in ["--by", ",".join(keys), "--show", ",".join(set(measures) - {"budget"})], ["--budgets", "budgets", "--compare"]:
@@ -121,7 +122,7 @@ class Manual(ReplayedCase):
     def test_the_tables_in_the_manual_are_read(self):
         tables = re.findall(r"^\.Ss (--\w+)\n.*?^\.Bd.*?\n(.*?)^\.Ed",
                             (MAN / "gpuacct-tables.5").read_text(), re.S | re.M)
-        self.assertEqual(len(tables), 5)
+        self.assertEqual(len(tables), 6)
         for option, text in tables:
             self.write("table", text)
             self.gpuacct("2025-03", option, "table", "--strict", *["--by", "group"] * (option == "--groups"),
