@@ -3,7 +3,7 @@
 /* What the rows are ranked by. */
 struct ranking {
 	const struct tally *tally;
-	const struct key *sorted_key; /* NULL unless --sort names a key's column */
+	const struct key *sorted_key;
 	size_t sorted_cell;
 };
 
@@ -16,8 +16,7 @@ static int by_size(const struct ranking *ranking, const struct row *a, const str
 	return order ? order : key_cells_compare(a->keys, b->keys, ranking->tally->width);
 }
 
-/* As people count: Mon before Fri, gpu9 before gpu10, and unknown last. */
-static int by_key(const struct key *key, const struct cell *a, const struct cell *b)
+int order_by_key(const struct key *key, const struct cell *a, const struct cell *b)
 {
 	if (a->kind != b->kind || a->kind == CELL_UNKNOWN)
 		return -key_cells_compare(a, b, 1);
@@ -38,9 +37,9 @@ static int by_sorted_column(const void *left, const void *right, void *context)
 	const struct ranked *a = left, *b = right;
 	const struct ranking *ranking = context;
 	const size_t cell = ranking->sorted_cell;
-	int order = ranking->sorted_key
-			    ? by_key(ranking->sorted_key, &a->row->keys[cell], &b->row->keys[cell])
-			    : COMPARE(b->value, a->value);
+	int order = ranking->sorted_key ? order_by_key(ranking->sorted_key, &a->row->keys[cell],
+						       &b->row->keys[cell])
+					: COMPARE(b->value, a->value);
 
 	return order ? order : by_size(ranking, a->row, b->row);
 }
@@ -54,7 +53,7 @@ static int by_time_then_size(const void *left, const void *right, void *context)
 
 	VECTOR_EACH(key, &ranking->tally->request.keys) {
 		if ((*key)->is_time && a->keys[cell].text != b->keys[cell].text)
-			return by_key(*key, &a->keys[cell], &b->keys[cell]);
+			return order_by_key(*key, &a->keys[cell], &b->keys[cell]);
 		cell += key_width(*key);
 	}
 	return by_size(ranking, a, b);
@@ -88,23 +87,22 @@ static double sorted_value(struct cell cell)
 	return cell.kind == CELL_DATE ? -(double)cell.integer : value_of(cell);
 }
 
-static struct ranking ranking_for(const struct plan *plan, const struct tally *tally)
+const struct key *order_sorted_key(const struct plan *plan)
 {
-	struct ranking ranking = { tally, .sorted_cell = plan->sort.index };
 	size_t end = 0;
 
 	VECTOR_EACH(key, &plan->keys) {
 		end += key_width(*key);
-		if (plan->sort.name.ptr && plan->sort.index < end && !ranking.sorted_key)
-			ranking.sorted_key = *key;
+		if (plan->sort.name.ptr && plan->sort.index < end)
+			return *key;
 	}
-	return ranking;
+	return NULL;
 }
 
 struct order order_rows(const struct plan *plan, const struct measuring *measuring,
 			struct tally *tally)
 {
-	struct ranking ranking = ranking_for(plan, tally);
+	struct ranking ranking = { tally, order_sorted_key(plan), plan->sort.index };
 	OWNED struct cell *cells =
 		memory_zeroed(measuring->ends[MEASURE_COUNT - 1], sizeof(*cells));
 	struct order order = { memory_zeroed(tally->rows.count, sizeof(*order.items)),

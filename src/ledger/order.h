@@ -21,4 +21,10 @@ struct order {
 struct order order_rows(const struct plan *plan, const struct measuring *measuring,
 			struct tally *tally);
 
+/* NULL unless --sort names a key's column. */
+const struct key *order_sorted_key(const struct plan *plan);
+
+/* As people count: Mon before Fri, gpu9 before gpu10, and unknown last. */
+int order_by_key(const struct key *key, const struct cell *a, const struct cell *b);
+
 bool order_is_over(const struct plan *plan, struct cell cell);

@@ -1,6 +1,6 @@
 #include "ledger/run_list.h"
 
-#include "ledger/measures/measures.h"
+#include "ledger/order.h"
 
 #define ROWS_AHEAD ((size_t)8)
 
@@ -13,6 +13,9 @@ struct listed_run {
 struct run_list {
 	VECTOR(struct listed_run) runs;
 	struct row others;
+	size_t largest;	 /* how many are shown, if size decides that; else 0 */
+	int64_t least_s; /* no smaller run is among them */
+	size_t fold_at;	 /* the count at which that is next worked out */
 	int64_t total_s;
 	struct keys keys;
 	size_t width;
@@ -20,19 +23,50 @@ struct run_list {
 	struct cell cells[MOST_KEY_CELLS + STANDARD_COLUMN_COUNT];
 };
 
+static void fold(struct run_list *list, const struct listed_run *listed)
+{
+	list->others.gpu_seconds[PIECE_HELD] += listed->gpu_seconds;
+	list->others.runs++;
+}
+
+/* Fold the runs that are smaller than all of the largest, and so need no place in the order. */
+static void fold_small(struct run_list *list)
+{
+	const size_t count = list->runs.count;
+	OWNED uint64_t *sizes = memory_resize(NULL, count, sizeof(*sizes));
+
+	for (size_t i = 0; i < count; i++)
+		sizes[i] = (uint64_t)list->runs.items[i].gpu_seconds;
+	memory_sort_numbers(sizes, count);
+	list->least_s = (int64_t)sizes[count - list->largest];
+	list->runs.count = 0;
+	for (size_t i = 0; i < count; i++) {
+		if (list->runs.items[i].gpu_seconds >= list->least_s)
+			list->runs.items[list->runs.count++] = list->runs.items[i];
+		else
+			fold(list, &list->runs.items[i]);
+	}
+	list->fold_at = 2 * list->runs.count;
+}
+
 static void add_piece(void *context, const struct piece *piece)
 {
 	struct run_list *list = context;
 
-	if (list->runs.count == 0 || list->runs.items[list->runs.count - 1].run != piece->run)
+	if (list->runs.count == 0 || list->runs.items[list->runs.count - 1].run != piece->run) {
+		if (list->runs.count &&
+		    list->runs.items[list->runs.count - 1].gpu_seconds < list->least_s)
+			fold(list, &list->runs.items[--list->runs.count]);
+		else if (list->largest && list->runs.count > GREATER(list->largest, list->fold_at))
+			fold_small(list);
 		*VECTOR_PUSH(&list->runs) = (struct listed_run){ .run = piece->run };
+	}
 	list->runs.items[list->runs.count - 1].gpu_seconds += piece_seconds(piece, RESOURCE_GPU);
 }
 
 void run_list_begin(const struct plan *plan, struct tally_request *request, struct report *report)
 {
-	bool suits = plan->keys.items[0]->is_per_run && !plan->sort.name.ptr &&
-		     !plan->over.name.ptr &&
+	bool suits = plan->keys.items[0]->is_per_run && !plan->over.name.ptr &&
 		     report->columns.count == report->key_count + STANDARD_COLUMN_COUNT;
 
 	for (size_t i = 1; i < plan->keys.count; i++)
@@ -41,30 +75,7 @@ void run_list_begin(const struct plan *plan, struct tally_request *request, stru
 		return;
 	request->context = report->run_list = memory_zeroed(1, sizeof(struct run_list));
 	request->add = add_piece;
-}
-
-static void fold(struct run_list *list, const struct listed_run *listed)
-{
-	list->others.gpu_seconds[PIECE_HELD] += listed->gpu_seconds;
-	list->others.runs++;
-}
-
-/* Fold the runs that are smaller than the largest `top`, and so need no place in the order. */
-static void fold_small(struct run_list *list, size_t top)
-{
-	const size_t count = list->runs.count;
-	OWNED uint64_t *sizes = memory_resize(NULL, count, sizeof(*sizes));
-
-	for (size_t i = 0; i < count; i++)
-		sizes[i] = (uint64_t)list->runs.items[i].gpu_seconds;
-	memory_sort_numbers(sizes, count);
-	list->runs.count = 0;
-	for (size_t i = 0; i < count; i++) {
-		if ((uint64_t)list->runs.items[i].gpu_seconds >= sizes[count - top])
-			list->runs.items[list->runs.count++] = list->runs.items[i];
-		else
-			fold(list, &list->runs.items[i]);
-	}
+	report->run_list->largest = order_sorted_key(plan) ? 0 : (size_t)plan->top;
 }
 
 static struct cell job_of(struct key_reader *reader, const struct run *run)
@@ -134,13 +145,54 @@ static void sort_runs(struct run_list *list)
 	list->runs.room = count;
 }
 
-static void put_in_order(struct run_list *list, size_t top)
+struct keyed_run {
+	struct cell cell;
+	size_t place; /* in order of size */
+};
+
+static int by_cell_then_place(const void *left, const void *right, void *key)
 {
-	if (top < list->runs.count)
-		fold_small(list, top);
+	const struct keyed_run *a = left, *b = right;
+	int order = order_by_key(key, &a->cell, &b->cell);
+
+	return order ? order : COMPARE(a->place, b->place);
+}
+
+/* Equals stay in order of size. */
+static void sort_by_cell(struct run_list *list, const struct key *key, size_t index)
+{
+	const size_t count = list->runs.count;
+	OWNED struct keyed_run *order = memory_resize(NULL, count, sizeof(*order));
+	OWNED struct listed_run *by_size = list->runs.items;
+	struct intern texts = { 0 };
+
+	for (size_t i = 0; i < count; i++) {
+		struct cell *cell = &list->cells[index];
+
+		fill_keys(list, 0, by_size[i].run, list->cells);
+		/* The reader's own texts do not last, and a time is told by its instant. */
+		if (cell->kind == CELL_TEXT)
+			cell->text = cell->instant ? "" : intern_keep(&texts, span_of(cell->text));
+		order[i] = (struct keyed_run){ *cell, i };
+	}
+	qsort_r(order, count, sizeof(*order), by_cell_then_place, (void *)key);
+	intern_release(&texts);
+	list->runs.items = memory_resize(NULL, count, sizeof(*by_size));
+	for (size_t i = 0; i < count; i++)
+		list->runs.items[i] = by_size[order[i].place];
+}
+
+/* Each standard column rises with the size or is the same for all, and so adds no order. */
+static void put_in_order(struct run_list *list, const struct plan *plan)
+{
+	const size_t top = plan->top ? (size_t)plan->top : SIZE_MAX;
+	const struct key *key = order_sorted_key(plan);
+
 	VECTOR_EACH(listed, &list->runs)
 		listed->job_start = start_of_job(list->readers, listed->run);
 	sort_runs(list);
+	if (key)
+		sort_by_cell(list, key, plan->sort.index);
 	while (list->runs.count > top)
 		fold(list, &list->runs.items[--list->runs.count]);
 }
@@ -214,7 +266,7 @@ void run_list_finish(const struct plan *plan, const struct tally *tally, struct 
 	list->readers[0] = list->readers[1] =
 		(struct key_reader){ tally->data, report->zone, .texts = &report->texts,
 				     .is_transient = true };
-	put_in_order(list, plan->top ? (size_t)plan->top : SIZE_MAX);
+	put_in_order(list, plan);
 	key_reader_release(&list->readers[1]);
 	report->has_others = list->others.runs > 0;
 	report->row_count = list->runs.count + report->has_others;

@@ -41,16 +41,36 @@ class RunLists(Case):
             self.assertTrue(self.listed(env={"GPUACCT_THREADS": threads}) == self.rows)
 
     def test_the_top_may_end_among_equals(self):
-        for top in 1, 3000, 6999:
+        for top in 1, 25, 3000, 6999:
             others = (sum(row[0] for row in self.rows[top:]), "(others)", "", "", "", "", "", "", "(others)")
             self.assertTrue(self.listed("--top", top) == self.rows[:top] + [others], top)
         self.assertTrue(self.listed("--top", 7000) == self.rows)
+
+    def test_a_key_sorts_as_people_count_and_then_by_size(self):
+        def by_job(row):
+            return [int(part) for part in row[1].split("_")]
+
+        for column, key in ("job", by_job), ("name", lambda row: row[2]), ("start", lambda row: row[5]), \
+                ("gpus", lambda row: int(row[7])):
+            rows = sorted(self.rows, key=key)
+            self.assertTrue(self.listed("--sort", column) == rows, column)
+            *shown, others = self.listed("--sort", column, "--top", 100)
+            self.assertTrue(shown == rows[:100], column)
+            self.assertEqual(others[0], sum(row[0] for row in rows[100:]))
+
+    def test_each_order_is_the_same_as_in_any_other_report(self):
+        """No list takes a threshold, and this one passes every row."""
+        header = self.gpuacct(*QUESTION, "-f", "csv").stdout.splitlines()[0]
+        for column in header.split(","):
+            question = (*QUESTION, "-f", "csv", "--top", 2500, "--sort", column)
+            self.assertTrue(self.gpuacct(*question).stdout == self.gpuacct(*question, "--over", "runs=0").stdout,
+                            column)
 
     def test_it_is_the_same_as_any_other_report(self):
         for name in "csv", "tsv", "json", "text":
             question = (*QUESTION, "-f", name, "--top", 2500)
             self.gpuacct(*question, "-o", "report")
-            self.assertTrue((self.dir / "report").read_text() == self.gpuacct(*question, "--sort", "gpu_seconds").stdout, name)
+            self.assertTrue((self.dir / "report").read_text() == self.gpuacct(*question, "--over", "runs=0").stdout, name)
 
     def test_a_failure_leaves_no_half_report(self):
         self.refused(*QUESTION, "-f", "csv", "-w", "/dev/full", saying="No space left")
