@@ -23,6 +23,7 @@ static int count_earlier(struct comparison *earlier, const struct ground *ground
 
 	request.needs &= TALLY_COSTS;
 	request.fields = 0;
+	request.watch = NULL;
 	request.budget_period = question_so_far(own->question);
 	if (ground_count(ground, own->data, request, &earlier->tally, &earlier->warnings, err) == 0)
 		return 0;

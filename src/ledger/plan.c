@@ -139,6 +139,8 @@ struct tally_request plan_request(const struct plan *plan)
 			continue;
 		request.needs |= measures[i]->needs;
 		request.fields |= measures[i]->fields;
+		if (measures[i]->watch && plan->wants_trend)
+			request.needs |= TALLY_PIECES;
 	}
 	return request;
 }

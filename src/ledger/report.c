@@ -32,6 +32,7 @@ static int count(struct ledger *ledger, const struct dataset *data, struct error
 	struct tally *tally = &ledger->tally;
 
 	request.texts = &report->texts;
+	measuring_watch(&ledger->measuring, plan_measures(plan), tally, &request);
 	if (plan->each && !plan->statement)
 		report->allotments = memory_zeroed(1, sizeof(*report->allotments));
 	request.allotments = plan->statement ? plan->allotments : report->allotments;

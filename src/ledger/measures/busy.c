@@ -7,23 +7,41 @@ struct measured {
 	const struct tally *tally;
 	unsigned asked; /* of the three measures */
 	struct stints stints;
+	VECTOR(struct run_work) rows; /* up to the last that has a piece */
 };
+
+static struct stints stints_for(const struct tally *tally)
+{
+	return (struct stints){ &tally->selection, question_so_far(tally->question),
+				.is_unclipped = tally->request.is_unclipped };
+}
+
+static struct measured *measured_at(void **state, const struct tally *tally)
+{
+	if (!*state) {
+		struct measured *measured = *state = memory_resize(NULL, 1, sizeof(*measured));
+
+		*measured = (struct measured){ tally, .stints = stints_for(tally) };
+	}
+	return *state;
+}
 
 static int prepare(const struct counted *counted, void **state, struct error *err)
 {
-	struct measured *measured = *state = memory_zeroed(1, sizeof(*measured));
-	const struct tally *tally = measured->tally = counted->tally;
+	struct measured *measured = measured_at(state, counted->tally);
 
 	measured->asked =
 		counted->measures & (BIT(MEASURE_BUSY) | BIT(MEASURE_MEMORY) | BIT(MEASURE_ENERGY));
-	return stints_make(&measured->stints, &tally->selection, question_so_far(tally->question),
-			   tally->request.is_unclipped, err);
+	return stints_finish(&measured->stints, err);
 }
 
 static void release(void *state)
 {
-	stints_release(&((struct measured *)state)->stints);
-	free(state);
+	struct measured *measured = state;
+
+	stints_release(&measured->stints);
+	free(measured->rows.items);
+	free(measured);
 }
 
 /* As in reading_part(), each figure is shared by the one that bounds it. */
@@ -44,42 +62,63 @@ static struct run_work share_of_first(struct run_work whole, int64_t gpus, int64
  * A reading does not tell its GPU's type, so a run of several types or nodes is shared by their
  * counts.
  */
-static void add_piece(const struct measured *measured, const struct piece *piece,
-		      struct window window, struct run_work *sum)
+static struct run_work work_of_piece(struct stints *stints, const struct piece *piece,
+				     struct window window)
 {
 	const int64_t gpus = piece->share->count[RESOURCE_GPU];
-	const int64_t all = run_allocation(&measured->tally->data->runs, piece->run)->gpus;
-	struct run_work whole = stints_add_up(&measured->stints, piece->run, window);
+	const int64_t all = run_allocation(stints->selection->set, piece->run)->gpus;
+	struct run_work whole = stints_add_up(stints, piece->run, window);
 	struct run_work low = share_of_first(whole, piece->first_gpu, all);
 	struct run_work high = share_of_first(whole, piece->first_gpu + gpus, all);
 
-	sum->all.measured_s += high.all.measured_s - low.all.measured_s;
-	sum->all.busy_s += high.all.busy_s - low.all.busy_s;
-	sum->all.metered_s += high.all.metered_s - low.all.metered_s;
-	sum->all.joules += high.all.joules - low.all.joules;
-	sum->never_busy_s += high.never_busy_s - low.never_busy_s;
-	if (gpus)
-		sum->all.peak_memory = GREATER(sum->all.peak_memory, whole.all.peak_memory);
+	return (struct run_work){
+		{ high.all.measured_s - low.all.measured_s, high.all.busy_s - low.all.busy_s,
+		  high.all.metered_s - low.all.metered_s, high.all.joules - low.all.joules,
+		  gpus ? whole.all.peak_memory : 0 },
+		high.never_busy_s - low.never_busy_s
+	};
 }
 
-static struct run_work work_in(const struct measured *measured, const struct row *row,
-			       struct window window)
+static void add_work(struct run_work *sum, struct run_work more)
 {
+	sum->all.measured_s += more.all.measured_s;
+	sum->all.busy_s += more.all.busy_s;
+	sum->all.metered_s += more.all.metered_s;
+	sum->all.joules += more.all.joules;
+	sum->all.peak_memory = GREATER(sum->all.peak_memory, more.all.peak_memory);
+	sum->never_busy_s += more.never_busy_s;
+}
+
+static void watch(void **state, const struct tally *tally, const struct piece *piece)
+{
+	struct measured *measured = measured_at(state, tally);
+
+	while (measured->rows.count <= piece->row)
+		*VECTOR_PUSH(&measured->rows) = (struct run_work){ 0 };
+	add_work(&measured->rows.items[piece->row],
+		 work_of_piece(&measured->stints, piece, piece->window));
+}
+
+static struct run_work work_in(const struct measured *measured, const struct row *row)
+{
+	const struct tally *tally = measured->tally;
 	struct run_work sum = { 0 };
 
-	for (size_t i = 0; i < row->piece_count && measured->stints.list.count; i++) {
-		const struct piece *piece = row_piece(measured->tally, row, i);
+	if (row->keys) {
+		const size_t place = (size_t)(row - tally->rows.items);
 
-		if (windows_meet(piece->window, window))
-			add_piece(measured, piece, window_overlap(piece->window, window), &sum);
+		return place < measured->rows.count ? measured->rows.items[place] : sum;
 	}
+	for (size_t i = 0; i < measured->rows.count; i++)
+		if (row == &tally->total || tally->rows.items[i].is_folded)
+			add_work(&sum, measured->rows.items[i]);
 	return sum;
 }
 
 static void fill_busy(const void *state, const struct row *row, struct cell *cells)
 {
 	const struct measured *measured = state;
-	struct run_work work = work_in(measured, row, ALL_TIME);
+	struct run_work work = work_in(measured, row);
 
 	cells[2] = cell_integer(row_held(row) - work.all.measured_s);
 	if (!measured->stints.has_busy)
@@ -92,7 +131,7 @@ static void fill_busy(const void *state, const struct row *row, struct cell *cel
 
 static void fill_memory(const void *state, const struct row *row, struct cell *cells)
 {
-	int64_t peak = work_in(state, row, ALL_TIME).all.peak_memory;
+	int64_t peak = work_in(state, row).all.peak_memory;
 
 	if (peak)
 		*cells = cell_integer(peak);
@@ -101,7 +140,7 @@ static void fill_memory(const void *state, const struct row *row, struct cell *c
 static void fill_energy(const void *state, const struct row *row, struct cell *cells)
 {
 	const struct measured *measured = state;
-	struct work work = work_in(measured, row, ALL_TIME).all;
+	struct work work = work_in(measured, row).all;
 
 	if (work.metered_s)
 		cells[0] = cell_integer(work.joules);
@@ -129,6 +168,25 @@ static void warn_of_unmeasured(const struct measured *measured, struct warnings 
 			->gpu_seconds = held_s;
 }
 
+static void add_to_trend(const struct tally *tally, struct report *report)
+{
+	SCOPED(stints) stints = stints_for(tally);
+
+	VECTOR_EACH(piece, &tally->pieces) {
+		VECTOR_EACH(step, &report->trend) {
+			const struct window both =
+				window_overlap(piece->window, step->period.window);
+			struct work work;
+
+			if (!window_length(both))
+				continue;
+			work = work_of_piece(&stints, piece, both).all;
+			step->busy_s += work.busy_s;
+			step->measured_s += work.measured_s;
+		}
+	}
+}
+
 static void finish(const void *state, struct report *report)
 {
 	const struct measured *measured = state;
@@ -142,17 +200,11 @@ static void finish(const void *state, struct report *report)
 	report->busy = (struct report_busy){ true, totals[BUSY_SECONDS].integer,
 					     totals[BUSY_SECONDS].integer +
 						     totals[BUSY_IDLE_SECONDS].integer };
-	VECTOR_EACH(step, &report->trend) {
-		struct work work =
-			work_in(measured, &measured->tally->total, step->period.window).all;
-
-		step->busy_s = work.busy_s;
-		step->measured_s = work.measured_s;
-	}
+	add_to_trend(measured->tally, report);
 }
 
 #define FROM_READINGS                                                                              \
-	.needs = TALLY_PIECES, .optional = READING_FIELDS | BIT(FIELD_NODES), .prepare = prepare,  \
+	.watch = watch, .optional = READING_FIELDS | BIT(FIELD_NODES), .prepare = prepare,         \
 	.release = release, .finish = finish
 
 const struct measure busy_measure = {

@@ -37,6 +37,11 @@ struct measure {
 	unsigned fields;   /* BIT(field) of what a source must have */
 	unsigned optional; /* and of what is used if it has it */
 
+	/*
+	 * It sees the held pieces as they are counted, in the order of their runs, and may begin
+	 * the state. They are then kept only for a chart.
+	 */
+	void (*watch)(void **state, const struct tally *tally, const struct piece *piece);
 	/* Unless this sets one, the state is the `counted` itself. */
 	int (*prepare)(const struct counted *counted, void **state, struct error *err);
 	void (*release)(void *state);

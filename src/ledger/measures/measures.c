@@ -42,6 +42,36 @@ void measures_fill_standard(const struct row *row, int64_t total_s, struct cell 
 	cells[COLUMN_RUNS] = cell_integer(row->runs);
 }
 
+static void show_piece(void *context, const struct piece *piece, const struct charge *charge)
+{
+	struct measuring *measuring = context;
+
+	(void)charge;
+	for (unsigned left = measuring->watching; left && piece->kind == PIECE_HELD;
+	     left &= left - 1) {
+		const int i = __builtin_ctz(left);
+
+		measures[i]->watch(&measuring->own[i], measuring->counted.tally, piece);
+	}
+}
+
+void measuring_watch(struct measuring *measuring, unsigned which, const struct tally *tally,
+		     struct tally_request *request)
+{
+	measuring->counted.tally = tally;
+	for (size_t i = 0; i < MEASURE_COUNT; i++) {
+		if (!(which & BIT(i)) || !measures[i]->watch)
+			continue;
+		measuring->watching |= BIT(i);
+		request->watch = show_piece;
+		request->context = measuring;
+		/* Of those that share a state, the first has it. */
+		for (size_t later = i + 1; later < MEASURE_COUNT; later++)
+			if (measures[later]->prepare == measures[i]->prepare)
+				which &= ~BIT(later);
+	}
+}
+
 static int prepare(struct measuring *measuring, size_t index, struct error *err)
 {
 	const struct measure *measure = measures[index];
@@ -65,7 +95,7 @@ int measuring_begin(struct measuring *measuring, const struct counted *counted, 
 	struct column columns[MOST_MEASURE_COLUMNS];
 	size_t end = counted->key_count + STANDARD_COLUMN_COUNT;
 
-	*measuring = (struct measuring){ .counted = *counted };
+	measuring->counted = *counted;
 	for (size_t i = 0; i < MEASURE_COUNT; i++) {
 		if (counted->measures & BIT(i)) {
 			end += measure_columns(measures[i], counted->tally->request.tables,

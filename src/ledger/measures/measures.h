@@ -17,10 +17,15 @@ struct measuring {
 	size_t ends[MEASURE_COUNT]; /* of each one's cells in a row */
 	const void *states[MEASURE_COUNT];
 	void *own[MEASURE_COUNT]; /* the states that it releases */
-	unsigned distinct;	  /* the chosen ones that do not share an earlier one's state */
+	unsigned watching;
+	unsigned distinct; /* the chosen ones that do not share an earlier one's state */
 };
 
-/* It must not move. Release it after a failure too. */
+/* Before the tally is made: have it show its pieces to those of the measures that watch. */
+void measuring_watch(struct measuring *measuring, unsigned which, const struct tally *tally,
+		     struct tally_request *request);
+
+/* It must not move, and is all zero to begin with. Release it after a failure too. */
 int measuring_begin(struct measuring *measuring, const struct counted *counted, struct error *err);
 void measuring_release(struct measuring *measuring);
 

@@ -1,7 +1,5 @@
 #include "ledger/measures/stints.h"
 
-#include "gpuacct/model/run_readings.h"
-
 /* Far above any real total, and low enough that one more reading cannot overflow it. */
 #define MOST_JOULES (INT64_C(1) << 62)
 
@@ -15,15 +13,6 @@ struct candidate {
 /* A mark is the number of a run or of a poll, so that no table needs clearing. */
 struct gpu_marks {
 	size_t busy_in_run, counted_in_poll;
-};
-
-struct sweep {
-	struct stints *stints;
-	struct run_readings list;
-	VECTOR(struct candidate) open;
-	struct gpu_marks *gpus; /* by name */
-	size_t run_mark, poll_mark;
-	int64_t held_gpus, joules;
 };
 
 static int by_since(const void *left, const void *right)
@@ -56,21 +45,21 @@ struct poll {
 	uint64_t coverage;
 };
 
-static struct poll poll_from(struct sweep *sweep, struct candidate *first)
+static struct poll poll_from(struct stints *stints, struct candidate *first)
 {
-	const struct candidate *last = sweep->open.items + sweep->open.count;
+	const struct candidate *last = stints->open.items + stints->open.count;
 	struct poll poll = { first, first, 0 };
 	int64_t counted = 0;
 
-	sweep->poll_mark++;
+	stints->poll_mark++;
 	for (; poll.end < last && poll.end->reading->origin == first->reading->origin; poll.end++) {
-		size_t *mark = &sweep->gpus[poll.end->reading->gpu].counted_in_poll;
+		size_t *mark = &stints->gpus[poll.end->reading->gpu].counted_in_poll;
 
-		poll.end->is_counted = poll.end->coverage && counted < sweep->held_gpus &&
-				       *mark != sweep->poll_mark;
+		poll.end->is_counted = poll.end->coverage && counted < stints->held_gpus &&
+				       *mark != stints->poll_mark;
 		if (!poll.end->is_counted)
 			continue;
-		*mark = sweep->poll_mark;
+		*mark = stints->poll_mark;
 		poll.coverage += poll.end->coverage;
 		counted++;
 	}
@@ -81,9 +70,9 @@ static struct poll poll_from(struct sweep *sweep, struct candidate *first)
  * Of two sources that measured as much, the finer wins. Names decide the rest, whatever the order
  * of the files.
  */
-static bool is_better(const struct sweep *sweep, struct poll poll, struct poll best)
+static bool is_better(const struct stints *stints, struct poll poll, struct poll best)
 {
-	const struct intern *names = &sweep->stints->set->readings.names;
+	const struct intern *names = &stints->selection->set->readings.names;
 	const struct reading *a = poll.first->reading, *b = best.first->reading;
 
 	if (poll.coverage != best.coverage)
@@ -94,49 +83,47 @@ static bool is_better(const struct sweep *sweep, struct poll poll, struct poll b
 }
 
 /* Set `is_counted` in the open readings that count, for energy or else for busy time. */
-static void choose(struct sweep *sweep, bool for_energy)
+static void choose(struct stints *stints, bool for_energy)
 {
 	struct poll best;
 
-	VECTOR_EACH(candidate, &sweep->open) {
+	VECTOR_EACH(candidate, &stints->open) {
 		const struct reading *reading = candidate->reading;
 
 		candidate->coverage =
 			((uint64_t)(for_energy ? reading->metered : reading->measured) << 32) /
 			(reading->until - reading->since);
 	}
-	VECTOR_SORT(&sweep->open, by_origin_then_merit);
-	best = poll_from(sweep, sweep->open.items);
-	for (struct poll poll = best; poll.end < sweep->open.items + sweep->open.count;) {
-		poll = poll_from(sweep, poll.end);
-		if (is_better(sweep, poll, best))
+	VECTOR_SORT(&stints->open, by_origin_then_merit);
+	best = poll_from(stints, stints->open.items);
+	for (struct poll poll = best; poll.end < stints->open.items + stints->open.count;) {
+		poll = poll_from(stints, poll.end);
+		if (is_better(stints, poll, best))
 			best = poll;
 	}
-	VECTOR_EACH(candidate, &sweep->open)
+	VECTOR_EACH(candidate, &stints->open)
 		candidate->is_counted &= candidate >= best.first && candidate < best.end;
 }
 
 /* Busy time and energy are chosen apart, since jobstats has only the first. */
-static void add_stretch(struct sweep *sweep, struct window stretch)
+static void add_stretch(struct stints *stints, struct window stretch)
 {
-	struct stints *stints = sweep->stints;
-
-	choose(sweep, false);
-	VECTOR_EACH(candidate, &sweep->open)
+	choose(stints, false);
+	VECTOR_EACH(candidate, &stints->open)
 		candidate->tells_busy = candidate->is_counted;
-	choose(sweep, true);
-	VECTOR_EACH(candidate, &sweep->open) {
+	choose(stints, true);
+	VECTOR_EACH(candidate, &stints->open) {
 		const struct reading *reading = candidate->reading;
 
 		if (!candidate->tells_busy && !candidate->is_counted && !reading->peak_memory)
 			continue;
 		*VECTOR_PUSH(&stints->list) = (struct stint){
-			(uint32_t)(reading - stints->set->readings.readings.items),
+			reading,
 			(uint32_t)stretch.since,
 			(uint32_t)stretch.until,
 			candidate->tells_busy,
 			candidate->is_counted,
-			sweep->gpus[reading->gpu].busy_in_run != sweep->run_mark,
+			stints->gpus[reading->gpu].busy_in_run != stints->passed,
 		};
 		stints->has_busy |= candidate->tells_busy;
 		stints->has_energy |= candidate->is_counted;
@@ -144,69 +131,69 @@ static void add_stretch(struct sweep *sweep, struct window stretch)
 	}
 }
 
-static void close_before(struct sweep *sweep, int64_t instant)
+static void close_before(struct stints *stints, int64_t instant)
 {
 	size_t kept = 0;
 
-	VECTOR_EACH(candidate, &sweep->open)
+	VECTOR_EACH(candidate, &stints->open)
 		if (candidate->reading->until > instant)
-			sweep->open.items[kept++] = *candidate;
-	sweep->open.count = kept;
+			stints->open.items[kept++] = *candidate;
+	stints->open.count = kept;
 }
 
-static void add_run(struct sweep *sweep, const struct run *run, struct window left)
+static void add_run(struct stints *stints, const struct run *run, struct window left)
 {
-	const struct run_set *set = sweep->stints->set;
+	const struct run_set *set = stints->selection->set;
 	size_t next = 0;
 
-	run_readings_find(&sweep->list, &set->readings, set, run, left);
-	VECTOR_SORT(&sweep->list.found, by_since);
-	sweep->held_gpus = run_allocation(set, run)->gpus;
-	sweep->run_mark++;
-	VECTOR_EACH(found, &sweep->list.found) {
+	run_readings_find(&stints->readings, &set->readings, set, run, left);
+	VECTOR_SORT(&stints->readings.found, by_since);
+	stints->held_gpus = run_allocation(set, run)->gpus;
+	VECTOR_EACH(found, &stints->readings.found) {
 		if ((*found)->busy_ms)
-			sweep->gpus[(*found)->gpu].busy_in_run = sweep->run_mark;
-		sweep->joules = LESSER(sweep->joules + (int64_t)(*found)->joules, MOST_JOULES);
+			stints->gpus[(*found)->gpu].busy_in_run = stints->passed;
+		stints->joules = LESSER(stints->joules + (int64_t)(*found)->joules, MOST_JOULES);
 	}
-	for (sweep->open.count = 0; window_length(left); close_before(sweep, left.since)) {
-		const struct reading **found = sweep->list.found.items;
+	for (stints->open.count = 0; window_length(left); close_before(stints, left.since)) {
+		const struct reading **found = stints->readings.found.items;
 		struct window stretch = left;
 
-		for (; next < sweep->list.found.count && found[next]->since <= left.since; next++)
-			*VECTOR_PUSH(&sweep->open) = (struct candidate){ .reading = found[next] };
-		if (next < sweep->list.found.count)
+		for (; next < stints->readings.found.count && found[next]->since <= left.since;
+		     next++)
+			*VECTOR_PUSH(&stints->open) = (struct candidate){ .reading = found[next] };
+		if (next < stints->readings.found.count)
 			stretch.until = found[next]->since;
-		VECTOR_EACH(candidate, &sweep->open)
+		VECTOR_EACH(candidate, &stints->open)
 			stretch.until = LESSER(stretch.until, candidate->reading->until);
-		if (sweep->open.count)
-			add_stretch(sweep, stretch);
+		if (stints->open.count)
+			add_stretch(stints, stretch);
 		left.since = stretch.until;
 	}
 }
 
-int stints_make(struct stints *stints, const struct selection *selection, struct window period,
-		bool is_unclipped, struct error *err)
+static void pass_runs(struct stints *stints, size_t count)
 {
-	const struct run_set *set = selection->set;
-	struct sweep sweep = { .stints = stints };
+	const struct run_set *set = stints->selection->set;
 
 	if (set->readings.readings.count == 0)
-		return 0;
-	stints->set = set;
-	stints->firsts = memory_zeroed(set->runs.count + 1, sizeof(*stints->firsts));
-	sweep.gpus = memory_zeroed((size_t)set->readings.names.count + 1, sizeof(*sweep.gpus));
-	for (size_t i = 0; i < set->runs.count; i++) {
-		const struct run *run = &set->runs.items[i];
-		struct window held = window_overlap(run_window(run), period);
+		return;
+	if (!stints->gpus)
+		stints->gpus =
+			memory_zeroed((size_t)set->readings.names.count + 1, sizeof(*stints->gpus));
+	while (stints->passed < count) {
+		const struct run *run = &set->runs.items[stints->passed++];
+		struct window held = window_overlap(run_window(run), stints->period);
 
-		if (window_length(held) && selection_has_run(selection, run))
-			add_run(&sweep, run, is_unclipped ? run_window(run) : held);
-		stints->firsts[i + 1] = stints->list.count;
+		stints->list.count = 0;
+		if (window_length(held) && selection_has_run(stints->selection, run))
+			add_run(stints, run, stints->is_unclipped ? run_window(run) : held);
 	}
-	run_readings_release(&sweep.list);
-	free(sweep.open.items);
-	free(sweep.gpus);
-	if (sweep.joules == MOST_JOULES)
+}
+
+int stints_finish(struct stints *stints, struct error *err)
+{
+	pass_runs(stints, stints->selection->set->runs.count);
+	if (stints->joules == MOST_JOULES)
 		return error_set(err,
 				 "the energy is too large to add up; ask for a shorter period");
 	return 0;
@@ -226,37 +213,36 @@ static void add_stint(struct run_work *sum, const struct stint *stint, struct wo
 	}
 }
 
-struct run_work stints_add_up(const struct stints *stints, const struct run *run,
-			      struct window window)
+struct run_work stints_add_up(struct stints *stints, const struct run *run, struct window window)
 {
-	const struct stint *list = stints->list.items;
 	struct run_work sum = { 0 };
-	size_t low, end;
+	size_t low = 0;
 
-	if (!list)
+	pass_runs(stints, (size_t)(run - stints->selection->set->runs.items) + 1);
+	if (stints->joules == MOST_JOULES)
 		return sum;
-	low = stints->firsts[run - stints->set->runs.items];
-	end = stints->firsts[run - stints->set->runs.items + 1];
-	for (size_t high = end; low < high;) {
+	for (size_t high = stints->list.count; low < high;) {
 		size_t middle = low + (high - low) / 2;
 
-		if (list[middle].until <= window.since)
+		if (stints->list.items[middle].until <= window.since)
 			low = middle + 1;
 		else
 			high = middle;
 	}
-	for (const struct stint *stint = list + low;
-	     stint < list + end && stint->since < window.until; stint++)
+	for (; low < stints->list.count && stints->list.items[low].since < window.until; low++) {
+		const struct stint *stint = &stints->list.items[low];
+		const struct window stretch = { stint->since, stint->until };
+
 		add_stint(&sum, stint,
-			  reading_part(&stints->set->readings.readings.items[stint->reading],
-				       window_overlap(window, (struct window){ stint->since,
-									       stint->until })));
+			  reading_part(stint->reading, window_overlap(window, stretch)));
+	}
 	return sum;
 }
 
 void stints_release(struct stints *stints)
 {
 	free(stints->list.items);
-	free(stints->firsts);
-	*stints = (struct stints){ 0 };
+	run_readings_release(&stints->readings);
+	free(stints->open.items);
+	free(stints->gpus);
 }

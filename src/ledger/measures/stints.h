@@ -4,22 +4,31 @@
  */
 #pragma once
 
+#include "gpuacct/model/run_readings.h"
 #include "gpuacct/model/selection.h"
 
 /* A reading in one such stretch. */
 struct stint {
-	uint32_t reading; /* its place in the set */
+	const struct reading *reading;
 	uint32_t since, until;
 	bool tells_busy, tells_energy;
 	bool is_never_busy; /* its GPU did nothing in the run, within the period */
 };
 
-/* All zero is none. */
+/* Passes once over the runs, and holds the stints of one. Set the first three members to begin. */
 struct stints {
-	const struct run_set *set;
-	VECTOR(struct stint) list; /* by run, then by time */
-	size_t *firsts;		   /* where each run's begin, and one more */
-	bool has_busy, has_energy, has_memory;
+	const struct selection *selection; /* other runs, and those outside the period, have none */
+	struct window period;
+	bool is_unclipped;
+	bool has_busy, has_energy, has_memory; /* some run that was passed */
+
+	size_t passed;
+	VECTOR(struct stint) list; /* of the last of those, by time */
+	struct run_readings readings;
+	VECTOR(struct candidate) open;
+	struct gpu_marks *gpus; /* by name */
+	size_t poll_mark;
+	int64_t held_gpus, joules;
 };
 
 struct run_work {
@@ -27,12 +36,10 @@ struct run_work {
 	int64_t never_busy_s;
 };
 
-/* For the selected runs that meet the period. Release them after a failure too. */
-int stints_make(struct stints *stints, const struct selection *selection, struct window period,
-		bool is_unclipped, struct error *err);
+/* What all of a run's GPUs did in a window. No later run may have been asked about. */
+struct run_work stints_add_up(struct stints *stints, const struct run *run, struct window window);
 
-/* What all of a run's GPUs did in a window. */
-struct run_work stints_add_up(const struct stints *stints, const struct run *run,
-			      struct window window);
+/* Pass the rest of the runs. After a failure, the figures that it gave were not whole. */
+int stints_finish(struct stints *stints, struct error *err);
 
 void stints_release(struct stints *stints);
