@@ -49,8 +49,8 @@ static void doubt(struct sieve *sieve, uint32_t place, const char *reason)
 
 	if (reading->is_doubtful)
 		return;
-	if (reading->job_name)
-		buffer_add(&job, intern_span(&readings->names, reading->job_name));
+	if (reading->has_job_name)
+		buffer_add(&job, intern_span(&readings->names, reading->job));
 	else
 		buffer_add_number(&job, reading->job, 1);
 	error_set(&why, "job %.*s has its label on GPU %.*s, %s", SPAN_SHOWN(buffer_span(&job)),
@@ -160,8 +160,8 @@ static void try_run(struct sieve *sieve, const struct run *run,
 		    const struct reading *const *readings, size_t count)
 {
 	const struct reading_set *all = &sieve->set->readings;
-	const uint32_t job =
-		(uint32_t)reading_set_find(all, readings[0]->job, readings[0]->job_name);
+	const uint32_t job = (uint32_t)reading_set_find(all, reading_job_key(readings[0]),
+							place_of(sieve, readings[0]));
 
 	doubt_elsewhere(sieve, run, readings, count);
 	for (size_t i = 0; i < count; i++)
@@ -213,8 +213,11 @@ bool claims_sift(struct run_set *set, struct error *why)
 	const struct reading_set *readings = &set->readings;
 	const size_t count = readings->readings.count;
 	struct sieve sieve = { set, .why = why };
+	size_t own = 0;
 
-	if (!count)
+	while (own < count && !readings->readings.items[own].origin)
+		own++;
+	if (own == count)
 		return false;
 	known_nodes_make(&sieve.nodes, set);
 	sieve.marks = memory_zeroed((size_t)sieve.nodes.names.count + 1, sizeof(*sieve.marks));

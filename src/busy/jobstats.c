@@ -102,7 +102,7 @@ static void add_summary(const json_t *summary, struct run_set *set, const struct
 	const char *host, *gpu;
 	json_t *node, *unused;
 
-	reading.origin = intern_add_string(&set->readings.names, "jobstats");
+	reading_name_origin(&reading, intern_add_string(&set->readings.names, "jobstats"));
 	reading.measured = reading.until - reading.since;
 	if (is_within(seconds, reading.measured))
 		reading.measured = (uint32_t)json_number_value(seconds);

@@ -304,7 +304,8 @@ static void add_readings(struct sample_reader *reader)
 		if (*owner != device->gpu)
 			buffer_printf(&name, "~%u", (unsigned)device->gpu);
 		reading.gpu = intern_add(&set->names, buffer_span(&name));
-		reading.origin = intern_add_string(&set->names, reader->scraped.exporter->name);
+		reading_name_origin(&reading,
+				    intern_add_string(&set->names, reader->scraped.exporter->name));
 		reading.since = run->begin;
 		samples_fill(part->of, reader->hour, own_time(reader, part->run), &reading);
 		*VECTOR_PUSH(&set->readings) = reading;

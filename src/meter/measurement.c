@@ -63,7 +63,7 @@ static void take_readings(struct measurement *measurement, struct reading_log *l
 	reading_log_close(log);
 	intern_add_all(&own->names, &log->names);
 	VECTOR_EACH(reading, &own->readings)
-		reading->job_name = intern_add_string(&own->names, measurement->id);
+		reading_name_job(reading, intern_add_string(&own->names, measurement->id));
 	reading_set_move(&set->readings, own);
 }
 

@@ -41,22 +41,31 @@ struct work reading_part(const struct reading *reading, struct window window)
 			      (int64_t)reading->peak_memory };
 }
 
+void reading_set_add_numbered(struct reading_set *set, const struct reading_set *from,
+			      const uint32_t *names, struct window window)
+{
+	VECTOR_EACH(original, &from->readings) {
+		struct reading *reading;
+
+		if (!windows_meet(reading_window(original), window))
+			continue;
+		reading = VECTOR_PUSH(&set->readings);
+		*reading = *original;
+		reading_name_origin(reading, names[original->origin]);
+		reading->cluster = names[original->cluster];
+		reading->gpu = names[original->gpu];
+		if (original->has_job_name)
+			reading->job = names[original->job];
+	}
+}
+
 void reading_set_add(struct reading_set *set, const struct reading_set *from, struct window window)
 {
 	OWNED uint32_t *names = memory_zeroed((size_t)from->names.count + 1, sizeof(*names));
 
 	for (uint32_t id = 1; id <= from->names.count; id++)
 		names[id] = intern_add(&set->names, intern_span(&from->names, id));
-	VECTOR_EACH(original, &from->readings) {
-		struct reading reading = *original;
-
-		reading.origin = names[reading.origin];
-		reading.cluster = names[reading.cluster];
-		reading.gpu = names[reading.gpu];
-		reading.job_name = names[reading.job_name];
-		if (windows_meet(reading_window(&reading), window))
-			*VECTOR_PUSH(&set->readings) = reading;
-	}
+	reading_set_add_numbered(set, from, names, window);
 }
 
 void reading_set_move(struct reading_set *set, struct reading_set *from)
@@ -78,7 +87,7 @@ static struct gpu_hour gpu_hour_of(const struct reading *reading, const struct i
 	return (struct gpu_hour){ intern_add(names, intern_span(own, reading->origin)),
 				  intern_add(names, intern_span(own, reading->cluster)),
 				  intern_add(names, span_between(gpu, gpu + strcspn(gpu, "~"))),
-				  reading->job,
+				  reading->has_job_name ? 0 : reading->job,
 				  (reading->since + (reading->until - reading->since) / 2) /
 					  HOUR_S };
 }
@@ -132,15 +141,10 @@ uint64_t reading_set_extent(const struct reading_set *set)
 	return extent;
 }
 
-static uint64_t job_key(uint32_t job, uint32_t job_name)
-{
-	return (uint64_t)job_name << 32 | job;
-}
-
 static int by_gpu(const struct reading *a, const struct reading *b)
 {
-	if (a->job != b->job || a->job_name != b->job_name)
-		return COMPARE(job_key(a->job, a->job_name), job_key(b->job, b->job_name));
+	if (reading_job_key(a) != reading_job_key(b))
+		return COMPARE(reading_job_key(a), reading_job_key(b));
 	if (a->cluster != b->cluster)
 		return COMPARE(a->cluster, b->cluster);
 	return a->origin != b->origin ? COMPARE(a->origin, b->origin) : COMPARE(a->gpu, b->gpu);
@@ -172,27 +176,66 @@ static bool contains(const struct reading *wide, const struct reading *narrow)
 	       (wide->peak_memory || !narrow->peak_memory);
 }
 
+/*
+ * By halving the range of jobs, in place: they are the bulk of a dataset, and qsort() would take a
+ * quarter as much again. Most come in order, or nearly.
+ */
+static void sort_readings(struct reading *items, size_t count)
+{
+	uint64_t least = UINT64_MAX, most = 0;
+	size_t in_order = 1, low = 0;
+
+	while (in_order < count && by_gpu_then_time(&items[in_order - 1], &items[in_order]) <= 0)
+		in_order++;
+	if (in_order >= count)
+		return;
+	for (size_t i = 0; i < count; i++) {
+		least = LESSER(least, reading_job_key(&items[i]));
+		most = GREATER(most, reading_job_key(&items[i]));
+	}
+	if (least == most) {
+		memory_sort(items, count, sizeof(*items), by_gpu_then_time);
+		return;
+	}
+	for (size_t i = 0; i < count; i++) {
+		if (reading_job_key(&items[i]) > least + (most - least) / 2)
+			continue;
+		if (i != low) {
+			const struct reading lower = items[i];
+
+			items[i] = items[low];
+			items[low] = lower;
+		}
+		low++;
+	}
+	sort_readings(items, low);
+	sort_readings(items + low, count - low);
+}
+
 void reading_set_tidy(struct reading_set *set)
 {
 	struct reading *items = set->readings.items;
 	size_t kept = 0;
 
-	VECTOR_SORT(&set->readings, by_gpu_then_time);
+	sort_readings(items, set->readings.count);
 	VECTOR_EACH(reading, &set->readings)
 		if (kept == 0 || !contains(&items[kept - 1], reading))
 			items[kept++] = *reading;
 	set->readings.count = kept;
 }
 
-size_t reading_set_find(const struct reading_set *set, uint32_t job, uint32_t job_name)
+size_t reading_set_find(const struct reading_set *set, uint64_t job_key, size_t guess)
 {
+	const struct reading *items = set->readings.items;
 	size_t low = 0, high = set->readings.count;
 
+	if (guess > 0 && guess < high && reading_job_key(&items[guess - 1]) < job_key &&
+	    reading_job_key(&items[guess]) >= job_key)
+		return guess;
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
-		const struct reading *reading = &set->readings.items[middle];
 
-		if (job_key(reading->job, reading->job_name) < job_key(job, job_name))
+		if (reading_job_key(&items[middle]) < job_key)
 			low = middle + 1;
 		else
 			high = middle;

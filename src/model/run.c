@@ -140,6 +140,12 @@ static uint32_t copy_allocation(struct run_set *set, const struct run_set *from,
 	return copy;
 }
 
+static void renumber_names(struct intern *names, const struct intern *from, new_numbers *numbers)
+{
+	for (uint32_t id = (uint32_t)numbers->count; id <= from->count; id++)
+		*VECTOR_PUSH(numbers) = intern_add(names, intern_span(from, id));
+}
+
 /* Take in what `from` has numbered since the last move. */
 static void renumber(struct run_set *set, const struct run_set *from, struct renumbering *numbers)
 {
@@ -148,9 +154,8 @@ static void renumber(struct run_set *set, const struct run_set *from, struct ren
 	for (uint32_t id = (uint32_t)numbers->allocations.count; id <= from->allocations.count;
 	     id++)
 		*VECTOR_PUSH(&numbers->allocations) = id ? copy_allocation(set, from, id) : 0;
-	for (uint32_t id = (uint32_t)numbers->names.count; id <= from->names.count; id++)
-		*VECTOR_PUSH(&numbers->names) =
-			intern_add(&set->names, intern_span(&from->names, id));
+	renumber_names(&set->names, &from->names, &numbers->names);
+	renumber_names(&set->readings.names, &from->readings.names, &numbers->reading_names);
 }
 
 void run_set_move(struct run_set *set, struct run_set *from, struct renumbering *numbers)
@@ -158,7 +163,8 @@ void run_set_move(struct run_set *set, struct run_set *from, struct renumbering 
 	struct run *moved;
 
 	renumber(set, from, numbers);
-	reading_set_move(&set->readings, &from->readings);
+	reading_set_add_numbered(&set->readings, &from->readings, numbers->reading_names.items,
+				 ALL_TIME);
 	set->has_waiting_jobs |= from->has_waiting_jobs;
 	set->runs.items = memory_grow(set->runs.items, &set->runs.room,
 				      set->runs.count + from->runs.count, sizeof(*moved));
@@ -182,7 +188,7 @@ void run_set_move(struct run_set *set, struct run_set *from, struct renumbering 
 		moved++;
 	}
 	set->runs.count += from->runs.count;
-	from->runs.count = from->details.count = 0;
+	from->runs.count = from->details.count = from->readings.readings.count = 0;
 }
 
 struct run *run_set_copy(struct run_set *set, const struct run_set *from, const struct run *run)
@@ -219,6 +225,7 @@ void renumbering_release(struct renumbering *numbers)
 	free(numbers->labels.items);
 	free(numbers->allocations.items);
 	free(numbers->names.items);
+	free(numbers->reading_names.items);
 	*numbers = (struct renumbering){ 0 };
 }
 

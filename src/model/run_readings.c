@@ -1,12 +1,13 @@
 #include "gpuacct/model/run_readings.h"
 
-static void add_of_job(struct run_readings *list, const struct reading_set *set, uint32_t job,
-		       uint32_t job_name, const char *cluster, struct window window)
+static void add_of_job(struct run_readings *list, const struct reading_set *set, struct reading job,
+		       const char *cluster, struct window window)
 {
-	for (size_t i = reading_set_find(set, job, job_name); i < set->readings.count; i++) {
-		const struct reading *reading = &set->readings.items[i];
+	for (list->next = reading_set_find(set, reading_job_key(&job), list->next);
+	     list->next < set->readings.count; list->next++) {
+		const struct reading *reading = &set->readings.items[list->next];
 
-		if (reading->job != job || reading->job_name != job_name)
+		if (reading_job_key(reading) != reading_job_key(&job))
 			break;
 		if (windows_meet(reading_window(reading), window) &&
 		    (!reading->is_doubtful || list->takes_doubtful) &&
@@ -33,12 +34,16 @@ void run_readings_find(struct run_readings *list, const struct reading_set *read
 	window = window_overlap(window, run_window(run));
 	if (!readings->readings.count || !window_length(window) || !run_allocation(set, run)->gpus)
 		return;
-	if (!job_id_is_plain(run->job))
+	/* Those that have a name come last. */
+	if (!job_id_is_plain(run->job) &&
+	    readings->readings.items[readings->readings.count - 1].has_job_name)
 		job_name = intern_find(&readings->names, job_name_of(set, run, &list->job_name));
 	if (job)
-		add_of_job(list, readings, job, 0, cluster, window);
+		add_of_job(list, readings, (struct reading){ .job = job }, cluster, window);
 	if (job_name)
-		add_of_job(list, readings, 0, job_name, cluster, window);
+		add_of_job(list, readings,
+			   (struct reading){ .job = job_name, .has_job_name = true }, cluster,
+			   window);
 }
 
 void run_readings_release(struct run_readings *list)
@@ -60,7 +65,7 @@ struct reading run_readings_blank(struct run_set *set, const struct run *run)
 	SCOPED(buffer) job_name = { 0 };
 
 	if (!reading.job)
-		reading.job_name = intern_add(names, job_name_of(set, run, &job_name));
+		reading_name_job(&reading, intern_add(names, job_name_of(set, run, &job_name)));
 	return reading;
 }
 

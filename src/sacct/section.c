@@ -231,7 +231,8 @@ static bool commit_chunk(void *context, size_t number)
 	run_set_move(progress->section->set, &slot->set, &slot->numbers);
 	add_result(progress, &slot->reader, offset);
 	buffer_add(&progress->unread, slot->reader.result.rest);
-	if (slot->set.labels.count + slot->set.names.count + slot->set.allocations.count >
+	if (slot->set.labels.count + slot->set.names.count + slot->set.allocations.count +
+		    slot->set.readings.names.count >
 	    MOST_REMEMBERED) {
 		empty_slot(slot);
 		chunk_reader_init(&slot->reader, &progress->section->plan, &slot->set);

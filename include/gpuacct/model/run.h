@@ -93,9 +93,11 @@ void run_set_label(struct run_set *set, struct run *run, enum field label, struc
 /* Add a run of another set. The result moves when the next is added. */
 struct run *run_set_copy(struct run_set *set, const struct run_set *from, const struct run *run);
 
+typedef VECTOR(uint32_t) new_numbers;
+
 /* What the numbers of one set are in another. All zero to begin with. */
 struct renumbering {
-	VECTOR(uint32_t) labels, allocations, names;
+	new_numbers labels, allocations, names, reading_names;
 };
 
 /*

@@ -128,6 +128,30 @@ class LargeDump(BusyCase):
             self.assertEqual(self.report("-r", "dump", env=env)["total"]["gpu_seconds"], 160 * DAY)
             self.refused("-r", "damaged", *ALL, env=env, saying="damaged:%d:" % (text.count("\n") - 1))
 
+    def test_readings_count_once_in_any_order_of_theirs_and_of_the_runs(self):
+        rng, jobs = random.Random(1), range(1, 61)
+        self.given([{"JobID": job, "End": T0 + 2 * DAY, "AllocTRES": "gres/gpu=2"} for job in rng.sample(jobs, 60)],
+                   *(record(job, T0, T0 + 2 * DAY, job % 5 / 4, "gpu%d:%d" % (job, gpu))
+                     for job in jobs if job % 7 for gpu in range(2)))
+        self.ask("-w", "dump")
+        *lines, end = (self.dir / "dump").read_text().splitlines(True)
+        readings = 2 * [line for line in lines if line.startswith("#reading")]
+        rng.shuffle(readings)
+        self.write("shuffled", "".join([line for line in lines if not line.startswith("#reading")] + readings + [end]))
+        expected = {str(job): (job % 5 * DAY, (4 - job % 5) * DAY, 0) if job % 7 else (0, 0, 4 * DAY) for job in jobs}
+        for threads in 1, 4:
+            report = self.report("-r", "shuffled", *ALL, "--by", "run", env={"GPUACCT_THREADS": threads})
+            self.assertEqual({row["job"]: split(row) for row in report["rows"]}, expected)
+
+    def test_the_others_and_the_total_leave_out_the_earlier_period(self):
+        self.given([{"JobID": job, "User": "user%d" % job, "Start": T0, "End": T0 + DAY + job * HOUR,
+                     "AllocTRES": "gres/gpu=1"} for job in (1, 2, 3)],
+                   *(record(job, T0, T0 + DAY + job * HOUR, 0.5, "gpu01:%d" % job) for job in (1, 2, 3)))
+        self.ask("-w", "dump")
+        report = self.report("-r", "dump", "--since", "@%d" % (T0 + DAY), "--until", "@%d" % (T0 + 2 * DAY),
+                             "--show", "energy,busy", "--top", 1, "--compare")
+        self.assertEqual([row["busy_gpu_seconds"] for row in report["rows"] + [report["total"]]], [5400, 5400, 10800])
+
 
 class Jobstats(ReplayedCase):
     def total(self, comment, **run):
