@@ -1,14 +1,15 @@
-# make bench [OLD_SCRIPT=PATH] [DUCKDB=PATH]: README.md beside this file has the method.
+# make bench [OLD_SCRIPT=PATH] [DUCKDB=PATH] [BENCH_FOLDER=PATH]: README.md beside this file has the method.
 # make bench-NAME runs one of its parts. SMALL=1 leaves out what is ten times the size.
 
 DUCKDB ?= duckdb
 PANDAS_PYTHON ?= /usr/bin/python3
+BENCH_FOLDER ?= $(BUILD)/bench
 BENCHES = files questions history night measures statements growth
 
 BENCH_files = --duckdb $(DUCKDB) --pandas-python $(PANDAS_PYTHON) \
-	$(if $(OLD_SCRIPT),--old-script $(OLD_SCRIPT))
-BENCH_measures = $(if $(SMALL),--small)
-BENCH_questions = --duckdb $(DUCKDB) $(BENCH_measures)
+	$(if $(SMALL),--small) $(if $(OLD_SCRIPT),--old-script $(OLD_SCRIPT))
+BENCH_questions = --duckdb $(DUCKDB) $(if $(SMALL),--small)
+BENCH_measures = $(BENCH_questions)
 BENCH_history = $(BENCH_questions)
 BENCH_night = $(BUILD)/bench/sacct
 
@@ -18,8 +19,8 @@ bench: $(PROGRAM)
 	for name in $(BENCHES); do $(MAKE) bench-$$name || exit; done
 
 $(BENCHES:%=bench-%): bench-%: $(PROGRAM)
-	@mkdir -p $(BUILD)/bench
-	$(PYTHON) tests/bench/$*.py $(PROGRAM) $(BUILD)/bench $(BENCH_$*)
+	@mkdir -p $(BENCH_FOLDER)
+	$(PYTHON) tests/bench/$*.py $(PROGRAM) $(BENCH_FOLDER) $(BENCH_$*)
 
 bench-night: $(BUILD)/bench/sacct
 

@@ -107,6 +107,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--duckdb", default="duckdb")
     parser.add_argument("--pandas-python", default=sys.executable)
     parser.add_argument("--old-script", help="gpu_monthly_usage_slurm.py")
+    parser.add_argument("--small", action="store_true", help="leave out the 10M rows")
     options = parser.parse_args()
     for program in "hyperfine", "gawk", "/usr/bin/time", options.duckdb:
         if not shutil.which(program):
@@ -118,7 +119,7 @@ def main() -> None:
     options = parse_arguments()
     folder = options.folder
     folder.mkdir(parents=True, exist_ok=True)
-    small, month, large = (generated(folder, rows, "old") for rows in (300, MILLION, 10 * MILLION))
+    small, month = (generated(folder, rows, "old") for rows in (300, MILLION))
     wide = generated(folder, MILLION, "wide")
     ours = Dump(str(folder / "ours.txt"), wide.gpu_seconds)
 
@@ -152,21 +153,23 @@ def main() -> None:
     by_user = compare("A month by user, 1M rows in the old columns", month, entries, folder)
     by_day = compare("By account, GPU type and day, 1M rows in a dump of ours", ours,
                      [gpuacct(ours, "--by", "account,gpu-type,day"), duckdb("by-day.sql")], folder)
-    tenfold = compare("10M rows", large, [gpuacct(large, runs=5)], folder)["gpuacct"]
     start = compare("300 rows", small, [gpuacct(small, runs=300),
                                         Entry("true", ["/bin/true"], None, 300)], folder)
 
     one = by_user["gpuacct"]
     targets: List[Target] = [
-        ("Times as fast as DuckDB, by user", by_user["DuckDB"].wall_s / one.wall_s, "least", 4),
+        ("Times as fast as DuckDB, by user", by_user["DuckDB"].wall_s / one.wall_s, "least", 4.5),
         ("Peak MB, by user", one.peak_mb, "most", 64),
         ("Times as fast as DuckDB, by account, type and day",
          by_day["DuckDB"].wall_s / by_day["gpuacct"].wall_s, "least", 3),
-        ("Time of 10M rows over 1M", tenfold.wall_s / one.wall_s, "most", 11),
-        ("Memory of 10M rows over 1M", tenfold.peak_mb / one.peak_mb, "most", 10),
         ("Milliseconds over /bin/true, 300 rows",
          (start["gpuacct"].wall_s - start["true"].wall_s) * 1000, "most", 3),
     ]
+    if not options.small:
+        large = generated(folder, 10 * MILLION, "old")
+        tenfold = compare("10M rows", large, [gpuacct(large, runs=5)], folder)["gpuacct"]
+        targets += [("Time of 10M rows over 1M", tenfold.wall_s / one.wall_s, "most", 11),
+                    ("Memory of 10M rows over 1M", tenfold.peak_mb / one.peak_mb, "most", 10)]
     if options.old_script:
         targets.insert(1, ("Times as fast as the old script",
                            by_user["old script"].wall_s / one.wall_s, "least", 100))

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Callable, Dict, List
 
 import generate
-from files import MILLION, Dump, Entry, Target, compare, print_targets
+from files import HERE, MILLION, Dump, Entry, Target, compare, last_column_total, print_targets
 from history import FOR_PEOPLE, HEADER
+from questions import outputs
 
 COLUMNS = {"queue": "queued_gpu_seconds", "busy": "busy_gpu_seconds"}
 
@@ -47,10 +48,19 @@ def column_total(name: str) -> Callable[[str], float]:
     return lambda output: sum(int(row[name]) for row in csv.DictReader(output.splitlines()))
 
 
+def check_busy(ours: Entry, theirs: Entry, dump: Dump) -> None:
+    names = ["user", "gpu_seconds"] + [kind + "_gpu_seconds" for kind in ("idle", "unmeasured", "never_busy", "busy")]
+    own, other = outputs(ours, theirs, dump)
+    if (sorted([row[name] for name in names] for row in csv.DictReader(own.splitlines()))
+            != sorted(csv.reader(other.splitlines()))):
+        sys.exit("gpuacct and DuckDB differ on a user's busy time")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("gpuacct")
     parser.add_argument("folder", type=Path, help="for the dumps, which are kept")
+    parser.add_argument("--duckdb", default="duckdb")
     parser.add_argument("--small", action="store_true", help="leave out the 10M rows")
     options = parser.parse_args()
     targets: List[Target] = []
@@ -62,11 +72,19 @@ def main() -> None:
             if not answers.exists():
                 print("generating %s" % path, file=sys.stderr)
                 answers.write_text(json.dumps(write(path, rows)))
-            entry = Entry("gpuacct", [options.gpuacct, "-r", str(path), "-g", "100000", "--show", measure, "-f", "csv"],
-                          column_total(column), 5 if rows == MILLION else 2)
-            timings.append(compare("--show %s, %d rows" % (measure, rows),
-                                   Dump(str(path), json.loads(answers.read_text())[measure]), [entry],
-                                   options.folder)["gpuacct"])
+            dump = Dump(str(path), json.loads(answers.read_text())[measure])
+            entries = [Entry("gpuacct", [options.gpuacct, "-r", dump.path, "-g", "100000", "--show", measure,
+                                         "-f", "csv"], column_total(column), 10 if rows == MILLION else 2)]
+            if measure == "busy" and rows == MILLION:
+                entries.append(Entry("DuckDB", [options.duckdb, "-csv", "-noheader", "-f", str(HERE / "busy.sql")],
+                                     last_column_total))
+                check_busy(*entries, dump)
+            timed = compare("--show %s, %d rows" % (measure, rows), dump, entries, options.folder)
+            timings.append(timed["gpuacct"])
+            if "DuckDB" in timed:
+                targets += [
+                    ("Times as fast as DuckDB, --show busy", timed["DuckDB"].wall_s / timings[0].wall_s, "least", 2),
+                    ("Peak MB, --show busy", timings[0].peak_mb, "most", 128)]
         for tenfold in timings[1:]:
             targets += [("Time of 10M rows over 1M, --show " + measure, tenfold.wall_s / timings[0].wall_s, "most", 13),
                         ("Memory likewise", tenfold.peak_mb / timings[0].peak_mb, "most", 11)]

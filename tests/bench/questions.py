@@ -9,8 +9,10 @@ from typing import List
 import decade
 from files import HERE, MILLION, Dump, Entry, Target, compare, generated, last_column_total, our_total, print_targets
 
-QUESTIONS = [("--by run", "by-run.sql"), ("--by run --top 10", "top-runs.sql"),
-             ("--show peak,wait", "peak-wait.sql"), ("--by account --rates", "priced.sql")]
+# Each with DuckDB's query, and how many times as fast as that gpuacct must be.
+QUESTIONS = [("--by run", "by-run.sql", 3), ("--by run --sort gpu_hours", "by-run.sql", 3),
+             ("--by run --top 10", "top-runs.sql", 3), ("--show peak,wait", "peak-wait.sql", 3),
+             ("--by account --rates", "priced.sql", 2)]
 
 
 def last_line_total(output: str) -> float:
@@ -36,7 +38,8 @@ def check_costs(ours: Entry, theirs: Entry, dump: Dump) -> None:
         sys.exit("gpuacct and DuckDB differ on a cost")
 
 
-def time_question(options: argparse.Namespace, question: str, query: str, dumps: List[Dump]) -> List[Target]:
+def time_question(options: argparse.Namespace, question: str, query: str, times: float,
+                  dumps: List[Dump]) -> List[Target]:
     rates = [str(HERE / "rates.csv")] if "--rates" in question else []
 
     def ours(dump: Dump, runs: int) -> Entry:
@@ -52,8 +55,9 @@ def time_question(options: argparse.Namespace, question: str, query: str, dumps:
         check_costs(ours(dumps[0], 1), theirs, dumps[0])
     timings = compare("%s, 1M rows" % question, dumps[0], [ours(dumps[0], 10), theirs], options.folder)
     one = timings["gpuacct"]
-    targets: List[Target] = [("Times as fast as DuckDB, " + question, timings["DuckDB"].wall_s / one.wall_s, "least", 2),
-                             ("Peak MB, " + question, one.peak_mb, "most", 100)]
+    targets: List[Target] = [
+        ("Times as fast as DuckDB, " + question, timings["DuckDB"].wall_s / one.wall_s, "least", times),
+        ("Peak MB, " + question, one.peak_mb, "most", 100)]
     for dump in dumps[1:]:
         tenfold = compare("%s, 10M rows" % question, dump, [ours(dump, 3)], options.folder)["gpuacct"]
         targets += [("Time of 10M rows over 1M, " + question, tenfold.wall_s / one.wall_s, "most", 13),
@@ -88,7 +92,7 @@ def main() -> None:
     options = parser.parse_args()
     options.folder.mkdir(parents=True, exist_ok=True)
     dumps = [generated(options.folder, rows, "wide") for rows in [MILLION] + [10 * MILLION] * (not options.small)]
-    targets = [target for question, query in QUESTIONS for target in time_question(options, question, query, dumps)]
+    targets = [target for question in QUESTIONS for target in time_question(options, *question, dumps)]
     print_targets(targets + [time_capacity(options)])
 
 
