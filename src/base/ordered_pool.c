@@ -22,7 +22,9 @@ struct pool_state {
 	pthread_cond_t changed;
 	size_t taken, committed;
 	bool is_taking, is_committing, is_over;
-	bool is_worked[POOL_SLOTS(MOST_THREADS)];
+	size_t threads;			       /* that have begun */
+	size_t line[POOL_SLOTS(MOST_THREADS)]; /* the slots of the pieces, as a ring */
+	bool is_used[POOL_SLOTS(MOST_THREADS)], is_worked[POOL_SLOTS(MOST_THREADS)];
 };
 
 size_t ordered_pool_threads(void)
@@ -39,10 +41,19 @@ size_t ordered_pool_threads(void)
 	return (size_t)LESSER(count, USEFUL_THREADS);
 }
 
-/* These two are called with the lock held, and let go of it while the pool's functions run. */
-static void take_and_work(struct pool_state *state)
+/* A thread keeps to its own slot while it can, since what that holds is in its core's cache. */
+static size_t free_slot(const struct pool_state *state, size_t own)
 {
-	size_t slot = state->taken % state->slots;
+	size_t slot = state->is_used[own] ? state->slots - 1 : own;
+
+	while (state->is_used[slot])
+		slot--;
+	return slot;
+}
+
+/* These two are called with the lock held, and let go of it while the pool's functions run. */
+static void take_and_work(struct pool_state *state, size_t slot)
+{
 	bool has_piece;
 
 	state->is_taking = true;
@@ -51,6 +62,8 @@ static void take_and_work(struct pool_state *state)
 	pthread_mutex_lock(&state->lock);
 	state->is_taking = false;
 	state->is_over |= !has_piece;
+	state->is_used[slot] = has_piece;
+	state->line[state->taken % state->slots] = slot;
 	state->taken += has_piece;
 	pthread_cond_broadcast(&state->changed);
 	if (!has_piece)
@@ -64,14 +77,14 @@ static void take_and_work(struct pool_state *state)
 
 static void commit(struct pool_state *state)
 {
-	size_t slot = state->committed % state->slots;
+	size_t slot = state->line[state->committed % state->slots];
 	bool goes_on;
 
 	state->is_committing = true;
 	pthread_mutex_unlock(&state->lock);
 	goes_on = state->pool->commit(state->pool->context, slot);
 	pthread_mutex_lock(&state->lock);
-	state->is_committing = state->is_worked[slot] = false;
+	state->is_committing = state->is_used[slot] = state->is_worked[slot] = false;
 	state->is_over |= !goes_on;
 	state->committed++;
 	pthread_cond_broadcast(&state->changed);
@@ -81,15 +94,18 @@ static void commit(struct pool_state *state)
 static void *run(void *argument)
 {
 	struct pool_state *state = argument;
+	size_t own;
 
 	pthread_mutex_lock(&state->lock);
+	own = state->threads++;
 	for (;;) {
-		if (!state->is_committing && state->is_worked[state->committed % state->slots])
+		if (!state->is_committing && state->committed < state->taken &&
+		    state->is_worked[state->line[state->committed % state->slots]])
 			commit(state);
 		else if (state->is_over)
 			break;
 		else if (!state->is_taking && state->taken - state->committed < state->slots)
-			take_and_work(state);
+			take_and_work(state, free_slot(state, own));
 		else
 			pthread_cond_wait(&state->changed, &state->lock);
 	}
