@@ -123,6 +123,11 @@ const struct warning_kind warning_kinds[WARNING_COUNT] = {
 		"sacct's JSON names no user for some jobs, so their user is \"unknown\"",
 		"save sacct's text, with the columns User and UID",
 	},
+	[WARNING_CAUSES_PARTIAL] = {
+		"causes-partial", NULL,
+		"not every cause of unused time can be told, so some of it falls to a later one",
+		"ask Slurm as an operator, or read an unfiltered dump that this release wrote",
+	},
 };
 
 struct warning *warnings_add(struct warnings *warnings, enum warning_code code, int64_t count,

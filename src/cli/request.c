@@ -47,6 +47,7 @@ static void set_up_query(struct report_request *request)
 		.capacity_facets =
 			plan_capacity_facets(plan) | (plan_needs_nodes(plan) ? BY_NODE : 0),
 		.needs_accounts = plan_needs_accounts(plan),
+		.needs_causes = plan_needs_causes(plan),
 		.needs_types =
 			plan_needs_types(plan) || settings->filter.names[FACET_GPU_TYPE].count,
 	};
@@ -59,7 +60,8 @@ static void set_up_query(struct report_request *request)
 int request_prepare(struct report_request *request, struct error *err)
 {
 	if (request_set_times(request, request->settings->zone, err) < 0 ||
-	    request_read_tables(request->settings, err) < 0)
+	    request_read_tables(request->settings, err) < 0 ||
+	    plan_check_filter(&request->settings->plan, &request->settings->filter, err) < 0)
 		return -1;
 	filter_add_all(&request->question.filter, &request->settings->filter);
 	set_up_query(request);

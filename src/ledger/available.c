@@ -113,7 +113,8 @@ static void warn_of_guesses(struct available *available, const struct zone *zone
 }
 
 void available_make(struct available *available, const struct dataset *data,
-		    const struct question *question, unsigned splits, const struct intern *nodes)
+		    const struct question *question, unsigned splits, unsigned needs,
+		    const struct intern *nodes)
 {
 	const struct window period = question->period.window;
 	const char *failure = data->capacity.failure.text, *cluster;
@@ -124,7 +125,7 @@ void available_make(struct available *available, const struct dataset *data,
 		return;
 	capacity_resolve(
 		&data->capacity,
-		(struct capacity_question){ &question->filter, period, splits, .nodes = nodes },
+		(struct capacity_question){ &question->filter, period, splits | needs, .nodes = nodes },
 		resolved);
 	group_spans(available, period);
 	/* One cluster's GPUs for two clusters' jobs would be wrong in silence. */

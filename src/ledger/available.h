@@ -33,9 +33,10 @@ struct available {
 	struct intern names, spellings; /* the first in lower case */
 };
 
-/* `nodes` is NULL for all. */
+/* A source that can be split by `needs` too is preferred. `nodes` is NULL for all. */
 void available_make(struct available *available, const struct dataset *data,
-		    const struct question *question, unsigned splits, const struct intern *nodes);
+		    const struct question *question, unsigned splits, unsigned needs,
+		    const struct intern *nodes);
 void available_release(struct available *available);
 
 /* The time and the GPUs that a row is set against. */

@@ -3,12 +3,12 @@
 #include "ledger/warnings/warnings.h"
 
 static void ground_make(struct ground *ground, const struct dataset *data, const struct plan *plan,
-			unsigned splits)
+			unsigned splits, unsigned needs)
 {
 	warn_of_sources(data, &ground->question,
 			plan->compares ? FILE_COVERS_COMPARED : FILE_COVERS_ANY, &ground->gaps,
 			&ground->warnings);
-	available_make(&ground->available, data, &ground->question, splits,
+	available_make(&ground->available, data, &ground->question, splits, needs,
 		       plan_values_of(plan, "node"));
 	if (plan_needs_nodes(plan))
 		node_sizes_make(&ground->nodes, data, &ground->question);
@@ -18,10 +18,13 @@ int grounds_make(struct grounds *grounds, const struct dataset *data,
 		 const struct question *question, const struct plan *plan, struct error *err)
 {
 	*grounds = (struct grounds){ .own.question = *question, .earlier.question = *question };
+	if (plan_check_filter(plan, &question->filter, err) < 0)
+		return -1;
 	grounds->earlier.question.period = plan->earlier;
-	ground_make(&grounds->own, data, plan, plan_capacity_facets(plan));
+	ground_make(&grounds->own, data, plan, plan_capacity_facets(plan),
+		    plan_needs_causes(plan) ? BY_NODE : 0);
 	if (plan->compares)
-		ground_make(&grounds->earlier, data, plan, 0);
+		ground_make(&grounds->earlier, data, plan, 0, 0);
 	return plan->tables.budgets.path
 		       ? spending_count(&grounds->spending, data, question, plan, err)
 		       : 0;

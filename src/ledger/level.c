@@ -4,38 +4,26 @@
 
 void level_add(struct level *level, struct window stretch, int64_t gpus)
 {
-	const int64_t origin = level->window.since;
-
-	stretch = window_overlap(stretch, level->window);
-	if (window_length(stretch) == 0)
-		return;
-	*VECTOR_PUSH(&level->starts) = (uint64_t)(stretch.since - origin) << 32 | (uint64_t)gpus;
-	*VECTOR_PUSH(&level->ends) = (uint64_t)(stretch.until - origin) << 32 | (uint64_t)gpus;
+	level->sweep.window = level->window;
+	sweep_add(&level->sweep, stretch, (uint32_t)gpus);
 }
 
 void level_sweep(struct level *level)
 {
-	const uint64_t length = (uint64_t)window_length(level->window);
-	const uint64_t *starts = level->starts.items, *ends = level->ends.items;
-	const size_t count = level->starts.count;
 	struct level_step step = { .since = level->window.since };
 
-	memory_sort_numbers(level->starts.items, count);
-	memory_sort_numbers(level->ends.items, count);
+	level->sweep.window = level->window;
+	sweep_begin(&level->sweep);
 	level->lowest = INT64_MAX;
-	for (uint64_t now = 0, next = 0, start = 0, end = 0; now < length; now = next) {
-		for (; start < count && starts[start] >> 32 == now; start++)
-			step.gpus += (uint32_t)starts[start];
-		for (; end < count && ends[end] >> 32 == now; end++)
-			step.gpus -= (uint32_t)ends[end];
-		next = LESSER(start < count ? starts[start] >> 32 : length,
-			      end < count ? ends[end] >> 32 : length);
+	for (int64_t next; step.since < level->window.until; step.since = next) {
+		for (struct turn turn; sweep_take(&level->sweep, step.since, &turn);)
+			step.gpus += turn.sign * (int64_t)turn.number;
+		next = sweep_next(&level->sweep);
 		level->lowest = LESSER(level->lowest, step.gpus);
 		level->highest = GREATER(level->highest, step.gpus);
 		if (level->keeps_steps)
 			*VECTOR_PUSH(&level->steps) = step;
-		step.since += (int64_t)(next - now);
-		step.seconds_before += step.gpus * (int64_t)(next - now);
+		step.seconds_before += step.gpus * (next - step.since);
 	}
 }
 
@@ -57,7 +45,6 @@ int64_t level_seconds(const struct level *level, struct window window)
 
 void level_release(struct level *level)
 {
-	free(level->starts.items);
-	free(level->ends.items);
+	sweep_release(&level->sweep);
 	free(level->steps.items);
 }

@@ -1,19 +1,18 @@
 /* How many GPUs there are at each moment, from stretches that may overlap. */
 #pragma once
 
-#include "gpuacct/base/memory.h"
-#include "gpuacct/base/period.h"
+#include "ledger/sweep.h"
 
 struct level_step {
 	int64_t since, gpus;
 	int64_t seconds_before;
 };
 
-/* Set the first two members, and leave the rest zero. Like any period, it is under 2^32 seconds. */
+/* Set the first two members, and leave the rest zero. */
 struct level {
 	struct window window;
 	bool keeps_steps;	       /* for level_seconds() */
-	VECTOR(uint64_t) starts, ends; /* the seconds into the window, and under that the GPUs */
+	struct sweep sweep;
 	int64_t lowest, highest;       /* of the counts that last, once it is swept */
 	VECTOR(struct level_step) steps;
 };

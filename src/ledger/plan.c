@@ -152,7 +152,12 @@ bool plan_needs_types(const struct plan *plan)
 
 bool plan_needs_nodes(const struct plan *plan)
 {
-	return plan_uses_key(plan, "node");
+	return plan_uses_key(plan, "node") || plan_needs_causes(plan);
+}
+
+bool plan_needs_causes(const struct plan *plan)
+{
+	return plan->measures & BIT(MEASURE_UNUSED);
 }
 
 unsigned plan_fields(const struct plan *plan)

@@ -115,6 +115,40 @@ static int complete_budgets(struct plan *plan, struct error *err)
 	return key->spell ? respell_budgets(&tables->budgets, key, err) : 0;
 }
 
+#define HAS_NO_OWNER "--show unused cannot go with %s %s, since an unused GPU has no %s; "
+
+static int complete_causes(struct plan *plan, struct error *err)
+{
+	plan->measures |= BIT(MEASURE_CAPACITY);
+	if (plan->each)
+		return error_usage(err, HAS_NO_OWNER "leave one out", "--each", plan->each->name,
+				   plan->each->name);
+	if (plan->keys.count == 0)
+		plan->keys.items[plan->keys.count++] = key_named("gpu-type");
+	for (size_t i = 0; i < plan->keys.count + plan->conditions.count; i++) {
+		const bool is_key = i < plan->keys.count;
+		const struct key *key = is_key ? plan->keys.items[i]
+					       : plan->conditions.items[i - plan->keys.count].key;
+
+		if (!key->is_time && !key_split(key))
+			return error_usage(
+				err, HAS_NO_OWNER "use gpu-type, partition, node, cluster or a time",
+				is_key ? "--by" : "--where", key->name, key->name);
+	}
+	return 0;
+}
+
+int plan_check_filter(const struct plan *plan, const struct filter *filter, struct error *err)
+{
+	const unsigned facets = filter_facets(filter) & ~CAPACITY_FACETS;
+	const char *name = facets ? facet_name_at((size_t)__builtin_ctz(facets)) : NULL;
+
+	if (name && plan_needs_causes(plan))
+		return error_usage(err, HAS_NO_OWNER "leave it out, or read a dump that has none",
+				   "a filter by", name, name);
+	return 0;
+}
+
 int plan_complete(struct plan *plan, struct error *err)
 {
 	const struct tables *tables = &plan->tables;
@@ -137,6 +171,8 @@ int plan_complete(struct plan *plan, struct error *err)
 	if ((plan->measures & BIT(MEASURE_BUDGET)) && !tables->budgets.path)
 		return error_usage(err, "--show budget needs allowances; give --budgets");
 	if (tables->budgets.path && complete_budgets(plan, err) < 0)
+		return -1;
+	if (plan_needs_causes(plan) && complete_causes(plan, err) < 0)
 		return -1;
 	if (plan->keys.count == 0 && tables->groups.path)
 		plan->keys.items[plan->keys.count++] = key_named("group");

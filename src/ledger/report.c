@@ -228,6 +228,7 @@ void report_release(struct report *report)
 	free(report->totals);
 	free(report->trend.items);
 	free(report->outages.items);
+	free(report->unused.reservations.items);
 	free(report->budget_trend.steps.items);
 	if (report->allotments)
 		MAP_RELEASE(&report->allotments->cents);

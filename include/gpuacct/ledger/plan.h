@@ -79,6 +79,10 @@ unsigned plan_capacity_facets(const struct plan *plan);
 bool plan_needs_accounts(const struct plan *plan);
 bool plan_needs_types(const struct plan *plan);
 bool plan_needs_nodes(const struct plan *plan);
+bool plan_needs_causes(const struct plan *plan);
+
+/* A usage error if the plan does not go with a filter, be it typed or a dump's. */
+int plan_check_filter(const struct plan *plan, const struct filter *filter, struct error *err);
 
 /* The time that a report on this period needs runs of: it reaches back to its grants' first day. */
 struct window plan_grants_reach(const struct plan *plan, struct window period);

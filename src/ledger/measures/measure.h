@@ -58,6 +58,7 @@ enum {
 	MEASURE_BUSY,
 	MEASURE_MEMORY,
 	MEASURE_ENERGY,
+	MEASURE_UNUSED,
 	MEASURE_WEIGHTED,
 	MEASURE_USERS,
 	MEASURE_JOBS,
@@ -67,5 +68,5 @@ enum {
 
 extern const struct measure capacity_measure, peak_measure, wait_measure, failed_measure,
 	shards_measure, cost_measure, budget_measure, queue_measure, busy_measure, memory_measure,
-	energy_measure, change_measure;
+	energy_measure, unused_measure, change_measure;
 extern const struct measure weighted_measure, users_measure, jobs_measure;

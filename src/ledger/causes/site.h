@@ -1,0 +1,140 @@
+/*
+ * One cluster's GPUs, and what they are doing at the moment that a sweep has reached.
+ *
+ * A host has a bank for each type. Like GPUs, of one type in the same partitions, are a pool, and a
+ * host's part of a pool is a lot. A stock is all of one type, as the cluster's own record counts it.
+ */
+#pragma once
+
+#include "gpuacct/ledger/report.h"
+#include "gpuacct/model/resolved_capacity.h"
+
+/* A host alone cannot tell wanted from spare. */
+enum {
+	STATE_FREE = CAUSE_WANTED,
+	STATE_COUNT
+};
+
+/* What the whole cluster shows of a pool: how many were in a state after all, and how many wanted.
+ */
+enum {
+	CUT_WANTED = STATE_COUNT,
+	CUT_COUNT
+};
+
+/* Some GPUs, and why they were unused in the slot of time that was last closed. */
+struct lot {
+	const char *node; /* NULL for GPUs that the cluster had, and no node shows */
+	uint32_t pool;
+	bool is_in_scope;
+	int64_t seconds[CAUSE_COUNT];
+
+	int64_t gpus[STATE_COUNT], since;
+	int64_t state_s[STATE_COUNT];
+	double marks[CUT_COUNT], cut_s[CUT_COUNT]; /* its pool's `rates` at `since`, and its share */
+};
+
+struct pool {
+	const char *type, *partitions;
+	uint32_t stock;
+	uint32_t first_lot, lot_count;
+	bool is_rest; /* it has the difference between a stock and its hosts, which may be negative */
+
+	int64_t gpus[STATE_COUNT];
+	int64_t over, unplaced; /* held on hosts that have no room for them */
+	int64_t cuts[CUT_COUNT], next_cuts[CUT_COUNT], since;
+	int64_t cut_s[CUT_COUNT];
+	double rates[CUT_COUNT]; /* for how long one GPU in the state has been cut */
+};
+
+struct stock {
+	const char *type;
+	uint32_t first_pool, pool_count, rest;
+	bool is_listed; /* by the capacity, and not only by jobs */
+	/* The cluster's GPUs, and those of them that are down, less what the hosts account for. */
+	int64_t room, down;
+	int64_t over; /* of its pools */
+};
+
+/* What a bank adds to the sums of its pool and its stock. */
+struct bank_sums {
+	uint32_t lot;
+	bool has_lot;
+	int64_t claimed; /* of its stock: unused here, or held as that type */
+	int64_t down, over;
+};
+
+struct bank {
+	uint32_t stock, lot;
+	int64_t present, down, held;
+	struct bank_sums sums;
+};
+
+/* The jobs of one reservation in one bank. */
+struct tenant {
+	uint32_t id, bank;
+	int64_t gpus;
+};
+
+#define WHOLE_BANK INT64_MAX
+
+/* A reservation's part of a bank. */
+struct booking {
+	uint32_t host, bank;
+	uint32_t use; /* in the list of reservations */
+	uint32_t id;  /* of its jobs; 0 if it has none */
+	int64_t gpus;
+	bool is_maintenance;
+	bool takes_any_job; /* the jobs do not show their reservation */
+
+	int64_t reserved, used, since; /* in scope */
+	int64_t reserved_s, used_s;
+};
+
+/* CPUs and memory are as tres_amount() measures them. */
+struct host {
+	VECTOR(struct bank) banks;
+	int64_t cpus, memory, shards; /* 0 if not known */
+	int64_t cpus_held, memory_held, shards_held, mps_held;
+	VECTOR(uint32_t) bookings; /* those that stand now */
+	VECTOR(struct tenant) tenants;
+	VECTOR(const struct capacity_span *) spans; /* of its presence */
+	bool has_changed;
+};
+
+/* A span of the capacity, in the site's terms. */
+struct site_span {
+	const struct capacity_span *span;
+	uint32_t stock, host, bank, lot; /* the last three only if it has a node */
+};
+
+struct site {
+	const struct intern *names;
+	MAP(struct stock) stocks; /* by type, in lower case */
+	VECTOR(struct pool) pools; /* by type, then partitions; the rests come last */
+	VECTOR(struct lot) lots;   /* by pool */
+	MAP(struct host) hosts;	   /* by name */
+	VECTOR(struct site_span) spans;
+	VECTOR(struct booking) bookings;
+};
+
+/* `cluster` is a number in the capacity's names. */
+void site_make(struct site *site, const struct resolved_capacity *capacity, uint32_t cluster);
+void site_release(struct site *site);
+
+/* These add what the capacity does not list, with no GPUs. */
+uint32_t site_stock(struct site *site, struct span type);
+uint32_t site_host(struct site *site, struct span name);
+uint32_t host_bank(struct host *host, uint32_t stock);
+
+/* One of its spans at an instant, or else the nearest. NULL if the capacity does not list it. */
+const struct capacity_span *host_span_at(const struct host *host, int64_t instant);
+
+/* The next part of `amount`, for weights that have added up to `so_far` of `sum`. */
+static inline int64_t part_by_weight(int64_t amount, int64_t so_far, int64_t weight, int64_t sum)
+{
+	__extension__ const __int128 whole = amount;
+
+	return (int64_t)((whole * (so_far + weight) + sum - 1) / sum -
+			 (whole * so_far + sum - 1) / sum);
+}
