@@ -53,7 +53,7 @@ static int find_doubts(struct budget_doubts *doubts, enum reach reach, const str
 	if (plan->statement)
 		conditions.items[conditions.count++] = *plan->statement;
 	else
-		available_make(&ground->available, own->data, &ground->question, 0, NULL);
+		available_make(&ground->available, own->data, &ground->question, 0, 0, NULL);
 	if (ground_count(ground, own->data, request, &tally, warnings, err) < 0)
 		return -1;
 	ground_warn(ground, &tally, plan, "", warnings);
