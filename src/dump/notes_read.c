@@ -268,6 +268,7 @@ static void read_span(struct note_reader *reader)
 	span.reason = intern_add(&capacity->names, find_named(reader, "reason"));
 	span.cpus = find_size(reader, "cpus");
 	span.memory_mb = find_size(reader, "memory");
+	span.shards = find_size(reader, "shards");
 	span.is_asleep = has_word(reader, "asleep");
 	reader->is_damaged |= !reader->has_snapshot;
 	if (reader->is_damaged)

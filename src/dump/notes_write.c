@@ -265,6 +265,7 @@ static void add_snapshot(const struct capacity *capacity, const struct capacity_
 		add_named(out, "reason", intern_string(&capacity->names, span->reason));
 		add_nonzero(out, "cpus", span->cpus);
 		add_nonzero(out, "memory", span->memory_mb);
+		add_nonzero(out, "shards", span->shards);
 		if (span->is_asleep)
 			note_add_word(out, "asleep");
 		buffer_add_byte(out, '\n');
