@@ -123,10 +123,10 @@ void available_make(struct available *available, const struct dataset *data,
 	*available = (struct available){ .splits = splits };
 	if (question->has_no_period || window_length(period) == 0)
 		return;
-	capacity_resolve(
-		&data->capacity,
-		(struct capacity_question){ &question->filter, period, splits | needs, .nodes = nodes },
-		resolved);
+	capacity_resolve(&data->capacity,
+			 (struct capacity_question){ &question->filter, period, splits | needs,
+						     .nodes = nodes },
+			 resolved);
 	group_spans(available, period);
 	/* One cluster's GPUs for two clusters' jobs would be wrong in silence. */
 	cluster = resolved_capacity_missing_cluster(resolved, &question->filter,

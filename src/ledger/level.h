@@ -11,9 +11,9 @@ struct level_step {
 /* Set the first two members, and leave the rest zero. */
 struct level {
 	struct window window;
-	bool keeps_steps;	       /* for level_seconds() */
+	bool keeps_steps; /* for level_seconds() */
 	struct sweep sweep;
-	int64_t lowest, highest;       /* of the counts that last, once it is swept */
+	int64_t lowest, highest; /* of the counts that last, once it is swept */
 	VECTOR(struct level_step) steps;
 };
 

@@ -131,9 +131,10 @@ static int complete_causes(struct plan *plan, struct error *err)
 					       : plan->conditions.items[i - plan->keys.count].key;
 
 		if (!key->is_time && !key_split(key))
-			return error_usage(
-				err, HAS_NO_OWNER "use gpu-type, partition, node, cluster or a time",
-				is_key ? "--by" : "--where", key->name, key->name);
+			return error_usage(err,
+					   HAS_NO_OWNER
+					   "use gpu-type, partition, node, cluster or a time",
+					   is_key ? "--by" : "--where", key->name, key->name);
 	}
 	return 0;
 }

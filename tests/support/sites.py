@@ -103,7 +103,7 @@ class Site:
     def dump(self, notes=(), is_old=False, has_reservations=True):
         """`notes` follow its source. An old one is as release 1.1.0 wrote it."""
         window, taken = f"{self.since} {self.until}", self.until + 86400
-        lines = [HEADER + "|ReservationId" * (not is_old), "#gpuacct 2", f"#window {window} test", "#zone UTC",
+        lines = [HEADER + "|ReservationId" * (not is_old), "#gpuacct 2", f"#window {window} 2025-02", "#zone UTC",
                  f"#source slurm {window} {taken} jobs gpus privacy purge taken={taken}",
                  f"#only cluster {self.cluster}", *notes,
                  f"#capacity events {window} {taken} {self.cluster} - partition gpu-type node seen={taken}",

@@ -23,7 +23,8 @@ static void add_host(void *context, struct span name)
 	struct booker *booker = context;
 	const struct site *site = booker->timeline->site;
 	const struct host *host = MAP_FIND(&site->hosts, name);
-	const struct capacity_span *span = host ? host_span_at(host, booker->row->window.since) : NULL;
+	const struct capacity_span *span =
+		host ? host_span_at(host, booker->row->window.since) : NULL;
 
 	booker->cpus += span && span->cpus ? span->cpus : 1;
 	if (span)
@@ -51,7 +52,8 @@ static void book_whole_nodes(struct booker *booker)
 }
 
 /* What a bank had of a type when the row began, or at the nearest time. No type means any. */
-static int64_t size_of(const struct booker *booker, uint32_t number, uint32_t bank, struct span type)
+static int64_t size_of(const struct booker *booker, uint32_t number, uint32_t bank,
+		       struct span type)
 {
 	const struct site *site = booker->timeline->site;
 	const struct host *host = &site->hosts.items[number];
@@ -80,7 +82,8 @@ static void book_gpus(struct booker *booker, const struct holding_share *share)
 		for (uint32_t bank = 0; bank < site->hosts.items[*host].banks.count; bank++)
 			sum += size_of(booker, *host, bank, share->type);
 	VECTOR_EACH(host, &booker->hosts) {
-		for (uint32_t bank = 0; sum && bank < site->hosts.items[*host].banks.count; bank++) {
+		for (uint32_t bank = 0; sum && bank < site->hosts.items[*host].banks.count;
+		     bank++) {
 			const int64_t size = size_of(booker, *host, bank, share->type);
 
 			book(booker, *host, bank,
@@ -166,7 +169,8 @@ int bookings_add(struct timeline *timeline, const struct tally *tally, const cha
 		booker.booking.is_maintenance = uses->all.items[booker.booking.use].is_maintenance;
 		booker.booking.takes_any_job = jobs_lack_ids(tally, row->window);
 		if (book_row(&booker, &set->texts, err) < 0)
-			return error_prefix(err, "reservation %.80s", intern_string(&set->texts, row->name));
+			return error_prefix(err, "reservation %.80s",
+					    intern_string(&set->texts, row->name));
 	}
 	return 0;
 }

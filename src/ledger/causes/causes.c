@@ -47,9 +47,10 @@ static void mark_scope(struct site *site, const struct tally *tally)
 	VECTOR_EACH(lot, &site->lots) {
 		const struct pool *pool = &site->pools.items[lot->pool];
 
-		lot->is_in_scope = filter_passes(filter, FACET_GPU_TYPE, pool->type) &&
-				   has_partition(&filter->names[FACET_PARTITION], pool->partitions) &&
-				   (!nodes || (lot->node && intern_has(nodes, lot->node)));
+		lot->is_in_scope =
+			filter_passes(filter, FACET_GPU_TYPE, pool->type) &&
+			has_partition(&filter->names[FACET_PARTITION], pool->partitions) &&
+			(!nodes || (lot->node && intern_has(nodes, lot->node)));
 	}
 }
 
@@ -89,7 +90,8 @@ static bool cut_by_gaps(const struct windows *gaps, struct window *window)
 }
 
 /* The chart's steps cut the time in every format, so that all round alike. */
-static void count_slots(struct cause_counter *counter, struct timeline *timeline, const char *cluster)
+static void count_slots(struct cause_counter *counter, struct timeline *timeline,
+			const char *cluster)
 {
 	const struct question *question = counter->tally->question;
 	const enum period_unit unit = trend_unit_for(question->period.window);
@@ -106,8 +108,9 @@ static void count_slots(struct cause_counter *counter, struct timeline *timeline
 		}
 		window = window_overlap(left, window_overlap(slot.step->window, of_chart));
 		slot.is_in_any_gap = cut_by_gaps(&counter->gaps.of_any, &window);
-		is_counted = !cut_by_gaps(gaps_of(&counter->gaps, *cluster ? cluster : NULL), &window) &&
-			     slot.step->is_counted;
+		is_counted =
+			!cut_by_gaps(gaps_of(&counter->gaps, *cluster ? cluster : NULL), &window) &&
+			slot.step->is_counted;
 		timeline_run(timeline, counter->causes->known, window.until);
 		lots_close(timeline->site, window.until);
 		bookings_close(timeline->site, is_counted ? &counter->causes->uses : NULL,
@@ -158,8 +161,9 @@ static int select_all_jobs(struct cause_counter *counter, struct error *err)
 	return 0;
 }
 
-int causes_count(struct causes *causes, const struct tally *tally, const struct available *available,
-		 cause_taker *take, void *context, struct error *err)
+int causes_count(struct causes *causes, const struct tally *tally,
+		 const struct available *available, cause_taker *take, void *context,
+		 struct error *err)
 {
 	const struct resolved_capacity *capacity = &tally->request.nodes->resolved;
 	SCOPED(cause_counter) counter = { causes, tally, take, .context = context };
@@ -174,7 +178,8 @@ int causes_count(struct causes *causes, const struct tally *tally, const struct 
 		return -1;
 	for (size_t i = 0; i < GREATER(capacity->clusters.count, 1); i++)
 		if (count_cluster(&counter, capacity,
-				  capacity->clusters.count ? capacity->clusters.items[i] : 0, err) < 0)
+				  capacity->clusters.count ? capacity->clusters.items[i] : 0,
+				  err) < 0)
 			return -1;
 	if (counter.nodeless_s)
 		warnings_add(&causes->doubts, WARNING_CAUSES_PARTIAL, 1,

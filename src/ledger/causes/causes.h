@@ -19,10 +19,11 @@ struct cause_slot {
 struct cause_part {
 	const char *names[SPLIT_COUNT]; /* the partitions have commas; the node may be NULL */
 	size_t number;			/* from 0, the same in every slot */
-	const int64_t *seconds;		/* by cause; without a node, a correction that may be negative */
+	const int64_t *seconds; /* by cause; without a node, a correction that may be negative */
 };
 
-typedef void cause_taker(void *context, const struct cause_slot *slot, const struct cause_part *part);
+typedef void cause_taker(void *context, const struct cause_slot *slot,
+			 const struct cause_part *part);
 
 /* All zero is valid. */
 struct causes {
@@ -32,6 +33,7 @@ struct causes {
 };
 
 /* take() gets each part that the tally's filters and conditions take in, for each slot. */
-int causes_count(struct causes *causes, const struct tally *tally, const struct available *available,
-		 cause_taker *take, void *context, struct error *err);
+int causes_count(struct causes *causes, const struct tally *tally,
+		 const struct available *available, cause_taker *take, void *context,
+		 struct error *err);
 void causes_release(struct causes *causes);

@@ -49,7 +49,8 @@ void demands_link(struct demands *demands, const struct site *site)
 		for (uint32_t i = 0; i < demands->all.count; i++) {
 			struct demand *demand = &demands->all.items[i];
 
-			if (!may_take(site, MAP_KEY(&demands->all, demand), &site->pools.items[pool]))
+			if (!may_take(site, MAP_KEY(&demands->all, demand),
+				      &site->pools.items[pool]))
 				continue;
 			*VECTOR_PUSH(&demand->offers) = (uint32_t)demands->offers.count;
 			*VECTOR_PUSH(&demands->offers) = (struct pool_offer){ pool, .demand = i };
@@ -91,7 +92,8 @@ static int64_t find_takers(struct demands *demands, uint32_t pool, int64_t gpus)
 			struct pool_offer *other = &demands->offers.items[demand->offers.items[j]];
 
 			if (other->taken && other != offer)
-				found = find_takers(demands, other->pool, LESSER(gpus, other->taken));
+				found = find_takers(demands, other->pool,
+						    LESSER(gpus, other->taken));
 			other->taken -= found;
 			offer->taken += found;
 		}

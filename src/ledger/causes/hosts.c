@@ -11,9 +11,9 @@ struct judgement {
 	struct host *host;
 	unsigned known;
 	int64_t now;
-	int64_t strays; /* held under a type that the host does not have */
+	int64_t strays;	     /* held under a type that the host does not have */
 	int64_t of_any_type; /* those of them whose type is no stock's concern */
-	int64_t shared; /* GPUs that shards or MPS fill */
+	int64_t shared;	     /* GPUs that shards or MPS fill */
 	bool is_full;
 };
 
@@ -63,7 +63,8 @@ static void add_bookings(const struct judgement *judgement, const struct bank *b
 		used = booking->takes_any_job ? held : held_by_own_jobs(host, booking);
 		used = LESSER(used, LESSER(held, gpus));
 		is_in_scope = gpus && site->lots.items[bank->lot].is_in_scope;
-		booking_set(booking, is_in_scope ? gpus : 0, is_in_scope ? used : 0, judgement->now);
+		booking_set(booking, is_in_scope ? gpus : 0, is_in_scope ? used : 0,
+			    judgement->now);
 		asked[CAUSE_RESERVED] += gpus - used;
 		if (booking->is_maintenance)
 			asked[CAUSE_OUTAGE] = bank->present;

@@ -59,7 +59,8 @@ static void look_up_tables(struct job_placer *placer)
 	for (uint32_t id = 1; id <= set->allocations.count; id++) {
 		const struct span tres = intern_span(&set->allocations.keys, id);
 
-		placer->sizes[id] = (struct job_size){ amount_of(tres, "cpu"), amount_of(tres, "mem") };
+		placer->sizes[id] =
+			(struct job_size){ amount_of(tres, "cpu"), amount_of(tres, "mem") };
 	}
 	placer->stocks = memory_zeroed(types, sizeof(*placer->stocks));
 	for (uint32_t id = 0; id < types; id++)
@@ -74,15 +75,17 @@ static uint32_t stock_held(const struct job_placer *placer, const struct share *
 {
 	const struct site *site = placer->site;
 
-	return site->stocks.count > 1 && site->stocks.items[1].is_listed ? placer->stocks[share->type]
-									 : 0;
+	return site->stocks.count > 1 && site->stocks.items[1].is_listed
+		       ? placer->stocks[share->type]
+		       : 0;
 }
 
 static void add_load(struct job_placer *placer, const struct run *run, uint32_t number,
 		     const struct share *share, struct job_size size)
 {
 	struct host *host = &placer->site->hosts.items[number];
-	struct load load = { LESSER(size.cpus, MOST_OF_A_HOST), .memory = LESSER(size.memory, MOST_OF_A_HOST) };
+	struct load load = { LESSER(size.cpus, MOST_OF_A_HOST),
+			     .memory = LESSER(size.memory, MOST_OF_A_HOST) };
 
 	if (share)
 		memcpy(load.count, share->count, sizeof(load.count));
@@ -108,14 +111,16 @@ static int list_hosts(struct job_placer *placer, const struct run *run, struct e
 	if (node_dealer_deal(&placer->dealer, run, &nothing, err) < 0)
 		return -1;
 	VECTOR_EACH(dealt, &placer->dealer.result)
-		*VECTOR_PUSH(&placer->parts) = (struct host_part){ .host = host_named(placer, dealt->node) };
+		*VECTOR_PUSH(&placer->parts) =
+			(struct host_part){ .host = host_named(placer, dealt->node) };
 	return 0;
 }
 
 /* Rounded up, so that jobs that fill their nodes together are seen to. */
 static int64_t part_of(int64_t amount, int64_t weight, int64_t sum, size_t hosts)
 {
-	return sum ? part_by_weight(amount, 0, weight, sum) : part_by_weight(amount, 0, 1, (int64_t)hosts);
+	return sum ? part_by_weight(amount, 0, weight, sum)
+		   : part_by_weight(amount, 0, 1, (int64_t)hosts);
 }
 
 /* In proportion to what the hosts have, or evenly if that is not known of all. */
@@ -139,10 +144,10 @@ static void add_cpus_and_memory(struct job_placer *placer, const struct run *run
 		sum = (struct job_size){ 0 };
 	VECTOR_EACH(part, &placer->parts)
 		add_load(placer, run, part->host, NULL,
-			 (struct job_size){
-				 part_of(size.cpus, part->weight.cpus, sum.cpus, placer->parts.count),
-				 part_of(size.memory, part->weight.memory, sum.memory,
-					 placer->parts.count) });
+			 (struct job_size){ part_of(size.cpus, part->weight.cpus, sum.cpus,
+						    placer->parts.count),
+					    part_of(size.memory, part->weight.memory, sum.memory,
+						    placer->parts.count) });
 }
 
 static int add_to_several(struct job_placer *placer, const struct run *run, struct error *err)
@@ -152,7 +157,8 @@ static int add_to_several(struct job_placer *placer, const struct run *run, stru
 	add_cpus_and_memory(placer, run);
 	for (uint32_t i = 0; i < allocation->share_count; i++) {
 		if (node_dealer_deal(&placer->dealer, run,
-				     &placer->set->shares.items[allocation->first_share + i], err) < 0)
+				     &placer->set->shares.items[allocation->first_share + i],
+				     err) < 0)
 			return -1;
 		VECTOR_EACH(dealt, &placer->dealer.result)
 			add_load(placer, run, host_named(placer, dealt->node), dealt->share,
@@ -191,13 +197,15 @@ static void add_wait(struct job_placer *placer, const struct run *run, int64_t j
 	for (uint32_t i = 0; i < allocation->share_count && jobs; i++) {
 		const struct share *share = &set->shares.items[allocation->first_share + i];
 		uint32_t *demand =
-			&placer->demands[partitions * ((size_t)set->gpu_types.count + 1) + share->type];
+			&placer->demands[partitions * ((size_t)set->gpu_types.count + 1) +
+					 share->type];
 
 		if (!share->count[RESOURCE_GPU])
 			continue;
 		if (!*demand)
 			*demand = 1 + demands_add(&placer->timeline->demands,
-						  intern_span(&set->values[FIELD_PARTITION], partitions),
+						  intern_span(&set->values[FIELD_PARTITION],
+							      partitions),
 						  placer->stocks[share->type]);
 		timeline_add_wait(placer->timeline, run_wait(run), *demand - 1,
 				  jobs * share->count[RESOURCE_GPU]);
@@ -212,7 +220,8 @@ int jobs_add(struct timeline *timeline, struct tally *all, const char *cluster, 
 	const struct window window = timeline->sweep.window;
 	OWNED bool *is_own = memory_zeroed((size_t)clusters->count + 1, sizeof(bool));
 	SCOPED(job_placer) placer = { timeline, timeline->site, set,
-				      .dealer = { all->request.nodes, set, .texts = all->request.texts } };
+				      .dealer = { all->request.nodes, set,
+						  .texts = all->request.texts } };
 
 	if (placer.site->stocks.count == 0)
 		return 0;

@@ -15,7 +15,8 @@ int causes_check_capacity(const struct tally *tally, const struct available *ava
 	const struct resolved_capacity *resolved = &available->resolved;
 
 	if (tally->question->has_no_period)
-		return error_usage(err, "--show unused needs a period; name one, such as last-month");
+		return error_usage(err,
+				   "--show unused needs a period; name one, such as last-month");
 	if (!resolved->is_known && !available->matches_no_node)
 		return error_set(err,
 				 "--show unused needs the nodes, which are not known (%s); ask "
@@ -41,7 +42,8 @@ static bool tells_outages(const struct resolved_capacity *resolved, struct warni
 	VECTOR_EACH(span, &resolved->spans)
 		has_any |= span->kind == SPAN_DOWN || span->kind == SPAN_PLANNED_DOWN;
 	if (!has_any)
-		warnings_add(doubts, WARNING_CAUSES_PARTIAL, 1, "sinfo does not tell when nodes were down");
+		warnings_add(doubts, WARNING_CAUSES_PARTIAL, 1,
+			     "sinfo does not tell when nodes were down");
 	return has_any;
 }
 
@@ -52,17 +54,22 @@ static bool tells_reservations(const struct tally *tally, const struct resolved_
 	const struct intern *of_jobs = &tally->data->runs.values[FIELD_CLUSTER];
 
 	for (size_t i = 0; i < GREATER(resolved->clusters.count, 1); i++) {
-		const char *cluster = resolved->clusters.count
-					      ? intern_string(resolved->names, resolved->clusters.items[i])
-					      : intern_string(of_jobs, of_jobs->count == 1);
+		const char *cluster =
+			resolved->clusters.count
+				? intern_string(resolved->names, resolved->clusters.items[i])
+				: intern_string(of_jobs, of_jobs->count == 1);
 		struct windows asked = { 0 };
 		struct window unknown = { 0 };
 
 		*VECTOR_PUSH(&asked) = question_so_far(tally->question);
-		VECTOR_EACH(gap, gaps_of(tally->request.gaps ? tally->request.gaps : &(struct gaps){ 0 }, cluster))
+		VECTOR_EACH(gap,
+			    gaps_of(tally->request.gaps ? tally->request.gaps : &(struct gaps){ 0 },
+				    cluster))
 			windows_remove(&asked, *gap);
 		VECTOR_EACH(window, &asked)
-			unknown = window_around(unknown, reservation_set_unknown(&tally->data->reservations, cluster, *window));
+			unknown = window_around(unknown,
+						reservation_set_unknown(&tally->data->reservations,
+									cluster, *window));
 		free(asked.items);
 		if (window_length(unknown)) {
 			warnings_add(doubts, WARNING_CAUSES_PARTIAL, 1,

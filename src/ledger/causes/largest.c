@@ -41,8 +41,8 @@ static bool name_reservation(const struct report_unused *unused, struct buffer *
 }
 
 /* From the narrowest. A name that all the GPUs have tells nothing. */
-static void name_place(const struct report_unused *unused, const struct part_sum *parts, size_t count,
-		       struct buffer *out)
+static void name_place(const struct report_unused *unused, const struct part_sum *parts,
+		       size_t count, struct buffer *out)
 {
 	static const struct {
 		size_t split;
@@ -59,7 +59,8 @@ static void name_place(const struct report_unused *unused, const struct part_sum
 		const char *name;
 
 		for (const struct part_sum *part = parts; part < parts + count; part++)
-			add_seconds(&sums, part->names[places[i].split], part->seconds[unused->largest]);
+			add_seconds(&sums, part->names[places[i].split],
+				    part->seconds[unused->largest]);
 		name = with_most(&sums, unused->seconds[unused->largest]);
 		if (name && sums.by_name.count > 1)
 			buffer_printf(out, "%s%s%s", places[i].before, name, places[i].after);

@@ -97,7 +97,8 @@ static void close_pool(struct pool *pool, struct lot *lots, int64_t now)
 	}
 	for (struct lot *lot = lots; lot < lots + pool->lot_count; lot++) {
 		for (size_t state = 0; state < STATE_COUNT; state++)
-			lot->seconds[state == STATE_FREE ? CAUSE_SPARE : state] = lot->state_s[state];
+			lot->seconds[state == STATE_FREE ? CAUSE_SPARE : state] =
+				lot->state_s[state];
 		memset(lot->state_s, 0, sizeof(lot->state_s));
 		memset(lot->marks, 0, sizeof(lot->marks));
 		memset(lot->cut_s, 0, sizeof(lot->cut_s));

@@ -37,7 +37,8 @@ const struct capacity_span *host_span_at(const struct host *host, int64_t instan
 
 	for (size_t i = 0; i < host->spans.count && least > 0; i++) {
 		const struct window window = host->spans.items[i]->window;
-		const int64_t distance = GREATER(window.since - instant, instant - window.until + 1);
+		const int64_t distance =
+			GREATER(window.since - instant, instant - window.until + 1);
 
 		if (distance < least) {
 			least = distance;
@@ -62,8 +63,9 @@ static int by_pool_then_node(const void *left, const void *right, void *names)
 
 static void add_pool(struct site *site, uint32_t stock, const char *partitions)
 {
-	*VECTOR_PUSH(&site->pools) = (struct pool){ site->stocks.items[stock].type, partitions,
-						    stock, .first_lot = (uint32_t)site->lots.count };
+	*VECTOR_PUSH(&site->pools) =
+		(struct pool){ site->stocks.items[stock].type, partitions, stock,
+			       .first_lot = (uint32_t)site->lots.count };
 }
 
 static void add_lot(struct site *site, const char *node)

@@ -2,7 +2,8 @@
  * One cluster's GPUs, and what they are doing at the moment that a sweep has reached.
  *
  * A host has a bank for each type. Like GPUs, of one type in the same partitions, are a pool, and a
- * host's part of a pool is a lot. A stock is all of one type, as the cluster's own record counts it.
+ * host's part of a pool is a lot. A stock is all of one type, as the cluster's own record counts
+ * it.
  */
 #pragma once
 
@@ -31,14 +32,16 @@ struct lot {
 
 	int64_t gpus[STATE_COUNT], since;
 	int64_t state_s[STATE_COUNT];
-	double marks[CUT_COUNT], cut_s[CUT_COUNT]; /* its pool's `rates` at `since`, and its share */
+	double marks[CUT_COUNT],
+		cut_s[CUT_COUNT]; /* its pool's `rates` at `since`, and its share */
 };
 
 struct pool {
 	const char *type, *partitions;
 	uint32_t stock;
 	uint32_t first_lot, lot_count;
-	bool is_rest; /* it has the difference between a stock and its hosts, which may be negative */
+	bool is_rest; /* it has the difference between a stock and its hosts, which may be negative
+		       */
 
 	int64_t gpus[STATE_COUNT];
 	int64_t over, unplaced; /* held on hosts that have no room for them */
@@ -110,7 +113,7 @@ struct site_span {
 
 struct site {
 	const struct intern *names;
-	MAP(struct stock) stocks; /* by type, in lower case */
+	MAP(struct stock) stocks;  /* by type, in lower case */
 	VECTOR(struct pool) pools; /* by type, then partitions; the rests come last */
 	VECTOR(struct lot) lots;   /* by pool */
 	MAP(struct host) hosts;	   /* by name */

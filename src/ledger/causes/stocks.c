@@ -45,7 +45,8 @@ static void fill_rest(struct site *site, const struct stock *stock, unsigned kno
 	lot_set(site, &site->lots.items[site->pools.items[stock->rest].first_lot], gpus, now);
 }
 
-/* The hosts show GPUs that the cluster did not have. The rest takes them back, the latest cause first. */
+/* The hosts show GPUs that the cluster did not have. The rest takes them back, the latest cause
+ * first. */
 static void cut_surplus(struct site *site, const struct stock *stock)
 {
 	int64_t *cuts = site->pools.items[stock->rest].next_cuts;

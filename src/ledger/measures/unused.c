@@ -48,7 +48,8 @@ static void name_group(const struct unused *unused, const struct span names[SPLI
 		       struct buffer *out)
 {
 	for (size_t i = 0; i < SPLIT_COUNT; i++) {
-		OWNED char *lower = span_copy_lower(names[i].len ? names[i] : span_of(UNKNOWN_NAME));
+		OWNED char *lower =
+			span_copy_lower(names[i].len ? names[i] : span_of(UNKNOWN_NAME));
 
 		if (unused->splits & BIT(i))
 			buffer_add_string(out, lower);
@@ -56,7 +57,8 @@ static void name_group(const struct unused *unused, const struct span names[SPLI
 	}
 }
 
-static void place_part(struct unused *unused, const struct cause_part *part, struct part_groups *own)
+static void place_part(struct unused *unused, const struct cause_part *part,
+		       struct part_groups *own)
 {
 	struct span names[SPLIT_COUNT], rest = span_of(part->names[FACET_PARTITION]);
 

@@ -85,7 +85,8 @@ class Manual(ReplayedCase):
         self.env["GPUACCT_CONFIG"] = self.write("site.conf", "weights = %s\n" % (MAN / "examples" / "weights.csv"))
         self.write("budgets", "user,cost,from,to\njudy,1,2025-03,2025-04\n")
         columns, members = set(), set()
-        for more in ["--by", ",".join(keys), "--show", ",".join(set(measures) - {"budget"})], ["--budgets", "budgets", "--compare"]:
+        for more in ["--by", ",".join(keys), "--show", ",".join(set(measures) - {"budget", "unused"})], \
+                ["--budgets", "budgets", "--compare"], ["--show", "unused"]:
             report = json.loads(self.gpuacct("2025-03-01", "--rates", "rates", "-f", "json", *more).stdout)
             row = list(report["rows"][0])
             columns.update(row[row.index("gpu_seconds"):], report["total"])

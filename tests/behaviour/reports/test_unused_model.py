@@ -20,6 +20,12 @@ def some_time(rng, longest=90):
     return start, start + rng.randint(1, longest)
 
 
+def time_on(rng, nodes):
+    start, end = some_time(rng)
+    delay = max([0] + [node.since - start for node in nodes])
+    return start + delay, end + delay
+
+
 def random_node(rng, name):
     kinds = TYPES if rng.random() < 0.2 else [rng.choice(TYPES)]
     node = Node(name, {kind: rng.choice([1, 2, 4]) for kind in kinds}, rng.choice(PARTITIONS), rng.choice([4, 8]),
@@ -32,10 +38,8 @@ def random_node(rng, name):
 
 def random_job(rng, site):
     nodes = rng.sample(site.nodes, rng.choice([1, 1, 1, 2, 3]))
-    start, end = some_time(rng)
-    start = max([start] + [node.since for node in nodes])
     have = sum((Counter(node.gpus) for node in nodes), Counter())
-    job = Job([node.name for node in nodes], start, max(end, start + 1), {},
+    job = Job([node.name for node in nodes], *time_on(rng, nodes), {},
               rng.choice(nodes[0].partitions.split(",")), rng.choice([1, 2, 4]) * len(nodes),
               rng.choice([10, 10, 495, 990, 995]) * len(nodes), waited=rng.choice([0, 0, 20, 70]))
     if rng.random() < 0.7:
@@ -52,7 +56,7 @@ def random_site(rng, cluster):
     site = Site(SINCE, UNTIL, [random_node(rng, "n%d" % i) for i in range(rng.randint(3, 7))], cluster=cluster)
     for number in range(rng.randint(0, 3)):
         nodes = rng.sample(site.nodes, rng.randint(1, 2))
-        row = Reservation(str(number + 1), [node.name for node in nodes], *some_time(rng),
+        row = Reservation(str(number + 1), [node.name for node in nodes], *time_on(rng, nodes),
                           sum(node.cpus for node in nodes), name="r%d" % number,
                           flags=rng.choice(["", "FLEX", "IGNORE_JOBS,OVERLAP", "MAINT,SPEC_NODES"]))
         if rng.random() < 0.4:
