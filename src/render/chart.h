@@ -39,6 +39,10 @@ void chart_finish(struct markup *markup, struct chart *chart);
 /* chart_use.c: the whole period's use against its capacity, as a level bar. */
 void chart_add_use_bar(struct markup *markup, const struct report *report);
 
+/* The same for a row that has its own capacity and the causes, with no legend. */
+void chart_add_row_bar(struct markup *markup, const struct report *report,
+		       const struct cell *cells);
+
 /* Each adds a section. The first two add nothing if there would be only one bar. */
 void chart_add_use(struct markup *markup, const struct report *report);
 void chart_add_budget(struct markup *markup, const struct report *report);

@@ -1,6 +1,8 @@
 /* GPUs in use over time. They are mean numbers, so that a short month does not look like a dip. */
+#include "render/causes.h"
 #include "render/cell.h"
 #include "render/chart.h"
+#include "render/columns.h"
 #include "render/dates.h"
 #include "render/lead.h"
 
@@ -15,6 +17,9 @@ static void name_paints(const struct report *report, const char *meaning[PAINT_C
 	meaning[PAINT_UNKNOWN] = "unknown";
 	meaning[PAINT_PLANNED_DOWN] = "planned down";
 	meaning[PAINT_DOWN] = "down";
+	meaning[PAINT_ELSEWHERE] = "held by other jobs";
+	for (enum cause cause = 0; cause < CAUSE_COUNT && report->unused.known; cause++)
+		meaning[cause_looks[cause].paint] = cause_looks[cause].name;
 }
 
 /* Take up to `wanted` from what is left. */
@@ -24,6 +29,25 @@ static double take(int64_t *left, int64_t wanted)
 
 	*left -= taken;
 	return (double)taken;
+}
+
+/*
+ * The causes are of the time so far, outside the gaps. What they leave of a step that is over was
+ * held through another partition, and anything else stays blank.
+ */
+static void add_causes(struct layers *layers, const struct trend_step *use, int64_t room,
+		       int64_t now)
+{
+	const struct report_capacity *capacity = &use->capacity;
+	const int64_t unheld_in_gaps_s =
+		capacity->available_s - capacity->known_s - use->used_in_gaps_s;
+
+	layers->of[PAINT_UNKNOWN] = take(&room, capacity->unknown_s);
+	layers->of[PAINT_DOWN] = take(&room, unheld_in_gaps_s - capacity->unknown_s);
+	for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+		layers->of[cause_looks[cause].paint] += take(&room, use->unused_s[cause]);
+	if (use->period.window.until <= now)
+		layers->of[PAINT_ELSEWHERE] = (double)room;
 }
 
 /* Held time in its parts, with what it leaves of the capacity. */
@@ -41,11 +65,28 @@ static struct layers layers_of(const struct report *report, const struct trend_s
 		layers.of[PAINT_USED] = take(&room, use->used_s);
 	}
 	layers.of[PAINT_EXCESS] = (double)GREATER(excess, 0);
+	if (report->unused.known) {
+		add_causes(&layers, use, room, report->now);
+		return layers;
+	}
 	layers.of[PAINT_DOWN] = take(&room, use->capacity.down_s);
 	layers.of[PAINT_PLANNED_DOWN] = take(&room, use->capacity.planned_down_s);
 	layers.of[PAINT_UNKNOWN] = take(&room, use->capacity.unknown_s);
 	layers.of[PAINT_UNUSED] = (double)room;
 	return layers;
+}
+
+static struct layers layers_of_steps(const struct report *report)
+{
+	struct layers sum = { 0 };
+
+	VECTOR_EACH(step, &report->trend) {
+		const struct layers layers = layers_of(report, step);
+
+		for (enum paint paint = 0; paint < PAINT_COUNT; paint++)
+			sum.of[paint] += layers.of[paint];
+	}
+	return sum;
 }
 
 void chart_add_use_bar(struct markup *markup, const struct report *report)
@@ -54,12 +95,34 @@ void chart_add_use_bar(struct markup *markup, const struct report *report)
 					  .capacity = report->capacity,
 					  .busy_s = report->busy.busy_s,
 					  .measured_s = report->busy.measured_s };
-	const struct layers layers = layers_of(report, &whole);
+	struct layers layers =
+		report->unused.known ? layers_of_steps(report) : layers_of(report, &whole);
 	const char *meaning[PAINT_COUNT] = { 0 };
 
 	name_paints(report, meaning);
 	chart_add_bar(markup, &layers, (double)GREATER(whole.used_s, whole.capacity.available_s),
 		      meaning);
+}
+
+/* A row does not say how much of its time is unknown or to come, so that is left blank. */
+void chart_add_row_bar(struct markup *markup, const struct report *report, const struct cell *cells)
+{
+	const int64_t available_s = column_cell(report, cells, TOPIC_CAPACITY, 0).integer;
+	struct trend_step row = {
+		.period.window = ALL_TIME,
+		.used_s = row_seconds(report, cells),
+		.capacity = { .available_s = available_s, .known_s = available_s },
+		.busy_s = column_cell(report, cells, TOPIC_BUSY, BUSY_SECONDS).integer,
+	};
+	struct layers layers;
+
+	row.measured_s =
+		row.busy_s + column_cell(report, cells, TOPIC_BUSY, BUSY_IDLE_SECONDS).integer;
+	for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+		row.unused_s[cause] = column_cell(report, cells, TOPIC_UNUSED, 1 + cause).integer;
+	layers = layers_of(report, &row);
+	if (available_s)
+		chart_add_bar(markup, &layers, (double)GREATER(row.used_s, available_s), NULL);
 }
 
 static double gpus_in(const struct trend_step *step, int64_t gpu_seconds)
@@ -108,11 +171,14 @@ static char *title_of(const struct report *report, const struct trend_step *step
 	buffer_add_string(&title, " held");
 	add_hours(&title, step->busy_s, "busy");
 	add_hours(&title, step->measured_s - step->busy_s, "idle");
-	if (lead_has_capacity(report)) {
+	for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+		add_hours(&title, step->unused_s[cause], cause_looks[cause].name);
+	if (lead_has_capacity(report) && !report->unused.known) {
 		add_hours(&title, step->capacity.down_s, "down");
 		add_hours(&title, step->capacity.planned_down_s, "planned down");
-		add_hours(&title, step->capacity.unknown_s, "unknown");
 	}
+	if (lead_has_capacity(report))
+		add_hours(&title, step->capacity.unknown_s, "unknown");
 	if (step->period.window.until > report->now)
 		buffer_add_string(&title, "; not over yet");
 	return buffer_detach(&title);
@@ -172,7 +238,9 @@ void chart_add_use(struct markup *markup, const struct report *report)
 		chart.meanings = meaning;
 	VECTOR_EACH(step, &report->trend)
 		*VECTOR_PUSH(&chart.steps) = step_of(report, step);
-	buffer_printf(&markup->text, "GPUs in use, by %s", date_unit_name(report->trend_unit));
+	buffer_printf(&markup->text, "%s, by %s",
+		      report->unused.known ? "Where the GPUs went" : "GPUs in use",
+		      date_unit_name(report->trend_unit));
 	markup_add_worded(markup, LOOK_SECTION);
 	add_peak(markup, report);
 	chart_finish(markup, &chart);

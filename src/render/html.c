@@ -6,12 +6,14 @@
 #include "gpuacct/input/cells.h"
 #include "gpuacct/render/format.h"
 #include "gpuacct/render/summary.h"
+#include "render/causes.h"
 #include "render/chart.h"
 #include "render/dates.h"
 #include "render/html_lead.h"
 #include "render/html_table.h"
 #include "render/lead.h"
 #include "render/outages.h"
+#include "render/reservations.h"
 
 static void add_head(struct markup *markup, const struct html_table *table)
 {
@@ -103,6 +105,7 @@ static void add_document(struct markup *markup, const struct html_table *table, 
 	markup_add(markup, "\n");
 
 	html_add_lead(markup, report);
+	causes_add_largest(markup, report);
 	if (report->wording.note)
 		add_note(markup, report->wording.note);
 	add_warnings(markup, &report->warnings);
@@ -112,7 +115,9 @@ static void add_document(struct markup *markup, const struct html_table *table, 
 		chart_add_budget(markup, report);
 	else
 		chart_add_use(markup, report);
+	causes_add_meanings(markup, report);
 	html_table_add(markup, table, most_rows);
+	reservations_add_html(markup, report);
 	outages_add_html(markup, report);
 	add_footnote(markup, report);
 

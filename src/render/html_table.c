@@ -13,6 +13,9 @@ enum {
 	CHARACTER_PX = 8,
 	HEADING_CHARACTER_PX = 7,
 	PADDING_PX = 12,
+	SMALL_DIGIT_PX = 7,
+	SMALL_LETTER_PX = 6,
+	SMALL_PADDING_PX = 6,
 	INDENT_PX = 12,
 	SHORTEST_BAR_PX = 100,
 	/*
@@ -22,6 +25,7 @@ enum {
 	PHONE_PX = 375 - MARGINS_PX,
 	SHEET_PX = 720 - MARGINS_PX,
 	WIDE_SHEET_PX = 1160 - MARGINS_PX,
+	ANY_SCREEN_PX = 99999,
 	/* Rows past these may be wider than the guess, and then scroll. */
 	ROWS_MEASURED = 2000,
 };
@@ -111,8 +115,23 @@ static void choose_lanes(struct html_table *table)
 					    .role = is_name		 ? ROLE_NAME
 						    : i == table->figure ? ROLE_FIGURE
 									 : ROLE_DETAIL };
+		table->lanes.items[table->lanes.count - 1].may_break =
+			!is_text && (!table->groups.all.count ||
+				     report->columns.items[i].topic == TOPIC_BUDGET);
 		table->key_lanes += i < report->key_count;
 	}
+}
+
+static size_t width_in_small_type(const struct html_lane *lane, struct span text)
+{
+	size_t width = lane->may_break ? 0 : text_width(text);
+	struct span word;
+
+	while (span_split(&text, ' ', &word))
+		width = GREATER(width, text_width(word));
+	return LESSER(width, LONGEST_UNBROKEN_NAME) *
+		       (lane->is_text ? SMALL_LETTER_PX : SMALL_DIGIT_PX) +
+	       SMALL_PADDING_PX;
 }
 
 static void widen(struct html_lane *lane, struct buffer *text, size_t character_px, size_t extra_px)
@@ -120,6 +139,8 @@ static void widen(struct html_lane *lane, struct buffer *text, size_t character_
 	size_t characters = LESSER(text_width(buffer_span(text)), LONGEST_UNBROKEN_NAME + 5);
 
 	lane->width_px = GREATER(lane->width_px, characters * character_px + PADDING_PX + extra_px);
+	lane->least_px =
+		GREATER(lane->least_px, width_in_small_type(lane, buffer_span(text)) + extra_px);
 	buffer_reset(text);
 }
 
@@ -159,6 +180,7 @@ static void measure(struct html_table *table)
 		add_cell_text(&text, report, lane->column, report->totals[lane->column]);
 		widen(lane, &text, CHARACTER_PX, 0);
 		table->width_px += lane->width_px;
+		table->least_px += lane->least_px;
 	}
 }
 
@@ -176,6 +198,13 @@ static void keep_what_fits(struct html_table *table)
 		lane->role = ROLE_FIGURE;
 		taken_px += lane->width_px;
 	}
+}
+
+/* Each bar is then its row's available time, divided as in the chart. */
+static bool bars_show_causes(const struct html_table *table)
+{
+	return table->report->columns.items[table->figure].topic == TOPIC_UNUSED &&
+	       table->report->unused.known && rows_own_capacity(table->report);
 }
 
 static bool bars_are_gauges(const struct html_table *table)
@@ -246,7 +275,7 @@ static size_t bar_percent(const struct html_table *table)
 	size_t sheet_px = html_table_is_wide(table) ? WIDE_SHEET_PX : SHEET_PX;
 
 	if (table->width_px + SHORTEST_BAR_PX > sheet_px ||
-	    (table->report->row_count == 1 && !bars_are_gauges(table)))
+	    (table->report->row_count == 1 && !bars_are_gauges(table) && !bars_show_causes(table)))
 		return 0;
 	return LESSER((sheet_px - table->width_px) * 100 / sheet_px, 33);
 }
@@ -283,10 +312,17 @@ static void add_stacking_rules(struct markup *markup, const struct html_table *t
 	}
 }
 
+/* The widest screen that has no room for a table. None has for one that is wider than the sheet. */
+static size_t screen_too_narrow_for(size_t table_px)
+{
+	return table_px > WIDE_SHEET_PX ? ANY_SCREEN_PX : table_px + MARGINS_PX;
+}
+
 void html_table_add_rules(struct markup *markup, const struct html_table *table)
 {
-	size_t needed_px = LESSER(table->width_px, WIDE_SHEET_PX) + MARGINS_PX;
-	size_t phone_px = LESSER(needed_px, markup->is_mail ? 540U : 719U);
+	const size_t needed_px = screen_too_narrow_for(table->width_px);
+	const size_t least_px = screen_too_narrow_for(table->least_px);
+	const size_t phone_px = LESSER(needed_px, markup->is_mail ? 540U : GREATER(least_px, 719U));
 
 	if (table->lanes.count == 0)
 		return;
@@ -294,10 +330,11 @@ void html_table_add_rules(struct markup *markup, const struct html_table *table)
 		markup->out,
 		"@media screen and (max-width:%zupx){.bar,.over-bars{display:none!important}}\n",
 		needed_px + SHORTEST_BAR_PX);
-	/* Only a phone gives up the table. Anything wider gets smaller type, and then scrolls. */
+	/* First comes smaller type. Where that is not enough a page stacks, and a mail scrolls. */
 	buffer_printf(markup->out,
 		      "@media screen and (min-width:%zupx) and (max-width:%zupx){"
-		      ".rows{font-size:12px!important}.rows>*>*>*{padding:6px 3px}}\n",
+		      ".rows{font-size:12px!important}.rows>*>*>*{padding:6px 3px}"
+		      ".rows tr:not(.member)>.number{white-space:normal}}\n",
 		      phone_px + 1, needed_px);
 	buffer_printf(markup->out, "@media screen and (max-width:%zupx){\n", phone_px);
 	if (markup->is_mail)
@@ -321,7 +358,9 @@ static void add_headings(struct markup *markup, const struct html_table *table)
 		if (lane == table->lanes.items + table->key_lanes && bar_percent(table)) {
 			markup_begin(markup, LOOK_HEADING, "over-bars", "font-weight:normal");
 			buffer_printf(markup->out, " align=\"left\" width=\"%zu%%\">%s%s",
-				      bar_percent(table), columns[bar_column(table)].heading,
+				      bar_percent(table),
+				      bars_show_causes(table) ? "Of the available time"
+							      : columns[bar_column(table)].heading,
 				      bars_are_gauges(table) ? ", out of 100%" : "");
 			markup_close(markup, LOOK_HEADING);
 		}
@@ -344,6 +383,10 @@ static void add_bar(struct markup *markup, const struct html_table *table, const
 	const struct cell cell = cells[bar_column(table)];
 	struct layers layers = { .of[PAINT_USED] = bar_value(table, cells) };
 
+	if (bars_show_causes(table)) {
+		chart_add_row_bar(markup, report, cells);
+		return;
+	}
 	if (cell_is_boundless(cell)) {
 		chart_add_bar(markup, &(struct layers){ .of[PAINT_EXCESS] = 1 }, 1, NULL);
 		return;

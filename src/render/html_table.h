@@ -15,9 +15,10 @@ enum role {
 };
 
 struct html_lane {
-	size_t column, width_px;
+	size_t column, width_px, least_px;
 	enum role role;
 	bool is_text;
+	bool may_break; /* in small type, at the spaces of a date or before a currency */
 };
 
 struct html_table {
@@ -26,6 +27,7 @@ struct html_table {
 	VECTOR(struct html_lane) lanes; /* none if the page does without a table */
 	size_t key_lanes;		/* the first ones; the bars come next */
 	size_t width_px;		/* a generous guess, without the bars */
+	size_t least_px;		/* the same in small type */
 	size_t figure;			/* the column that matters most */
 	double longest_bar;
 };

@@ -1,6 +1,7 @@
 /* JSON. Members may be added, but never renamed or removed without a new schema number. */
 #include "gpuacct/render/format.h"
 #include "gpuacct/render/json_writer.h"
+#include "render/reservations.h"
 
 enum {
 	SCHEMA = 1
@@ -57,21 +58,63 @@ static void put_previous(struct json_writer *writer, const struct report *report
 	json_close_object(writer);
 }
 
+static void put_text_if_any(struct json_writer *writer, const char *name, const char *text)
+{
+	json_put_text(writer, name, text && *text ? text : NULL);
+}
+
+static void put_window(struct json_writer *writer, struct window window, const struct zone *zone)
+{
+	json_put_text(writer, "since", zone_format_with_offset(zone, window.since).text);
+	json_put_text(writer, "until", zone_format_with_offset(zone, window.until).text);
+}
+
 static void put_outages(struct json_writer *writer, const struct report *report)
 {
 	json_open_array(writer, "outages");
 	VECTOR_EACH(outage, &report->outages) {
 		json_open_object(writer, NULL);
-		json_put_text(writer, "cluster", *outage->cluster ? outage->cluster : NULL);
+		put_text_if_any(writer, "cluster", outage->cluster);
 		json_put_text(writer, "node", outage->node);
-		json_put_text(writer, "since",
-			      zone_format_with_offset(report->zone, outage->window.since).text);
-		json_put_text(writer, "until",
-			      zone_format_with_offset(report->zone, outage->window.until).text);
+		put_window(writer, outage->window, report->zone);
 		json_put_integer(writer, "gpu_seconds", outage->gpu_seconds);
 		json_put_bool(writer, "planned", outage->is_planned);
-		json_put_text(writer, "reason",
-			      outage->reason && *outage->reason ? outage->reason : NULL);
+		put_text_if_any(writer, "reason", outage->reason);
+		json_close_object(writer);
+	}
+	json_close_array(writer);
+}
+
+static void put_owners(struct json_writer *writer, const char *owners)
+{
+	struct span rest = span_of(owners), owner;
+
+	json_open_array(writer, "owners");
+	while (*owners && span_split(&rest, ',', &owner)) {
+		OWNED char *name = span_copy(owner);
+
+		json_put_text(writer, NULL, name);
+	}
+	json_close_array(writer);
+}
+
+static void put_reservations(struct json_writer *writer, const struct report *report)
+{
+	if (!reservations_are_known(report)) {
+		json_put_text(writer, "reservations", NULL);
+		return;
+	}
+	json_open_array(writer, "reservations");
+	VECTOR_EACH(use, &report->unused.reservations) {
+		json_open_object(writer, NULL);
+		put_text_if_any(writer, "cluster", use->cluster);
+		json_put_text(writer, "id", use->id);
+		put_text_if_any(writer, "name", use->name);
+		put_owners(writer, use->owners);
+		put_window(writer, use->window, report->zone);
+		json_put_integer(writer, "reserved_gpu_seconds", use->reserved_s);
+		json_put_integer(writer, "used_gpu_seconds", use->used_s);
+		json_put_bool(writer, "maintenance", use->is_maintenance);
 		json_close_object(writer);
 	}
 	json_close_array(writer);
@@ -120,6 +163,8 @@ void render_json(const struct report *report, const struct render_options *optio
 	put_rows(&writer, report, options);
 	if (report->lists_outages)
 		put_outages(&writer, report);
+	if (report->unused.is_shown)
+		put_reservations(&writer, report);
 	json_put_warnings(&writer, &report->warnings);
 	json_close_object(&writer);
 }

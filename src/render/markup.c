@@ -2,8 +2,6 @@
 
 #include "gpuacct/base/text.h"
 
-#define AMBER "#d98a0b"
-
 #define FONT "font-family:'Segoe UI',Helvetica,Arial,sans-serif;"
 #define MUTED "color:#5b6572;"
 #define DARK_MUTED "color:#a0aab6"
@@ -39,6 +37,9 @@ static const struct {
 	[LOOK_SECTION] = { "section", "h2", "", "margin:30px 0 4px;font-size:16px", NULL },
 	[LOOK_ASIDE] = { "aside", "p", "", MUTED "margin:0 0 12px;word-wrap:break-word",
 			 DARK_MUTED },
+	[LOOK_FINDING] = { "finding", "p", "",
+			   "margin:20px 0 0;font-size:16px;word-wrap:break-word", NULL },
+	[LOOK_ENTRY] = { "entry", "p", "", MUTED "margin:0 0 3px;font-size:14px", DARK_MUTED },
 	[LOOK_FOOTNOTE] = { "footnote", "p", "",
 			    MUTED "margin:20px 0 0;font-size:13px;word-wrap:break-word",
 			    DARK_MUTED },
@@ -47,7 +48,7 @@ static const struct {
 			NULL },
 	[LOOK_FACT_VALUE] = { "value", "b", "", "font-size:16px;word-wrap:break-word", NULL },
 	[LOOK_NOTE] = { "note", "td", "", BOX "#8b95a1;background:#f1f4f8", "background:#20262e" },
-	[LOOK_WARNING] = { "warning", "td", "", BOX AMBER ";background:#fdf4e1",
+	[LOOK_WARNING] = { "warning", "td", "", BOX "#d98a0b;background:#fdf4e1",
 			   "background:#332912" },
 	[LOOK_GAUGE_NAME] = { "gauge", "td", " width=\"84\"", "padding:3px 0;font-size:13px",
 			      NULL },
@@ -79,13 +80,17 @@ static const struct {
 	const char *name, *colour, *dark_colour;
 } paints[PAINT_COUNT] = {
 	[PAINT_USED] = { "used", "#2b72cc", "#5197ec" },
-	[PAINT_IDLE] = { "idle", "#9cc4f2", "#2f5a8c" },
-	[PAINT_UNMEASURED] = { "unmeasured", "#7d8b9d", "#8793a2" },
-	[PAINT_EXCESS] = { "excess", AMBER, AMBER },
+	[PAINT_IDLE] = { "idle", "#98c5f4", "#2f5792" },
+	[PAINT_UNMEASURED] = { "unmeasured", "#807b89", "#999aa1" },
+	[PAINT_EXCESS] = { "excess", "#d88800", "#e89a02" },
+	[PAINT_ELSEWHERE] = { "elsewhere", "#ad8bd8", "#9b6da8" },
+	[PAINT_WANTED] = { "wanted", "#f6c014", "#f2d64c" },
+	[PAINT_STRANDED] = { "stranded", "#783b15", "#a1590f" },
+	[PAINT_RESERVED] = { "reserved", "#33b184", "#5bd5b6" },
 	[PAINT_UNUSED] = { "unused", "#e1e6ed", "#2b333d" },
-	[PAINT_UNKNOWN] = { "unknown", "#d8c9a3", "#6e6345" },
-	[PAINT_PLANNED_DOWN] = { "planned", "#a98ad9", "#9d7fd0" },
-	[PAINT_DOWN] = { "down", "#d6453d", "#e8665c" },
+	[PAINT_UNKNOWN] = { "unknown", "#cbc7a4", "#6c6262" },
+	[PAINT_PLANNED_DOWN] = { "planned", "#ad8bd8", "#9b6da8" },
+	[PAINT_DOWN] = { "down", "#d64339", "#e66655" },
 	[PAINT_TIME] = { "time", "#7d8b9d", "#8793a2" },
 	[PAINT_PALEST] = { "shade0", "#e3edfa", "#1d2a3b" },
 	{ "shade1", "#b9d4f5", "#223f63" },
@@ -222,4 +227,15 @@ void markup_add_swatch(struct markup *markup, enum paint paint)
 	if (markup->is_mail)
 		buffer_printf(markup->out, " style=\"" SWATCH "color:%s\"", paints[paint].colour);
 	markup_add(markup, ">■</b>");
+}
+
+void markup_add_entry(struct markup *markup, enum look look, enum paint paint, const char *name)
+{
+	markup_open(markup, look);
+	markup_add_swatch(markup, paint);
+	markup_add(markup, " <b>");
+	markup_add_text(markup, name);
+	markup_add(markup, "</b>");
+	markup_add_words(markup);
+	markup_close(markup, look);
 }

@@ -18,6 +18,8 @@ enum look {
 	LOOK_CHANGE,
 	LOOK_SECTION,
 	LOOK_ASIDE,
+	LOOK_FINDING,
+	LOOK_ENTRY,
 	LOOK_FOOTNOTE,
 	LOOK_FACTS,
 	LOOK_FACT,
@@ -43,13 +45,17 @@ enum look {
 	LOOK_COUNT
 };
 
-/* The colours of bars and grids. */
+/* The colours of bars and grids. A test holds those of one chart apart for the colour-blind. */
 enum paint {
 	PAINT_USED,
 	PAINT_IDLE, /* held, but not busy */
 	PAINT_UNMEASURED,
 	PAINT_TIME,
 	PAINT_EXCESS,
+	PAINT_ELSEWHERE, /* held by jobs that the filters leave out */
+	PAINT_WANTED,
+	PAINT_STRANDED,
+	PAINT_RESERVED,
 	PAINT_UNUSED,
 	PAINT_UNKNOWN,
 	PAINT_PLANNED_DOWN,
@@ -97,3 +103,6 @@ void markup_add_block(struct markup *markup, enum paint paint, size_t percent, s
 
 /* A small square of that colour, for a legend. */
 void markup_add_swatch(struct markup *markup, enum paint paint);
+
+/* An element of a swatch, a name in bold, and then markup->text. */
+void markup_add_entry(struct markup *markup, enum look look, enum paint paint, const char *name);

@@ -4,10 +4,12 @@
 #include "gpuacct/base/text.h"
 #include "gpuacct/input/cells.h"
 #include "gpuacct/render/summary.h"
+#include "render/causes.h"
 #include "render/cell.h"
 #include "render/columns.h"
 #include "render/dates.h"
 #include "render/outages.h"
+#include "render/reservations.h"
 #include "render/table.h"
 
 enum {
@@ -217,6 +219,8 @@ void render_text(const struct report *report, const struct render_options *optio
 		summary_add_busy(out, report);
 		buffer_add_byte(out, '\n');
 	}
+	causes_add_text(report, options, out);
+	reservations_add_text(report, options, out);
 	outages_add_text(report, options, out);
 	if (report->wording.note)
 		add_note(report->wording.note, out);

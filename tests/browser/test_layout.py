@@ -23,6 +23,7 @@ QUESTIONS = {
     "2025-03 --by run --top 20 --show wait " + PRICED: "Cost",
     "2025-04 -A vision --budgets grants.csv " + PRICED: "Cost",
     "2025-04 --budgets grants.csv " + PRICED: "Of budget",
+    "2025-04 --budgets grants.csv --by account,user " + PRICED: "Of budget",
     "2025-04 --budgets hours.csv --by account,user": "Of budget",
     "2025-03 --by account --show failed,wait --sort failed_gpu_hours": "Failed (h)",
     "2025-02 -g 8 -r long.txt --by run": "GPU-hours",

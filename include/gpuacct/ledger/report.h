@@ -41,7 +41,7 @@ struct report_capacity {
 	struct cell gpus;  /* an integer, or the mean as a real if it changed */
 };
 
-/* Why no job held a GPU. It has the first that fits. */
+/* Why no job held a GPU. It has the first that fits. TOPIC_UNUSED has their sum, and then each. */
 enum cause {
 	CAUSE_OUTAGE,
 	CAUSE_RESERVED,
