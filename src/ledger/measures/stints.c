@@ -17,7 +17,7 @@ struct gpu_marks {
 	size_t busy_in_run, counted_in_poll;
 };
 
-struct sweep {
+struct stint_maker {
 	struct stints *stints;
 	struct run_readings list;
 	VECTOR(struct candidate) open;
@@ -56,7 +56,7 @@ struct poll {
 	uint64_t coverage;
 };
 
-static struct poll poll_from(struct sweep *sweep, struct candidate *first)
+static struct poll poll_from(struct stint_maker *sweep, struct candidate *first)
 {
 	const struct candidate *last = sweep->open.items + sweep->open.count;
 	struct poll poll = { first, first, 0 };
@@ -81,7 +81,7 @@ static struct poll poll_from(struct sweep *sweep, struct candidate *first)
  * Of two sources that measured as much, the finer wins. Names decide the rest, whatever the order
  * of the files.
  */
-static bool is_better(const struct sweep *sweep, struct poll poll, struct poll best)
+static bool is_better(const struct stint_maker *sweep, struct poll poll, struct poll best)
 {
 	const struct intern *names = &sweep->stints->set->readings.names;
 	const struct reading *a = poll.first->reading, *b = best.first->reading;
@@ -94,7 +94,7 @@ static bool is_better(const struct sweep *sweep, struct poll poll, struct poll b
 }
 
 /* Set `is_counted` in the open readings that count, for energy or else for busy time. */
-static void choose(struct sweep *sweep, bool for_energy)
+static void choose(struct stint_maker *sweep, bool for_energy)
 {
 	struct poll best;
 
@@ -117,7 +117,7 @@ static void choose(struct sweep *sweep, bool for_energy)
 }
 
 /* Busy time and energy are chosen apart, since jobstats has only the first. */
-static void add_stretch(struct sweep *sweep, struct window stretch)
+static void add_stretch(struct stint_maker *sweep, struct window stretch)
 {
 	struct stints *stints = sweep->stints;
 
@@ -144,7 +144,7 @@ static void add_stretch(struct sweep *sweep, struct window stretch)
 	}
 }
 
-static void close_before(struct sweep *sweep, int64_t instant)
+static void close_before(struct stint_maker *sweep, int64_t instant)
 {
 	size_t kept = 0;
 
@@ -154,7 +154,7 @@ static void close_before(struct sweep *sweep, int64_t instant)
 	sweep->open.count = kept;
 }
 
-static void add_run(struct sweep *sweep, const struct run *run, struct window left)
+static void add_run(struct stint_maker *sweep, const struct run *run, struct window left)
 {
 	const struct run_set *set = sweep->stints->set;
 	size_t next = 0;
@@ -188,7 +188,7 @@ int stints_make(struct stints *stints, const struct selection *selection, struct
 		bool is_unclipped, struct error *err)
 {
 	const struct run_set *set = selection->set;
-	struct sweep sweep = { .stints = stints };
+	struct stint_maker sweep = { .stints = stints };
 
 	if (set->readings.readings.count == 0)
 		return 0;
