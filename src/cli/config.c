@@ -93,6 +93,8 @@ static const struct setting {
 	{ "rates", VALUE_PATH, .waits = true },
 	{ "budgets", VALUE_PATH, .waits = true },
 	{ "groups", VALUE_PATH, .waits = true },
+	{ "adjustments", VALUE_PATH, .waits = true },
+	{ "journal", VALUE_PATH, .waits = true },
 	{ "weights", VALUE_PATH, .waits = true },
 	{ "capacity", VALUE_PATH, .why_not = why_no_capacity },
 	{ "busy-from", VALUE_PATH_OR_URL, .why_not = why_no_records },

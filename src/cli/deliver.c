@@ -183,6 +183,31 @@ static bool is_mailed(const struct delivery *batch)
 	return settings_have_mail(batch->request->settings) && !fails_strict(batch);
 }
 
+/* A warning about the period of --compare alone stops it only under --strict. */
+static int close_month(const struct delivery *batch)
+{
+	const struct report_request *request = batch->request;
+	const struct settings *settings = request->settings;
+	const unsigned doubts = warnings_met(&batch->warnings) & ~settings->allowed &
+				(settings->strict ? ~0U : ~request->report.earlier_warnings);
+	struct error err;
+
+	if (!request->billing.closes)
+		return STATUS_DONE;
+	if (!doubts)
+		return billing_close(&request->billing, &request->report, &err) < 0
+			       ? console_fail(&err)
+			       : STATUS_DONE;
+	console_warn(&batch->warnings, doubts);
+	error_set(&err,
+		  "%s is not closed, and no bill went out, because of the warning%s; mend the "
+		  "cause, or accept it with --allow %s",
+		  request->report.period.label, doubts & (doubts - 1) ? "s" : "",
+		  warning_code_at((size_t)__builtin_ctz(doubts)));
+	console_fail(&err);
+	return STATUS_FINDINGS;
+}
+
 /* Mail goes last, since it cannot be taken back. */
 static int deliver(const struct delivery *batch)
 {
@@ -217,7 +242,9 @@ int deliver_report(struct report_request *request)
 	/* The last statement's warning may yet turn all the mail into text. */
 	batch.needs_text = settings->output || !settings_have_mail(settings) || settings->strict;
 	batch.needs_messages = is_mailed(&batch);
-	status = statements_make(&batch, &err) < 0 ? console_fail(&err) : deliver(&batch);
+	status = statements_make(&batch, &err) < 0 ? console_fail(&err) : close_month(&batch);
+	if (status == STATUS_DONE)
+		status = deliver(&batch);
 	statements_release(&batch);
 	return status;
 }

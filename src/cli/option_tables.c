@@ -238,8 +238,8 @@ static const struct option_row foreign_rows[] = {
 
 static const struct option_row breakdown_rows[] = {
 	{ "by", 0, "LIST", "keys", .at = SETTING(plan), key_name_at, "key", add_key },
-	{ "each", 0, "KEY", "one report, with {} for its name, for each", .at = SETTING(plan),
-	  each_key_at, "key for statements", set_each },
+	{ "each", 0, "KEY", "a report, named {}, for each", .at = SETTING(plan), each_key_at,
+	  "key for statements", set_each },
 	{ "show", 0, "LIST", "measures", .at = SETTING(plan.measures), measure_name_at, "measure",
 	  add_bit },
 	{ "top", 0, "N", "the N largest rows, and the rest as one", take_count,
@@ -247,7 +247,7 @@ static const struct option_row breakdown_rows[] = {
 	{ "where", 0, "KEY=LIST", "count only these values of a key, or of job", take_condition,
 	  .at = SETTING(plan) },
 	{ "sort", 0, "COLUMN", "largest first, or in a key's order", take_column,
-	  .at = SETTING(plan.sort.name) },
+	  .at = SETTING(plan.sort.name), .is_rare = true },
 	{ "over", 0, "COLUMN=N", "fold the rows under N; if all are, mail nothing", take_threshold,
 	  .at = SETTING(plan) },
 	{ "compare", 0, NULL, "set against the period before", take_flag,
@@ -264,6 +264,15 @@ static const struct option_row breakdown_rows[] = {
 	  .at = SETTING(tables[TABLE_GROUPS]), .is_rare = true },
 	{ "weights", 0, "FILE", "weigh each type of GPU by a table", take_text,
 	  .at = SETTING(tables[TABLE_WEIGHTS]), .is_rare = true },
+};
+
+static const struct option_row bill_rows[] = {
+	{ "adjustments", 0, "FILE", "add a table's charges and credits to what is due", take_text,
+	  .at = SETTING(tables[TABLE_ADJUSTMENTS]), .is_rare = true },
+	{ "journal", 0, "DIR", "the closed months, which never change", take_text,
+	  .at = SETTING(journal), .is_rare = true },
+	{ "close", 0, NULL, "write the month's bills to the journal", take_flag,
+	  .at = SETTING(closes), .is_rare = true },
 };
 
 static const struct option_row output_rows[] = {
@@ -321,5 +330,6 @@ const struct option_group busy_options = OPTION_GROUP("Busy time", busy_rows);
 const struct option_group foreign_options = OPTION_GROUP("Saved sacct output", foreign_rows);
 const struct option_group breakdown_options =
 	OPTION_GROUP("Breakdowns and charges", breakdown_rows);
+const struct option_group bill_options = OPTION_GROUP(NULL, bill_rows);
 const struct option_group output_options = OPTION_GROUP("Output", output_rows);
 const struct option_group mail_options = OPTION_GROUP("Mail", mail_rows);

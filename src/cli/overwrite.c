@@ -48,6 +48,8 @@ int overwrite_check(const struct settings *settings, struct error *err)
 	const char *tables[TABLE_KIND_COUNT + 1] = { settings->sinfo };
 	const char *archive =
 		settings->archive ? settings->archive : config_peek(&settings->config, "archive");
+	const char *journal =
+		settings->journal ? settings->journal : config_peek(&settings->config, "journal");
 	size_t from_stdin = 0;
 
 	memcpy(tables + 1, settings->tables, sizeof(settings->tables));
@@ -58,6 +60,8 @@ int overwrite_check(const struct settings *settings, struct error *err)
 	if (place_is_within(settings->output, archive) || place_is_within(settings->dump, archive))
 		return error_usage(err, "only \"gpuacct archive\" writes in %s; write elsewhere",
 				   archive);
+	if (place_is_within(settings->output, journal) || place_is_within(settings->dump, journal))
+		return error_usage(err, "only --close writes in %s; write elsewhere", journal);
 	if (is_read(settings, settings->output))
 		return error_usage(err,
 				   "-o %s would replace a file that is read; write it elsewhere",

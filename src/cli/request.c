@@ -54,12 +54,14 @@ static void set_up_query(struct report_request *request)
 	request->query.busy.options.timeout_s = settings->timeout_s;
 	if (request->doubts_pending)
 		request->query.reading.fields |= BIT(FIELD_REQUEST);
+	request->query.reading.fields |= billing_fields(&request->billing);
 	plan_add_names(plan, &request->query.names);
 }
 
 int request_prepare(struct report_request *request, struct error *err)
 {
 	if (request_set_times(request, request->settings->zone, err) < 0 ||
+	    billing_open(&request->billing, request->settings, &request->question, err) < 0 ||
 	    request_read_tables(request->settings, err) < 0 ||
 	    plan_check_filter(&request->settings->plan, &request->settings->filter, err) < 0)
 		return -1;
@@ -74,6 +76,7 @@ static void widen_query(struct report_request *request)
 
 	request->fetched = request->question;
 	*window = plan_grants_reach(&request->settings->plan, *window);
+	*window = billing_reach(&request->billing, *window);
 	if (request->settings->plan.compares) {
 		const struct window earlier = request->settings->plan.earlier.window;
 		const struct window shared = window_overlap(*window, earlier);
@@ -89,7 +92,8 @@ static void widen_query(struct report_request *request)
 static int find_reach(struct report_request *request, struct error *err)
 {
 	if (tables_set_zone(&request->settings->plan.tables, &request->zone, err) < 0 ||
-	    request_find_earlier(request, err) < 0)
+	    request_find_earlier(request, err) < 0 ||
+	    billing_find_month(&request->billing, &request->query.names, err) < 0)
 		return -1;
 	widen_query(request);
 	return 0;
@@ -220,7 +224,10 @@ static int make_report(struct report_request *request, struct error *err)
 	    overwrite_check_runs(settings, &request->data, &request->question, err) < 0)
 		return -1;
 	runaways_cut(&request->data);
-	return build_report(&request->data, &request->question, &settings->plan, &request->report,
+	request->counted = billing_count(&request->billing, &request->data, err);
+	if (!request->counted)
+		return -1;
+	return build_report(request->counted, &request->question, &settings->plan, &request->report,
 			    err);
 }
 
@@ -240,6 +247,7 @@ int request_run(struct report_request *request, char **operands, size_t count,
 void request_release(struct report_request *request)
 {
 	report_release(&request->report);
+	billing_release(&request->billing);
 	query_release(&request->query);
 	dataset_release(&request->data);
 	filter_release(&request->question.filter);

@@ -1,7 +1,7 @@
 /* From the settings to a report: the way that the report, recent and check all go. */
 #pragma once
 
-#include "cli/settings.h"
+#include "cli/billing.h"
 #include "gpuacct/query/query.h"
 
 /* Set the first four, and leave the rest zero. */
@@ -18,6 +18,8 @@ struct report_request {
 	struct question fetched; /* the same, over all the time that its report needs */
 	struct dataset data;
 	struct query query;
+	struct billing billing;
+	const struct dataset *counted; /* `data`, or a closed month's view of it */
 	struct report report;
 	char joined[40];
 };

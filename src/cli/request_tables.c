@@ -4,6 +4,9 @@ static int read_table(struct settings *settings, enum table_kind kind, struct er
 {
 	const char *path = settings->tables[kind];
 
+	/* A closed month has brought its own. */
+	if (kind == TABLE_RATES && settings->plan.tables.rates.path)
+		return 0;
 	return path ? table_file_read(path, kind, &settings->plan.tables, err) : 0;
 }
 
@@ -18,6 +21,7 @@ static int read_configured_tables(struct settings *settings, struct error *err)
 		{ "budgets", TABLE_BUDGETS, plan_needs_budgets },
 		{ "groups", TABLE_GROUPS, plan_needs_groups },
 		{ "rates", TABLE_RATES, plan_needs_rates },
+		{ "adjustments", TABLE_ADJUSTMENTS, plan_shows_due },
 		{ "weights", TABLE_WEIGHTS, plan_needs_weights },
 	};
 	struct plan *plan = &settings->plan;

@@ -67,6 +67,8 @@ int settings_complete(struct settings *settings, struct error *err)
 	settings->plan.compares |= settings->compare_with != NULL;
 	settings->mail.timeout_s = settings->timeout_s;
 	settings_make_filter(settings);
+	if (settings->closes || settings->journal || settings->tables[TABLE_ADJUSTMENTS])
+		plan_show_due(&settings->plan);
 	if (settings->archive && settings->paths.count)
 		return error_usage(err, "--archive and --read are two sources; give one, or name "
 					"the archive with --read too");
@@ -84,7 +86,7 @@ int settings_complete(struct settings *settings, struct error *err)
 		return error_usage(err,
 				   "a dump has the jobs of all nodes, but with --where node, -g "
 				   "counts the GPUs of some; leave out one of the three");
-	if (settings->dry_run && !settings_have_mail(settings))
+	if (settings->dry_run && !settings_have_mail(settings) && !settings->closes)
 		return error_usage(err, "--dry-run shows a mail; give -e too");
 	if (settings->paths.count == 0 && (settings->columns || settings->delimiter ||
 					   settings->dump_zone || settings->skip_bad_rows))

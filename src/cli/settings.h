@@ -52,6 +52,8 @@ struct settings {
 
 	struct plan plan;
 	const char *tables[TABLE_KIND_COUNT];
+	const char *journal;
+	bool closes;
 
 	const struct format *format;
 	const char *output;

@@ -98,7 +98,7 @@ static void make_statement(void *context, size_t index)
 	const struct delivery *batch = run->batch;
 	struct statement_slot *slot = &run->slots[index];
 	struct statement *statement = &slot->statement;
-	SCOPED(buffer) title = { 0 };
+	SCOPED(buffer) title = { 0 }, note = { 0 };
 	SCOPED(report) report = { 0 };
 
 	*statement =
@@ -108,6 +108,7 @@ static void make_statement(void *context, size_t index)
 	if (slot->is_kept) {
 		slot->warnings = report.warnings;
 		report.wording.title = with_name(report.wording.title, statement->name, &title);
+		report.wording.note = with_name(report.wording.note, statement->name, &note);
 		/* The command line may name others. */
 		report.banner = batch->request->report.banner;
 		report.banner.command = "gpuacct recent";
@@ -173,7 +174,7 @@ static int make_each(struct statement_run *run, struct error *err)
 	size_t threads = ordered_pool_threads();
 
 	list_statements(run);
-	run->maker = statement_maker_new(&request->data, &request->question, &run->settings->plan,
+	run->maker = statement_maker_new(request->counted, &request->question, &run->settings->plan,
 					 &request->report, err);
 	if (!run->maker)
 		return -1;

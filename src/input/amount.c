@@ -25,6 +25,33 @@ static const char *strip_currency(struct span *text)
 	return strip(text, signs, ARRAY_LEN(signs));
 }
 
+/* The sign may stand inside or outside the currency. Returns whether it is a minus. */
+static bool strip_sign(struct span *text, const char **currency)
+{
+	static const char *const minuses[] = { "-", "\u2212", "\u2013" };
+	struct span inner;
+	bool is_negative;
+
+	*currency = strip_currency(text);
+	inner = *text;
+	is_negative = span_skip(&inner, "(") && span_skip_end(&inner, ")");
+	if (is_negative)
+		*text = span_trim(inner);
+	else if (!span_skip(text, "+"))
+		is_negative = strip(text, minuses, ARRAY_LEN(minuses)) != NULL;
+	if (!*currency)
+		*currency = strip_currency(text);
+	return is_negative;
+}
+
+struct span amount_without_sign(struct span text)
+{
+	const char *currency;
+
+	strip_sign(&text, &currency);
+	return text;
+}
+
 static bool strip_percent(struct span *text)
 {
 	if (!span_skip_end(text, "%"))
@@ -107,10 +134,11 @@ static bool read_with(struct span text, char decimal_mark, struct decimal *numbe
 
 void amount_observe(struct span text, struct number_style *style)
 {
-	const char *currency = strip_currency(&text);
+	const char *currency;
 	struct decimal unused;
 	bool with_point, with_comma;
 
+	strip_sign(&text, &currency);
 	strip_percent(&text);
 	with_point = read_with(text, '.', &unused);
 	with_comma = read_with(text, ',', &unused);
@@ -130,21 +158,16 @@ static char settle_mark(struct span text, const struct number_style *style)
 	return '.';
 }
 
-int amount_read(struct span text, const struct number_style *style, bool may_be_percent,
-		struct decimal *number, struct error *err)
+/* `bare` is the digits of `text`, and `expected` what an error says that it is not. */
+static int read_bare(struct span text, struct span bare, const char *currency, const char *expected,
+		     const struct number_style *style, struct decimal *number, struct error *err)
 {
-	struct span bare = text;
-	const char *currency = strip_currency(&bare);
-	bool is_percent = may_be_percent && strip_percent(&bare);
-	struct decimal by_comma, hundredth;
+	struct decimal by_comma;
 	bool with_point = read_with(bare, '.', number),
 	     with_comma = read_with(bare, ',', &by_comma);
 
 	if (!with_point && !with_comma)
-		return error_set(err,
-				 "\"%.*s\" is not a number from 0 to a million million; write it "
-				 "like 1250.50",
-				 SPAN_SHOWN(text));
+		return error_set(err, "\"%.*s\" is not %s", SPAN_SHOWN(text), expected);
 	if (currency && currency != style->currency)
 		return error_set(err,
 				 "\"%.*s\" is not in %s, as other numbers are; use one currency",
@@ -162,6 +185,42 @@ int amount_read(struct span text, const struct number_style *style, bool may_be_
 	}
 	if (!with_point)
 		*number = by_comma;
+	return 0;
+}
+
+int amount_read_cents(struct span text, const struct number_style *style, int64_t *cents,
+		      struct error *err)
+{
+	const struct decimal hundred = decimal_of(100);
+	struct span bare = text;
+	const char *currency;
+	const bool is_negative = strip_sign(&bare, &currency);
+	struct decimal number;
+	uint64_t rest;
+
+	if (read_bare(text, bare, currency,
+		      "an amount under a million million; write it like 1250.50, or a credit like "
+		      "-50",
+		      style, &number, err) < 0)
+		return -1;
+	if (!decimal_multiply(&number, &hundred) || !decimal_split(&number, cents, &rest) || rest)
+		return error_set(err, "\"%.*s\" has over two decimals; round it", SPAN_SHOWN(text));
+	*cents = is_negative ? -*cents : *cents;
+	return 0;
+}
+
+int amount_read(struct span text, const struct number_style *style, bool may_be_percent,
+		struct decimal *number, struct error *err)
+{
+	struct span bare = text;
+	const char *currency = strip_currency(&bare);
+	bool is_percent = may_be_percent && strip_percent(&bare);
+	struct decimal hundredth;
+
+	if (read_bare(text, bare, currency,
+		      "a number from 0 to a million million; write it like 1250.50", style, number,
+		      err) < 0)
+		return -1;
 	if (is_percent &&
 	    !(decimal_parse(span_of(".01"), &hundredth) && decimal_multiply(number, &hundredth)))
 		return error_set(err, "\"%.*s\" has too many decimals; round it", SPAN_SHOWN(text));

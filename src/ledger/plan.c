@@ -78,8 +78,8 @@ bool plan_needs_groups(const struct plan *plan)
 
 bool plan_needs_rates(const struct plan *plan)
 {
-	return (plan->measures & BIT(MEASURE_COST)) || plan_uses_key(plan, "rate") ||
-	       plan->tables.budget_is_cost;
+	return (plan->measures & (BIT(MEASURE_COST) | BIT(MEASURE_DUE))) ||
+	       plan_uses_key(plan, "rate") || plan->tables.budget_is_cost;
 }
 
 void plan_release(struct plan *plan)
@@ -202,6 +202,21 @@ void plan_add_names(const struct plan *plan, struct filter *names)
 void plan_show_busy(struct plan *plan)
 {
 	plan->measures |= BIT(MEASURE_BUSY);
+}
+
+void plan_show_due(struct plan *plan)
+{
+	plan->measures |= BIT(MEASURE_DUE);
+}
+
+bool plan_shows_due(const struct plan *plan)
+{
+	return plan->measures & BIT(MEASURE_DUE);
+}
+
+const char *plan_payer_name(const struct plan *plan)
+{
+	return plan->payer->name;
 }
 
 CHOICE_LIST(each_key_at, "user", "account", "group")

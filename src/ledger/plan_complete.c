@@ -115,6 +115,46 @@ static int complete_budgets(struct plan *plan, struct error *err)
 	return key->spell ? respell_budgets(&tables->budgets, key, err) : 0;
 }
 
+static bool can_pay(const struct key *key)
+{
+	for (size_t i = 0; each_key_at(i); i++)
+		if (strcmp(each_key_at(i), key->name) == 0)
+			return true;
+	return false;
+}
+
+/* `first` is the first key as it was given. */
+static int complete_payer(struct plan *plan, const struct key *first, struct error *err)
+{
+	const struct tables *tables = &plan->tables;
+	const struct key *payer = plan->each ? plan->each : plan->keys.items[0];
+	const char *signs[] = { tables->rates.currency, tables->adjustments.currency };
+
+	if (!tables->rates.path)
+		return error_usage(err, "--show due needs prices; give --rates");
+	if (!plan->each && first && strcmp(first->name, payer->name) != 0)
+		return error_usage(err,
+				   "--by %s,run has no row for a payer; give --each %s --by run",
+				   first->name, first->name);
+	if (!can_pay(payer))
+		return error_usage(err,
+				   "--show due bills a user, an account or a group, but not a %s; "
+				   "give one of them to --each, or first to --by",
+				   payer->name);
+	if (tables->adjustments.path && strcmp(tables->adjustment_key, payer->name) != 0)
+		return error_usage(
+			err,
+			"%s has the adjustments of each %s, but the payer is the %s; give "
+			"--each %s, or put it first in --by",
+			tables->adjustments.path, tables->adjustment_key, payer->name,
+			tables->adjustment_key);
+	if (signs[0] && signs[1] && strcmp(signs[0], signs[1]) != 0)
+		return error_set(err, "%s is in %s, but %s is in %s; use one currency",
+				 tables->rates.path, signs[0], tables->adjustments.path, signs[1]);
+	plan->payer = payer;
+	return 0;
+}
+
 #define HAS_NO_OWNER "--show unused cannot go with %s %s, since an unused GPU has no %s; "
 
 static int complete_causes(struct plan *plan, struct error *err)
@@ -153,6 +193,7 @@ int plan_check_filter(const struct plan *plan, const struct filter *filter, stru
 int plan_complete(struct plan *plan, struct error *err)
 {
 	const struct tables *tables = &plan->tables;
+	const struct key *first = plan->keys.count ? plan->keys.items[0] : NULL;
 
 	if (settle_currency(plan, err) < 0)
 		return -1;
@@ -180,5 +221,7 @@ int plan_complete(struct plan *plan, struct error *err)
 	if (plan->keys.count == 0 && (plan_measures(plan) || plan->conditions.count ||
 				      plan->sort.name.ptr || plan->over.name.ptr))
 		plan->keys.items[plan->keys.count++] = key_at(0);
+	if (plan_shows_due(plan) && complete_payer(plan, first, err) < 0)
+		return -1;
 	return check_comparison(plan, err) < 0 ? -1 : columns_find_named(plan, err);
 }

@@ -1,6 +1,7 @@
 /* The order in which a report is made. */
 #include "ledger/report.h"
 
+#include "ledger/bills/rows.h"
 #include "ledger/budget_doubts.h"
 #include "ledger/compare.h"
 #include "ledger/empty_rows.h"
@@ -36,12 +37,17 @@ static int count(struct ledger *ledger, const struct dataset *data, struct error
 		report->allotments = memory_zeroed(1, sizeof(*report->allotments));
 	request.allotments = plan->statement ? plan->allotments : report->allotments;
 	request.payer = plan->statement ? intern_string(&plan->statement->values, 1) : NULL;
+	if (plan->bills)
+		bill_rows_request(plan->bills, &request);
 	run_list_begin(plan, &request, report);
 	if (ground_count(ground, data, request, tally, &report->warnings, err) < 0 ||
 	    (plan->compares && compare_count(&ledger->earlier, &ledger->grounds->earlier, plan,
 					     tally, report, err) < 0))
 		return -1;
-	empty_rows_add(tally, &ground->available);
+	if (!request.payer || !plan->bills || !intern_has(&plan->bills->undivided, request.payer))
+		empty_rows_add(tally, &ground->available);
+	if (plan->bills)
+		bill_rows_add(plan->bills, tally);
 	if (!plan->tables.budgets.path)
 		return 0;
 	budget_rows_add(tally, spending, plan->statement, &ledger->budgets.shown);
@@ -62,6 +68,8 @@ static int measure(struct ledger *ledger, struct error *err)
 		plan_measures(plan),
 		warnings_lack_jobs(&ledger->report->warnings),
 		plan->wants_trend,
+		.bills = plan->bills,
+		.has_hidden_jobs = ledger->report->warnings.of[WARNING_PRIVATE_DATA].count > 0,
 	};
 
 	if (measuring_begin(&ledger->measuring, &counted, err) < 0)
@@ -145,8 +153,13 @@ static void warn(const struct ledger *ledger, struct warnings *warnings)
 				  has_time_without_budget(ledger), warnings);
 	warn_of_folded_rows(ledger, warnings);
 	budget_doubts_warn(&ledger->budgets, warnings);
-	if (plan->compares)
-		compare_warn(&ledger->earlier, warnings);
+	if (plan->bills)
+		warnings_merge(warnings, &plan->bills->warnings);
+	if (!plan->compares)
+		return;
+	ledger->report->earlier_warnings =
+		warnings_met(&ledger->earlier.warnings) & ~warnings_met(warnings);
+	compare_warn(&ledger->earlier, warnings);
 }
 
 static int fill_report(struct ledger *ledger, const struct dataset *data, struct error *err)
@@ -228,6 +241,7 @@ void report_release(struct report *report)
 	free(report->totals);
 	free(report->trend.items);
 	free(report->outages.items);
+	free(report->bills.list.items);
 	free(report->unused.reservations.items);
 	free(report->budget_trend.steps.items);
 	if (report->allotments)

@@ -1,5 +1,6 @@
 #include "gpuacct/ledger/statements.h"
 
+#include "gpuacct/ledger/bills.h"
 #include "ledger/order.h"
 #include "ledger/plan.h"
 #include "ledger/report.h"
@@ -82,6 +83,9 @@ int statement_build(const struct statement_maker *maker, size_t row, struct repo
 	report->statement = (struct report_statement){ plan.each->name, name };
 	if (maker->plan->over.name.ptr && !plan.over.name.ptr)
 		report->has_none_over = !is_picked(maker, row, report);
+	/* Whoever got no bill for a closed month gets none later. */
+	if (plan.bills && plan.bills->is_closed && !MAP_FIND(&plan.bills->by_payer, span_of(name)))
+		report->has_none_over = true;
 	/* An admin's reason may name somebody. */
 	VECTOR_EACH(outage, &report->outages)
 		outage->reason = NULL;

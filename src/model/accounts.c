@@ -119,6 +119,9 @@ struct instants account_tree_eras(const struct account_tree *tree, struct window
 				*VECTOR_PUSH(&eras) = edge;
 		}
 	}
+	VECTOR_EACH(move, &tree->billed_moves)
+		if (window_has(window, *move))
+			*VECTOR_PUSH(&eras) = *move;
 	instants_sort(&eras);
 	return eras;
 }

@@ -18,7 +18,7 @@ enum {
 
 uint32_t run_set_add_labels(struct run_set *set, const struct span texts[LABEL_COUNT])
 {
-	struct labels labels;
+	struct labels labels = { 0 };
 
 	for (size_t i = 0; i < LABEL_COUNT; i++)
 		labels.of[i] = intern_add(&set->values[i], texts[i]);

@@ -313,6 +313,7 @@ void rules_release(struct rules *rules)
 	free(rules->rules.items);
 	free(rules->shapes.items);
 	free(rules->changes.items);
+	buffer_release(&rules->text);
 	*rules = (struct rules){ 0 };
 }
 
@@ -324,4 +325,5 @@ void tables_release(struct tables *tables)
 	rules_release(&tables->budgets);
 	rules_release(&tables->capacity);
 	rules_release(&tables->contacts);
+	rules_release(&tables->adjustments);
 }

@@ -6,6 +6,7 @@
 #include "gpuacct/input/cells.h"
 #include "gpuacct/render/format.h"
 #include "gpuacct/render/summary.h"
+#include "render/bills.h"
 #include "render/causes.h"
 #include "render/chart.h"
 #include "render/dates.h"
@@ -117,6 +118,7 @@ static void add_document(struct markup *markup, const struct html_table *table, 
 		chart_add_use(markup, report);
 	causes_add_meanings(markup, report);
 	html_table_add(markup, table, most_rows);
+	bills_add_html(markup, report, false);
 	reservations_add_html(markup, report);
 	outages_add_html(markup, report);
 	add_footnote(markup, report);

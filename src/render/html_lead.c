@@ -1,6 +1,7 @@
 #include "render/html_lead.h"
 
 #include "gpuacct/base/text.h"
+#include "render/bills.h"
 #include "render/cell.h"
 #include "render/chart.h"
 #include "render/dates.h"
@@ -84,6 +85,9 @@ static void add_meaning(struct buffer *out, const struct report *report)
 	case LEAD_COST:
 		buffer_add_string(out, "is the cost of the time used");
 		break;
+	case LEAD_DUE:
+		bills_add_meaning(out, report);
+		return;
 	case LEAD_BUDGET:
 		add_budget_meaning(out, report);
 		break;
@@ -274,6 +278,7 @@ void html_add_lead(struct markup *markup, const struct report *report)
 {
 	add_title(markup, report);
 	add_headline(markup, report);
+	bills_add_html(markup, report, true);
 	add_gauges(markup, report);
 	add_facts(markup, report);
 }

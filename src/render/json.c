@@ -1,6 +1,7 @@
 /* JSON. Members may be added, but never renamed or removed without a new schema number. */
 #include "gpuacct/render/format.h"
 #include "gpuacct/render/json_writer.h"
+#include "render/bills.h"
 #include "render/reservations.h"
 
 enum {
@@ -161,6 +162,7 @@ void render_json(const struct report *report, const struct render_options *optio
 	if (report->previous.is_asked)
 		put_previous(&writer, report);
 	put_rows(&writer, report, options);
+	bills_put_json(&writer, report);
 	if (report->lists_outages)
 		put_outages(&writer, report);
 	if (report->unused.is_shown)

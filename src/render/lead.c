@@ -35,6 +35,8 @@ struct cell lead_cost(const struct report *report)
 
 enum lead lead_of(const struct report *report)
 {
+	if (report->bills.due.kind == CELL_MONEY)
+		return LEAD_DUE;
 	if (lead_budget_cell(report, BUDGET_USED_PERCENT).kind != CELL_UNKNOWN)
 		return LEAD_BUDGET;
 	if (lead_has_capacity(report) && report->used_percent.kind != CELL_UNKNOWN)
@@ -55,6 +57,9 @@ void lead_add_figure(struct buffer *out, const struct report *report)
 	case LEAD_COST:
 		cell_add_money(out, lead_cost(report), report->wording.currency);
 		break;
+	case LEAD_DUE:
+		cell_add_money(out, report->bills.due, report->wording.currency);
+		break;
 	case LEAD_BUDGET:
 		cell_add_grouped(out, lead_budget_cell(report, BUDGET_USED_PERCENT), UNIT_PERCENT);
 		break;
@@ -71,7 +76,7 @@ bool lead_add_change(struct buffer *out, const struct report *report, const char
 					       : report->previous.change_percent;
 	double change = lead == LEAD_USE ? report->used_percent.real - earlier.real : earlier.real;
 
-	if (earlier.kind == CELL_UNKNOWN)
+	if (earlier.kind == CELL_UNKNOWN || lead == LEAD_DUE)
 		return false;
 	if (change > -0.05 && change < 0.05)
 		buffer_add_string(out, "no change");

@@ -7,6 +7,7 @@ enum lead {
 	LEAD_USE, /* how full the GPUs were */
 	LEAD_HOURS,
 	LEAD_COST,
+	LEAD_DUE,
 	LEAD_BUDGET, /* how much of the one budget is spent */
 };
 

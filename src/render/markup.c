@@ -66,6 +66,8 @@ static const struct {
 	[LOOK_SCROLLER] = { "scroller", "div", "", "overflow-x:auto", NULL },
 	[LOOK_TABLE] = { "rows", "table", " width=\"100%\" cellpadding=\"6\" cellspacing=\"0\"",
 			 "font-size:14px;font-variant-numeric:tabular-nums", NULL },
+	[LOOK_BILL] = { "bill", "table", " width=\"100%\" cellpadding=\"6\" cellspacing=\"0\"",
+			"font-size:15px;font-variant-numeric:tabular-nums", NULL },
 	[LOOK_HEADING] = { "heading", "th", " scope=\"col\" valign=\"bottom\"",
 			   MUTED "font-size:12px;border-bottom:1px solid #8b95a1", DARK_MUTED },
 	[LOOK_NAME] = { "name", "td", " nowrap", ROW, DARK_ROW },

@@ -27,6 +27,7 @@ static void add_meaning(struct buffer *out, const struct report *report)
 		[LEAD_USE] = "of GPU time used",
 		[LEAD_HOURS] = "GPU-hours",
 		[LEAD_COST] = "for GPU use",
+		[LEAD_DUE] = "due for GPU use",
 		[LEAD_BUDGET] = "of the GPU budget spent",
 	};
 	struct cell elapsed = lead_budget_cell(report, BUDGET_ELAPSED_PERCENT);
@@ -91,7 +92,7 @@ void summary_add_subject(struct buffer *out, const struct report *report)
 	const bool is_alert = report->is_budget_alert && !report->has_none_over;
 	const char *usual = is_alert ? "GPU budget alert" : "GPU usage";
 
-	if (*report->scope && !is_alert) {
+	if ((*report->scope || lead_of(report) == LEAD_DUE) && !is_alert) {
 		summary_add_answer(out, report);
 		return;
 	}

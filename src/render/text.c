@@ -4,10 +4,12 @@
 #include "gpuacct/base/text.h"
 #include "gpuacct/input/cells.h"
 #include "gpuacct/render/summary.h"
+#include "render/bills.h"
 #include "render/causes.h"
 #include "render/cell.h"
 #include "render/columns.h"
 #include "render/dates.h"
+#include "render/lead.h"
 #include "render/outages.h"
 #include "render/reservations.h"
 #include "render/table.h"
@@ -189,9 +191,10 @@ void render_text(const struct report *report, const struct render_options *optio
 		add_rows(report, options, out);
 		return;
 	}
-	if (options->is_mail && *report->scope) {
+	if ((options->is_mail && *report->scope) || lead_of(report) == LEAD_DUE) {
 		summary_add_answer(out, report);
 		buffer_add_string(out, "\n\n");
+		bills_add_text(report, options, true, out);
 	} else if (report->wording.title) {
 		add_line(out, "", cell_text(report->wording.title), UNIT_KEY);
 	}
@@ -219,6 +222,7 @@ void render_text(const struct report *report, const struct render_options *optio
 		summary_add_busy(out, report);
 		buffer_add_byte(out, '\n');
 	}
+	bills_add_text(report, options, false, out);
 	causes_add_text(report, options, out);
 	reservations_add_text(report, options, out);
 	outages_add_text(report, options, out);

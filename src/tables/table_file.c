@@ -1,6 +1,7 @@
 #include "gpuacct/tables/table_file.h"
 
 #include "gpuacct/input/dates.h"
+#include "gpuacct/model/bill.h"
 #include "tables/rate_cells.h"
 #include "tables/table_forms.h"
 #include "tables/weight_cell.h"
@@ -15,6 +16,7 @@ struct table_reader {
 	enum day_order day_order;
 	struct rate_terms terms; /* of the row at hand */
 	bool has_terms;
+	int64_t cents; /* all adjustments so far, signs aside */
 };
 
 static bool holds_amounts(const struct table_column *column)
@@ -92,7 +94,8 @@ static int observe_row(struct table_reader *reader, struct error *err)
 		const struct table_column *column = reader->columns[i];
 		struct span cell = sheet_cell(&reader->sheet, i);
 
-		if (cell.len && !column && check_remark(reader, i, err) < 0)
+		if (cell.len && (!column || column->use == USE_NOTE) &&
+		    check_remark(reader, i, err) < 0)
 			return -1;
 		if (cell.len && column && use_is_date(column->use))
 			date_observe(cell, &reader->day_order);
@@ -153,6 +156,30 @@ static int read_gpus(struct span cell, struct rule *rule, struct error *err)
 	return 0;
 }
 
+static int read_sum(struct table_reader *reader, struct span cell, struct rule *rule,
+		    struct error *err)
+{
+	if (amount_read_cents(cell, &reader->style, &rule->cents, err) < 0)
+		return -1;
+	reader->cents += llabs(rule->cents);
+	return reader->cents > MOST_CENTS_BILLED
+		       ? error_set(err, "the amounts so far are too large to add up")
+		       : 0;
+}
+
+/* A note is one line of a bill. */
+static uint32_t add_note(struct intern *names, struct span cell)
+{
+	SCOPED(buffer) note = { 0 };
+	struct span line;
+
+	while (take_line(&cell, &line)) {
+		buffer_add_string(&note, note.len && span_trim(line).len ? " " : "");
+		buffer_add(&note, span_trim(line));
+	}
+	return intern_add(names, buffer_span(&note));
+}
+
 static int read_term(struct table_reader *reader, enum table_use use, struct span cell,
 		     struct error *err)
 {
@@ -173,6 +200,10 @@ static int read_scope(struct table_reader *reader, const struct table_column *co
 
 	if (use_is_date(column->use))
 		return read_date(reader, cell, column->use == USE_TO, rule, err);
+	if (column->use == USE_NOTE) {
+		rule->note = add_note(names, cell);
+		return 0;
+	}
 	if (use_is_term(column->use))
 		return read_term(reader, column->use, cell, err);
 	if (reader->kind == TABLE_RATES && key_selector(column->key) == SELECTOR_SIZE)
@@ -182,7 +213,8 @@ static int read_scope(struct table_reader *reader, const struct table_column *co
 	spelt = reader->kind == TABLE_CONTACTS ? span_copy(cell) : span_copy_lower(cell);
 	rule->selectors[key_selector(column->key)] = intern_add_string(
 		names, label_shown(selector_label(key_selector(column->key)), spelt));
-	if (reader->kind == TABLE_BUDGETS || strcmp(column->name, "partition") == 0)
+	if (reader->kind == TABLE_BUDGETS || reader->kind == TABLE_ADJUSTMENTS ||
+	    strcmp(column->name, "partition") == 0)
 		rule->name = intern_add(names, cell);
 	return 0;
 }
@@ -193,7 +225,9 @@ static int read_value(struct table_reader *reader, const struct table_column *co
 	rule.is_factor = column->use == USE_FACTOR;
 	if (column->use == USE_NAME)
 		rule.name = intern_add(&reader->rules->names, cell);
-	else if (read_number(column->use, cell, &reader->style, &rule.number, err) < 0 ||
+	else if ((column->use == USE_SUM ? read_sum(reader, cell, &rule, err)
+					 : read_number(column->use, cell, &reader->style,
+						       &rule.number, err)) < 0 ||
 		 (column->use == USE_GPUS && read_gpus(cell, &rule, err) < 0))
 		return -1;
 	if (reader->has_terms && rule.is_factor)
@@ -234,6 +268,9 @@ static int read_row(struct table_reader *reader, struct error *err)
 				 table_forms[reader->kind].value);
 	if (reader->kind == TABLE_BUDGETS && (rule.from == ALWAYS) != !rule.until)
 		return error_set(err, "a grant needs both from and to; give the other, or neither");
+	if (reader->kind == TABLE_ADJUSTMENTS && (rule.from == ALWAYS || !rule.name))
+		return error_set(err, "the row has no %s; give one, or remove the row",
+				 rule.name ? "date" : "payer");
 	/* 2,50 with no quotes would pass for a rate of 2 and a factor of 50. */
 	if (reader->rules->rules.count > before + 1)
 		return error_set(err,
@@ -254,7 +291,7 @@ static int check_titles(const struct table_reader *reader, struct span text, str
 		for (size_t i = 0; i < LESSER(cells_count(&cells), sheet->width); i++)
 			if (reader->columns[i] && use_is_number(reader->columns[i]->use) &&
 			    read_number(reader->kind == TABLE_WEIGHTS ? USE_WEIGHT : USE_FACTOR,
-					span_trim(cells_at(&cells, i)),
+					amount_without_sign(span_trim(cells_at(&cells, i))),
 					&(struct number_style){ .has_decimal_point = true },
 					&number, err) == 0)
 				return error_set(err,
@@ -321,9 +358,13 @@ int table_text_read(struct span text, const char *path, enum table_kind kind, st
 	if (each_row(&reader, text, tables, observe_row, err) < 0 ||
 	    each_row(&reader, text, tables, read_row, err) < 0)
 		return -1;
+	reader.rules->currency = reader.style.currency;
+	if (kind == TABLE_ADJUSTMENTS)
+		return 0;
 	if (reader.rules->rules.count == 0)
 		return error_set(err, "%s: there is a header, but no row; add some", path);
-	reader.rules->currency = reader.style.currency;
+	if (kind == TABLE_RATES)
+		buffer_add(&reader.rules->text, text);
 	if (kind == TABLE_GROUPS)
 		unify_groups(reader.rules);
 	return kind == TABLE_CONTACTS ? 0 : rules_index(reader.rules, err);

@@ -83,6 +83,16 @@ static const struct table_column contact_columns[] = {
 	{ 0 },
 };
 
+static const struct table_column adjustment_columns[] = {
+	{ "date", USE_FROM, NULL },
+	SELECTOR("user"),
+	SELECTOR("account"),
+	SELECTOR("group"),
+	{ "amount", USE_SUM, NULL },
+	{ "note", USE_NOTE, NULL },
+	{ 0 },
+};
+
 #define COLUMN_LIST(columns)                                                                       \
 	static const char *columns##_at(size_t index)                                              \
 	{                                                                                          \
@@ -95,6 +105,7 @@ COLUMN_LIST(group_columns)
 COLUMN_LIST(weight_columns)
 COLUMN_LIST(capacity_columns)
 COLUMN_LIST(contact_columns)
+COLUMN_LIST(adjustment_columns)
 
 const struct table_form table_forms[TABLE_KIND_COUNT] = {
 	[TABLE_RATES] = { rate_columns, rate_columns_at, "rate or factor", "rate",
@@ -109,6 +120,8 @@ const struct table_form table_forms[TABLE_KIND_COUNT] = {
 			     offsetof(struct tables, capacity) },
 	[TABLE_CONTACTS] = { contact_columns, contact_columns_at, "email", "contact",
 			     offsetof(struct tables, contacts) },
+	[TABLE_ADJUSTMENTS] = { adjustment_columns, adjustment_columns_at, "amount", "adjustment",
+				offsetof(struct tables, adjustments) },
 };
 
 static int check_budget_columns(const struct table_column **columns, size_t width,
@@ -155,6 +168,37 @@ static int check_contact_columns(const struct table_column **columns, size_t wid
 	return 0;
 }
 
+/* A note goes on a bill, and a remark does not, so one must not be taken for the other. */
+static int check_adjustment_columns(const struct sheet *sheet, const struct table_column **columns,
+				    struct tables *tables, struct error *err)
+{
+	size_t keys = 0;
+	unsigned uses = 0;
+	struct span remarks = { 0 };
+
+	for (size_t i = 0; i < sheet->width; i++) {
+		const struct span heading = span_trim(cells_at(&sheet->header, i));
+
+		if (columns[i] && columns[i]->use == USE_SELECTOR) {
+			tables->adjustment_key = columns[i]->key;
+			keys++;
+		}
+		if (columns[i])
+			uses |= BIT(columns[i]->use);
+		else if (heading.len && !span_starts(heading, "#"))
+			remarks = heading;
+	}
+	if (keys != 1 || !(uses & BIT(USE_FROM)))
+		return error_set(err, "adjustments need the columns date, amount and note, and the "
+				      "payer's: one of user, account and group");
+	if (remarks.len && !(uses & BIT(USE_NOTE)))
+		return error_set(err,
+				 "the column %.*s would not be on the bills; name it note, or if "
+				 "that is meant, begin its name with #",
+				 SPAN_SHOWN(remarks));
+	return 0;
+}
+
 int table_header_read(const struct sheet *sheet, enum table_kind kind,
 		      const struct table_column **columns, struct tables *tables, struct error *err)
 {
@@ -166,7 +210,7 @@ int table_header_read(const struct sheet *sheet, enum table_kind kind,
 		struct span heading = span_trim(cells_at(&sheet->header, i));
 		int column = sheet_column(sheet, i, form->names);
 
-		if (heading.len == 0 || sheet_column_is_remarks(sheet, i))
+		if (heading.len == 0 || (column < 0 && sheet_column_is_remarks(sheet, i)))
 			continue;
 		if (column < 0 && (column = choice_find(form->names, "column", heading, err)) < 0) {
 			err->is_usage = false;
@@ -184,6 +228,8 @@ int table_header_read(const struct sheet *sheet, enum table_kind kind,
 	}
 	if (!has_value)
 		return error_set(err, "there is no column %s; add one", form->value);
+	if (kind == TABLE_ADJUSTMENTS)
+		return check_adjustment_columns(sheet, columns, tables, err);
 	if (kind == TABLE_CONTACTS)
 		return check_contact_columns(columns, sheet->width, tables, err);
 	return kind == TABLE_BUDGETS ? check_budget_columns(columns, sheet->width, tables, err) : 0;

@@ -8,11 +8,13 @@ enum table_use {
 	USE_SELECTOR,
 	USE_FROM,
 	USE_TO,
+	USE_NOTE,
 	USE_PER,
 	USE_ROUND,
 	USE_MINIMUM,
 	USE_NAME, /* and those after it are values */
 	USE_AMOUNT,
+	USE_SUM, /* of money, which may be negative */
 	USE_FACTOR,
 	USE_WEIGHT,
 	USE_GPUS

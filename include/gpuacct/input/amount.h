@@ -20,5 +20,12 @@ void amount_observe(struct span text, struct number_style *style);
 int amount_read(struct span text, const struct number_style *style, bool may_be_percent,
 		struct decimal *number, struct error *err);
 
+/* The same for a sum of money, which may be negative: -5, (5.00), 5-, or with a true minus. */
+int amount_read_cents(struct span text, const struct number_style *style, int64_t *cents,
+		      struct error *err);
+
+/* Without such a sign, and without a currency. */
+struct span amount_without_sign(struct span text);
+
 /* A whole number, to which a spreadsheet may have added thousands separators or zero decimals. */
 bool amount_read_whole(struct span text, int64_t *number);

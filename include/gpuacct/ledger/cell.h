@@ -100,6 +100,11 @@ static inline struct cell cell_integer(int64_t integer)
 	return (struct cell){ .kind = CELL_INTEGER, .integer = integer };
 }
 
+static inline struct cell cell_money(int64_t cents)
+{
+	return (struct cell){ .kind = CELL_MONEY, .integer = cents };
+}
+
 static inline struct cell cell_real(double real)
 {
 	return (struct cell){ .kind = CELL_REAL, .real = real };

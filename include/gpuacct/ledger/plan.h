@@ -33,6 +33,8 @@ struct plan {
 	struct intern each_values; /* what --where lists for that key: they pick statements */
 	const struct condition *statement; /* a statement's condition on that key */
 	struct allotments *allotments;	   /* and the cents that the whole report gave each */
+	const struct key *payer;	   /* under --show due; else NULL */
+	const struct bills *bills; /* and by the time of the report, the lines of its month */
 	struct wording wording;
 };
 
@@ -43,6 +45,11 @@ const char *measure_name_at(size_t index);
 /* As --show busy does. */
 void plan_show_busy(struct plan *plan);
 void plan_add_key(struct plan *plan, size_t index);
+
+/* As --show due does; whether it was given; and once the plan is complete, the payers' key. */
+void plan_show_due(struct plan *plan);
+bool plan_shows_due(const struct plan *plan);
+const char *plan_payer_name(const struct plan *plan);
 
 /* The same for --each. The name is NULL without it. */
 const char *each_key_at(size_t index);

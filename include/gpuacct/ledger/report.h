@@ -4,6 +4,7 @@
 #include "gpuacct/base/intern.h"
 #include "gpuacct/base/warning.h"
 #include "gpuacct/ledger/cell.h"
+#include "gpuacct/model/bill.h"
 
 /* The columns that follow the keys in every report. Further measures come after them. */
 enum {
@@ -120,6 +121,17 @@ struct outage {
 	bool is_planned;
 };
 
+/* What --show due adds beside its columns. */
+struct report_bills {
+	const char *key; /* of the payers; NULL in any other report */
+	int month;
+	bool is_closed;		  /* or about to be */
+	bool may_change;	  /* a journal is kept, and the month is open */
+	bool has_further_keys;	  /* so that no row has what is due */
+	struct cell due;	  /* of them all. If unknown, so is that of each */
+	VECTOR(struct bill) list; /* by name, folded or not */
+};
+
 /* What `gpuacct recent` adds. */
 struct banner {
 	int64_t days; /* 0 in any other report */
@@ -156,6 +168,7 @@ struct report {
 	struct report_unused unused;
 	struct cell used_percent; /* outside the gaps; unknown if no capacity is known there */
 
+	struct report_bills bills;
 	struct report_previous previous;
 	bool has_none_over;   /* --over was given, and no row reaches it */
 	bool is_budget_alert; /* it named a budget's column, and has folded the rest */
@@ -188,6 +201,7 @@ struct report {
 	struct budget_trend budget_trend; /* has no steps in any other report */
 
 	struct warnings warnings;
+	unsigned earlier_warnings; /* BIT(code) of those that only the period of --compare has */
 	struct allotments *allotments; /* in the report whose rows are the statements */
 	struct intern texts;	       /* holds the text that the dataset does not */
 };

@@ -26,7 +26,8 @@ struct account_tree {
 	MAP(struct account_parents) links; /* by struct account_link */
 	uint32_t only_cluster;		   /* 0 if there are several */
 	struct intern clusters;
-	VECTOR(size_t) movers; /* the places of the links that have several parents */
+	VECTOR(size_t) movers;	      /* the places of the links that have several parents */
+	struct instants billed_moves; /* only in the view of a closed month: the moves known then */
 };
 
 /* Where and when an account is looked up. "" is the only cluster. */

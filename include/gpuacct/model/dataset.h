@@ -110,6 +110,7 @@ struct dataset {
 	struct filter visible;	  /* the users and accounts of which it then hid none */
 	struct warnings warnings; /* about readings, which a dump does not pass on */
 	MAP(struct controller_word) words; /* by CLUSTER/JOB/START; see runaways.h */
+	const struct billed_runs *billed;  /* only in the view of a month that groups paid */
 };
 
 /* The result is zeroed but for the arguments, and moves when the next is added. */

@@ -42,6 +42,7 @@ struct run_details {
 /* Numbers in run_set.values. Runs share these, since few combinations occur. */
 struct labels {
 	uint32_t of[LABEL_COUNT];
+	uint32_t party; /* only in the view of a closed month; see billed_runs.h */
 };
 
 struct share {

@@ -38,6 +38,8 @@ struct rule {
 	struct rate_terms *terms;	  /* of a rate; see rule_terms() */
 	struct size_range size;
 	int64_t gpus;
+	int64_t cents; /* of an adjustment */
+	uint32_t note; /* likewise, in rules.names */
 	uint32_t name; /* as it was typed: a group, a partition, addresses, or whom an allowance is
 			  for */
 	size_t line;
@@ -65,6 +67,7 @@ struct rules {
 	struct instants changes;      /* where some rule begins or ends */
 	MAP(struct named_size) sizes; /* that rates select by */
 	bool has_per, has_minimum;    /* the columns */
+	struct buffer text;	      /* of the rates, as it was read, for the journal */
 };
 
 struct tables {
@@ -72,6 +75,8 @@ struct tables {
 	struct rules weights;
 	struct rules contacts; /* not indexed, and the names are as they were typed */
 	const char *contact_key;
+	struct rules adjustments; /* not indexed, and their dates stay wall times */
+	const char *adjustment_key;
 	const char *budget_key; /* as --by spells it */
 	bool budget_is_cost;
 	bool has_grants; /* the budgets have the columns for dates */

@@ -1,4 +1,5 @@
 /* Whose a piece is by the account tree: its group, and the holder of its budget. */
+#include "gpuacct/model/billed_runs.h"
 #include "ledger/count/keys.h"
 
 /* The user with the account, then the user, then the account and its ancestors. */
@@ -41,7 +42,12 @@ void owners_fill_group(struct key_reader *reader, const struct key *key, const s
 {
 	const size_t alike[] = { piece->run->labels, piece->step->era };
 	const char **group = MAP_ADD(&reader->groups, BYTES_OF(alike), NULL);
+	const uint32_t party = run_set_labels(&reader->data->runs, piece->run->labels)->party;
 
+	if (!*group && party && reader->data->billed)
+		*group = key_text(reader, key,
+				  party_payer(billed_party(reader->data->billed, party),
+					      piece->step->window.since));
 	if (!*group) {
 		struct account_walk up =
 			dataset_accounts_of(reader->data, piece->run, piece->step->window.since);

@@ -45,6 +45,22 @@ static struct row *add_row(struct tally *tally, const struct cell *cells, const 
 	return row;
 }
 
+/* Returns whether the row is undivided, and then leaves only that key's cell. */
+static bool undivide(const struct tally *tally, struct cell *cells)
+{
+	const struct tally_request *request = &tally->request;
+
+	if (!request->undivided.key ||
+	    !intern_has(request->undivided.values, request->payer ? request->payer : cells->text))
+		return false;
+	VECTOR_EACH(key, &request->keys) {
+		if (*key != request->undivided.key)
+			memset(cells, 0, key_width(*key) * sizeof(*cells));
+		cells += key_width(*key);
+	}
+	return true;
+}
+
 struct row *rows_find_for(struct tally *tally, const struct piece *piece)
 {
 	const struct keys *keys = &tally->request.keys;
@@ -56,7 +72,7 @@ struct row *rows_find_for(struct tally *tally, const struct piece *piece)
 	if (*known)
 		return &tally->rows.items[*known - 1];
 	keys_fill(keys, &tally->reader, piece, cells);
-	row = add_row(tally, cells, step, piece->run);
+	row = add_row(tally, cells, step, undivide(tally, cells) ? NULL : piece->run);
 	if (tally->label_rows || (keys->count == 1 && keys->items[0]->is_time))
 		*known = (uint32_t)(row - tally->rows.items) + 1;
 	return row;

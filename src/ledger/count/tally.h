@@ -20,6 +20,12 @@ enum {
 	TALLY_STARTS = BIT(5), /* a piece of no length for a job that ended as it began */
 };
 
+/* The values of a key that each get one row, in which the other keys are unknown. */
+struct undivided {
+	const struct key *key;
+	const struct intern *values;
+};
+
 /* What it points to must outlast the tally. */
 struct tally_request {
 	struct keys keys;
@@ -37,6 +43,9 @@ struct tally_request {
 	/* Optional. Filled with the cents of the first key's values; or with a payer, only read. */
 	struct allotments *allotments;
 	const char *payer;
+
+	struct undivided undivided; /* optional. Without a payer, its key is the first */
+	bool prices_what_it_can;    /* a piece that has no price is free */
 
 	/* Optional. Other pieces may lack a price. add() gets all in place of the rows. */
 	bool (*needs_price)(void *context, struct key_reader *reader, const struct piece *piece);

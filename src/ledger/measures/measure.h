@@ -23,6 +23,8 @@ struct counted {
 	unsigned measures;		    /* BIT(number) of those in the report */
 	bool lacks_jobs;
 	bool wants_trend;
+	const struct bills *bills;
+	bool has_hidden_jobs;
 };
 
 /* Only `columns` and fill() are required. Measures with the same prepare() share their state. */
@@ -53,6 +55,7 @@ enum {
 	MEASURE_FAILED,
 	MEASURE_SHARDS,
 	MEASURE_COST,
+	MEASURE_DUE,
 	MEASURE_BUDGET,
 	MEASURE_QUEUE,
 	MEASURE_BUSY,
@@ -66,6 +69,7 @@ enum {
 	MEASURE_COUNT
 };
 
+extern const struct measure due_measure;
 extern const struct measure capacity_measure, peak_measure, wait_measure, failed_measure,
 	shards_measure, cost_measure, budget_measure, queue_measure, busy_measure, memory_measure,
 	energy_measure, unused_measure, change_measure;

@@ -9,6 +9,7 @@ const struct measure *const measures[MEASURE_COUNT] = {
 	[MEASURE_ENERGY] = &energy_measure,	[MEASURE_CHANGE] = &change_measure,
 	[MEASURE_UNUSED] = &unused_measure,	[MEASURE_WEIGHTED] = &weighted_measure,
 	[MEASURE_USERS] = &users_measure,	[MEASURE_JOBS] = &jobs_measure,
+	[MEASURE_DUE] = &due_measure,
 };
 
 const struct column standard_columns[STANDARD_COLUMN_COUNT] = {

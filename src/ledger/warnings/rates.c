@@ -43,6 +43,26 @@ static void warn_of_units(const struct tally *tally, const struct rules *rates,
 	}
 }
 
+/* Runs of other times may have been read too, and have no say. */
+static bool has_unnamed(const struct tally *tally, const struct rules *rates, enum field label)
+{
+	const struct run_set *set = &tally->data->runs;
+	OWNED bool *is_tried = memory_zeroed((size_t)set->labels.count + 1, sizeof(*is_tried));
+
+	VECTOR_EACH(run, &set->runs) {
+		const char *value;
+
+		if (is_tried[run->labels] ||
+		    !windows_meet(run_window(run), tally->question->period.window))
+			continue;
+		is_tried[run->labels] = true;
+		value = label_shown(label, run_label(set, run, label));
+		if (strcmp(value, NO_NAME) != 0 && !rules_find_name(rates, value))
+			return true;
+	}
+	return false;
+}
+
 /* These come and go, so a slip shows only where some job has a name that no row has. */
 static void warn_of_labels(const struct tally *tally, const struct rules *rates, size_t selector,
 			   struct warnings *warnings)
@@ -56,7 +76,8 @@ static void warn_of_labels(const struct tally *tally, const struct rules *rates,
 
 		is_known[rules_find_name(rates, value)] |= strcmp(value, NO_NAME) != 0;
 	}
-	if (!is_known[0])
+	if (!is_known[0] || !(rules_fields(rates) & BIT(label)) ||
+	    !has_unnamed(tally, rates, label))
 		return;
 	is_known[rules_find_name(rates, NO_NAME)] = true;
 	VECTOR_EACH(rule, &rates->rules) {

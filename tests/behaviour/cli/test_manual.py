@@ -85,9 +85,10 @@ class Manual(ReplayedCase):
         self.env["GPUACCT_CONFIG"] = self.write("site.conf", "weights = %s\n" % (MAN / "examples" / "weights.csv"))
         self.write("budgets", "user,cost,from,to\njudy,1,2025-03,2025-04\n")
         columns, members = set(), set()
-        for more in ["--by", ",".join(keys), "--show", ",".join(set(measures) - {"budget", "unused"})], \
-                ["--budgets", "budgets", "--compare"], ["--show", "unused"]:
-            report = json.loads(self.gpuacct("2025-03-01", "--rates", "rates", "-f", "json", *more).stdout)
+        for more in (["2025-03-01", "--by", ",".join(keys), "--show",
+                      ",".join(set(measures) - {"budget", "due", "unused"})], ["2025-03-01", "--show", "unused"],
+                     ["2025-03-01", "--budgets", "budgets", "--compare"], ["2025-03", "--show", "due"]):
+            report = json.loads(self.gpuacct("--rates", "rates", "-f", "json", *more).stdout)
             row = list(report["rows"][0])
             columns.update(row[row.index("gpu_seconds"):], report["total"])
             members.update(report, report["period"], report["capacity"])
@@ -123,11 +124,12 @@ class Manual(ReplayedCase):
     def test_the_tables_in_the_manual_are_read(self):
         tables = re.findall(r"^\.Ss (--\w+)\n.*?^\.Bd.*?\n(.*?)^\.Ed",
                             (MAN / "gpuacct-tables.5").read_text(), re.S | re.M)
-        self.assertEqual(len(tables), 6)
+        self.assertEqual(len(tables), 7)
         for option, text in tables:
             self.write("table", text)
             self.gpuacct("2025-03", option, "table", "--strict", *["--by", "group"] * (option == "--groups"),
-                         *["--each", "account", "--dry-run"] * (option == "--contacts"))
+                         *["--each", "account", "--dry-run"] * (option == "--contacts"),
+                         *["--by", "account", "--rates", MAN / "examples/rates.csv"] * (option == "--adjustments"))
 
     def test_the_examples_run(self):
         dashboard = Dashboard(self)
@@ -143,8 +145,10 @@ class Manual(ReplayedCase):
         self.write("old.txt", (DATA / "lab" / "epoch-2025-02.txt").read_bytes())
 
         self.write("jobs.gz", gzip.compress(b"ann,1738400000,1738403600,01:00:00,gres/gpu=1\n"))
-        self.env["GPUACCT_CONFIG"] = self.write("site.conf", "rates = rates.csv\nbudgets = grants.csv\n")
+        self.env["GPUACCT_CONFIG"] = self.write("site.conf", "rates = rates.csv\nbudgets = grants.csv\n"
+                                                "journal = var/lib/gpuacct-journal\n")
         (self.dir / "records").mkdir()
+        self.write("pis.csv", (MAN / "examples" / "contacts.csv").read_bytes())
 
         texts = [path.read_text() for path in [ROOT / "README.md", *sorted(MAN.glob("*.[1-7]"))]]
         texts += [self.gpuacct(*command, "--help").stdout.split("Examples:")[1].split("\n\n")[0]
