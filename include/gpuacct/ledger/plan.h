@@ -33,6 +33,8 @@ struct plan {
 	struct intern each_values; /* what --where lists for that key: they pick statements */
 	const struct condition *statement; /* a statement's condition on that key */
 	struct allotments *allotments;	   /* and the cents that the whole report gave each */
+	const struct key *payer;	   /* under --show due; else NULL */
+	const struct bills *bills; /* and by the time of the report, the lines of its month */
 	struct wording wording;
 };
 
@@ -43,6 +45,11 @@ const char *measure_name_at(size_t index);
 /* As --show busy does. */
 void plan_show_busy(struct plan *plan);
 void plan_add_key(struct plan *plan, size_t index);
+
+/* As --show due does; whether it was given; and once the plan is complete, the payers' key. */
+void plan_show_due(struct plan *plan);
+bool plan_shows_due(const struct plan *plan);
+const char *plan_payer_name(const struct plan *plan);
 
 /* The same for --each. The name is NULL without it. */
 const char *each_key_at(size_t index);
@@ -79,6 +86,10 @@ unsigned plan_capacity_facets(const struct plan *plan);
 bool plan_needs_accounts(const struct plan *plan);
 bool plan_needs_types(const struct plan *plan);
 bool plan_needs_nodes(const struct plan *plan);
+bool plan_needs_causes(const struct plan *plan);
+
+/* A usage error if the plan does not go with a filter, be it typed or a dump's. */
+int plan_check_filter(const struct plan *plan, const struct filter *filter, struct error *err);
 
 /* The time that a report on this period needs runs of: it reaches back to its grants' first day. */
 struct window plan_grants_reach(const struct plan *plan, struct window period);
