@@ -70,7 +70,8 @@ class RunLists(Case):
         for name in "csv", "tsv", "json", "text":
             question = (*QUESTION, "-f", name, "--top", 2500)
             self.gpuacct(*question, "-o", "report")
-            self.assertTrue((self.dir / "report").read_text() == self.gpuacct(*question, "--over", "runs=0").stdout, name)
+            general = self.gpuacct(*question, "--over", "runs=0").stdout
+            self.assertTrue((self.dir / "report").read_text() == general, name)
 
     def test_a_failure_leaves_no_half_report(self):
         self.refused(*QUESTION, "-f", "csv", "-w", "/dev/full", saying="No space left")
