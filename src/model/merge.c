@@ -4,6 +4,7 @@
  */
 #include "gpuacct/model/merge.h"
 
+#include "gpuacct/model/node_sizes.h"
 #include "model/merge_job.h"
 
 #define ROWS_IN_A_WORD 4
@@ -260,5 +261,6 @@ int merge_dataset(struct dataset *data, struct error *err)
 	if (data->sources.count > 1 && data->runs.has_waiting_jobs)
 		drop_stale_pending(data);
 	reservation_set_merge(&data->reservations);
+	node_sizes_share(&data->capacity);
 	return 0;
 }

@@ -30,6 +30,15 @@ const struct node *inventory_add(struct inventory *inventory, struct node node)
 	return known;
 }
 
+struct node *inventory_find(const struct inventory *inventory, const char *cluster,
+			    struct span name)
+{
+	const uint32_t key[] = { intern_find(&inventory->texts, span_of(cluster)),
+				 intern_find(&inventory->texts, name) };
+
+	return key[1] ? MAP_FIND(&inventory->nodes, BYTES_OF(key)) : NULL;
+}
+
 void inventory_copy(struct inventory *inventory, const struct inventory *from,
 		    const struct node *original)
 {

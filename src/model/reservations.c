@@ -149,6 +149,30 @@ const struct reservation *reservation_set_find(const struct reservation_set *set
 	return NULL;
 }
 
+void reservation_set_keep_owners(struct reservation_set *fresh, const struct reservation_set *known,
+				 struct window renewed)
+{
+	VECTOR_EACH(row, &fresh->rows) {
+		const struct reservation *old = reservation_set_find(known, fresh, row);
+
+		if (old && old->owners && !windows_meet(row->window, renewed))
+			row->owners =
+				intern_add(&fresh->texts, intern_span(&known->texts, old->owners));
+	}
+}
+
+void reservation_set_doubt(struct reservation_set *set, int64_t until)
+{
+	size_t kept = 0;
+
+	VECTOR_EACH(known, &set->known) {
+		known->window.since = GREATER(known->window.since, until);
+		if (known->window.since < known->window.until)
+			set->known.items[kept++] = *known;
+	}
+	set->known.count = kept;
+}
+
 struct window reservation_set_unknown(const struct reservation_set *set, const char *cluster,
 				      struct window window)
 {

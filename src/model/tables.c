@@ -91,6 +91,15 @@ const char *label_shown(enum field label, const char *text)
 	return !*text && (label == FIELD_WCKEY || label == FIELD_RESERVATION) ? NO_NAME : text;
 }
 
+const char *run_label_shown(const struct run_set *set, const struct run *run, enum field label)
+{
+	const char *text = run_label(set, run, label);
+
+	if (label == FIELD_RESERVATION && !*text)
+		text = run_label(set, run, FIELD_RESERVATION_ID);
+	return label_shown(label, text);
+}
+
 const struct rule *price_first_rate(const struct rules *rates, const struct rule *last)
 {
 	const struct rule *first = last;

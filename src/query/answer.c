@@ -1,6 +1,7 @@
 #include "query/answer.h"
 
 #include "gpuacct/model/merge.h"
+#include "gpuacct/slurm/reservations.h"
 #include "query/capacity.h"
 #include "query/purged_jobs.h"
 #include "query/store.h"
@@ -11,7 +12,8 @@ void asker_open(struct asker *asker, struct query *query, const char *cluster, s
 	const int64_t now = query_now(query);
 
 	*asker = (struct asker){ fetch_begin(query, cluster, whole, keep_all),
-				 { query, .wants_nodes = keep_all || capacity_wants_nodes(query) },
+				 { query, .wants_nodes = keep_all || capacity_wants_nodes(query),
+				   .wants_sizes = query_wants_causes(query) },
 				 now,
 				 .sought_since = now,
 				 .oldest = now,
@@ -115,6 +117,20 @@ static void ask_capacity(struct asker *asker, struct window weeks, struct datase
 		asker->oldest = LESSER(asker->oldest, GREATER(size->window.since, EARLIEST));
 }
 
+static void ask_reservations(struct asker *asker, struct window window, struct dataset *data)
+{
+	const struct fetch *fetch = &asker->fetch;
+	const struct reservations_request request = { fetch->cluster, window, asker->now,
+						      fetch->taken, fetch->query->question->zone };
+	struct error unused;
+
+	if (!asker->wants_reservations || asker->lacks_reservations)
+		return;
+	asker->lacks_reservations =
+		reservations_ask(&fetch->query->slurm, request, &data->reservations, &unused) < 0;
+	reservation_set_merge(&data->reservations);
+}
+
 int asker_ask(struct asker *asker, struct window window, bool is_quiet, struct answer *answer,
 	      struct error *err)
 {
@@ -136,6 +152,7 @@ int asker_ask(struct asker *asker, struct window window, bool is_quiet, struct a
 	if (window.until + SETTLING_S >= asker->sought_since)
 		asker->sought_since = LESSER(asker->sought_since, window.since);
 	ask_capacity(asker, weeks, data);
+	ask_reservations(asker, window, data);
 	answer->is_borne_out = purged_jobs_check(query, data, source);
 	return 0;
 }

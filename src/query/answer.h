@@ -16,6 +16,8 @@ struct asker {
 	int64_t sought_since;	/* evidence has been looked for from here on; 0 to look for none */
 	int64_t oldest;		/* of the events and jobs that were shown, or now */
 	int64_t searched_since; /* no older job is between this and `oldest` */
+	bool wants_reservations;
+	bool lacks_reservations; /* Slurm did not tell them, and is not asked again */
 };
 
 struct answer {
@@ -44,6 +46,12 @@ int asker_find_oldest(struct asker *asker, int64_t enough, struct error *err);
 
 /* What a snapshot of the last answer's capacity begins as. */
 struct capacity_snapshot asker_frame(const struct asker *asker, struct window window);
+
+/* Whether Slurm has failed to tell something that the causes of unused time need. */
+static inline bool asker_lacks_causes(const struct asker *asker)
+{
+	return asker->lacks_reservations || asker->facts.lacks_sizes;
+}
 
 static inline bool answer_settles(const struct answer *answer, struct window window)
 {

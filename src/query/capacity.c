@@ -1,6 +1,7 @@
 #include "query/capacity.h"
 
 #include "gpuacct/input/sheet.h"
+#include "gpuacct/model/node_sizes.h"
 #include "gpuacct/model/resolved_capacity.h"
 #include "gpuacct/slurm/events.h"
 #include "gpuacct/slurm/node_capacity.h"
@@ -100,6 +101,8 @@ static bool is_lacking(const struct query *query)
 		return false;
 	capacity_resolve(&data->capacity, asked, &resolved);
 	return !resolved.is_known || resolved.has_gaps ||
+	       (query->is_live && query_wants_causes(query) &&
+		node_sizes_are_lacking(&data->capacity, asked.window)) ||
 	       (query->is_live && (asked.facets & DETAIL_FACETS & ~resolved.facets)) ||
 	       resolved_capacity_missing_cluster(&resolved, &question->filter,
 						 &data->runs.values[FIELD_CLUSTER]);
@@ -109,14 +112,15 @@ bool capacity_wants_nodes(const struct query *query)
 {
 	const unsigned facets = query->capacity_facets | filter_facets(&query->question->filter);
 
-	return query->reading.keep_all || (facets & BY_NODE) ||
+	return query->reading.keep_all || query->needs_causes || (facets & BY_NODE) ||
 	       (!capacity_is_given(query) && (facets & DETAIL_FACETS));
 }
 
 void capacity_complete(struct query *query)
 {
 	const struct capacity_snapshot frame = frame_for(query, CAPACITY_EVENTS);
-	SCOPED(capacity_facts) facts = { query, .wants_nodes = capacity_wants_nodes(query) };
+	SCOPED(capacity_facts) facts = { query, .wants_nodes = capacity_wants_nodes(query),
+					 .wants_sizes = query_wants_causes(query) };
 	struct dataset *data = query->data;
 	bool tracks_gpus;
 
@@ -131,6 +135,8 @@ void capacity_complete(struct query *query)
 
 	capacity_facts_ask(&facts, frame.window, &data->runs.values[FIELD_CLUSTER]);
 	tracks_gpus = capacity_facts_add(&facts, &facts.inventory, frame, &data->capacity);
+	node_sizes_share(&data->capacity);
+	query->has_asked_capacity = true;
 	VECTOR_EACH(source, &data->sources)
 		source->tracks_gpus |= tracks_gpus && (query->is_live || !source->is_in_dump ||
 						       source->kind != SOURCE_SLURM);

@@ -78,12 +78,18 @@ static bool is_local(const struct capacity_facts *facts)
 static bool ask_sinfo(struct capacity_facts *facts, const char *cluster)
 {
 	const struct span key = { cluster, strlen(cluster) + 1 }; /* the local one may be "" */
+	const char *named = is_local(facts) ? "" : cluster;
 	const uint32_t asked = facts->asked.count;
+	struct slurm *slurm = &facts->query->slurm;
+	struct error unused;
 
-	if (intern_add(&facts->asked, key) > asked &&
-	    controller_nodes(&facts->query->slurm, is_local(facts) ? "" : cluster, cluster,
-			     &facts->inventory, &facts->nodes_failure) < 0)
+	if (intern_add(&facts->asked, key) <= asked)
+		return !intern_find(&facts->silent, key);
+	if (controller_nodes(slurm, named, cluster, &facts->inventory, &facts->nodes_failure) < 0)
 		intern_add(&facts->silent, key);
+	else if (facts->wants_sizes)
+		facts->lacks_sizes |= controller_node_sizes(slurm, named, cluster,
+							    &facts->inventory, &unused) < 0;
 	return !intern_find(&facts->silent, key);
 }
 

@@ -4,10 +4,10 @@
 #include "gpuacct/model/nodes.h"
 #include "gpuacct/query/query.h"
 
-/* Set the first three, and leave the rest zero. */
+/* Set the first four, and leave the rest zero. */
 struct capacity_facts {
 	struct query *query;
-	bool wants_nodes;
+	bool wants_nodes, wants_sizes;
 	struct intern clusters; /* none for the local one */
 
 	struct history history;
@@ -16,6 +16,7 @@ struct capacity_facts {
 		silent;	      /* the clusters whose controllers were asked, and did not answer */
 	struct error failure; /* the first of the last asking, if it has text */
 	struct error nodes_failure;
+	bool lacks_sizes; /* a controller showed its nodes, but not their CPUs and memory */
 };
 
 /*

@@ -10,6 +10,7 @@
 #include "query/hidden_jobs.h"
 #include "query/lookup.h"
 #include "query/purged_jobs.h"
+#include "query/reservations.h"
 #include "query/unfinished.h"
 
 typedef int cluster_reader(struct query *query, const char *cluster, struct error *err);
@@ -124,14 +125,8 @@ static void name_local_cluster(struct query *query)
 		intern_add_all(&source->filter.names[FACET_CLUSTER], &query->clusters);
 }
 
-void query_complete(struct query *query)
+static void complete_live(struct query *query)
 {
-	capacity_complete(query);
-	lookup_accounts(query);
-	if (query->archive && !archive_may_ask(query))
-		archive_look_for_names(query);
-	if (!query->is_live)
-		return;
 	VECTOR_EACH(source, &query->data->sources)
 		if (!source->purge_is_known && !source->is_in_dump)
 			purged_jobs_check(query, query->data, source);
@@ -140,6 +135,17 @@ void query_complete(struct query *query)
 	if (query->has_asked)
 		unfinished_ask_controllers(query, query->data, query->question->period.window);
 	name_local_cluster(query);
+}
+
+void query_complete(struct query *query)
+{
+	capacity_complete(query);
+	lookup_accounts(query);
+	if (query->archive && !archive_may_ask(query))
+		archive_look_for_names(query);
+	if (query->is_live)
+		complete_live(query);
+	reservations_complete(query);
 }
 
 static int ask_busy_source(struct query *query, struct window window, struct error *err)

@@ -27,6 +27,24 @@ static int64_t time_shown(const struct dataset *data, int64_t limit)
 	return shown;
 }
 
+/* Such a capture took plans for what had happened. */
+static void distrust_reservations(struct reservation_set *set, int64_t limit, int64_t oldest,
+				  int64_t shown)
+{
+	struct reservation_set kept = { 0 };
+
+	VECTOR_EACH(row, &set->rows) {
+		if (row->taken <= limit)
+			continue;
+		row->taken = oldest;
+		row->is_active |= row->window.until > shown;
+		row->window.until = LESSER(row->window.until, shown);
+	}
+	reservation_set_add_all(&kept, set, NULL, (struct window){ ALL_TIME.since, shown });
+	reservation_set_release(set);
+	*set = kept;
+}
+
 void wrong_clock_distrust(struct dataset *data, int64_t limit, int64_t oldest)
 {
 	SCOPED(buffer) capture = { 0 };
@@ -56,6 +74,7 @@ void wrong_clock_distrust(struct dataset *data, int64_t limit, int64_t oldest)
 		source->taken = oldest;
 		source->captured = LESSER(source->captured, GREATER(shown, source->window.since));
 	}
+	distrust_reservations(&data->reservations, limit, oldest, shown);
 	VECTOR_EACH(snapshot, &data->capacity.snapshots) {
 		if (snapshot->taken <= limit)
 			continue;

@@ -464,6 +464,7 @@ unsigned header_fields(const struct sacct_header *header)
 	unsigned fields = header_columns(header);
 
 	fields |= header_has(header, FIELD_UID) ? BIT(FIELD_USER) : 0;
+	fields |= header_has(header, FIELD_RESERVATION_ID) ? BIT(FIELD_RESERVATION) : 0;
 	/* From version 2, a dump has what the comments said, as readings. */
 	if (header->is_ours && header_has(header, FIELD_CAPTURED))
 		fields |= BIT(FIELD_ADMIN_COMMENT);

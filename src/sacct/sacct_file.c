@@ -110,8 +110,8 @@ static int64_t capture_in_notes(struct span rows)
 /* Fixed width cuts these nearly always, so a dump does without them unless they were asked for. */
 static void pass_over_cut_columns(struct sacct_header *header, unsigned needed)
 {
-	static const enum field fields[] = { FIELD_RESERVATION, FIELD_WCKEY, FIELD_NODES,
-					     FIELD_REQUEST };
+	static const enum field fields[] = { FIELD_RESERVATION, FIELD_RESERVATION_ID, FIELD_WCKEY,
+					     FIELD_NODES, FIELD_REQUEST };
 
 	for (size_t i = 0; i < ARRAY_LEN(fields) && header->dialect == DIALECT_FIXED; i++) {
 		if (header_has(header, fields[i]) && !(needed & BIT(fields[i]))) {

@@ -59,6 +59,8 @@ void cluster_nodes_find(struct cluster_nodes *nodes, const char *cluster,
 				    intern_span(texts, node->gpus));
 		member->partitions = intern_add(names, intern_span(texts, node->partitions));
 		member->count = node->count;
+		member->cpus = node->cpus;
+		member->memory_mb = node->memory_mb;
 		member->is_in_sinfo = nodes->has_sinfo = true;
 		nodes->has_partitions |= node->partitions != 0;
 		/* No host's name has a space, so that is how a nameless group is told. */

@@ -10,6 +10,7 @@
 struct member {
 	struct span gpus; /* as TRES */
 	uint32_t name, partitions;
+	uint32_t cpus, memory_mb;
 	int64_t count;
 	bool is_in_sinfo;
 	const struct event *outages; /* its own, in order of time */

@@ -306,6 +306,7 @@ void slurm_release(struct slurm *slurm)
 	free(slurm->env.items);
 	buffer_release(&slurm->folders);
 	buffer_release(&slurm->config);
+	buffer_release(&slurm->associations);
 	intern_release(&slurm->versions_asked);
 	intern_release(&slurm->complaints);
 	intern_release(&slurm->coordinated);

@@ -63,6 +63,66 @@ int controller_nodes(struct slurm *slurm, const char *cluster, const char *name,
 	return 0;
 }
 
+/* Free text, such as a Reason, comes later in the line, so the first such word is Slurm's own. */
+static struct span node_value(struct span line, const char *key)
+{
+	struct span word;
+
+	while (span_split(&line, ' ', &word))
+		if (span_skip(&word, key))
+			return word;
+	return span_of("");
+}
+
+static bool read_size(struct span line, struct node *node)
+{
+	const struct span tres = node_value(line, "CfgTRES=");
+	uint64_t cpus, memory;
+	int64_t kept_back_mb;
+	struct error unused;
+
+	if (tres_amount(tres, "cpu", &cpus, &unused) < 0 ||
+	    tres_amount(tres, "mem", &memory, &unused) < 0)
+		return false;
+	cpus /= TRES_ONE;
+	memory /= TRES_ONE << 10;
+	if (cpus == 0 || GREATER(cpus, memory) > UINT32_MAX)
+		return false;
+	if (!span_to_number(node_value(line, "MemSpecLimit="), &kept_back_mb))
+		kept_back_mb = 0;
+	node->cpus = (uint32_t)cpus;
+	node->memory_mb = (uint32_t)GREATER((int64_t)memory - kept_back_mb, 0);
+	return true;
+}
+
+size_t controller_parse_sizes(struct span text, const char *name, struct inventory *inventory)
+{
+	struct span line;
+	size_t count = 0;
+
+	while (span_split(&text, '\n', &line)) {
+		struct node *node =
+			span_starts(line, "NodeName=")
+				? inventory_find(inventory, name, node_value(line, "NodeName="))
+				: NULL;
+
+		count += node && !node->cpus && read_size(line, node);
+	}
+	return count;
+}
+
+int controller_node_sizes(struct slurm *slurm, const char *cluster, const char *name,
+			  struct inventory *inventory, struct error *err)
+{
+	SCOPED(buffer) text = { 0 };
+
+	if (ask(slurm, "scontrol -a -o show node", cluster, &text, err) < 0)
+		return -1;
+	if (controller_parse_sizes(buffer_span(&text), name, inventory) == 0)
+		return error_set(err, "scontrol shows no node's CfgTRES");
+	return 0;
+}
+
 bool controller_name_in_file(struct intern *names)
 {
 	const char *path = io_variable("SLURM_CONF");

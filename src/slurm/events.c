@@ -70,6 +70,7 @@ static int add_event(const struct reply *reply, const struct zone *zone, struct 
 	event.gpus = intern_add(&history->texts, tres);
 	event.reason = intern_add(&history->texts, reply_cell(reply, "Reason"));
 	event.kind = kind_of(state);
+	event.is_asleep = event.kind == SPAN_PLANNED_DOWN && !(state & NODE_STATE_MAINT);
 
 	/* A cluster's event that has a state is its controller being away, not a new size. */
 	if (node.len)

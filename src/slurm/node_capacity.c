@@ -66,7 +66,8 @@ static void add_mark(struct builder *builder, enum span_kind kind, struct window
 static void add_presence(struct builder *builder, const struct member *member, struct window window)
 {
 	struct capacity_span span = { window, .node = member->name,
-				      .partitions = member->partitions };
+				      .partitions = member->partitions, .cpus = member->cpus,
+				      .memory_mb = member->memory_mb };
 	struct holding holding;
 
 	holding_of(member->gpus, &holding);
@@ -260,6 +261,7 @@ static void add_outage(struct builder *builder, const struct member *member,
 		detail = whole;
 		detail.node = member->name;
 		detail.partitions = member->partitions;
+		detail.is_asleep = outage->is_asleep;
 		detail.reason =
 			intern_add(&builder->capacity->names, intern_span(texts, outage->reason));
 		capacity_add_span(builder->capacity, detail);

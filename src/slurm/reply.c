@@ -14,15 +14,15 @@ static size_t split(struct span line, struct span *cells, size_t most)
 	return count;
 }
 
-/* A Reason may hold line breaks. The lines after its first have too few cells for a row. */
-static void take_rest_of_reason(struct reply *reply)
+/* Free text may hold line breaks. The lines after its first have too few cells for a row. */
+static void take_rest_of_text(struct reply *reply)
 {
-	struct span *reason = &reply->cells[reply->width - 1], ahead = reply->rest, line,
+	struct span *text = &reply->cells[reply->width - 1], ahead = reply->rest, line,
 		    cells[MOST_REPLY_COLUMNS];
 
 	while (span_split(&ahead, '\n', &line) && ahead.ptr &&
 	       split(line, cells, reply->width) < reply->width) {
-		*reason = span_trim(span_between(reason->ptr, line.ptr + line.len));
+		*text = span_trim(span_between(text->ptr, line.ptr + line.len));
 		reply->rest = ahead;
 	}
 }
@@ -43,19 +43,20 @@ int reply_open(struct reply *reply, struct span text, const char *heading, struc
 
 int reply_next(struct reply *reply, struct error *err)
 {
-	const bool has_reason = span_is(reply->headings[reply->width - 1], "Reason");
+	const struct span last = reply->headings[reply->width - 1];
+	const bool ends_in_text = span_is(last, "Reason") || span_is(last, "Name");
 	struct span line;
 
 	while (span_split(&reply->rest, '\n', &line)) {
 		if (span_trim(line).len == 0)
 			continue;
 		if (!reply->rest.ptr ||
-		    split(line, reply->cells, has_reason ? reply->width : MOST_REPLY_COLUMNS) !=
+		    split(line, reply->cells, ends_in_text ? reply->width : MOST_REPLY_COLUMNS) !=
 			    reply->width)
 			return error_set(err, "the row \"%.*s\" does not fit its header",
 					 SPAN_SHOWN(line));
-		if (has_reason)
-			take_rest_of_reason(reply);
+		if (ends_in_text)
+			take_rest_of_text(reply);
 		return 1;
 	}
 	return 0;

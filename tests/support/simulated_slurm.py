@@ -11,6 +11,7 @@ import traceback
 HOUR, DAY = 3600, 86400
 NEVER = 2 ** 40
 NODES, NODE_GPUS = 8, 16
+ASLEEP = 0x1002     # IDLE+POWERED_DOWN
 
 STAND_IN = """cd '%s' && { [ -p $$.ready ] || mkfifo $$.ready; } && exec 3<>$$.ready || exit
 echo "$$ ${0##*/} $*" >requests && read -r ready <&3 && . ./$$.answer"""
@@ -19,10 +20,18 @@ echo "$$ ${0##*/} $*" >requests && read -r ready <&3 && . ./$$.answer"""
 class Job:
     """What really happened. With no start it was cancelled as it waited. A runaway's end never reaches slurmdbd."""
 
-    def __init__(self, number, user, gpus, submit, start, end, limit, is_runaway=False):
+    def __init__(self, number, user, gpus, submit, start, end, limit, is_runaway=False, reservation=None):
         self.number, self.user, self.gpus, self.limit = number, user, gpus, limit
         self.submit, self.start, self.end = submit, start, end
-        self.is_runaway, self.is_gone = is_runaway, False
+        self.is_runaway, self.is_gone, self.reservation = is_runaway, False, reservation
+
+
+class Reservation:
+    """Of whole nodes. Until it is over, slurmdbd has the end that was planned."""
+
+    def __init__(self, number, name, nodes, start, end, owners="4", planned_end=None):
+        self.number, self.name, self.nodes, self.owners = number, name, nodes, owners
+        self.start, self.end, self.planned_end = start, end, planned_end or end
 
 
 def overlap(since, until, other_since, other_until):
@@ -44,9 +53,13 @@ def table(*rows, delimiter="|"):
 class SimulatedSlurm:
     def __init__(self, case, born):
         self.now = self.born = born     # of the database
-        self.jobs, self.outages = [], []
+        self.jobs, self.outages, self.sleeps, self.reservations = [], [], [], []
+        self.associations = {3: "", 4: "alice", 5: "bob"}   # of physics
+        self.node_size = "CfgTRES=cpu=64,mem=512G"
+        self.refuses = ()   # the commands that have one of these words
+        self.calls = []
         self.spooled_since = NEVER
-        self.purge_days, self.has_sums = 0, True
+        self.purge_days, self.reservation_purge_days, self.has_sums = 0, 0, True
         self.before_sacct = lambda: None    # may return an error for it to fail with
         self.folder = case.dir / "slurm"
         self.folder.mkdir()
@@ -64,8 +77,10 @@ class SimulatedSlurm:
         with open(self.requests) as requests:
             for request in iter(requests.readline, "\n"):
                 caller, command, *words = request.split()
+                self.calls.append(" ".join([command] + words))
                 try:
                     error = command == "sacct" and self.before_sacct()
+                    error = "error: Access/permission denied" if set(words) & set(self.refuses) else error
                     script = ("echo '%s' >&2; exit 1" % error if error else
                               "printf %s " + shlex.quote(getattr(self, command)(words)))
                 except Exception:
@@ -97,7 +112,10 @@ class SimulatedSlurm:
     def row(self, job):
         start, end = self.record(job)
         state = [["COMPLETED", "RUNNING"], ["CANCELLED by 0", "PENDING"]][start == NEVER][end == NEVER]
-        return dict(User=job.user, JobID=job.number, JobIDRaw=job.number, JobName="train", Cluster="lab",
+        held = job.reservation
+        return dict(ReservationId=held.number if held else "",
+                    Reservation=held.name if held in self.reservations and held.start < start else "",
+                    User=job.user, JobID=job.number, JobIDRaw=job.number, JobName="train", Cluster="lab",
                     Account="physics", Partition="gpu", QOS="normal", State=state, Suspended="00:00:00",
                     Timelimit="%d-00:00:00" % (job.limit // DAY) if job.limit else "UNLIMITED",
                     Submit=job.submit, Eligible=job.submit, End=stamp(end), ReqTRES=tres(job.gpus),
@@ -124,20 +142,32 @@ class SimulatedSlurm:
     def events(self, words):
         since, until = self.window(words)
         events = [("", self.born, NEVER, 0, tres(NODES * NODE_GPUS), "gpu[1-%d]" % NODES, "")]
-        events += [("gpu1", start, end if end <= self.heard else NEVER, 1, tres(NODE_GPUS), "", "fan")
-                   for start, end in self.outages if self.born <= start <= self.heard and "Event=Cluster" not in words]
+        for node, state, reason, times in ("gpu1", 1, "fan", self.outages), ("gpu2", ASLEEP, "off", self.sleeps):
+            events += [(node, start, end if end <= self.heard else NEVER, state, tres(NODE_GPUS), "", reason)
+                       for start, end in times if self.born <= start <= self.heard and "Event=Cluster" not in words]
         return table("Cluster|NodeName|TimeStart|TimeEnd|StateRaw|TRES|Cluster Nodes|Reason".split("|"),
                      *(("lab", node, start, stamp(end), *rest) for node, start, end, *rest in events
                        if start < until and end >= since))
 
+    def reserved(self, words):
+        since, until = self.window(words)
+        rows = [("lab", row.number, row.start, row.end if row.end <= self.heard else row.planned_end,
+                 "cpu=64", "SPEC_NODES", row.nodes, row.owners, row.name) for row in self.reservations]
+        return table("Cluster|ID|TimeStart|TimeEnd|TRES|Flags|NodeName|Assocs|Name".split("|"),
+                     *(row for row in rows if row[2] < until and row[3] >= since))
+
     def sacctmgr(self, words):
         entity = words[words.index("show") + 1]
-        return self.events(words) if entity == "event" else {
-            "config": "PrivateData = none\nSLURM_VERSION = 24.11.5\nPurgeJobAfter = %s\n" % (
-                "%d days" % self.purge_days if self.purge_days else "NONE"),
+        if entity == "assoc" and ",ID," in words[-1]:
+            return table(("Cluster", "ID", "Account", "User"),
+                         *(("lab", number, "physics", user) for number, user in self.associations.items()))
+        if entity in ("event", "reservation"):
+            return self.events(words) if entity == "event" else self.reserved(words)
+        return {
+            "config": "PrivateData = none\nSLURM_VERSION = 24.11.5\nPurgeJobAfter = %s\nPurgeResvAfter = %s\n" % tuple(
+                "%d days" % days if days else "NONE" for days in (self.purge_days, self.reservation_purge_days)),
             "assoc": "Cluster|Account|ParentName\nlab|root|\nlab|physics|root\n",
             "cluster": "Cluster\nlab\n",
-            "reservation": "Cluster|TimeStart|TimeEnd|TRES|Assocs|Flags\n",
             "user": "User|Admin|Coord Accounts\nroot|Administrator|\n"}[entity]
 
     def sreport(self, words):
@@ -159,5 +189,7 @@ class SimulatedSlurm:
                      *(("gpu%d" % (node + 1), "gpu", "gpu:a100:%d" % NODE_GPUS) for node in range(NODES)))
 
     def scontrol(self, words):
+        if "node" in words:
+            return "".join("NodeName=gpu%d %s AllocTRES=\n" % (node + 1, self.node_size) for node in range(NODES))
         assert "config" in words
         return "ClusterName = lab\nPrivateData = none\n"

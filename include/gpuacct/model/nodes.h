@@ -11,8 +11,9 @@
 struct node {
 	uint32_t cluster, name;
 	uint32_t gpus;
-	uint32_t partitions; /* with commas */
-	int64_t count;	     /* over 1 for a group whose members have no names */
+	uint32_t partitions;	  /* with commas */
+	int64_t count;		  /* over 1 for a group whose members have no names */
+	uint32_t cpus, memory_mb; /* what jobs can have; 0 if not known */
 };
 
 /* All zero is empty. */
@@ -23,6 +24,9 @@ struct inventory {
 
 /* A node counts once: a second row for it only adds its partition. Returns the node. */
 const struct node *inventory_add(struct inventory *inventory, struct node node);
+/* NULL if it has no such node. */
+struct node *inventory_find(const struct inventory *inventory, const char *cluster,
+			    struct span name);
 void inventory_copy(struct inventory *inventory, const struct inventory *from,
 		    const struct node *original);
 void inventory_add_all(struct inventory *inventory, const struct inventory *from);
@@ -35,6 +39,7 @@ struct event {
 	uint32_t nodes; /* a host list, or the one node */
 	uint32_t gpus, reason;
 	enum span_kind kind; /* how the node was away */
+	bool is_asleep;
 };
 
 struct history {

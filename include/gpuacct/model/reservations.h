@@ -59,6 +59,13 @@ const struct reservation *reservation_set_find(const struct reservation_set *set
 					       const struct reservation_set *other,
 					       const struct reservation *row);
 
+/* Give the rows of `fresh` the owners that a merged set has for them, but for those in a window. */
+void reservation_set_keep_owners(struct reservation_set *fresh, const struct reservation_set *known,
+				 struct window renewed);
+
+/* Before an instant, the set may lack some. */
+void reservation_set_doubt(struct reservation_set *set, int64_t until);
+
 /* From the first to the last moment of a window for which a cluster's are not known. */
 struct window reservation_set_unknown(const struct reservation_set *set, const char *cluster,
 				      struct window window);

@@ -90,6 +90,9 @@ unsigned shape_of(const uint32_t *selectors);
 /* A label's text, as keys and selectors have it. */
 const char *label_shown(enum field label, const char *text);
 
+/* The same of a run. A reservation whose name nothing tells goes by its id. */
+const char *run_label_shown(const struct run_set *set, const struct run *run, enum field label);
+
 /* Call once all rules are in. Two that tie are an error. */
 int rules_index(struct rules *rules, struct error *err);
 

@@ -39,6 +39,7 @@ struct query {
 	/* Set by query_jobs(). */
 	bool is_live;	/* no files were named */
 	bool has_asked; /* sacct, for some of the period */
+	bool has_asked_capacity;
 	bool sees_other_users;
 	struct intern clusters; /* none for the local one, until its name is known */
 	struct intern deleted_clusters;
@@ -49,6 +50,14 @@ struct query {
 static inline int64_t query_now(const struct query *query)
 {
 	return LESSER(query->question->now, query->taken);
+}
+
+/* Whether reservations and the nodes' sizes are to be shown or written. */
+static inline bool query_wants_causes(const struct query *query)
+{
+	return query->needs_causes ||
+	       (query->reading.keep_all &&
+		!(filter_facets(&query->question->filter) & ~CAPACITY_FACETS));
 }
 
 /* A file does not say when it was saved, but --now may. */
@@ -69,8 +78,8 @@ int query_jobs(struct query *query, struct error *err);
 
 /*
  * With the runs merged, fetch what the sources did not bring: capacity, the
- * account tree, and what Slurm knows of unmatched names and unfinished jobs. A report can
- * do without each of them, and says so.
+ * account tree, reservations, and what Slurm knows of unmatched names and unfinished jobs. A report
+ * can do without each of them, and says so.
  */
 void query_complete(struct query *query);
 

@@ -46,7 +46,8 @@ struct slurm {
 
 	/* What is asked only once. */
 	struct buffer config; /* of `sacctmgr show config` */
-	bool knows_rank, is_operator;
+	struct buffer associations;
+	bool has_asked_associations, knows_rank, is_operator;
 	struct intern coordinated; /* the accounts that the caller coordinates */
 	struct intern versions_asked, complaints;
 };

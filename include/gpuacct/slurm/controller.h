@@ -17,6 +17,13 @@ bool controller_jobs(struct slurm *slurm, const char *cluster, struct intern *jo
 int controller_nodes(struct slurm *slurm, const char *cluster, const char *name,
 		     struct inventory *inventory, struct error *err);
 
+/* Give those nodes their CPUs and memory. */
+int controller_node_sizes(struct slurm *slurm, const char *cluster, const char *name,
+			  struct inventory *inventory, struct error *err);
+
+/* The same from what `scontrol -o show node` printed. Returns how many nodes it told of. */
+size_t controller_parse_sizes(struct span text, const char *name, struct inventory *inventory);
+
 /* Add the local cluster's name, if slurm.conf is a file here that says it and no fed_display. */
 bool controller_name_in_file(struct intern *names);
 

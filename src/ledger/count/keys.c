@@ -26,9 +26,9 @@ static void fill_label(struct key_reader *reader, const struct key *key, const s
 static void fill_optional_label(struct key_reader *reader, const struct key *key,
 				const struct piece *piece, struct cell *cells)
 {
-	const char *text = run_label(&reader->data->runs, piece->run, key->label);
+	const char *text = run_label_shown(&reader->data->runs, piece->run, key->label);
 
-	*cells = cell_text(key_text(reader, key, label_shown(key->label, text)));
+	*cells = cell_text(key_text(reader, key, text));
 }
 
 static void fill_gpu_type(struct key_reader *reader, const struct key *key,

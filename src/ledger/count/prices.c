@@ -9,11 +9,6 @@ static const char *type_of(const struct run_set *set, const struct piece *piece)
 	return *type ? type : UNKNOWN_NAME;
 }
 
-static const char *label_of(const struct run_set *set, const struct run *run, enum field label)
-{
-	return label_shown(label, run_label(set, run, label));
-}
-
 int prices_name_run(const struct prices *prices, const struct piece *piece, struct error *err)
 {
 	const struct run_set *set = prices->set;
@@ -27,7 +22,7 @@ int prices_name_run(const struct prices *prices, const struct piece *piece, stru
 	for (enum field label = 0; label < LABEL_COUNT; label++)
 		if (fields & BIT(label))
 			buffer_printf(&about, ", %s %s", field_column(label),
-				      label_of(set, piece->run, label));
+				      run_label_shown(set, piece->run, label));
 	if (prices->rates->sizes.count)
 		buffer_printf(&about, ", size %u", run_allocation(set, piece->run)->gpus);
 	return error_advise(err, "this concerns %s)", buffer_string(&about));
@@ -61,9 +56,9 @@ static void find_matching(struct prices *prices, const struct piece *piece)
 
 	for (size_t i = 0; i < SELECTOR_SIZE; i++)
 		selectors[i] = rules_find_name(
-			rates, i == FACET_GPU_TYPE
-				       ? type_of(prices->set, piece)
-				       : label_of(prices->set, piece->run, selector_label(i)));
+			rates, i == FACET_GPU_TYPE ? type_of(prices->set, piece)
+						   : run_label_shown(prices->set, piece->run,
+								     selector_label(i)));
 	prices->matching.count = 0;
 	VECTOR_EACH(shape, &rates->shapes) {
 		if (!(*shape & BIT(SELECTOR_SIZE))) {

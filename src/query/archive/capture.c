@@ -2,6 +2,7 @@
 
 #include "gpuacct/model/run_index.h"
 #include "gpuacct/model/runaways.h"
+#include "gpuacct/slurm/reservations.h"
 #include "query/archive/capture_capacity.h"
 #include "query/purged_jobs.h"
 
@@ -205,6 +206,51 @@ static int add_sources(const struct capture *capture, struct window window,
 	return 0;
 }
 
+static bool is_open_at(const struct dataset *data, int64_t instant)
+{
+	VECTOR_EACH(source, &data->sources)
+		if (source->is_unsettled && window_has(source->window, instant))
+			return !capture_has_settled(data, week_around(instant));
+	return false;
+}
+
+/* slurmdbd may hear late that a reservation was deleted or moved before it began. */
+static void drop_withdrawn(const struct capture *capture, struct window window,
+			   struct dataset *known)
+{
+	const struct reservation_set *shown = &capture->answer->data.reservations;
+	struct reservation_set *set = &known->reservations;
+	const struct store *store = &capture->folder->store;
+	size_t kept = 0;
+
+	VECTOR_EACH(row, &set->rows) {
+		const struct window part = window_overlap(row->window, window);
+
+		if (!window_length(part) || part.since >= capture->asker->now ||
+		    window_length(reservation_set_unknown(
+			    shown, store->cluster,
+			    (struct window){ part.since, part.since + 1 })) ||
+		    reservation_set_find(shown, set, row) || !is_open_at(known, part.since) ||
+		    row->window.since < GREATER(capture->asker->oldest,
+						reservations_purged_until(&store->query->slurm)))
+			set->rows.items[kept++] = *row;
+	}
+	set->rows.count = kept;
+}
+
+/* With the sources in `fresh`. A loss of jobs alone says nothing of reservations. */
+static void add_reservations(const struct capture *capture, struct window window,
+			     struct dataset *known, struct dataset *fresh)
+{
+	struct reservation_set *set = &fresh->reservations;
+
+	drop_withdrawn(capture, window, known);
+	reservation_set_add_all(set, &capture->answer->data.reservations, NULL, window);
+	VECTOR_EACH(source, &fresh->sources)
+		reservation_set_doubt(set, LESSER(source->known_since, capture->asker->oldest));
+	reservation_set_keep_owners(set, &known->reservations, capture->renewed);
+}
+
 int capture_add(const struct capture *capture, struct window window, struct dataset *known,
 		struct error *err)
 {
@@ -221,7 +267,8 @@ int capture_add(const struct capture *capture, struct window window, struct data
 		end_unanswered(known, window, &fresh.runs);
 	keep_names_from_earlier(capture, window, &known->runs, &fresh.runs);
 	capture_keep_names(&fresh.runs, &known->runs, capture->renewed);
-	renames_apply(capture->folder->renames, &fresh.runs);
+	add_reservations(capture, window, known, &fresh);
+	renames_apply(capture->folder->renames, &fresh);
 	capture_capacity_add(capture->asker, window, capture->earlier, known);
 	dataset_move(known, &fresh);
 	return 0;

@@ -48,6 +48,8 @@ static void recall_nodes(const struct asker *asker, const struct capacity *capac
 		own.name = intern_add(texts, MAP_KEY(&nodes, node));
 		own.gpus = intern_add(texts, buffer_span(&node->types));
 		own.partitions = intern_add(texts, intern_span(names, node->first->partitions));
+		own.cpus = node->first->cpus;
+		own.memory_mb = node->first->memory_mb;
 		inventory_add(inventory, own);
 		buffer_release(&node->types);
 	}

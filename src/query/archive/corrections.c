@@ -24,7 +24,7 @@ static enum entry_state load(const struct folder *folder, bool keep_all, struct 
 	while (runs->sources.count)
 		dataset_remove_source(runs, runs->sources.items);
 	wrong_clock_distrust(runs, folder->store.query->taken + CLOCK_SLACK_S, OLDEST_CAPTURE);
-	renames_apply(folder->renames, &runs->runs);
+	renames_apply(folder->renames, runs);
 	return state;
 }
 

@@ -39,6 +39,25 @@ uint64_t digest_of_runs(const struct dataset *data, struct window week)
 	return sum;
 }
 
+uint64_t digest_of_reservations(const struct reservation_set *set, struct window week)
+{
+	uint64_t sum = 0;
+
+	VECTOR_EACH(row, &set->rows) {
+		const struct window part = window_overlap(row->window, week);
+		const uint32_t texts[] = { row->id,   row->name,  row->nodes,
+					   row->tres, row->flags, row->owners };
+		uint64_t digest = span_digest(0, BYTES_OF(part));
+
+		for (size_t i = 0; i < ARRAY_LEN(texts); i++)
+			digest = span_digest(digest, intern_span(&set->texts, texts[i]));
+		sum += window_length(part) ? digest : 0;
+	}
+	VECTOR_EACH(known, &set->known)
+		sum += (uint64_t)window_length(window_overlap(known->window, week));
+	return sum;
+}
+
 uint64_t digest_of_events(const struct capacity *capacity, const struct capacity_snapshot *snapshot,
 			  struct window window)
 {

@@ -15,6 +15,9 @@ static inline uint64_t digest_of_jobs(const struct dataset *data, struct window 
 	return digest_of_runs(data, week) + reading_set_extent(&data->runs.readings);
 }
 
+/* Of the reservations in a week, and of the time that they are known for. */
+uint64_t digest_of_reservations(const struct reservation_set *set, struct window week);
+
 /* Of the sizes and outages in a window, however the spans are cut. */
 uint64_t digest_of_events(const struct capacity *capacity, const struct capacity_snapshot *snapshot,
 			  struct window window);

@@ -22,6 +22,8 @@ static void take_from_neighbour(struct edit *edit, bool is_later)
 		run_set_add_reaching(&edit->data.runs, &entry.runs, edit->week.window);
 		run_set_add_reaching(&edit->neighbours, &entry.runs, edit->week.window);
 		dataset_add_words(&edit->data, &entry);
+		reservation_set_add_all(&edit->data.reservations, &entry.reservations, NULL,
+					edit->week.window);
 		if (!is_later)
 			capacity_add_all(&edit->earlier, &entry.capacity, ALL_TIME);
 	}

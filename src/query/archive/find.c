@@ -163,5 +163,5 @@ void archive_apply_names(struct query *query, const char *path)
 	struct error unused;
 
 	if (renames_load(&renames, path, &unused) == 0)
-		renames_apply(&renames, &query->data->runs);
+		renames_apply(&renames, query->data);
 }

@@ -7,21 +7,25 @@
 #define TELLING_LABELS                                                                             \
 	(BIT(FIELD_USER) | BIT(FIELD_ACCOUNT) | BIT(FIELD_PARTITION) | BIT(FIELD_STATE))
 
-static bool is_flawed(const struct source *source)
+/* `spared` has the columns that it may lack. */
+static bool is_flawed(const struct source *source, unsigned spared)
 {
-	return source->kind != SOURCE_SLURM || source->lacks || warnings_met(&source->warnings) ||
-	       source->taken == 0;
+	return source->kind != SOURCE_SLURM || (source->lacks & ~spared) ||
+	       warnings_met(&source->warnings) || source->taken == 0;
 }
 
 /* What a file lacked or was warned of is past, once Slurm has given all of its time and runs. */
 static bool is_outdone(const struct dataset *data, const struct source *source)
 {
+	/* An answer that 1.1.0 stored outdoes a file that has no ReservationId either. */
+	const unsigned id = BIT(FIELD_RESERVATION_ID),
+		       spared = is_flawed(source, id) ? source->lacks & id : 0;
 	struct windows left = { 0 };
 	bool is;
 
 	windows_append(&left, source_seen(source));
 	VECTOR_EACH(other, &data->sources)
-		if (!is_flawed(other))
+		if (!is_flawed(other, spared))
 			windows_remove(&left,
 				       source->taken ? source_known(other) : source_seen(other));
 	is = left.count == 0;
@@ -63,7 +67,7 @@ void flaws_drop_mended(struct dataset *entry)
 
 		if (source->is_stated)
 			mend_by_richer_files(entry, source);
-		if (is_flawed(source) && is_outdone(entry, source))
+		if (is_flawed(source, 0) && is_outdone(entry, source))
 			dataset_remove_source(entry, source);
 	}
 }

@@ -15,7 +15,7 @@
 #define LAST_LINE_LEN 22
 
 static CHOICE_LIST(mark_name_at, "new", "quiet", "unseen", "due", "refresh", "open", "gap",
-		   "coarse")
+		   "coarse", "bare")
 
 static const struct index_note {
 	const char *key;
@@ -275,7 +275,7 @@ enum entry_state folder_load(const struct folder *folder, int64_t week, bool kee
 	if (state != ENTRY_WHOLE && known &&
 	    (!(known->marks & WEEK_NEW) || (known->marks & WEEK_GAP)))
 		folder_add_loss(folder, week_around(week), entry);
-	renames_apply(folder->renames, &entry->runs);
+	renames_apply(folder->renames, entry);
 	return state;
 }
 
@@ -283,7 +283,7 @@ int folder_merge(const struct folder *folder, struct dataset *entry, struct erro
 {
 	if (merge_dataset(entry, err) < 0)
 		return -1;
-	renames_apply(folder->renames, &entry->runs);
+	renames_apply(folder->renames, entry);
 
 	/* Slurm's Submit after a resize, without which an imported stretch needs the one before. */
 	VECTOR_EACH(run, &entry->runs.runs)

@@ -16,6 +16,7 @@ enum week_mark {
 	WEEK_OPEN = BIT(5),    /* it has not settled */
 	WEEK_GAP = BIT(6),
 	WEEK_COARSE = BIT(7), /* Slurm did not tell its capacity, or the account tree */
+	WEEK_BARE = BIT(8),   /* nor its reservations, or the nodes' sizes */
 };
 
 struct week_state {

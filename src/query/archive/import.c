@@ -179,6 +179,7 @@ static void add_file(struct edit *edit, const struct dataset *file, struct windo
 	reading_set_add(&fresh->runs.readings, &file->runs.readings, window);
 	dataset_add_words(fresh, file);
 	add_capacity(&edit->data.capacity, &file->capacity, window, cluster);
+	reservation_set_add_all(&fresh->reservations, &file->reservations, cluster, window);
 	account_tree_add_all(&fresh->accounts, &file->accounts, cluster, window);
 }
 
@@ -234,7 +235,9 @@ static int import_week(const struct import *import, const struct import_file *fi
 	}
 	let_rows_complete(&fresh, &edit->data.runs);
 	capture_keep_names(&fresh.runs, &edit->data.runs, (struct window){ 0 });
-	renames_apply(folder->renames, &fresh.runs);
+	reservation_set_keep_owners(&fresh.reservations, &edit->data.reservations,
+				    (struct window){ 0 });
+	renames_apply(folder->renames, &fresh);
 	dataset_move(&edit->data, &fresh);
 	if (edit_merge(edit, err) < 0)
 		return -1;

@@ -212,6 +212,15 @@ static bool can_tell_more(struct night *night, struct window week)
 	return !night->lacks_context;
 }
 
+static bool can_tell_causes(struct night *night, struct window week)
+{
+	const struct asker *asker = &night->archiver->asker;
+
+	/* Asking for the week's capacity may be what finds that the sizes are not told. */
+	return !asker_lacks_causes(asker) && can_tell_more(night, week) &&
+	       !asker_lacks_causes(asker);
+}
+
 /* An entry that is still unseen could not be read. */
 static bool has_mark(const struct night *night, const struct week_state *state, unsigned marks)
 {
@@ -233,7 +242,8 @@ static void update_all(struct night *night)
 		       has_mark(night, folder_week(folder, weeks.since - 1), WEEK_OPEN))
 			weeks.since -= WEEK_S;
 		if (has_mark(night, state, WEEK_WANTED) ||
-		    (has_mark(night, state, WEEK_COARSE) && can_tell_more(night, weeks)))
+		    (has_mark(night, state, WEEK_COARSE) && can_tell_more(night, weeks)) ||
+		    (has_mark(night, state, WEEK_BARE) && can_tell_causes(night, weeks)))
 			update_weeks(night, weeks);
 		until = weeks.since;
 	}
@@ -318,6 +328,7 @@ void night_run(struct archiver *archiver)
 
 	asker_open(&archiver->asker, archiver->archive->query, archiver->folder.store.cluster,
 		   archiver->period, true);
+	archiver->asker.wants_reservations = archiver->asker.facts.wants_sizes = true;
 	if (visit_weeks(&night, &err) < 0)
 		fail(&night, (struct window){ 0 }, &err);
 	dataset_release(&archiver->unfinished);

@@ -179,6 +179,7 @@ static void add_retirement(struct week_reading *reading)
 	if (!window_length(after))
 		return;
 	dataset_copy_source(data, &idle, after, folder->store.cluster);
+	reservation_set_add_known(&data->reservations, span_of(folder->store.cluster), after);
 	windows_remove(&reading->lacking, after);
 	windows_remove(&reading->doubtful, after);
 	after.until = folder->store.query->question->period.window.until;
@@ -237,6 +238,7 @@ static int ask_slurm(struct week_reading *reading, struct error *err)
 	asker_open(&asker, query, reading->folder.store.cluster, reading->period,
 		   query->reading.keep_all);
 	asker.sought_since = 0;
+	asker.wants_reservations = query_wants_causes(query);
 	VECTOR_EACH(source, &reading->data.sources)
 		asker.fetch.taken = GREATER(asker.fetch.taken, source->taken + 1);
 	VECTOR_EACH(window, &reading->doubtful) {

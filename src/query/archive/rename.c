@@ -69,6 +69,12 @@ static void find_traces(struct renaming *renaming, const struct dataset *data)
 	for (uint32_t id = 1; id <= data->accounts.names.count; id++)
 		note_trace(renaming, labels[FIELD_ACCOUNT],
 			   intern_string(&data->accounts.names, id));
+	VECTOR_EACH(row, &data->reservations.rows) {
+		note_trace(renaming, labels[FIELD_RESERVATION],
+			   intern_string(&data->reservations.texts, row->name));
+		note_trace(renaming, "a reservation's owners",
+			   intern_string(&data->reservations.texts, row->owners));
+	}
 	VECTOR_EACH(span, &data->capacity.spans)
 		note_trace(renaming, "the reason",
 			   intern_string(&data->capacity.names, span->reason));
@@ -77,9 +83,15 @@ static void find_traces(struct renaming *renaming, const struct dataset *data)
 			note_trace(renaming, "the warning", source->warnings.of[code].example);
 }
 
-static void list_runs(struct renaming *renaming, struct run_set *set)
+static void list_runs(struct renaming *renaming, struct dataset *data)
 {
-	renames_apply(&renaming->archive.renames, set);
+	const struct run_set *set = &data->runs;
+
+	renames_apply(&renaming->archive.renames, data);
+	VECTOR_EACH(row, &data->reservations.rows)
+		renaming->found +=
+			renames_add_owner(&renaming->archive.renames, &data->reservations, row,
+					  renaming->user, renaming->name);
 	VECTOR_EACH(run, &set->runs) {
 		if (strcmp(run_label(set, run, FIELD_USER), renaming->user) != 0)
 			continue;
@@ -97,7 +109,7 @@ static int rewrite(struct renaming *renaming, const struct store *store, const c
 
 	if ((!is_checked && err->may_pass) || merge_runs(&data->runs, err) < 0)
 		return -1;
-	if (renames_apply(&renaming->archive.renames, &data->runs)) {
+	if (renames_apply(&renaming->archive.renames, data)) {
 		if (store_write(store, path, &data->defaults.period, data, is_checked, false, err) <
 		    0)
 			return -1;
@@ -120,7 +132,7 @@ static void visit_file(struct renaming *renaming, const struct store *store, con
 					   : "it is left as it is");
 		archive_fail(&renaming->archive, &err);
 	} else if (renaming->is_listing) {
-		list_runs(renaming, &data.runs);
+		list_runs(renaming, &data);
 	} else if (rewrite(renaming, store, path, &data, &err) < 0) {
 		archive_fail(&renaming->archive, &err);
 	}
@@ -169,18 +181,17 @@ static void visit_all(struct renaming *renaming, const struct intern *clusters)
 static bool rename_listed(struct renaming *renaming)
 {
 	struct renames *renames = &renaming->archive.renames;
-	const uint32_t user = intern_find(&renames->texts, span_of(renaming->user));
-	const uint32_t name = intern_add_string(&renames->texts, renaming->name);
 	bool has_name = false;
 
 	VECTOR_EACH(rename, &renames->list) {
-		if (rename->name == user &&
-		    is_asked(renaming, intern_string(&renames->texts, rename->cluster))) {
-			rename->name = name;
+		if (is_asked(renaming, intern_string(&renames->texts, rename->cluster)) &&
+		    renames_change(renames, rename, renaming->user, renaming->name)) {
 			rename->forgets |= renaming->forgets;
 			renaming->found++;
 		}
-		has_name |= rename->name == name || renaming->forgets;
+		has_name |=
+			renaming->forgets ||
+			config_lists(intern_span(&renames->texts, rename->name), renaming->name);
 	}
 	return has_name;
 }

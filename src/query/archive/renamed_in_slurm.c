@@ -37,7 +37,7 @@ static int compare_names(struct query *query, const struct renames *renames, con
 
 	pick_last_runs(&query->data->runs, cluster, &picked);
 	result = fetch_runs(&fetch, &picked, &today.runs, err);
-	renames_apply(renames, &today.runs);
+	renames_apply(renames, &today);
 	run_index_make(&index, &picked);
 	VECTOR_EACH(run, &today.runs.runs) {
 		const struct run *old = run_index_find(&index, &today.runs, run);

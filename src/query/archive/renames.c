@@ -70,10 +70,88 @@ static bool apply(const struct renames *renames, const struct rename *rename, st
 	return loses_name || run->labels != labels;
 }
 
-size_t renames_apply(const struct renames *renames, struct run_set *set)
+static struct span job_of_row(const struct reservation_set *set, const struct reservation *row,
+			      struct buffer *text)
+{
+	buffer_reset(text);
+	buffer_printf(text, "reservation-%s", intern_string(&set->texts, row->id));
+	return buffer_span(text);
+}
+
+/* A name that the list has already is not repeated. Returns whether it had the user. */
+static bool replace_in_list(struct span list, const char *user, const char *name,
+			    struct buffer *out)
+{
+	SCOPED(intern) names = { 0 };
+	struct span item;
+	bool had = false;
+
+	while (span_split(&list, ',', &item)) {
+		had |= span_is(item, user);
+		intern_add(&names, span_is(item, user) ? span_of(name) : item);
+	}
+	for (uint32_t id = 1; id <= names.count; id++)
+		buffer_join(out, ",", intern_string(&names, id));
+	return had;
+}
+
+bool renames_change(struct renames *renames, struct rename *rename, const char *user,
+		    const char *name)
+{
+	SCOPED(buffer) names = { 0 };
+	const struct span old = intern_span(&renames->texts, rename->name);
+
+	if (span_is(old, user))
+		buffer_add_string(&names, name);
+	else if (!replace_in_list(old, user, name, &names))
+		return false;
+	rename->name = intern_add(&renames->texts, buffer_span(&names));
+	return true;
+}
+
+bool renames_add_owner(struct renames *renames, const struct reservation_set *set,
+		       const struct reservation *row, const char *user, const char *name)
+{
+	struct rename rename = { .start = (uint32_t)row->window.since };
+	SCOPED(buffer) text = { 0 };
+
+	if (!replace_in_list(intern_span(&set->texts, row->owners), user, name, &text))
+		return false;
+	rename.name = intern_add(&renames->texts, buffer_span(&text));
+	rename.cluster = intern_add(&renames->texts, intern_span(&set->texts, row->cluster));
+	rename.job = intern_add(&renames->texts, job_of_row(set, row, &text));
+	if (!find(renames, (struct rename_key){ rename.cluster, rename.job, rename.start, true }))
+		list(renames, rename);
+	return true;
+}
+
+static size_t apply_to_owners(const struct renames *renames, struct reservation_set *set)
 {
 	SCOPED(buffer) text = { 0 };
 	size_t changed = 0;
+
+	VECTOR_EACH(row, &set->rows) {
+		const struct rename_key key = {
+			intern_find(&renames->texts, intern_span(&set->texts, row->cluster)),
+			intern_find(&renames->texts, job_of_row(set, row, &text)),
+			(uint32_t)row->window.since, true
+		};
+		const struct rename *rename = find(renames, key);
+		const uint32_t old = row->owners;
+
+		if (rename)
+			row->owners =
+				intern_add(&set->texts, intern_span(&renames->texts, rename->name));
+		changed += row->owners != old;
+	}
+	return changed;
+}
+
+size_t renames_apply(const struct renames *renames, struct dataset *data)
+{
+	struct run_set *set = &data->runs;
+	SCOPED(buffer) text = { 0 };
+	size_t changed = apply_to_owners(renames, &data->reservations);
 
 	for (size_t i = 0; renames->list.count && i < set->runs.count; i++) {
 		struct run *run = &set->runs.items[i];

@@ -27,18 +27,24 @@ void replace_clear(struct dataset *entry, struct window week, struct window peri
 {
 	const struct window sides[] = { { week.since, period.since },
 					{ period.until, week.until } };
+	/* Other weeks have a reservation that reaches out of the period, so it stays whole. */
+	const struct window beyond[] = { { ALL_TIME.since, period.since },
+					 { period.until, ALL_TIME.until } };
 	struct dataset kept = { 0 };
 
 	for (size_t i = 0; i < ARRAY_LEN(sides); i++) {
 		capacity_add_all(&kept.capacity, &entry->capacity, sides[i]);
 		account_tree_add_all(&kept.accounts, &entry->accounts, NULL, sides[i]);
+		reservation_set_add_all(&kept.reservations, &entry->reservations, NULL, beyond[i]);
 		reading_set_add(&kept.runs.readings, &entry->runs.readings, sides[i]);
 	}
 	clear_sources(entry, week, period, cluster);
 	capacity_release(&entry->capacity);
 	account_tree_release(&entry->accounts);
+	reservation_set_release(&entry->reservations);
 	reading_set_release(&entry->runs.readings);
 	dataset_move(entry, &kept);
+	reservation_set_merge(&entry->reservations);
 }
 
 static int uncover(const struct folder *folder, struct week_state *state, struct window period,

@@ -1,6 +1,7 @@
 #include "query/archive/week.h"
 
 #include "gpuacct/model/merge.h"
+#include "gpuacct/model/node_sizes.h"
 #include "gpuacct/model/run_index.h"
 #include "query/archive/capture.h"
 #include "query/archive/digest.h"
@@ -46,6 +47,34 @@ static bool has_moved_on(struct archiver *archiver, const struct run_set *set)
 	return has;
 }
 
+/* The releases that kept no ReservationId kept no reservations or sizes either. */
+static bool predates_causes(const struct dataset *entry)
+{
+	VECTOR_EACH(source, &entry->sources)
+		if (!(source->lacks & BIT(FIELD_RESERVATION_ID)))
+			return false;
+	return true;
+}
+
+/* The index tells when Slurm failed to give them. What it has purged is not asked for again. */
+static bool is_bare(const struct folder *folder, const struct dataset *entry, struct window week)
+{
+	return predates_causes(entry) ||
+	       (!folder->has_index && (entry->reservations.known.count == 0 ||
+				       node_sizes_are_lacking(&entry->capacity, week)));
+}
+
+/* Of all that asking again for a settled week may add. */
+static uint64_t digest_of_entry(const struct dataset *entry, struct window week)
+{
+	const bool lacks[] = { predates_causes(entry),
+			       node_sizes_are_lacking(&entry->capacity, week) };
+
+	return span_digest(digest_of_runs(entry, week) +
+				   digest_of_reservations(&entry->reservations, week),
+			   BYTES_OF(lacks));
+}
+
 static int mark_whole(struct archiver *archiver, struct week_state *state, struct dataset *entry,
 		      struct error *err)
 {
@@ -63,6 +92,7 @@ static int mark_whole(struct archiver *archiver, struct week_state *state, struc
 	set_mark(state, WEEK_QUIET, (state->marks & WEEK_QUIET) && !has_settled);
 	set_mark(state, WEEK_GAP, window_length(capture_gap(entry, week)) > 0);
 	state->marks |= has_nodes ? 0 : WEEK_COARSE;
+	state->marks |= is_bare(&archiver->folder, entry, week) ? WEEK_BARE : 0;
 	if (!is_open && (!has_settled ||
 			 (has_unfinished(&entry->runs) && has_moved_on(archiver, &entry->runs))))
 		state->marks |= WEEK_DUE;
@@ -99,8 +129,10 @@ static int64_t digest_of_answer(const struct archiver *archiver, const struct an
 	const int64_t facts[] = { window_overlap(source_known(source), week).since,
 				  LESSER(source->captured, week.until),
 				  answer_settles(answer, week),
-				  archiver->asker.facts.failure.text[0] || !archiver->accounts };
-	uint64_t digest = digest_of_jobs(&answer->data, week);
+				  archiver->asker.facts.failure.text[0] || !archiver->accounts,
+				  asker_lacks_causes(&archiver->asker) };
+	uint64_t digest = digest_of_jobs(&answer->data, week) +
+			  digest_of_reservations(&answer->data.reservations, week);
 
 	VECTOR_EACH(snapshot, &capacity->snapshots)
 		digest += digest_of_events(capacity, snapshot, week);
@@ -202,6 +234,7 @@ static void mark_taken(struct archiver *archiver, struct week_state *state, cons
 	set_mark(state, WEEK_COARSE,
 		 state->has_entry &&
 			 (archiver->asker.facts.failure.text[0] || !archiver->accounts));
+	set_mark(state, WEEK_BARE, state->has_entry && asker_lacks_causes(&archiver->asker));
 	/* Nights follow unfinished jobs through the current week, which this run may not have. */
 	set_mark(state, WEEK_UNSEEN,
 		 archiver->update.has_period && has_unfinished(&edit->data.runs));
@@ -211,7 +244,7 @@ static int take(struct archiver *archiver, struct week_state *state, const struc
 		struct edit *edit, struct error *err)
 {
 	const struct window week = edit->week.window, old_gap = capture_gap(&edit->data, week);
-	const uint64_t old_runs = digest_of_runs(&edit->data, week);
+	const uint64_t before = digest_of_entry(&edit->data, week);
 	const bool had_skipped = rows_skipped(&edit->data);
 	const bool had_settled = capture_has_settled(&edit->data, week);
 	struct window gap;
@@ -224,9 +257,9 @@ static int take(struct archiver *archiver, struct week_state *state, const struc
 		is_in_vain = edit->data.runs.runs.count == 0 && window_holds(gap, week) &&
 			     archiver->asker.oldest >= week.until;
 	else
-		is_in_vain = (state->marks & ~(unsigned)WEEK_DUE) == WEEK_GAP && had_settled &&
-			     window_holds(gap, old_gap) &&
-			     digest_of_runs(&edit->data, week) == old_runs &&
+		is_in_vain = (state->marks & ~(unsigned)(WEEK_DUE | WEEK_BARE)) == WEEK_GAP &&
+			     had_settled && window_holds(gap, old_gap) &&
+			     digest_of_entry(&edit->data, week) == before &&
 			     edit->state == ENTRY_WHOLE;
 	if (!is_in_vain &&
 	    edit_save(edit, archiver->update.replaces && !state->is_set_aside, err) < 0)
