@@ -2,6 +2,7 @@
 #include "fuzz/fuzz.h"
 
 #include "gpuacct/dump/dump.h"
+#include "gpuacct/model/merge.h"
 
 static void check_code(struct span text)
 {
@@ -28,8 +29,10 @@ static void fuzz(struct span input)
 	check_code(input);
 	if (!memchr(input.ptr, '\0', input.len) &&
 	    dump_notes_read(input, "input", 1, &data, &err) == 0 && data.sources.count) {
+		require(merge_dataset(&data, &err) == 0);
 		dump_notes_write(&data, &question, &written);
 		require(dump_notes_read(buffer_span(&written), "written", 1, &again, &err) == 0);
+		require(again.reservations.rows.count == data.reservations.rows.count);
 		/* Equal sources are written once. */
 		require(again.sources.count >= 1 && again.sources.count <= data.sources.count);
 	}
