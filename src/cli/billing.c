@@ -67,10 +67,6 @@ static int check_journal(const struct billing *billing, struct error *err)
 	const struct closed_month *last = books_last(books);
 	const char *zone = billing->question->zone->name;
 
-	if (books->path && plan->tables.budgets.path)
-		return error_usage(err,
-				   "a balance moves, and a bill of the journal must not; report on "
-				   "the budgets apart, without --show due and --close");
 	if (!last)
 		return 0;
 	if (strcmp(last->payer_key, plan_payer_name(plan)) != 0)

@@ -8,7 +8,6 @@
 #include "journal/files.h"
 #include "journal/listing.h"
 
-#define RESTORE "what was billed is not known without it, so restore the month from a backup"
 #define LARGEST_KEPT ((size_t)1 << 30)
 
 int journal_file_read(const char *path, struct file_sum *file, struct buffer *text,
@@ -25,10 +24,10 @@ int journal_file_read(const char *path, struct file_sum *file, struct buffer *te
 		if (text && text->len < LARGEST_KEPT)
 			buffer_add(text, (struct span){ block, (size_t)got });
 	}
-	if (got < 0) {
+	if (got < 0 && errno == ENOENT)
+		error_set(err, "it is missing; " RESTORE);
+	else if (got < 0)
 		error_cannot_read(err);
-		err->may_pass = errno != ENOENT && errno != ENOTDIR;
-	}
 	io_close(&fd);
 	return got < 0 ? error_prefix(err, "%s", path) : 0;
 }
@@ -54,14 +53,14 @@ static int read_other_files(struct books *books, struct closed_month *closed,
 		if (journal_file_read(path, &found, has_rates ? &text : NULL, err) < 0)
 			return -1;
 		if (found.size != stated->size || found.sum != stated->sum)
-			return error_set(err, "%s: it was %s", path,
+			return error_set(err, "%s: it was %s; " RESTORE, path,
 					 found.size < stated->size ? "cut or altered" : "altered");
 		if (has_rates && table_text_read(buffer_span(&text), path, TABLE_RATES,
 						 &closed->tables, err) < 0)
 			return -1;
 	}
 	return closed->tables.rates.path ? 0
-					 : error_set(err, "%s: it names no rates",
+					 : error_set(err, "%s: it names no rates; " RESTORE,
 						     path_of(books, closed->month, RECORD_FILE));
 }
 
@@ -73,13 +72,15 @@ static int check_place(const struct books *books, const struct closed_month *clo
 	const struct time_text label = month_label(month);
 
 	if (closed->month != month)
-		return error_set(err, "%s/%s: it holds %s", books->path, label.text,
+		return error_set(err, "%s/%s: it holds %s; " RESTORE, books->path, label.text,
 				 month_label(closed->month).text);
 	if (files->has_previous && (!before || before->month != month - 1))
-		return error_set(err, "%s/%s: it is missing, though %s was closed after it",
+		return error_set(err,
+				 "%s/%s: it is missing, though %s was closed after it; " RESTORE,
 				 books->path, month_label(month - 1).text, label.text);
 	if (before && (!files->has_previous || before->sum != files->previous_sum))
-		return error_set(err, "%s/%s: it is not the month that %s was closed after",
+		return error_set(err,
+				 "%s/%s: it is not the month that %s was closed after; " RESTORE,
 				 books->path, month_label(before->month).text, label.text);
 	return 0;
 }
@@ -119,7 +120,7 @@ int journal_read(struct books *books, const char *path, struct error *err)
 		free(names[i]);
 	}
 	free(names);
-	return result < 0 && !err->may_pass ? error_advise(err, RESTORE) : result;
+	return result;
 }
 
 static int read_listing(const char *path, struct billed_runs *billed, struct error *err)

@@ -129,18 +129,19 @@ int record_read(struct span text, struct intern *texts, struct closed_month *clo
 	    span_to_number(line, &version) && version > JOURNAL_VERSION)
 		return error_set(err,
 				 "it is from a newer release: its version is %" PRId64
-				 ", and gpuacct " GPUACCT_VERSION " reads up to %d",
+				 ", and gpuacct " GPUACCT_VERSION " reads up to %d; upgrade it",
 				 version, JOURNAL_VERSION);
 	if (!is_whole || version < 1)
-		return error_set(err, "it was cut or altered");
+		return error_set(err, "it was cut or altered; " RESTORE);
 	while (take_line(&text, &line))
 		if (!read_line(line, texts, closed, files))
-			return error_set(err, "the line \"%.*s\" makes no sense", SPAN_SHOWN(line));
+			return error_set(err, "the line \"%.*s\" makes no sense; " RESTORE,
+					 SPAN_SHOWN(line));
 	if (!closed->month || !closed->payer_key || !closed->zone || !closed->currency ||
 	    !window_length(closed->window) || window_length(closed->window) > 32 * DAY_S ||
 	    closed->window.since < -DAY_S || closed->window.until > UINT32_MAX ||
 	    !bill_lines_fit(&closed->lines))
-		return error_set(err, "it lacks a line, or has a number that cannot be");
+		return error_set(err, "it lacks a line, or has a number that cannot be; " RESTORE);
 	return 0;
 }
 

@@ -9,6 +9,8 @@
 #define RUNS_PREFIX "runs-"
 #define RUNS_SUFFIX ".gz"
 
+#define RESTORE "what was billed is not known without it, so restore the month from a backup"
+
 struct file_sum {
 	char name[32];
 	int64_t size;

@@ -195,6 +195,10 @@ int plan_complete(struct plan *plan, struct error *err)
 	const struct tables *tables = &plan->tables;
 	const struct key *first = plan->keys.count ? plan->keys.items[0] : NULL;
 
+	if (plan_shows_due(plan) && (tables->budgets.path || plan_needs_budgets(plan)))
+		return error_usage(
+			err, "--show due and --close cannot go with --budgets, under which an "
+			     "account's use may be another's; report on the balances apart");
 	if (settle_currency(plan, err) < 0)
 		return -1;
 	drop_repeated_columns(plan);

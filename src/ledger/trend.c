@@ -65,6 +65,7 @@ int trend_make(const struct tally *tally, const struct available *available, str
 	request.needs = 0;
 	request.is_unclipped = false;
 	request.add = NULL;
+	request.undivided.key = NULL;
 	request.watch = add_holder;
 	request.context = &holders;
 	result = tally_make(&by_time, tally->data, tally->question, &request, err);

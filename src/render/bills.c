@@ -2,8 +2,8 @@
 
 #include "gpuacct/base/text.h"
 #include "render/cell.h"
-#include "render/lead.h"
-#include "render/table.h"
+
+#define MAY_CHANGE "The month is not closed, so this may still change."
 
 enum {
 	WIDEST_LABEL = 60, /* in text. A longer one sticks out */
@@ -69,7 +69,7 @@ static void add_line(struct bill_listing *listing, const struct bill_line *line)
 		add_month(label, line->month);
 		listing->has_corrections = true;
 	} else {
-		buffer_add_string(label, line->cents < 0 ? "Credit" : "Charge");
+		buffer_add_string(label, line->cents < 0 ? "Credit" : "Extra charge");
 		buffer_add_string(label, *line->note ? ": " : "");
 		add_text(listing, line->note);
 	}
@@ -104,7 +104,7 @@ static void list_bills(struct bill_listing *listing, const struct report *report
 		       bool is_at_top)
 {
 	*listing = (struct bill_listing){ report, .is_mail = is_mail };
-	if (is_at_top == (report->statement.key && lead_of(report) == LEAD_DUE))
+	if (is_at_top == bills_is_statement(report))
 		VECTOR_EACH(bill, &report->bills.list)
 			add_bill(listing, bill);
 }
@@ -123,27 +123,32 @@ static void add_remarks(const struct bill_listing *listing, const char *separato
 	const bool is_own = listing->report->statement.key != NULL;
 
 	if (listing->left_out)
-		buffer_printf(out, "%zu more lines are left out here, and are in the total.",
-			      listing->left_out);
+		buffer_printf(out, "%zu more lines are in the total%s.", listing->left_out,
+			      is_own ? ", and in the plain text of this mail" : "");
 	if (listing->has_corrections)
 		buffer_join(out, separator,
-			    "A correction settles jobs whose records changed after their month was "
+			    "A correction is for jobs whose records changed after their month was "
 			    "billed.");
 	if (listing->has_undivided)
-		buffer_join(
-			out, separator,
-			is_own ? "The cost is as billed. The jobs counted here differ, so it is "
-				 "not broken down."
-			       : "Costs are as billed, and not broken down where the jobs "
-				 "counted here differ.");
+		buffer_join(out, separator,
+			    is_own ? "The cost is as it was billed. The jobs on record no longer "
+				     "add up to it, so it is not broken down."
+				   : "Costs are as they were billed. Those to which the jobs on "
+				     "record no longer add up are not broken down.");
 }
 
 void bills_add_meaning(struct buffer *out, const struct report *report)
 {
-	buffer_add_string(out,
-			  report->bills.due.integer < 0 ? "is due, which is a credit" : "is due");
+	buffer_add_string(out, report->bills.due.integer < 0
+				       ? "is the balance: a credit, with nothing to pay"
+				       : "is due");
 	if (report->bills.may_change)
-		buffer_add_string(out, ". The month is not closed, so this may still change.");
+		buffer_add_string(out, ". " MAY_CHANGE);
+}
+
+static const char *heading_of(const struct report *report)
+{
+	return report->bills.has_further_keys ? "What is due" : "Adjustments and corrections";
 }
 
 static size_t indent_of(const struct bill_listing *listing, const struct bill_entry *entry)
@@ -182,13 +187,14 @@ void bills_add_text(const struct report *report, const struct render_options *op
 	SCOPED(bill_listing) listing = { 0 };
 	SCOPED(buffer) remarks = { 0 };
 
-	list_bills(&listing, report, options->is_mail, is_at_top);
+	/* Some part of a bill's mail must have all of it. */
+	list_bills(&listing, report, options->is_mail && !report->statement.key, is_at_top);
 	if (listing.entries.count && !is_at_top)
-		buffer_add_string(out, "\nWhat is due:\n");
+		buffer_printf(out, "\n%s:\n", heading_of(report));
 	add_aligned(&listing, out);
 	add_remarks(&listing, "\n", &remarks);
 	if (is_at_top && report->bills.may_change)
-		buffer_join(&remarks, "\n", "The month is not closed, so this may still change.");
+		buffer_join(&remarks, "\n", MAY_CHANGE);
 	if (remarks.len)
 		buffer_printf(out, "%s%s\n", listing.entries.count || !is_at_top ? "\n" : "",
 			      remarks.data);
@@ -229,7 +235,7 @@ void bills_add_html(struct markup *markup, const struct report *report, bool is_
 
 	list_bills(&listing, report, markup->is_mail, is_at_top);
 	if (listing.entries.count && !is_at_top)
-		markup_add_element(markup, LOOK_SECTION, "What is due");
+		markup_add_element(markup, LOOK_SECTION, heading_of(report));
 	if (listing.entries.count)
 		add_table(markup, &listing);
 	add_remarks(&listing, " ", &markup->text);

@@ -9,6 +9,12 @@
 #include "gpuacct/render/json_writer.h"
 #include "render/markup.h"
 
+/* Whether the report is one payer's, and leads with what that one owes. */
+static inline bool bills_is_statement(const struct report *report)
+{
+	return report->statement.key && report->bills.due.kind == CELL_MONEY;
+}
+
 /* The words under the figure that is due. */
 void bills_add_meaning(struct buffer *out, const struct report *report);
 

@@ -25,7 +25,7 @@ static void add_title(struct markup *markup, const struct report *report)
 		markup_add_element(markup, LOOK_TITLE, report->wording.title);
 		lead_add_period(text, report);
 	} else {
-		buffer_add_string(text, "GPU usage, ");
+		buffer_add_string(text, bills_is_statement(report) ? "GPU bill, " : "GPU usage, ");
 		lead_add_period(text, report);
 		markup_add_worded(markup, LOOK_TITLE);
 	}
@@ -138,7 +138,7 @@ static void add_gauges(struct markup *markup, const struct report *report)
 		add_gauge(markup, report, "Spent", PAINT_USED, BUDGET_USED_PERCENT);
 		add_gauge(markup, report, "Time passed", PAINT_TIME, BUDGET_ELAPSED_PERCENT);
 		markup_close(markup, LOOK_GRID);
-	} else if (lead_has_capacity(report)) {
+	} else if (lead_has_capacity(report) && lead_of(report) != LEAD_DUE) {
 		chart_add_use_bar(markup, report);
 	}
 }

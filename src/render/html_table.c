@@ -3,6 +3,7 @@
 #include "gpuacct/base/text.h"
 #include "gpuacct/render/format.h"
 #include "gpuacct/render/summary.h"
+#include "render/bills.h"
 #include "render/cell.h"
 #include "render/chart.h"
 #include "render/columns.h"
@@ -230,7 +231,7 @@ static double bar_value(const struct html_table *table, const struct cell *cells
 	struct cell cell = cells[bar_column(table)];
 
 	return cell.kind == CELL_REAL	 ? cell.real
-	       : cell.kind == CELL_MONEY ? (double)cell.integer
+	       : cell.kind == CELL_MONEY ? (double)GREATER(cell.integer, 0)
 					 : 0;
 }
 
@@ -246,7 +247,8 @@ static bool is_drawn_whole(const struct report *report)
 void html_table_lay_out(struct html_table *table, const struct report *report, bool is_mail)
 {
 	*table = (struct html_table){ .report = report };
-	if (report->row_count == 0 || is_drawn_whole(report))
+	if (report->row_count == 0 || is_drawn_whole(report) ||
+	    (bills_is_statement(report) && report->bills.list.items->is_undivided))
 		return;
 	groups_make(&table->groups, report);
 	choose_lanes(table);
@@ -495,8 +497,9 @@ void html_table_add(struct markup *markup, const struct html_table *table, size_
 
 	if (table->lanes.count == 0)
 		return;
-	if (lead_of(report) == LEAD_BUDGET) {
-		buffer_add_string(&markup->text, "Use in ");
+	if (lead_of(report) == LEAD_BUDGET || bills_is_statement(report)) {
+		buffer_add_string(&markup->text,
+				  bills_is_statement(report) ? "GPU use in " : "Use in ");
 		lead_add_period(&markup->text, report);
 	} else {
 		buffer_add_string(&markup->text, topic == TOPIC_BUDGET ? "Budgets"

@@ -199,7 +199,8 @@ void render_text(const struct report *report, const struct render_options *optio
 		add_line(out, "", cell_text(report->wording.title), UNIT_KEY);
 	}
 	if (is_personal) {
-		add_rows(report, options, out);
+		if (report->row_count || !bills_is_statement(report))
+			add_rows(report, options, out);
 	} else if (report->banner.days > 0) {
 		add_banner(report, options, out);
 		if (report->is_table) {

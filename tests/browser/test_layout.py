@@ -43,6 +43,9 @@ onload = () => document.body.replaceChildren(JSON.stringify([...document.querySe
     figures: all("th.main").map(cell => cell.textContent),
     unseen: all(".rows > * > tr > :first-child, .rows .main").filter(cell => cell.textContent && !isInView(cell)).length,
     unseenDetails: all("td.detail").filter(cell => cell.textContent && !isInView(cell)).length,
+    bill: all(".bill td").filter(cell => isInView(cell) && cell.scrollWidth <= cell.clientWidth)
+                         .map(cell => cell.textContent),
+    billEnd: Math.max(0, ...all(".bill").map(table => table.getBoundingClientRect().bottom)),
     stacked: all(".rows").some(table => getComputedStyle(table).display != "table"),
     overlaps: dates.filter((date, i) => i > 0 && dates[i - 1].right > date.left).length,
   };
@@ -64,6 +67,24 @@ class Layout(ReplayedCase):
         found = re.search(r"<body>(\[.*\])</body>", result.stdout.decode())
         self.assertTrue(found, result.stderr)
         return json.loads(html.unescape(found.group(1)))
+
+    def test_a_bill_is_whole_on_the_first_screen(self):
+        job = {"Account": "physics", "AllocTRES": "gres/gpu=1", "Submit": 1739000000, "Start": 1739000000}
+        bill = "--each account --rates rates.csv --currency CHF --journal journal --adjustments adjustments.csv"
+        note = "Jobs lost in the outage of 3 March, see https://status.example.org/" + "incident" * 6
+        self.write("rates.csv", "rate\n1000\n")
+        self.write("adjustments.csv", 'date,account,amount,note\n2025-03-04,physics,-50,"%s"\n' % note)
+        self.answer_jobs({**job, "End": 1739000000 + 7200})
+        self.gpuacct("2025-02", *bill.split(), "--close")
+        self.answer_jobs({**job, "End": 1739000000 + 3600},
+                         {**job, "JobID": 99, "Submit": 1741600000, "Start": 1741600000, "End": 1741636000})
+        mail = self.gpuacct("2025-03", *bill.split(), "-o", "{}.html", "-e", "pi@example.org", "--dry-run").stdout
+        sources = (self.dir / "physics.html").read_text(), Mail(mail.split("\n", 1)[1]).page.source
+        for found in self.measure([(width, source) for source in sources for width in WIDTHS]):
+            self.assertEqual((found["sideways"], found["unseen"]), (0, 0))
+            self.assertEqual(found["bill"], ["GPU use in March 2025", "10,000.00 CHF", "Credit: " + note, "-50.00 CHF",
+                                             "Correction for February 2025", "-1,000.00 CHF", "Due", "8,950.00 CHF"])
+            self.assertLess(found["billEnd"], 550)
 
     def test_names_and_the_figure_are_in_view(self):
         shutil.copy(str(ROOT / "tests" / "lab" / "rates-2025.csv"), str(self.dir / "rates.csv"))

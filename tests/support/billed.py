@@ -23,6 +23,7 @@ class Cluster(SimulatedSlurm):
 
     def __init__(self, case):
         super().__init__(case, born=at(0))
+        self.private_data = "none"
         self.parents = {"science": "root", "arts": "root", "physics": "science", "bio": "science", "music": "arts"}
 
     def row(self, job):
@@ -36,7 +37,7 @@ class Cluster(SimulatedSlurm):
                          *(("lab", *link) for link in self.parents.items()))
         if entity == "account":
             return table(("Account",), *((name,) for name in self.parents))
-        return super().sacctmgr(words)
+        return super().sacctmgr(words).replace("PrivateData = none", "PrivateData = " + self.private_data)
 
 
 class BilledCase(Case):

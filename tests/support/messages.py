@@ -9,13 +9,14 @@ import io
 
 class Page(html.parser.HTMLParser):
     """.text is what a reader sees. Of the report's table, .headings has the headings and .rows the
-    text of each row, less its blanks. .bars has the height of each colour under each title."""
+    text of each row, less its blanks, and .bill those of a bill. .bars has the height of each colour under each title."""
 
     def __init__(self, source):
         super().__init__()
         self.source = source
         self.tags, self.attributes = set(), set()
         self.text, self.headings, self.rows, self.bars, self.open = "", [], [], {}, []
+        self.bill, self.row = [], None
         self.texts = collections.defaultdict(list)  # by the first class of their element
         self.feed(source)
         self.close()
@@ -27,8 +28,9 @@ class Page(html.parser.HTMLParser):
         look = attrs.get("class", "").split(" ")[0]
         self.tags.add(tag)
         self.attributes.update(attrs)
-        if tag == "tr" and self.open[-1][1] == "rows":
-            self.rows.append([])
+        if tag == "tr" and self.open[-1][1] in ("rows", "bill"):
+            self.row = []
+            getattr(self, self.open[-1][1]).append(self.row)
         if tag not in ("meta", "br"):
             self.open.append((tag, look, attrs.get("title")))
         for _, _, title in self.open:
@@ -49,7 +51,7 @@ class Page(html.parser.HTMLParser):
         if look == "heading":
             self.headings.append(data)
         if look in ("name", "long", "number"):
-            self.rows[-1].append(data)
+            self.row.append(data)
 
     def bar(self, start):
         """The one title that starts so, and its colours."""

@@ -74,7 +74,7 @@ int bills_take_closed(struct bills *bills, const struct closed_month *closed,
 {
 	const struct tally_request request = { .conditions = &bills->plan->conditions,
 					       .tables = &bills->plan->tables,
-					       .prices_what_it_can = true };
+					       .has_closed_rates = true };
 	amounts changes = { 0 };
 	int result;
 

@@ -14,6 +14,9 @@ int cover_check_sources(const struct dataset *data, const struct question *month
 
 	if (month->now < month->period.window.until)
 		return error_set(err, "--now is before its end");
+	/* The report's own filters may have made that harmless, but a correction has none. */
+	if (data->hidden.count)
+		return error_set(err, "%s", warning_code_at(WARNING_PRIVATE_DATA));
 	VECTOR_EACH(source, &data->sources)
 		if (source->kind == SOURCE_FILE && !source->is_stated &&
 		    windows_meet(source->window, month->period.window))

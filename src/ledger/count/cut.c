@@ -109,7 +109,7 @@ static int add_piece(struct cutter *cutter, struct piece *piece, struct error *e
 		return 0;
 	if (piece->kind == PIECE_WAITING || !charges->prices.rates)
 		return add_line(cutter, piece, NULL, err);
-	if (charges_find(charges, piece, cutter->nodes, err) < 0 && !request->prices_what_it_can &&
+	if (charges_find(charges, piece, cutter->nodes, err) < 0 && !request->has_closed_rates &&
 	    (!request->needs_price ||
 	     request->needs_price(request->context, &tally->reader, piece)))
 		return -1;

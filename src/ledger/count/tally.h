@@ -45,7 +45,7 @@ struct tally_request {
 	const char *payer;
 
 	struct undivided undivided; /* optional. Without a payer, its key is the first */
-	bool prices_what_it_can;    /* a piece that has no price is free */
+	bool has_closed_rates;	    /* past mending, so a piece that has no price is free */
 
 	/* Optional. Other pieces may lack a price. add() gets all in place of the rows. */
 	bool (*needs_price)(void *context, struct key_reader *reader, const struct piece *piece);

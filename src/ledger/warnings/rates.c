@@ -43,21 +43,27 @@ static void warn_of_units(const struct tally *tally, const struct rules *rates,
 	}
 }
 
-/* Runs of other times may have been read too, and have no say. */
+bool *labels_of_period(const struct tally *tally)
+{
+	const struct run_set *set = &tally->data->runs;
+	bool *occurs = memory_zeroed((size_t)set->labels.count + 1, sizeof(*occurs));
+
+	VECTOR_EACH(run, &set->runs)
+		occurs[run->labels] |=
+			windows_meet(run_window(run), tally->question->period.window);
+	return occurs;
+}
+
 static bool has_unnamed(const struct tally *tally, const struct rules *rates, enum field label)
 {
 	const struct run_set *set = &tally->data->runs;
-	OWNED bool *is_tried = memory_zeroed((size_t)set->labels.count + 1, sizeof(*is_tried));
+	OWNED bool *occurs = labels_of_period(tally);
 
-	VECTOR_EACH(run, &set->runs) {
-		const char *value;
+	for (uint32_t id = 1; id <= set->labels.count; id++) {
+		const char *value =
+			label_shown(label, run_label(set, &(struct run){ .labels = id }, label));
 
-		if (is_tried[run->labels] ||
-		    !windows_meet(run_window(run), tally->question->period.window))
-			continue;
-		is_tried[run->labels] = true;
-		value = label_shown(label, run_label(set, run, label));
-		if (strcmp(value, NO_NAME) != 0 && !rules_find_name(rates, value))
+		if (occurs[id] && strcmp(value, NO_NAME) != 0 && !rules_find_name(rates, value))
 			return true;
 	}
 	return false;
@@ -71,14 +77,12 @@ static void warn_of_labels(const struct tally *tally, const struct rules *rates,
 	const struct intern *values = &tally->data->runs.values[label];
 	OWNED bool *is_known = memory_zeroed((size_t)rates->names.count + 1, sizeof(*is_known));
 
-	for (uint32_t id = 1; id <= values->count; id++) {
-		const char *value = label_shown(label, intern_string(values, id));
-
-		is_known[rules_find_name(rates, value)] |= strcmp(value, NO_NAME) != 0;
-	}
-	if (!is_known[0] || !(rules_fields(rates) & BIT(label)) ||
-	    !has_unnamed(tally, rates, label))
+	if (!(rules_fields(rates) & BIT(label)) || !has_unnamed(tally, rates, label))
 		return;
+	for (uint32_t id = 1; id <= values->count; id++)
+		is_known[rules_find_name(rates, label_shown(label, intern_string(values, id)))] =
+			true;
+	is_known[0] = true;
 	is_known[rules_find_name(rates, NO_NAME)] = true;
 	VECTOR_EACH(rule, &rates->rules) {
 		const uint32_t name = rule->selectors[selector];

@@ -101,12 +101,15 @@ static void warn_of_parents(const struct tally *tally, const struct rules *rules
 	const struct run_set *set = &tally->data->runs;
 	OWNED const struct rule **naming =
 		memory_zeroed((size_t)rules->names.count + 1, sizeof(*naming));
+	OWNED bool *occurs = NULL;
 
+	if (!(rules_fields(rules) & BIT(FIELD_ACCOUNT)))
+		return;
+	occurs = labels_of_period(tally);
 	VECTOR_EACH(rule, &rules->rules)
 		if (rule->selectors[FACET_ACCOUNT] && has_a_say(tally, rules, rule))
 			naming[rule->selectors[FACET_ACCOUNT]] = rule;
-	for (uint32_t id = 1; id <= set->labels.count && (rules_fields(rules) & BIT(FIELD_ACCOUNT));
-	     id++) {
+	for (uint32_t id = 1; id <= set->labels.count; id++) {
 		struct account_walk up =
 			dataset_accounts_of(tally->data, &(struct run){ .labels = id },
 					    tally->question->period.window.since);
@@ -116,7 +119,7 @@ static void warn_of_parents(const struct tally *tally, const struct rules *rules
 
 		while (up.account && !naming[name = rules_find_name(rules, up.account)])
 			account_walk_up(&up);
-		if (!naming[name] || up.depth == 0 || !tally->selection.labels[id])
+		if (!naming[name] || up.depth == 0 || !tally->selection.labels[id] || !occurs[id])
 			continue;
 		snprintf(why, sizeof(why), ", which does not take in its sub-account %s", own);
 		warn_about_rule(warnings, rules, naming[name], FACET_ACCOUNT, "account", why);
@@ -215,10 +218,12 @@ void warn_of_unmatched(const struct tally *tally, const struct tally *earlier,
 
 	warn_of_filter(tally, warnings);
 	warn_of_missing_tree(tally, warnings);
-	warn_of_selectors(tally, &tables->rates, warnings);
-	warn_of_parents(tally, &tables->rates, warnings);
-	warn_of_states(&tables->rates, warnings);
-	warn_of_rates(tally, warnings);
+	if (!tally->request.has_closed_rates) {
+		warn_of_selectors(tally, &tables->rates, warnings);
+		warn_of_parents(tally, &tables->rates, warnings);
+		warn_of_states(&tables->rates, warnings);
+		warn_of_rates(tally, warnings);
+	}
 	warn_of_selectors(tally, &tables->capacity, warnings);
 	warn_of_selectors(tally, &tables->weights, warnings);
 

@@ -34,6 +34,9 @@ void warn_of_unmatched(const struct tally *tally, const struct tally *earlier,
 		       bool has_time_without_budget, struct warnings *warnings);
 void warn_of_rates(const struct tally *tally, struct warnings *warnings);
 
+/* By number, whether some run of the period bears them: others may have been read too. Free it. */
+bool *labels_of_period(const struct tally *tally);
+
 /* That a selector of any table matches nothing. `why` follows its place. */
 void warn_about_rule(struct warnings *warnings, const struct rules *rules, const struct rule *rule,
 		     size_t selector, const char *key, const char *why);

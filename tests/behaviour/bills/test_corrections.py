@@ -1,9 +1,11 @@
 """A closed month never moves, and what changes in it later stands on the next bill."""
 import itertools
+import os
+import pwd
 import shutil
 
 from billed import BilledCase, amounts, at
-from harness import codes
+from harness import PROGRAM, codes
 from simulated_slurm import HOUR
 
 NO_SLURM = {"GPUACCT_SLURM_BIN": "/nonexistent"}
@@ -73,6 +75,20 @@ class Corrections(BilledCase):
         self.slurm.purge(at(1, 15))
         self.assertEqual(self.close(2, "--strict"), ["music 2025-02 usage 2.00"])
 
+    def test_jobs_that_are_hidden_from_the_caller_are_not_refunded(self):
+        caller = pwd.getpwuid(os.geteuid() or 65534)
+        self.ann.user = caller.pw_name
+        self.bob.fields["Account"] = "physics"
+        self.close(1)
+        self.job(caller.pw_name, "physics", at(2, 10), hours=1)
+        self.today(3)
+        self.slurm.jobs.remove(self.bob)
+        self.slurm.private_data = "jobs"
+        program = shutil.copy(PROGRAM, self.bin)
+        self.gpuacct("-R", "a+rwX", ".", program="chmod")
+        self.assertEqual(self.due(2, "--me", "--now", "2025-03-03", program=program, user=caller.pw_uid,
+                                  env={"LD_PRELOAD": None}), {"physics": "2.00 0.00 0.00 2.00"})
+
     def test_a_database_that_began_anew_refunds_nothing(self):
         self.close(1)
         self.slurm.born, self.slurm.jobs = at(2), []
@@ -112,7 +128,7 @@ class Corrections(BilledCase):
         self.assertEqual(self.due(1)["bio"], "10.00 0.00 0.00 10.00")
 
     def test_the_warnings_of_earlier_months_stay_there(self):
-        self.write("rates.csv", "wckey,rate\n,2\nrare,3\n")
+        self.write("rates.csv", "wckey,account,rate\n,,2\nrare,,3\n,arts,1\n")
         self.ann.fields["WCKey"] = "other"
         self.job("cy", "music", at(1, 5), AllocTRES="cpu=1,gres/shard=2")
         self.job("cy", "music", at(1, 6)).is_runaway = True
