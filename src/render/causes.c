@@ -10,7 +10,7 @@ const struct cause_look cause_looks[CAUSE_COUNT] = {
 			     PAINT_RESERVED },
 	[CAUSE_STRANDED] = { "stranded", "on a node whose CPUs, memory or shards were taken",
 			     "stranded on full nodes", PAINT_STRANDED },
-	[CAUSE_WANTED] = { "wanted", "free while a job waited for one, be it on a limit",
+	[CAUSE_WANTED] = { "wanted", "free while a job waited for one, perhaps on a limit",
 			   "wanted by waiting jobs", PAINT_WANTED },
 	[CAUSE_SPARE] = { "spare", "free, and nobody asked", "spare", PAINT_UNUSED },
 };
@@ -41,7 +41,7 @@ static void add_largest(struct buffer *out, const struct report *report)
 		      cell_percent(unused->seconds[unused->largest], all_s).real,
 		      cause_looks[unused->largest].as_largest);
 	if (unused->where) {
-		buffer_add_string(out, ", above all ");
+		buffer_add_string(out, ", mostly ");
 		text_add_start(out, span_of(unused->where), MAIL_LONGEST_PHRASE);
 	}
 	buffer_add_byte(out, '.');

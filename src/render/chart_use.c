@@ -107,7 +107,8 @@ void chart_add_use_bar(struct markup *markup, const struct report *report)
 /* A row does not say how much of its time is unknown or to come, so that is left blank. */
 void chart_add_row_bar(struct markup *markup, const struct report *report, const struct cell *cells)
 {
-	const int64_t available_s = column_cell(report, cells, TOPIC_CAPACITY, 0).integer;
+	const int64_t available_s =
+		column_cell(report, cells, TOPIC_CAPACITY, CAPACITY_AVAILABLE_SECONDS).integer;
 	struct trend_step row = {
 		.period.window = ALL_TIME,
 		.used_s = row_seconds(report, cells),

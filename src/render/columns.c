@@ -2,13 +2,22 @@
 
 #include "render/dates.h"
 
+size_t column_at(const struct report *report, enum column_topic topic, size_t place)
+{
+	size_t i = 0;
+
+	while (i < report->columns.count &&
+	       (report->columns.items[i].topic != topic || place-- > 0))
+		i++;
+	return i;
+}
+
 struct cell column_cell(const struct report *report, const struct cell *cells,
 			enum column_topic topic, size_t place)
 {
-	for (size_t i = 0; i < report->columns.count; i++)
-		if (report->columns.items[i].topic == topic && place-- == 0)
-			return cells[i];
-	return (struct cell){ 0 };
+	const size_t column = column_at(report, topic, place);
+
+	return column < report->columns.count ? cells[column] : (struct cell){ 0 };
 }
 
 void column_add_heading(struct buffer *out, const struct column *column)

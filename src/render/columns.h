@@ -3,7 +3,10 @@
 
 #include "gpuacct/ledger/report.h"
 
-/* Of a row or the totals: the cell at a place among a topic's. Unknown if there is none. */
+/* The column at a place among a topic's; or the number of columns, if there is none. */
+size_t column_at(const struct report *report, enum column_topic topic, size_t place);
+
+/* Its cell in a row or the totals. Unknown if there is none. */
 struct cell column_cell(const struct report *report, const struct cell *cells,
 			enum column_topic topic, size_t place);
 

@@ -100,6 +100,9 @@ static void choose_lanes(struct html_table *table)
 		is_left_out[i] |=
 			!report->columns.items[i].heading || (i == 0 && table->groups.all.count) ||
 			(leads_with_budget && report->columns.items[i].topic == TOPIC_BUDGET);
+	/* The outage takes it in. */
+	if (report->unused.known & BIT(CAUSE_OUTAGE))
+		is_left_out[column_at(report, TOPIC_CAPACITY, CAPACITY_DOWN_SECONDS)] = true;
 	/* Under groups, the second key's lane holds the first's names too. */
 	is_left_out[1] &= table->groups.all.count == 0;
 	table->figure = find_figure(report, is_left_out);

@@ -34,13 +34,6 @@ static void listing_release(struct listing *listing)
 	buffer_release(&listing->text);
 }
 
-void listing_add_time(struct buffer *out, const struct report *report, int64_t instant)
-{
-	const struct time_text time = zone_format(report->zone, instant);
-
-	buffer_printf(out, "%.10s %.5s", time.text, time.text + sizeof("YYYY-MM-DD"));
-}
-
 const char *listing_field(struct listing *listing, size_t item, size_t field)
 {
 	const struct listing_form *form = listing->form;

@@ -4,7 +4,7 @@
 #include "gpuacct/render/format.h"
 #include "render/markup.h"
 
-#define MOST_LISTING_FIELDS 6
+#define MOST_LISTING_FIELDS 5
 
 struct listing;
 
@@ -36,6 +36,3 @@ void listing_add_html(const struct listing_form *form, size_t count, const struc
 
 /* Printable, and good until the next call. */
 const char *listing_field(struct listing *listing, size_t item, size_t field);
-
-/* "2025-03-10 08:00" */
-void listing_add_time(struct buffer *out, const struct report *report, int64_t instant);

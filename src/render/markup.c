@@ -80,17 +80,17 @@ static const struct {
 	const char *name, *colour, *dark_colour;
 } paints[PAINT_COUNT] = {
 	[PAINT_USED] = { "used", "#2b72cc", "#5197ec" },
-	[PAINT_IDLE] = { "idle", "#98c5f4", "#2f5792" },
-	[PAINT_UNMEASURED] = { "unmeasured", "#807b89", "#999aa1" },
-	[PAINT_EXCESS] = { "excess", "#d88800", "#e89a02" },
-	[PAINT_ELSEWHERE] = { "elsewhere", "#ad8bd8", "#9b6da8" },
-	[PAINT_WANTED] = { "wanted", "#f6c014", "#f2d64c" },
-	[PAINT_STRANDED] = { "stranded", "#783b15", "#a1590f" },
-	[PAINT_RESERVED] = { "reserved", "#33b184", "#5bd5b6" },
+	[PAINT_IDLE] = { "idle", "#8dc6f7", "#2e5496" },
+	[PAINT_UNMEASURED] = { "unmeasured", "#817988", "#9c9aa2" },
+	[PAINT_EXCESS] = { "excess", "#d9870d", "#ec9c05" },
+	[PAINT_ELSEWHERE] = { "elsewhere", "#ac8ad9", "#9e69a5" },
+	[PAINT_WANTED] = { "wanted", "#f4b734", "#f3d649" },
+	[PAINT_STRANDED] = { "stranded", "#79390a", "#a15506" },
+	[PAINT_RESERVED] = { "reserved", "#3eb07f", "#5cd6b9" },
 	[PAINT_UNUSED] = { "unused", "#e1e6ed", "#2b333d" },
-	[PAINT_UNKNOWN] = { "unknown", "#cbc7a4", "#6c6262" },
-	[PAINT_PLANNED_DOWN] = { "planned", "#ad8bd8", "#9b6da8" },
-	[PAINT_DOWN] = { "down", "#d64339", "#e66655" },
+	[PAINT_UNKNOWN] = { "unknown", "#c2c7a9", "#6d5f65" },
+	[PAINT_PLANNED_DOWN] = { "planned", "#ac8ad9", "#9e69a5" },
+	[PAINT_DOWN] = { "down", "#d54133", "#e66551" },
 	[PAINT_TIME] = { "time", "#7d8b9d", "#8793a2" },
 	[PAINT_PALEST] = { "shade0", "#e3edfa", "#1d2a3b" },
 	{ "shade1", "#b9d4f5", "#223f63" },
@@ -233,7 +233,7 @@ void markup_add_entry(struct markup *markup, enum look look, enum paint paint, c
 {
 	markup_open(markup, look);
 	markup_add_swatch(markup, paint);
-	markup_add(markup, " <b>");
+	markup_add(markup, "&nbsp;<b>");
 	markup_add_text(markup, name);
 	markup_add(markup, "</b>");
 	markup_add_words(markup);

@@ -17,6 +17,13 @@ static const char *cluster_of(const struct report *report, size_t item)
 	return report->outages.items[item].cluster;
 }
 
+static void add_time(struct buffer *out, const struct report *report, int64_t instant)
+{
+	const struct time_text time = zone_format(report->zone, instant);
+
+	buffer_printf(out, "%.10s %.5s", time.text, time.text + sizeof("YYYY-MM-DD"));
+}
+
 static void add_field(struct buffer *out, const struct report *report, size_t item, size_t field)
 {
 	const struct outage *outage = &report->outages.items[item];
@@ -32,8 +39,7 @@ static void add_field(struct buffer *out, const struct report *report, size_t it
 						: "none given",
 			      outage->is_planned ? " (planned)" : "");
 	else
-		listing_add_time(out, report,
-				 field == FROM ? outage->window.since : outage->window.until);
+		add_time(out, report, field == FROM ? outage->window.since : outage->window.until);
 }
 
 static enum paint add_sentence(struct buffer *out, struct listing *listing,

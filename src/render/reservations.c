@@ -10,8 +10,7 @@ enum {
 	RESERVED,
 	USED,
 	OWNERS,
-	FROM,
-	UNTIL
+	WHEN
 };
 
 /* Each day of a DAILY reservation is one. */
@@ -28,14 +27,13 @@ static void add_field(struct buffer *out, const struct report *report, size_t it
 
 	if (field == NAME)
 		buffer_printf(out, "%s%s%s", *use->name ? use->name : "number ",
-			      *use->name ? "" : use->id, use->is_maintenance ? " (maint)" : "");
+			      *use->name ? "" : use->id, use->is_maintenance ? " (MAINT)" : "");
 	else if (field == OWNERS)
 		buffer_add_string(out, *use->owners ? use->owners : "-");
 	else if (field == RESERVED || field == USED)
 		cell_add_plain(out, cell_hours(field == USED ? use->used_s : use->reserved_s));
 	else
-		listing_add_time(out, report,
-				 field == FROM ? use->window.since : use->window.until);
+		date_add_window(out, report->zone, use->window, DATE_BRIEF);
 }
 
 /* A group's reservation names each of its members. */
@@ -56,10 +54,7 @@ static enum paint add_sentence(struct buffer *out, struct listing *listing,
 {
 	const struct reservation_use *use = &report->unused.reservations.items[item];
 
-	(void)listing;
-	buffer_add_string(out, ", ");
-	date_add_window(out, report->zone, use->window, DATE_BRIEF);
-	buffer_add_string(out, ": ");
+	buffer_printf(out, ", %s: ", listing_field(listing, item, WHEN));
 	cell_add_gpu_hours(out, use->reserved_s);
 	buffer_add_string(out, " reserved, ");
 	if (use->used_s)
@@ -71,14 +66,13 @@ static enum paint add_sentence(struct buffer *out, struct listing *listing,
 }
 
 static const struct listing_form form = {
-	"Reservations, emptiest first", "There was none.", MOST_ON_A_PAGE, "text and JSON list",
+	"Reservations, emptiest first", "There was none.", MOST_ON_A_PAGE, "-f text lists",
 	.fields = {
 		[NAME] = { "Name", .gives_way = true },
 		[RESERVED] = { "Reserved (h)", .is_number = true },
 		[USED] = { "Used (h)", .is_number = true },
 		[OWNERS] = { "Owners", .gives_way = true },
-		[FROM] = { .heading = "From" },
-		[UNTIL] = { .heading = "Until" },
+		[WHEN] = { .heading = "When" },
 	},
 	cluster_of, add_field, add_sentence,
 };

@@ -227,6 +227,15 @@ static void lay_out(struct table *table)
 	table->bar_width = room_for_bars(table);
 }
 
+static bool is_cause(const struct table *table, size_t lane)
+{
+	const struct column *columns = table->report->columns.items;
+
+	return lane < table->lanes.count &&
+	       columns[table->lanes.items[lane].column].topic == TOPIC_UNUSED &&
+	       !columns[table->lanes.items[lane].column].is_figure;
+}
+
 /* Each further block begins with the rows' names again, as far as half a line holds them. */
 static struct block block_from(const struct table *table, size_t first)
 {
@@ -240,6 +249,10 @@ static struct block block_from(const struct table *table, size_t first)
 	room -= width_of(table, 0, block.repeated);
 	while (block.end < table->lanes.count && width_of(table, first, block.end + 1) <= room)
 		block.end++;
+	/* The causes are read side by side, so they would rather begin a block than be parted. */
+	for (size_t end = block.end; end > first && is_cause(table, end); end--)
+		if (!is_cause(table, end - 1))
+			block.end = end;
 	return block;
 }
 

@@ -6,12 +6,17 @@ import re
 import shutil
 import subprocess
 
+from half_year import DAY, FEB, MAR
 from harness import ROOT
 from messages import Mail
 from replayed import ReplayedCase
+from sites import Job, Node, Reservation, Site
 
 WIDTHS = 375, 900, 1200
 PRICED = "--rates rates.csv --currency CHF"
+
+# No table of all these fits, even in small type.
+TOO_WIDE = "2025-03 --by account --show capacity,peak,wait,queue,failed,users,jobs --weights weights.csv " + PRICED
 
 # Each question, and the heading of the figure that must be in view.
 QUESTIONS = {
@@ -28,6 +33,10 @@ QUESTIONS = {
     "2025-03 --by account --show failed,wait --sort failed_gpu_hours": "Failed (h)",
     "2025-02 -g 8 -r long.txt --by run": "GPU-hours",
     "2025-Q1 --by weekday,hour": None,
+    "2025-03 --by account --show users,jobs --weights weights.csv": "GPU-hours",
+    "2025-02 -r site.txt --show unused": "Unused (h)",
+    "2025-02 -r site.txt --show unused --by week,node": "Unused (h)",
+    TOO_WIDE: "Cost",
 }
 
 MEASURE = """
@@ -44,6 +53,7 @@ onload = () => document.body.replaceChildren(JSON.stringify([...document.querySe
     unseen: all(".rows > * > tr > :first-child, .rows .main").filter(cell => cell.textContent && !isInView(cell)).length,
     unseenDetails: all("td.detail").filter(cell => cell.textContent && !isInView(cell)).length,
     stacked: all(".rows").some(table => getComputedStyle(table).display != "table"),
+    spills: all("p").filter(line => line.scrollWidth > line.clientWidth).length,
     overlaps: dates.filter((date, i) => i > 0 && dates[i - 1].right > date.left).length,
   };
 })));
@@ -73,6 +83,11 @@ class Layout(ReplayedCase):
         self.write("long.txt", "User|JobID|JobName|Start|End|AllocTRES\n" + "".join(
             "ann|%d|%s|2025-02-03T00:00:00|2025-02-04T00:00:00|gres/gpu=1\n" % row
             for row in enumerate(("finetune_" * 30, "train"), 1)))
+        self.write("weights.csv", "gpu_type,weight\nv100,3/7\n")
+        self.write("site.txt", Site(
+            FEB, MAR, [Node("n1", {"a100": 80}, away=[(FEB, FEB + DAY, "down")]), Node("n2", {"h100": 160})],
+            [Job(["n1"], FEB + 2 * DAY, FEB + 20 * DAY, {"a100": 30}, cpus=16, waited=DAY)],
+            [Reservation("1", ["n2"], FEB, MAR, 16, name="workshop_" * 30, owners="student," * 99 + "x" * 99)]).dump())
         cases, frames = [], []
         for question in QUESTIONS:
             mail = Mail(self.gpuacct(*question.split(), "-o", "page.html", "-e", "pi@example.org", "--dry-run").stdout)
@@ -83,8 +98,8 @@ class Layout(ReplayedCase):
         self.assertEqual(len(results), len(cases))
         for (question, kind, width), found in zip(cases, results):
             with self.subTest(question, kind=kind, width=width):
-                self.assertEqual((found["sideways"], found["unseen"], found["overlaps"]), (0, 0, 0))
+                self.assertEqual((found["sideways"], found["unseen"], found["overlaps"], found["spills"]), (0,) * 4)
                 self.assertIn(QUESTIONS[question], found["figures"] or [None])
-                self.assertFalse(found["stacked"] and width > 375)
+                self.assertFalse(found["stacked"] and width > 375 and question != TOO_WIDE)
                 if kind == "page":
                     self.assertEqual(found["unseenDetails"], 0)

@@ -2,7 +2,9 @@
 import shutil
 import subprocess
 
+from half_year import FEB, MAR
 from harness import DATA, Case
+from sites import Job, Node, Site
 from small_dumps import FEBRUARY, ODD_NAMES, odd_names, two_users
 
 MARCH = ("2025-03", "--tz", "Europe/Madrid", "-g", "28", "-r", DATA / "lab" / "epoch-2025-03.txt")
@@ -35,6 +37,14 @@ class Promtool(Case):
     def test_every_measure(self):
         samples = self.samples(*MARCH, "--show", "capacity,peak,wait,failed,shards", "--top", 3)
         self.assertEqual(samples['gpuacct_available_gpu_seconds{user="(others)"}'], 74894400)
+
+    def test_causes_weights_users_and_jobs(self):
+        site = Site(FEB, MAR, [Node("n1", {"a100": 4})], [Job(["n1"], FEB, FEB + 70, {"a100": 1}, cpus=16)])
+        samples = self.samples("2025-02", "-r", self.write("dump", site.dump()), "--show", "unused,users,jobs",
+                               "--weights", self.write("weights.csv", "weight\n1/7\n"))
+        self.assertEqual([samples['gpuacct_%s{gpu_type="a100"}' % name]
+                          for name in ("stranded_gpu_seconds", "weighted_gpu_seconds", "users", "median_run_seconds")],
+                         [210, 10, 1, 70])
 
     def test_charges_and_allowances(self):
         priced = FEBRUARY + ("-r", self.write("jobs.txt", two_users()),

@@ -49,6 +49,7 @@ class Reservation:
     gpus: Dict[str, int] = field(default_factory=dict)
     flags: str = ""
     name: str = "class"
+    owners: str = "ann"
 
 
 def tres(gpus, **others):
@@ -88,7 +89,7 @@ class Site:
         for row in self.reservations:
             yield (f"#reservation {row.since} {row.until} {taken} {self.cluster} {row.id} {word(row.name)} "
                    f"nodes={word(','.join(row.nodes))} tres={word(tres(row.gpus, cpu=row.cpus))} "
-                   f"flags={word(row.flags)} owners=ann")
+                   f"flags={word(row.flags)} owners={quote(row.owners)}")
 
     def row(self, number, job, taken):
         asked = tres(job.gpus, cpu=job.cpus, mem="%dM" % job.memory, **({"gres/shard": job.shards} if job.shards else {}))

@@ -14,6 +14,12 @@ enum {
 	STANDARD_COLUMN_COUNT
 };
 
+/* The first columns of TOPIC_CAPACITY. */
+enum {
+	CAPACITY_AVAILABLE_SECONDS,
+	CAPACITY_DOWN_SECONDS
+};
+
 /* The first columns of TOPIC_BUSY. */
 enum {
 	BUSY_SECONDS,

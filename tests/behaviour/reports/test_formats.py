@@ -1,18 +1,13 @@
 """What the formats look like from outside: to a parser, in a browser, on a terminal."""
-import contextlib
 import csv
-import fcntl
 import io
 import itertools
-import os
-import pty
 import re
-import struct
-import termios
 
 from harness import Case
 from messages import Page
 from small_dumps import FEBRUARY, ODD_NAMES, dump, odd_names, two_users
+from terminal import shown_on_terminal
 
 REPORT = FEBRUARY + ("-r", "jobs.txt")
 
@@ -66,18 +61,9 @@ class Terminal(Case):
         self.write("jobs.txt", two_users())
 
     def shown(self, columns=80, asked=TABLE, **env):
-        ours, theirs = pty.openpty()
-        self.addCleanup(os.close, ours)
-        with open(theirs, "wb") as terminal:
-            fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("4H", 24, columns, 0, 0))
-            self.gpuacct(*asked, stdout=terminal, env={"TERM": "xterm", "LANG": "C.UTF-8", **env})
-        text = b""
-        # A terminal that has been closed ends in an error.
-        with contextlib.suppress(OSError):
-            for chunk in iter(lambda: os.read(ours, 4096), b""):
-                text += chunk
-        self.assertIn(b"5.36%", text)
-        return text.decode()
+        text = shown_on_terminal(self, columns, *asked, **env)
+        self.assertIn("5.36%", text)
+        return text
 
     def test_a_pipe_gets_plain_text(self):
         text = self.gpuacct(*self.TABLE, env={"TERM": "xterm", "LANG": "C.UTF-8"}).stdout
