@@ -9,7 +9,8 @@ import io
 
 class Page(html.parser.HTMLParser):
     """.text is what a reader sees. Of the report's table, .headings has the headings and .rows the
-    text of each row, less its blanks, and .bill those of a bill. .bars has the height of each colour under each title."""
+    text of each row, less its blanks, and .bill those of a bill.
+    .bars has the height of each colour under each title."""
 
     def __init__(self, source):
         super().__init__()

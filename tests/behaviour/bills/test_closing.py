@@ -69,7 +69,8 @@ class Refusals(TwoAccounts):
 
     def test_hidden_jobs_even_if_allowed(self):
         self.gpuacct("2025-01", "-w", "dump")
-        self.write("dump", re.sub(r"(#source .*\n)", r"\1#warning private-data 1 0 x\n", (self.dir / "dump").read_text()))
+        text = (self.dir / "dump").read_text()
+        self.write("dump", re.sub(r"(#source .*\n)", r"\1#warning private-data 1 0 x\n", text))
         self.assertEqual(self.due(1, "-r", "dump")["bio"], "10.00 0.00 0.00 None")
         self.refuses("2025-01 --by account -r dump --allow private-data", "PrivateData")
 
@@ -142,7 +143,8 @@ class Faults(TwoAccounts):
         path = self.journal / "2025-01/month.txt"
         text = path.read_bytes().replace(b"journal 1", b"journal 2").rpartition(b"end|")[0]
         path.write_bytes(text + b"end|%d\n" % zlib.crc32(text))
-        self.assertNotIn("backup", self.refused("2025-01", *CLOSE, saying=["2025-01", "newer release", "upgrade"]).stderr)
+        said = self.refused("2025-01", *CLOSE, saying=["2025-01", "newer release", "upgrade"]).stderr
+        self.assertNotIn("backup", said)
 
     def test_a_read_error_is_not_taken_for_an_open_month(self):
         self.close(1)

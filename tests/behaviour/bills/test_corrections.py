@@ -172,7 +172,8 @@ class Corrections(BilledCase):
                 self.assertEqual(amounts(report["total"]), "30.00 -1.00 0.00 29.00")
                 self.assertEqual(sum(row["cost"] for row in report["rows"]), 30)
                 self.assertEqual([sum(row["cost"] for row in report["rows"])
-                                  for report in self.bills(1, "--each", "account", "--by", key, *question)], [20, 10, 0])
+                                  for report in self.bills(1, "--each", "account", "--by", key, *question)],
+                                 [20, 10, 0])
                 self.gpuacct("2025-01", "--show", "due", "--by", "account," + key, "-f", next(forms), *question)
                 self.gpuacct("2025-01", "--show", "due", "--each", "account", "--by", key, "-e", "a@example.org",
                              "--dry-run", *question)

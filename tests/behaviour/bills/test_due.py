@@ -109,8 +109,8 @@ music,0,0.00,0.00,0,0.00,7.50,0.00,7.50
         self.assertEqual(self.due(2, "--top", "1"),
                          {"physics": "1748.00 -50.00 -6.00 1692.00", "(others)": "10.00 7.50 0.00 17.50"})
         self.assertEqual(list(self.due(2, "--sort", "adjustment")), ["music", "bio", "physics"])
-        self.assertEqual([report["statement"]["name"] for report in self.bills(2, "--each", "account", "--over", "due=8")],
-                         ["physics", "bio"])
+        picked = self.bills(2, "--each", "account", "--over", "due=8")
+        self.assertEqual([report["statement"]["name"] for report in picked], ["physics", "bio"])
 
     def test_with_further_keys_only_a_payers_total_has_what_is_due(self):
         (report,) = self.bills(2, "--by", "account,user")
@@ -146,8 +146,9 @@ music,0,0.00,0.00,0,0.00,7.50,0.00,7.50
         self.assertNotRegex(mail.text + mail.page.text + mail.csv, r"music|secret|bio|7\.50")
         self.assertIn("Extra charge: =secret()", Mail((self.dir / "music@example.org").read_bytes()).text)
         (statement,) = self.bills(2, "--each", "account", "--where", "account=physics")
-        self.assertEqual([[str(value) for value in line.values()] for bill in statement["bills"] for line in bill["lines"]],
-                         [["2025-02", "adjustment", "-50.00", "<b>Outage</b>"], ["2025-01", "correction", "-6.00", "None"]])
+        (bill,) = statement["bills"]
+        self.assertEqual([tuple(line.values()) for line in bill["lines"]],
+                         [("2025-02", "adjustment", -50, "<b>Outage</b>"), ("2025-01", "correction", -6, None)])
 
     def test_an_open_month_says_so(self):
         for more, is_closed in ([], False), (["--close", "--dry-run"], True), (["--close"], True), ([], True):
