@@ -1,6 +1,7 @@
 #include "render/html_lead.h"
 
 #include "gpuacct/base/text.h"
+#include "render/bills.h"
 #include "render/cell.h"
 #include "render/chart.h"
 #include "render/dates.h"
@@ -24,7 +25,7 @@ static void add_title(struct markup *markup, const struct report *report)
 		markup_add_element(markup, LOOK_TITLE, report->wording.title);
 		lead_add_period(text, report);
 	} else {
-		buffer_add_string(text, "GPU usage, ");
+		buffer_add_string(text, bills_is_statement(report) ? "GPU bill, " : "GPU usage, ");
 		lead_add_period(text, report);
 		markup_add_worded(markup, LOOK_TITLE);
 	}
@@ -84,6 +85,9 @@ static void add_meaning(struct buffer *out, const struct report *report)
 	case LEAD_COST:
 		buffer_add_string(out, "is the cost of the time used");
 		break;
+	case LEAD_DUE:
+		bills_add_meaning(out, report);
+		return;
 	case LEAD_BUDGET:
 		add_budget_meaning(out, report);
 		break;
@@ -134,7 +138,7 @@ static void add_gauges(struct markup *markup, const struct report *report)
 		add_gauge(markup, report, "Spent", PAINT_USED, BUDGET_USED_PERCENT);
 		add_gauge(markup, report, "Time passed", PAINT_TIME, BUDGET_ELAPSED_PERCENT);
 		markup_close(markup, LOOK_GRID);
-	} else if (lead_has_capacity(report)) {
+	} else if (lead_has_capacity(report) && lead_of(report) != LEAD_DUE) {
 		chart_add_use_bar(markup, report);
 	}
 }
@@ -274,6 +278,7 @@ void html_add_lead(struct markup *markup, const struct report *report)
 {
 	add_title(markup, report);
 	add_headline(markup, report);
+	bills_add_html(markup, report, true);
 	add_gauges(markup, report);
 	add_facts(markup, report);
 }
