@@ -23,11 +23,15 @@ case "$*" in
 *config*) echo 'PrivateData = none'; echo 'PurgeJobAfter = NONE'; echo 'SLURM_VERSION = 24.11.5';;
 *event*) echo 'Cluster|NodeName|TimeStart|TimeEnd|StateRaw|TRES|Cluster Nodes|Reason'
          echo "big||$JOBS_SINCE|Unknown|0|gres/gpu:a100={gpus},gres/gpu={gpus}|gpu[000-{last}]|";;
+*reservation*) echo 'Cluster|ID|TimeStart|TimeEnd|TRES|Flags|NodeName|Assocs|Name'
+         echo "big|1|$JOBS_SINCE|4000000000|cpu=64|SPEC_NODES|gpu000||standing";;
 *) echo 'Cluster|Account|ParentName'; echo 'big|root|'; printf 'big|project%s|root\n' {projects};;
 esac
 """.format(gpus=NODES * GPUS, last=NODES - 1, projects=" ".join("%02d" % number for number in range(40)))
 SINFO = "#!/bin/sh\necho 'NODELIST|PARTITION|GRES'; printf 'gpu%%s|gpu|gpu:a100:%d\\n' %s\n" % (
     GPUS, " ".join("%03d" % node for node in range(NODES)))
+SCONTROL = "#!/bin/sh\nprintf 'NodeName=gpu%%s CfgTRES=cpu=64,mem=512G\\n' %s\n" % (
+    " ".join("%03d" % node for node in range(NODES)))
 
 
 class Site(NamedTuple):
@@ -115,7 +119,7 @@ def main() -> None:
     slurm = options.folder / "slurm"
     slurm.mkdir(parents=True)
     shutil.copy(options.sacct, slurm / "sacct")
-    for name, script in ("sacctmgr", SACCTMGR), ("sinfo", SINFO), ("squeue", "#!/bin/sh\n"):
+    for name, script in ("sacctmgr", SACCTMGR), ("sinfo", SINFO), ("scontrol", SCONTROL), ("squeue", "#!/bin/sh\n"):
         (slurm / name).write_text(script)
         (slurm / name).chmod(0o755)
     # On a quiet cluster, whatever grows with the number of entries shows most.

@@ -33,7 +33,7 @@ static void print_job(const char *mark, long number, long start, long end)
 	printf("COMPLETED%s1-00:00:00%s", mark, mark);
 	printf("%ld%s%ld%s", start - WAIT_S, mark, start - WAIT_S, mark);
 	printf("%ld%s%ld%s", start, mark, end, mark);
-	printf("%ld%sgpu%03ld%s%s%s", number + 1, mark, number % 128, mark, mark, mark);
+	printf("%ld%sgpu%03ld%s%s%s%s", number + 1, mark, number % 128, mark, mark, mark, mark);
 	printf("%s%s%s\n", tres, mark, tres);
 }
 
@@ -41,7 +41,7 @@ int main(int count, char **words)
 {
 	static const char header[] = "User JobID JobName Cluster Account Partition QOS State "
 				     "Timelimit Submit Eligible Start End JobIDRaw NodeList "
-				     "Reservation WCKey ReqTRES AllocTRES\n";
+				     "Reservation ReservationId WCKey ReqTRES AllocTRES\n";
 	const long first = setting("JOBS_SINCE") + WAIT_S, last = setting("JOBS_UNTIL");
 	const long step = setting("JOBS_STEP");
 	const char *mark = "|";

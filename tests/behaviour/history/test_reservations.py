@@ -5,7 +5,7 @@ import re
 from urllib.parse import unquote
 
 from harness import Case, codes, seconds_by
-from simulated_slurm import DAY, HOUR, Job, Reservation, SimulatedSlurm
+from simulated_slurm import DAY, HOUR, NODE_GPUS, Job, Reservation, SimulatedSlurm
 
 T0 = calendar.timegm((2025, 3, 3, 0, 0, 0))     # a Monday
 NO_SLURM = {"GPUACCT_SLURM_BIN": "/nonexistent"}
@@ -209,6 +209,10 @@ class Names(Site):
 
 
 class Archive(Site):
+    def causes(self, **options):
+        report = self.report("2025-W10", "--archive", "A", "--show", "unused", *self.now(), **options)
+        return report["total"]["reserved_gpu_seconds"], report["total"]["stranded_gpu_seconds"], codes(report)
+
     def test_a_row_is_followed_to_its_end_and_outlives_a_purge(self):
         self.reserve("long", 1, 17, planned_end=day(40))
         self.night(on=3)
@@ -273,8 +277,10 @@ class Archive(Site):
         old = self.kept("2025-W10")
         self.assertEqual((old.known, old.sizes, old.asleep), ([], {(None, None)}, []))
         self.assertIn("#lacks ReservationId", old.text)
+        self.assertEqual(self.causes(env=NO_SLURM), (None, None, ["causes-partial"]))
         asked = self.dump("2025-W10", "--archive", "A")
         self.night(on=32)
+        self.assertEqual(self.causes(env=NO_SLURM), (NODE_GPUS * DAY, 0, []))
         for kept in asked, self.kept("2025-W10"):
             self.assertEqual((kept.rows, kept.sizes), ([("class", day(1), day(2))], USUAL_SIZE))
             self.assertEqual(kept.asleep, [(day(3), day(4))])

@@ -13,7 +13,7 @@ import signal
 import time
 
 from harness import BUILD, SANITIZER_STATUS, Case, codes
-from simulated_slurm import DAY, HOUR, NEVER, NODE_GPUS, Job, SimulatedSlurm, overlap
+from simulated_slurm import DAY, HOUR, NEVER, NODE_GPUS, Job, Reservation, SimulatedSlurm, overlap
 
 WEEK = 7 * DAY
 MONTHS = [calendar.timegm((2025 + month // 12, month % 12 + 1, 1, 0, 0, 0)) for month in range(120)]
@@ -73,7 +73,7 @@ class Site(Case):
         self.doubted = set()    # where it may warn, with or without them
         self.blind = set()      # where it may lack jobs with no way to know
         self.has_news = self.is_reborn = False
-        self.saved, self.shown = [], {}
+        self.saved, self.shown, self.reservations = [], {}, []
 
     def begin(self, born):
         self.setUp()
@@ -105,6 +105,10 @@ class Site(Case):
             self.jobs.append(KeptJob(next(self.job_numbers), rng.choice(self.users),
                                      2 * rng.randint(1, 4) - self.is_reborn, submit,
                                      NEVER if rng.random() < 0.1 else start, start + length, limit))
+            if len(self.jobs) % 4 == 0:
+                self.reservations.append(Reservation(self.jobs[-1].number, "r%d" % len(self.jobs), "gpu3", submit,
+                                                     submit + length, planned_end=submit + length + limit))
+                slurm.reservations.append(self.reservations[-1])
             self.next_submit += rng.randrange(1, 20 * DAY if rng.random() < 0.03 else 4 * DAY)
         if slurm.purge_days:
             self.purge((slurm.now // DAY - slurm.purge_days) * DAY)
@@ -137,6 +141,9 @@ class Site(Case):
                 job.start, job.end = job.start if job.start < now else NEVER, now
                 job.versions = [(job.start, job.end)]
             job.is_gone = True
+        for row in self.reservations:
+            row.end = min(row.end, now)
+        self.slurm.reservations.clear()
         self.purge(now)
         self.is_reborn, self.job_numbers = True, itertools.count(1)
 
@@ -464,6 +471,20 @@ class Site(Case):
             self.tally["excused" if has_excuse else "exact"] += 1
         return figures
 
+    def judge_reservations(self, month):
+        """For the time that the archive claims to know, it has them all, and no others."""
+        env = {"FAULT_CLOCK": self.slurm.now, "GPUACCT_SLURM_BIN": "none"}
+        self.asking = "the reservations of " + label(month)
+        self.gpuacct(label(month), "--archive", "A", "-w", "month.txt", env=env)
+        notes = [line.split() for line in (self.dir / "month.txt").read_text().splitlines()]
+        (self.dir / "month.txt").unlink()
+        known = set().union(*(set(range(-(-int(note[1]) // HOUR), int(note[2]) // HOUR))
+                              for note in notes if note[0] == "#reservations")) & hours(*window(month)) - self.blind
+        kept = {note[6]: hours(int(note[1]), int(note[2])) & known for note in notes if note[0] == "#reservation"}
+        true = {row.name: hours(row.start, row.end) & known for row in self.reservations}
+        self.assertEqual([name for name in {**kept, **true} if kept.get(name, set()) != true.get(name, set())], [])
+        self.tally["reservations"] += any(kept.values())
+
     def check(self, fault={}):
         """All months together by each way. Then alone, the months that have changed, and one other."""
         months = self.months()
@@ -477,6 +498,7 @@ class Site(Case):
                 alone = self.judge(way, [month], fault)[month]
                 if way != "online":
                     self.assertEqual(alone, figures["offline"][month], "alone, it differs from within the year")
+        self.judge_reservations((changed or months)[0])
         self.shown = figures["offline"]
         self.assertEqual(self.slurm.surprises, [])
 
@@ -535,3 +557,4 @@ class TroubledSite(Lives, Case):
     def test_every_month_equals_the_history_or_warns(self):
         tally = self.live("1-2", is_healthy=False, steps=42)
         self.assertGreater(tally["exact"], tally["excused"])
+        self.assertGreater(tally["reservations"], 20)
