@@ -3,13 +3,14 @@
 
 DUCKDB ?= duckdb
 PANDAS_PYTHON ?= /usr/bin/python3
-BENCHES = files questions history night measures statements growth
+BENCHES = files questions history night measures statements growth unused
 
 BENCH_files = --duckdb $(DUCKDB) --pandas-python $(PANDAS_PYTHON) \
 	$(if $(OLD_SCRIPT),--old-script $(OLD_SCRIPT))
 BENCH_measures = $(if $(SMALL),--small)
 BENCH_questions = --duckdb $(DUCKDB) $(BENCH_measures)
 BENCH_history = $(BENCH_questions)
+BENCH_unused = $(BENCH_measures)
 BENCH_night = $(BUILD)/bench/sacct
 
 .PHONY: bench $(BENCHES:%=bench-%)
