@@ -229,7 +229,7 @@ class Sources(UnusedCase):
         for cells in report["rows"] + [report["total"]]:
             self.assertEqual(causes_of(cells), dict.fromkeys(EVERY_CAUSE))
             self.assertIsNone(cells["unused_gpu_seconds"])
-        self.assertEqual((codes(report), report["reservations"]), (["private-data"], []))
+        self.assertEqual((codes(report), report["reservations"]), (["private-data"], None))
 
     def test_unknown_time_is_not_spare(self):
         for arguments, warning in (["--until", "@%d" % at(12)], "coverage-gap"), (["--until", "@%d" % at(12), "--now",
