@@ -91,6 +91,15 @@ const char *label_shown(enum field label, const char *text)
 	return !*text && (label == FIELD_WCKEY || label == FIELD_RESERVATION) ? NO_NAME : text;
 }
 
+const char *run_label_shown(const struct run_set *set, const struct run *run, enum field label)
+{
+	const char *text = run_label(set, run, label);
+
+	if (label == FIELD_RESERVATION && !*text)
+		text = run_label(set, run, FIELD_RESERVATION_ID);
+	return label_shown(label, text);
+}
+
 const struct rule *price_first_rate(const struct rules *rates, const struct rule *last)
 {
 	const struct rule *first = last;
@@ -313,6 +322,7 @@ void rules_release(struct rules *rules)
 	free(rules->rules.items);
 	free(rules->shapes.items);
 	free(rules->changes.items);
+	buffer_release(&rules->text);
 	*rules = (struct rules){ 0 };
 }
 
@@ -324,4 +334,5 @@ void tables_release(struct tables *tables)
 	rules_release(&tables->budgets);
 	rules_release(&tables->capacity);
 	rules_release(&tables->contacts);
+	rules_release(&tables->adjustments);
 }
