@@ -78,6 +78,7 @@ static void set_sums(struct site *site, struct bank *bank, struct bank_sums sums
 	struct stock *stock = &site->stocks.items[bank->stock];
 	struct lot *old = &site->lots.items[bank->sums.lot], *lot = &site->lots.items[sums.lot];
 
+	stock->has_changed = true;
 	stock->room += bank->sums.claimed - sums.claimed;
 	stock->down += bank->sums.down - sums.down;
 	stock->over += sums.over - bank->sums.over;

@@ -38,6 +38,7 @@ void lot_set(struct site *site, struct lot *lot, const int64_t gpus[STATE_COUNT]
 
 	if (memcmp(lot->gpus, gpus, sizeof(lot->gpus)) == 0)
 		return;
+	site_change_pool(site, lot->pool);
 	advance_pool(pool, now);
 	advance_lot(lot, pool, now);
 	for (size_t state = 0; state < STATE_COUNT; state++) {

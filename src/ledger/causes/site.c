@@ -145,4 +145,5 @@ void site_release(struct site *site)
 	free(site->lots.items);
 	free(site->spans.items);
 	free(site->bookings.items);
+	free(site->changed_pools.items);
 }

@@ -45,6 +45,7 @@ struct pool {
 
 	int64_t gpus[STATE_COUNT];
 	int64_t over, unplaced; /* held on hosts that have no room for them */
+	bool has_changed;
 	int64_t cuts[CUT_COUNT], next_cuts[CUT_COUNT], since;
 	int64_t cut_s[CUT_COUNT];
 	double rates[CUT_COUNT]; /* for how long one GPU in the state has been cut */
@@ -57,6 +58,7 @@ struct stock {
 	/* The cluster's GPUs, and those of them that are down, less what the hosts account for. */
 	int64_t room, down;
 	int64_t over; /* of its pools */
+	bool has_changed, had_over, had_surplus;
 };
 
 /* What a bank adds to the sums of its pool and its stock. */
@@ -119,6 +121,7 @@ struct site {
 	MAP(struct host) hosts;	   /* by name */
 	VECTOR(struct site_span) spans;
 	VECTOR(struct booking) bookings;
+	VECTOR(uint32_t) changed_pools; /* at this instant */
 };
 
 /* `cluster` is a number in the capacity's names. */
@@ -129,6 +132,13 @@ void site_release(struct site *site);
 uint32_t site_stock(struct site *site, struct span type);
 uint32_t site_host(struct site *site, struct span name);
 uint32_t host_bank(struct host *host, uint32_t stock);
+
+static inline void site_change_pool(struct site *site, uint32_t pool)
+{
+	if (!site->pools.items[pool].has_changed)
+		*VECTOR_PUSH(&site->changed_pools) = pool;
+	site->pools.items[pool].has_changed = true;
+}
 
 /* One of its spans at an instant, or else the nearest. NULL if the capacity does not list it. */
 const struct capacity_span *host_span_at(const struct host *host, int64_t instant);

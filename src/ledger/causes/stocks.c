@@ -33,12 +33,24 @@ static int64_t place_overflow(const struct stock *stock, struct pool *pools)
 	return room;
 }
 
-static void fill_rest(struct site *site, const struct stock *stock, unsigned known, int64_t now)
+static void fill_rest(struct site *site, struct stock *stock, unsigned known, int64_t now)
 {
 	struct pool *pools = &site->pools.items[stock->first_pool];
-	const int64_t room = stock->over ? place_overflow(stock, pools) : stock->room;
-	int64_t gpus[STATE_COUNT] = { 0 };
+	int64_t room = stock->room, gpus[STATE_COUNT] = { 0 };
 
+	for (uint32_t i = 0; (stock->over || stock->had_over) && i < stock->pool_count; i++) {
+		memset(pools[i].next_cuts, 0, sizeof(pools[i].next_cuts));
+		site_change_pool(site, stock->first_pool + i);
+	}
+	if (stock->over)
+		room = place_overflow(stock, pools);
+	stock->had_over = stock->over;
+	stock->has_changed = false;
+	if (stock->had_surplus) {
+		memset(site->pools.items[stock->rest].next_cuts, 0, sizeof(pools->next_cuts));
+		site_change_pool(site, stock->rest);
+	}
+	stock->had_surplus = room < 0;
 	if (room > 0 && stock->down > 0 && (known & BIT(CAUSE_OUTAGE)))
 		gpus[CAUSE_OUTAGE] = LESSER(room, stock->down);
 	gpus[STATE_FREE] = GREATER(room, 0) - gpus[CAUSE_OUTAGE];
@@ -52,6 +64,7 @@ static void cut_surplus(struct site *site, const struct stock *stock)
 	int64_t *cuts = site->pools.items[stock->rest].next_cuts;
 	int64_t unused[STATE_COUNT] = { 0 }, wanted = 0, surplus = -stock->room;
 
+	site_change_pool(site, stock->rest);
 	for (uint32_t i = 0; i < stock->pool_count; i++) {
 		const struct pool *pool = &site->pools.items[stock->first_pool + i];
 
@@ -66,15 +79,24 @@ static void cut_surplus(struct site *site, const struct stock *stock)
 
 void stocks_settle(struct site *site, struct demands *demands, unsigned known, int64_t now)
 {
-	VECTOR_EACH(pool, &site->pools)
-		memset(pool->next_cuts, 0, sizeof(pool->next_cuts));
 	VECTOR_EACH(stock, &site->stocks)
-		if (stock->is_listed)
+		if (stock->has_changed && stock->is_listed)
 			fill_rest(site, stock, known, now);
-	demands_match(demands, site);
+	/* Claims that move add pools to the list, whose free GPUs have not changed. */
+	for (size_t i = 0, count = site->changed_pools.count; i < count; i++) {
+		const struct pool *pool = &site->pools.items[site->changed_pools.items[i]];
+
+		demands_supply(demands, site->changed_pools.items[i],
+			       GREATER(pool->gpus[STATE_FREE] - pool->next_cuts[STATE_FREE], 0));
+	}
+	VECTOR_EACH(pool, &site->changed_pools)
+		site->pools.items[*pool].next_cuts[CUT_WANTED] = demands->pools[*pool].taken;
 	VECTOR_EACH(stock, &site->stocks)
-		if (stock->is_listed && stock->room < 0)
+		if (stock->had_surplus)
 			cut_surplus(site, stock);
-	VECTOR_EACH(pool, &site->pools)
-		pool_take_next_cuts(pool, now);
+	VECTOR_EACH(pool, &site->changed_pools) {
+		pool_take_next_cuts(&site->pools.items[*pool], now);
+		site->pools.items[*pool].has_changed = false;
+	}
+	site->changed_pools.count = 0;
 }

@@ -58,7 +58,7 @@ void timeline_add_booking(struct timeline *timeline, struct window window, struc
 
 void timeline_begin(struct timeline *timeline)
 {
-	const struct site *site = timeline->site;
+	struct site *site = timeline->site;
 
 	for (size_t i = 0; i < site->spans.count; i++)
 		add_turns(timeline, site->spans.items[i].span->window, TURN_SPAN, i);
@@ -125,6 +125,7 @@ static void turn_span(struct timeline *timeline, const struct site_span *own, in
 	struct bank *bank;
 
 	if (!span->node) {
+		stock->has_changed = true;
 		*(is_presence ? &stock->room : &stock->down) += sign * span->gpus;
 		return;
 	}
