@@ -6,6 +6,7 @@ from fractions import Fraction
 
 from half_year import APR, DAY, HOUR, MAR, dump
 from harness import Case, codes
+from sites import Job, Node, Site
 
 HEADER = "JobID|User|Account|Partition|State|Submit|Start|End|NodeList|AllocTRES\n"
 SLICED = "n1 gpu:a100:1\nn2 gpu:1g.10gb:7\n"
@@ -43,6 +44,16 @@ class Weights(Counted):
         report = self.weighted(self.BUSY_A100, "--by", "gpu-type")
         self.assertEqual((columns(report, *self.NAMES), codes(report)), ([(24, 100), (0, 0), (24, 50)], []))
         self.assertEqual(report["total"]["used_percent"], 12.5)
+
+    def test_a_node_or_a_partition_is_set_against_its_own_types(self):
+        nodes = [Node("n1", {"a100": 1, "1g.10gb": 7}, "gpu,short"), Node("n2", {"a100": 2})]
+        job = Job(["n1", "n2"], MAR, MAR + DAY, {"a100": 3}), Job(["n1"], MAR, MAR + DAY // 2, {"1g.10gb": 7}, "short")
+        self.write("dump", Site(MAR, MAR + DAY, nodes, job).dump())
+        for more, wanted in (("--by node", [(36, 75, 2), (48, 100, 1), (84, 87.5, 2)]),
+                             ("--by partition", [(12, 25, 1), (72, 75, 1), (84, 87.5, 2)]),
+                             ("-p short", [(12, 25, 1)] * 2), ("--where node=n1", [(36, 75, 2)] * 2)):
+            report = self.report("2025-03-01", "-r", "dump", "--weights", "weights", "--show", "jobs", *more.split())
+            self.assertEqual((columns(report, *self.NAMES, "started_jobs"), codes(report)), (wanted, []), more)
 
     def test_seven_sevenths_are_one_to_the_last_bit(self):
         """18 seconds are 0.005 hours, where rounding tells a hair under from a hair over."""
@@ -122,6 +133,11 @@ class Jobs(Counted):
         self.assertEqual(self.jobs(rows, "--by", "size"), [(0, None), (1, 500), (1, 500)])
         at_once = [row(1, "ann", 10, 10, "gres/gpu=4", "RESIZING", 0), row(1, "ann", 10, 510, "gres/gpu=2", submit=10)]
         self.assertEqual(self.jobs(at_once), [(1, 500)] * 2)
+
+    def test_a_size_after_the_period_still_lengthens_it(self):
+        rows = [row(1, "ann", DAY - 5, 3 * DAY, "gres/gpu=4", "RESIZING"),
+                row(1, "ann", DAY - 5, 4 * DAY, "gres/gpu=2", submit=3 * DAY)]
+        self.assertEqual(self.jobs(rows), [(1, 3 * DAY + 5)] * 2)
 
     def test_each_attempt_of_a_requeued_job_begins(self):
         self.assertEqual(self.jobs([row(1, "ann", 0, 10, state="REQUEUED"), row(1, "ann", 50, 71)]), [(2, 15)] * 2)
