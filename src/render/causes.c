@@ -2,6 +2,7 @@
 
 #include "gpuacct/base/text.h"
 #include "render/cell.h"
+#include "render/columns.h"
 
 const struct cause_look cause_looks[CAUSE_COUNT] = {
 	[CAUSE_OUTAGE] = { "outage", "on a node that was down, drained or under maintenance",
@@ -21,6 +22,31 @@ static const char estimates[] =
 static bool is_known(const struct report *report, enum cause cause)
 {
 	return report->unused.known & BIT(cause);
+}
+
+/* Where no place has over half, the rows may still tell which has the most. Not of equals. */
+static void add_leading_row(struct buffer *out, const struct report *report)
+{
+	const enum cause cause = report->unused.largest;
+	const struct column *key = report->columns.items;
+	const char *name = NULL;
+	int64_t most_s = 0;
+
+	for (size_t row = 0; row < report->row_count; row++) {
+		const struct cell *cells = report_row(report, row);
+		const int64_t seconds = column_cell(report, cells, TOPIC_UNUSED, 1 + cause).integer;
+
+		if (seconds >= most_s)
+			name = seconds > most_s ? cells->text : NULL;
+		most_s = GREATER(most_s, seconds);
+	}
+	if (!name || key->time || report->key_count > 1 || report->row_count < 2 ||
+	    report->has_others)
+		return;
+	buffer_printf(out, " %s ", key->heading);
+	text_add_start(out, span_of(name), MAIL_LONGEST_NAME);
+	buffer_printf(out, " had the most of that (%.0f%%).",
+		      cell_percent(most_s, report->unused.seconds[cause]).real);
 }
 
 static void add_largest(struct buffer *out, const struct report *report)
@@ -45,6 +71,8 @@ static void add_largest(struct buffer *out, const struct report *report)
 		text_add_start(out, span_of(unused->where), MAIL_LONGEST_PHRASE);
 	}
 	buffer_add_byte(out, '.');
+	if (!unused->where)
+		add_leading_row(out, report);
 }
 
 static void add_meaning(struct buffer *out, const struct report *report, enum cause cause)

@@ -17,6 +17,8 @@ PRICED = "--rates rates.csv --currency CHF"
 
 # No table of all these fits, even in small type.
 TOO_WIDE = "2025-03 --by account --show capacity,peak,wait,queue,failed,users,jobs --weights weights.csv " + PRICED
+ALL_OF_IT = "2025-03 --config examples/sample.conf --show unused,busy"
+STACKED = (TOO_WIDE, 900), (TOO_WIDE, 1200), (ALL_OF_IT, 900)
 
 # Each question, and the heading of the figure that must be in view.
 QUESTIONS = {
@@ -37,6 +39,7 @@ QUESTIONS = {
     "2025-02 -r site.txt --show unused": "Unused (h)",
     "2025-02 -r site.txt --show unused --by week,node": "Unused (h)",
     TOO_WIDE: "Cost",
+    ALL_OF_IT: "Unused (h)",
 }
 
 MEASURE = """
@@ -109,6 +112,7 @@ class Layout(ReplayedCase):
             FEB, MAR, [Node("n1", {"a100": 80}, away=[(FEB, FEB + DAY, "down")]), Node("n2", {"h100": 160})],
             [Job(["n1"], FEB + 2 * DAY, FEB + 20 * DAY, {"a100": 30}, cpus=16, waited=DAY)],
             [Reservation("1", ["n2"], FEB, MAR, 16, name="workshop_" * 30, owners="student," * 99 + "x" * 99)]).dump())
+        (self.dir / "examples").symlink_to(ROOT / "man" / "examples")
         cases, frames = [], []
         for question in QUESTIONS:
             mail = Mail(self.gpuacct(*question.split(), "-o", "page.html", "-e", "pi@example.org", "--dry-run").stdout)
@@ -121,6 +125,6 @@ class Layout(ReplayedCase):
             with self.subTest(question, kind=kind, width=width):
                 self.assertEqual((found["sideways"], found["unseen"], found["overlaps"], found["spills"]), (0,) * 4)
                 self.assertIn(QUESTIONS[question], found["figures"] or [None])
-                self.assertFalse(found["stacked"] and width > 375 and question != TOO_WIDE)
+                self.assertFalse(found["stacked"] and width > 375 and (question, width) not in STACKED)
                 if kind == "page":
                     self.assertEqual(found["unseenDetails"], 0)
