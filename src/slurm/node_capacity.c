@@ -73,6 +73,7 @@ static void add_presence(struct builder *builder, const struct member *member, s
 	holding_of(member->gpus, &holding);
 	if (!capacity_span_is_detail(&span) || window_length(window) == 0)
 		return;
+	span.shards = (uint32_t)LESSER(holding_total(&holding, RESOURCE_SHARD), UINT32_MAX);
 	if (holding_total(&holding, RESOURCE_GPU) == 0 && member->partitions)
 		add_mark(builder, SPAN_PRESENT, ALL_TIME, 0, member->partitions);
 	for (size_t i = 0; i < holding.count; i++) {

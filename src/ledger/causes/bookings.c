@@ -177,12 +177,19 @@ int bookings_add(struct timeline *timeline, const struct tally *tally, const cha
 
 void bookings_close(struct site *site, struct reservation_uses *uses, int64_t now)
 {
-	VECTOR_EACH(booking, &site->bookings) {
+	size_t kept = 0;
+
+	VECTOR_EACH(number, &site->open_bookings) {
+		struct booking *booking = &site->bookings.items[*number];
+
 		booking_set(booking, booking->reserved, booking->used, now);
 		if (uses) {
 			uses->all.items[booking->use].reserved_s += booking->reserved_s;
 			uses->all.items[booking->use].used_s += booking->used_s;
 		}
 		booking->reserved_s = booking->used_s = 0;
+		if (!booking->has_ended)
+			site->open_bookings.items[kept++] = *number;
 	}
+	site->open_bookings.count = kept;
 }

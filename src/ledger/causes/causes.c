@@ -185,7 +185,7 @@ int causes_count(struct causes *causes, const struct tally *tally,
 		warnings_add(&causes->doubts, WARNING_CAUSES_PARTIAL, 1,
 			     "%.2f unused GPU-hours were on nodes that are not known",
 			     cell_hours(counter.nodeless_s).real);
-	causes->doubts.of[WARNING_QUEUE_PARTIAL] = counter.all.doubts.of[WARNING_QUEUE_PARTIAL];
+	warnings_merge(&causes->doubts, &counter.all.doubts);
 	return 0;
 }
 

@@ -3,12 +3,18 @@
 #include "gpuacct/slurm/resources.h"
 
 /* More than any job has, and little enough that no sum of them overflows. */
-#define MOST_OF_A_JOB (UINT64_C(1) << 56)
+#define MOST_OF_A_JOB (UINT64_C(1) << 60)
 #define MOST_OF_A_HOST (INT64_C(1) << 40)
 
 /* What is worked out once for each AllocTRES. */
 struct job_size {
 	int64_t cpus, memory;
+};
+
+/* And for each combination of labels. */
+struct job_kind {
+	uint32_t partitions, reservation;
+	bool is_of_site, may_claim;
 };
 
 /* Numbers are from 1, and 0 until they are looked up. */
@@ -18,6 +24,7 @@ struct job_placer {
 	const struct run_set *set;
 	struct node_dealer dealer;
 	struct job_size *sizes; /* by allocation */
+	struct job_kind *kinds; /* by labels */
 	uint32_t *stocks;	/* by type */
 	uint32_t *lone_hosts;	/* by host list, if that has one name */
 	uint32_t *demands;	/* by partition and type */
@@ -33,6 +40,7 @@ static void job_placer_release(struct job_placer *placer)
 {
 	node_dealer_release(&placer->dealer);
 	free(placer->sizes);
+	free(placer->kinds);
 	free(placer->stocks);
 	free(placer->lone_hosts);
 	free(placer->demands);
@@ -60,7 +68,7 @@ static void look_up_tables(struct job_placer *placer)
 		const struct span tres = intern_span(&set->allocations.keys, id);
 
 		placer->sizes[id] =
-			(struct job_size){ amount_of(tres, "cpu"), amount_of(tres, "mem") };
+			(struct job_size){ amount_of(tres, "cpu"), amount_of(tres, "mem") / 1024 };
 	}
 	placer->stocks = memory_zeroed(types, sizeof(*placer->stocks));
 	for (uint32_t id = 0; id < types; id++)
@@ -91,7 +99,7 @@ static void add_load(struct job_placer *placer, const struct run *run, uint32_t 
 		memcpy(load.count, share->count, sizeof(load.count));
 	if (load.count[RESOURCE_GPU]) {
 		load.bank = host_bank(host, stock_held(placer, share));
-		load.id = run_set_labels(placer->set, run->labels)->of[FIELD_RESERVATION_ID];
+		load.id = placer->kinds[run->labels].reservation;
 	}
 	if (load.count[RESOURCE_GPU] || host->spans.count)
 		timeline_add_load(placer->timeline, run_window(run), number, load);
@@ -192,7 +200,7 @@ static void add_wait(struct job_placer *placer, const struct run *run, int64_t j
 {
 	const struct run_set *set = placer->set;
 	const struct allocation *allocation = run_allocation(set, run);
-	const uint32_t partitions = run_set_labels(set, run->labels)->of[FIELD_PARTITION];
+	const uint32_t partitions = placer->kinds[run->labels].partitions;
 
 	for (uint32_t i = 0; i < allocation->share_count && jobs; i++) {
 		const struct share *share = &set->shares.items[allocation->first_share + i];
@@ -212,13 +220,29 @@ static void add_wait(struct job_placer *placer, const struct run *run, int64_t j
 	}
 }
 
+static void look_up_kinds(struct job_placer *placer, const struct tally *all, const char *cluster)
+{
+	const struct run_set *set = placer->set;
+
+	placer->kinds = memory_zeroed((size_t)set->labels.count + 1, sizeof(*placer->kinds));
+	for (uint32_t id = 0; id <= set->labels.count; id++) {
+		const uint32_t *of = run_set_labels(set, id)->of;
+		const struct span own = intern_span(&set->values[FIELD_CLUSTER], of[FIELD_CLUSTER]);
+
+		placer->kinds[id] = (struct job_kind){
+			of[FIELD_PARTITION],
+			of[FIELD_RESERVATION_ID],
+			all->selection.labels[id] && (!cluster || span_is_any_case(own, cluster)),
+			!of[FIELD_RESERVATION_ID] && !of[FIELD_RESERVATION],
+		};
+	}
+}
+
 int jobs_add(struct timeline *timeline, struct tally *all, const char *cluster, struct waits *waits,
 	     struct error *err)
 {
 	const struct run_set *set = &all->data->runs;
-	const struct intern *clusters = &set->values[FIELD_CLUSTER];
 	const struct window window = timeline->sweep.window;
-	OWNED bool *is_own = memory_zeroed((size_t)clusters->count + 1, sizeof(bool));
 	SCOPED(job_placer) placer = { timeline, timeline->site, set,
 				      .dealer = { all->request.nodes, set,
 						  .texts = all->request.texts } };
@@ -226,17 +250,21 @@ int jobs_add(struct timeline *timeline, struct tally *all, const char *cluster, 
 	if (placer.site->stocks.count == 0)
 		return 0;
 	look_up_tables(&placer);
-	for (uint32_t id = 0; id <= clusters->count; id++)
-		is_own[id] = !cluster || span_is_any_case(intern_span(clusters, id), cluster);
+	look_up_kinds(&placer, all, cluster);
 	VECTOR_EACH(run, &set->runs) {
-		const struct labels *labels = run_set_labels(set, run->labels);
+		const struct job_kind *kind = &placer.kinds[run->labels];
 
-		if (!all->selection.labels[run->labels] || !is_own[labels->of[FIELD_CLUSTER]])
+		if (!kind->is_of_site)
 			continue;
-		if (windows_meet(run_window(run), window) && add_run(&placer, run, err) < 0)
-			return -1;
-		if (waits && !labels->of[FIELD_RESERVATION_ID] && !labels->of[FIELD_RESERVATION])
+		if (waits && kind->may_claim && run_allocation(set, run)->gpus)
 			add_wait(&placer, run, waits_count_jobs(waits, run));
+		if (!windows_meet(run_window(run), window))
+			continue;
+		if (add_run(&placer, run, err) < 0)
+			return -1;
+		if (run_allocation(set, run)->gpus && !placer.sizes[run->allocation].cpus)
+			warnings_add(&all->doubts, WARNING_CAUSES_PARTIAL, 1,
+				     "some jobs do not show their CPUs");
 	}
 	return 0;
 }

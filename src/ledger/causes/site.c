@@ -145,5 +145,6 @@ void site_release(struct site *site)
 	free(site->lots.items);
 	free(site->spans.items);
 	free(site->bookings.items);
+	free(site->open_bookings.items);
 	free(site->changed_pools.items);
 }

@@ -94,9 +94,10 @@ struct booking {
 
 	int64_t reserved, used, since; /* in scope */
 	int64_t reserved_s, used_s;
+	bool has_ended;
 };
 
-/* CPUs and memory are as tres_amount() measures them. */
+/* CPUs are in thousandths, and memory in those of a MiB. */
 struct host {
 	VECTOR(struct bank) banks;
 	int64_t cpus, memory, shards; /* 0 if not known */
@@ -121,6 +122,7 @@ struct site {
 	MAP(struct host) hosts;	   /* by name */
 	VECTOR(struct site_span) spans;
 	VECTOR(struct booking) bookings;
+	VECTOR(uint32_t) open_bookings; /* those that have stood in this slot of time */
 	VECTOR(uint32_t) changed_pools; /* at this instant */
 };
 
@@ -146,8 +148,8 @@ const struct capacity_span *host_span_at(const struct host *host, int64_t instan
 /* The next part of `amount`, for weights that have added up to `so_far` of `sum`. */
 static inline int64_t part_by_weight(int64_t amount, int64_t so_far, int64_t weight, int64_t sum)
 {
-	__extension__ const __int128 whole = amount;
+	const wide_number whole = (uint64_t)amount, divisor = (uint64_t)sum;
 
-	return (int64_t)((whole * (so_far + weight) + sum - 1) / sum -
-			 (whole * so_far + sum - 1) / sum);
+	return (int64_t)((whole * (uint64_t)(so_far + weight) + divisor - 1) / divisor -
+			 (whole * (uint64_t)so_far + divisor - 1) / divisor);
 }

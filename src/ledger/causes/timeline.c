@@ -12,8 +12,6 @@ enum {
 	TURN_KIND_COUNT
 };
 
-#define ONE_MIB (1024 * (int64_t)TRES_ONE)
-
 struct host_load {
 	uint32_t host, load;
 };
@@ -109,8 +107,11 @@ static void turn_booking(struct timeline *timeline, uint32_t number, int sign, i
 	struct host *host = change_host(timeline, booking->host);
 
 	booking_set(booking, 0, 0, now);
-	if (sign > 0)
+	booking->has_ended = sign < 0;
+	if (sign > 0) {
 		*VECTOR_PUSH(&host->bookings) = number;
+		*VECTOR_PUSH(&timeline->site->open_bookings) = number;
+	}
 	for (size_t i = 0; sign < 0 && i < host->bookings.count; i++)
 		if (host->bookings.items[i] == number)
 			host->bookings.items[i] = host->bookings.items[--host->bookings.count];
@@ -136,7 +137,7 @@ static void turn_span(struct timeline *timeline, const struct site_span *own, in
 		return;
 	bank->lot = own->lot;
 	host->cpus = span->cpus * (int64_t)TRES_ONE;
-	host->memory = span->memory_mb * ONE_MIB;
+	host->memory = span->memory_mb * (int64_t)TRES_ONE;
 	host->shards = span->shards;
 }
 

@@ -10,6 +10,21 @@ struct row_times {
 	MAP(struct windows) by_labels; /* the time that is counted, by the cells of the time keys */
 };
 
+static void take_labels(const struct tally *tally, const struct step *step, const char **labels)
+{
+	VECTOR_EACH(key, &tally->request.keys)
+		if ((*key)->is_time)
+			labels[(*key)->unit] = step->labels[(*key)->unit];
+}
+
+const struct windows *row_times_at(const struct row_times *times, const struct step *step)
+{
+	const char *labels[TIME_UNIT_COUNT] = { 0 };
+
+	take_labels(times->tally, step, labels);
+	return MAP_FIND(&times->by_labels, BYTES_OF(labels));
+}
+
 static int prepare(const struct counted *counted, void **state, struct error *err)
 {
 	struct row_times *times = *state = memory_zeroed(1, sizeof(*times));
@@ -18,9 +33,7 @@ static int prepare(const struct counted *counted, void **state, struct error *er
 	(void)err;
 	*times = (struct row_times){ counted->tally, .available = counted->available };
 	VECTOR_EACH(step, &times->tally->steps) {
-		VECTOR_EACH(key, &times->tally->request.keys)
-			if ((*key)->is_time)
-				labels[(*key)->unit] = step->labels[(*key)->unit];
+		take_labels(times->tally, step, labels);
 		if (step->is_counted)
 			windows_append(MAP_ADD(&times->by_labels, BYTES_OF(labels), NULL),
 				       step->window);

@@ -12,4 +12,7 @@ struct row_capacity {
 /* The state that capacity_measure prepares. */
 struct row_times;
 
+/* What the extent of a step's rows has for its times, if the step is counted. */
+const struct windows *row_times_at(const struct row_times *times, const struct step *step);
+
 struct row_capacity capacity_of_row(const struct row_times *times, const struct row *row);

@@ -1,5 +1,6 @@
 /* Each row's unused GPU time, by its causes. */
 #include "ledger/causes/largest.h"
+#include "ledger/measures/capacity.h"
 #include "ledger/measures/measure.h"
 
 struct cause_sum {
@@ -10,21 +11,19 @@ struct cause_sum {
 /* A part is in the rows of each of its partitions. */
 struct part_groups {
 	bool is_placed;
-	VECTOR(uint32_t) groups;
+	VECTOR(const struct span_group *) groups;
 };
 
 struct unused {
 	const struct tally *tally;
 	const struct available *available;
+	void *times;		 /* capacity_measure's state */
+	const struct step *step; /* the last that was met */
+	const struct windows *step_times;
 	struct causes causes;
-	unsigned splits;
 
-	/* A row has a group, for the names in its keys, and a time, for the others. */
-	struct intern groups, times;
-	uint32_t *step_times;
-	VECTOR(struct cause_sum) sums; /* by group, then time */
-	bool has_shared_gpus;	       /* some are in several groups */
-
+	MAP(struct cause_sum) sums; /* by a row's group and times, as its capacity has them */
+	bool has_shared_gpus;	    /* some are in several groups */
 	VECTOR(struct part_sum) parts;
 	VECTOR(struct part_groups) part_groups;
 	VECTOR(struct cause_sum) trend;
@@ -43,58 +42,41 @@ static void add_sum(struct cause_sum *sum, const int64_t seconds[CAUSE_COUNT])
 		sum->seconds[cause] += seconds[cause];
 }
 
-/* Capacity may spell a name in another case than the jobs do. */
-static void name_group(const struct unused *unused, const struct span names[SPLIT_COUNT],
-		       struct buffer *out)
-{
-	for (size_t i = 0; i < SPLIT_COUNT; i++) {
-		OWNED char *lower =
-			span_copy_lower(names[i].len ? names[i] : span_of(UNKNOWN_NAME));
-
-		if (unused->splits & BIT(i))
-			buffer_add_string(out, lower);
-		buffer_add_byte(out, '\0');
-	}
-}
-
 static void place_part(struct unused *unused, const struct cause_part *part,
 		       struct part_groups *own)
 {
-	struct span names[SPLIT_COUNT], rest = span_of(part->names[FACET_PARTITION]);
+	const unsigned splits = unused->available->splits & unused->available->resolved.facets;
+	struct span rest = span_of(part->names[FACET_PARTITION]), name;
 
 	own->is_placed = true;
-	if (!part->names[FACET_COUNT] && (unused->splits & DETAIL_FACETS))
+	if (!part->names[FACET_COUNT] && (splits & DETAIL_FACETS))
 		return;
-	for (size_t i = 0; i < SPLIT_COUNT; i++)
-		names[i] = span_of(part->names[i] ? part->names[i] : "");
-	while (span_split(&rest, ',', &names[FACET_PARTITION])) {
-		SCOPED(buffer) name = { 0 };
-		uint32_t group;
-		bool is_new = true;
+	while (span_split(&rest, ',', &name)) {
+		OWNED char *partition = span_copy_lower(name);
+		const struct span_group *group;
+		struct extent extent = { 0 };
 
-		name_group(unused, names, &name);
-		group = intern_add(&unused->groups, buffer_span(&name));
+		for (size_t i = 0; i < SPLIT_COUNT; i++)
+			if (splits & BIT(i))
+				extent.names[i] = i == FACET_PARTITION ? partition : part->names[i];
+		group = available_group(unused->available, &extent);
 		VECTOR_EACH(other, &own->groups)
-			is_new &= *other != group;
-		if (is_new)
+			group = *other == group ? NULL : group;
+		if (group)
 			*VECTOR_PUSH(&own->groups) = group;
 	}
 	unused->has_shared_gpus |= own->groups.count > 1;
-	LENGTHEN(&unused->sums, (size_t)unused->groups.count * unused->times.count);
-}
-
-static struct cause_sum *sum_at(const struct unused *unused, uint32_t group, uint32_t time)
-{
-	return &unused->sums.items[(size_t)(group - 1) * unused->times.count + time - 1];
 }
 
 static void take_part(void *context, const struct cause_slot *slot, const struct cause_part *part)
 {
 	struct unused *unused = context;
-	const uint32_t time = unused->step_times[slot->step - unused->tally->steps.items];
 	struct part_groups *own;
 	struct part_sum *sum;
 
+	if (unused->step != slot->step)
+		unused->step_times = row_times_at(unused->times, slot->step);
+	unused->step = slot->step;
 	LENGTHEN(&unused->parts, part->number + 1);
 	LENGTHEN(&unused->part_groups, part->number + 1);
 	LENGTHEN(&unused->trend, slot->trend_step + 1);
@@ -106,8 +88,11 @@ static void take_part(void *context, const struct cause_slot *slot, const struct
 	}
 	for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
 		sum->seconds[cause] += part->seconds[cause];
-	VECTOR_EACH(group, &own->groups)
-		add_sum(sum_at(unused, *group, time), part->seconds);
+	VECTOR_EACH(group, &own->groups) {
+		const void *key[] = { *group, unused->step_times };
+
+		add_sum(MAP_ADD(&unused->sums, BYTES_OF(key), NULL), part->seconds);
+	}
 	add_sum(&unused->total, part->seconds);
 	/* The chart draws such time as unknown for all clusters. */
 	if (!slot->is_in_any_gap)
@@ -117,20 +102,13 @@ static void take_part(void *context, const struct cause_slot *slot, const struct
 static int prepare(const struct counted *counted, void **state, struct error *err)
 {
 	struct unused *unused = *state = memory_zeroed(1, sizeof(*unused));
-	const struct tally *tally = counted->tally;
-	const char *labels[TIME_UNIT_COUNT] = { 0 };
 
-	unused->tally = tally;
+	unused->tally = counted->tally;
 	unused->available = counted->available;
-	unused->splits = counted->available->splits & counted->available->resolved.facets;
-	unused->step_times = memory_zeroed(tally->steps.count, sizeof(*unused->step_times));
-	for (size_t i = 0; i < tally->steps.count; i++) {
-		VECTOR_EACH(key, &tally->request.keys)
-			if ((*key)->is_time)
-				labels[(*key)->unit] = tally->steps.items[i].labels[(*key)->unit];
-		unused->step_times[i] = intern_add(&unused->times, BYTES_OF(labels));
-	}
-	return causes_count(&unused->causes, tally, counted->available, take_part, unused, err);
+	if (capacity_measure.prepare(counted, &unused->times, err) < 0)
+		return -1;
+	return causes_count(&unused->causes, counted->tally, counted->available, take_part, unused,
+			    err);
 }
 
 static void release(void *state)
@@ -138,10 +116,8 @@ static void release(void *state)
 	struct unused *unused = state;
 
 	causes_release(&unused->causes);
-	intern_release(&unused->groups);
-	intern_release(&unused->times);
-	free(unused->step_times);
-	free(unused->sums.items);
+	capacity_measure.release(unused->times);
+	MAP_RELEASE(&unused->sums);
 	free(unused->parts.items);
 	VECTOR_EACH(own, &unused->part_groups)
 		free(own->groups.items);
@@ -152,23 +128,11 @@ static void release(void *state)
 
 static struct cause_sum sum_of_row(const struct unused *unused, const struct row *row)
 {
-	const char *labels[TIME_UNIT_COUNT] = { 0 };
-	struct span names[SPLIT_COUNT] = { 0 };
-	const struct cell *cell = row->keys;
-	SCOPED(buffer) name = { 0 };
-	uint32_t group, time;
+	const struct row_capacity part = capacity_of_row(unused->times, row);
+	const void *key[] = { available_group(unused->available, &part.extent), part.extent.times };
+	const struct cause_sum *sum = MAP_FIND(&unused->sums, BYTES_OF(key));
 
-	VECTOR_EACH(key, &unused->tally->request.keys) {
-		if ((*key)->is_time)
-			labels[(*key)->unit] = cell->text;
-		else if (key_split(*key) && cell->kind == CELL_TEXT)
-			names[__builtin_ctz(key_split(*key))] = span_of(cell->text);
-		cell += key_width(*key);
-	}
-	name_group(unused, names, &name);
-	group = intern_find(&unused->groups, buffer_span(&name));
-	time = intern_find(&unused->times, BYTES_OF(labels));
-	return group && time ? *sum_at(unused, group, time) : (struct cause_sum){ 0 };
+	return sum ? *sum : (struct cause_sum){ 0 };
 }
 
 /* Partitions that share GPUs have no sum. */

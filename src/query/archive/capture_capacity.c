@@ -44,7 +44,8 @@ static void recall_nodes(const struct asker *asker, const struct capacity *capac
 	VECTOR_EACH(node, &nodes) {
 		struct node own = { .cluster = intern_add_string(texts, cluster), .count = 1 };
 
-		buffer_printf(&node->types, "gres/gpu=%" PRId64, node->gpus);
+		buffer_printf(&node->types, "gres/gpu=%" PRId64 ",gres/shard=%" PRIu32, node->gpus,
+			      node->first->shards);
 		own.name = intern_add(texts, MAP_KEY(&nodes, node));
 		own.gpus = intern_add(texts, buffer_span(&node->types));
 		own.partitions = intern_add(texts, intern_span(names, node->first->partitions));

@@ -65,6 +65,21 @@ class Causes(UnusedCase):
     def test_memory_strands_only_over_99_percent(self):
         self.assert_causes(one_node(run(0, 1, memory=990), run(1, 3, 1, memory=991)), stranded=6, spare=32)
 
+    def test_a_node_may_have_terabytes(self):
+        self.assert_causes(one_node(run(0, 1, memory=4000000), run(1, 3, memory=3000000), memory=4000000),
+                           stranded=4, spare=36)
+
+    def test_a_node_may_change_its_partitions_and_its_type(self):
+        site = one_node(run(0, 4, 1), run(6, 10, 1, waited=6 * HOUR))
+        site.jobs[1].gpus = {"h100": 1}
+        later = Site(at(5), at(10), [Node("n1", {"h100": 2}, "gpu,new")], site.jobs[1:])
+        site.until = at(5)
+        self.write("later", later.dump().replace("|1|job|", "|2|job|").replace("||1|n1|", "||2|n1|"))
+        rows = self.unused(site, "-r", "later", "--by", "partition,gpu-type")["rows"]
+        self.assertEqual({(row["partition"], row["gpu_type"]): causes_of(row) for row in rows},
+                         {("gpu", "a100"): hours(spare=16), ("gpu", "h100"): hours(wanted=1, spare=5),
+                          ("new", "h100"): hours(wanted=1, spare=5)})
+
     def test_shards_fill_whole_gpus(self):
         self.assert_causes(one_node(run(0, 1, shards=4), run(1, 2, shards=5), shards=16), stranded=3, spare=37)
         self.assert_causes(one_node(run(0, 1, shards=9)), stranded=1, spare=39)
@@ -210,6 +225,9 @@ class Sources(UnusedCase):
         report = self.unused(site, notes=["#lacks ReservationId"])
         self.assertEqual(causes_of(report["total"]), hours(reserved=3, spare=36))
         self.assert_partial(report, "no ReservationId column")
+
+    def test_jobs_that_show_no_cpus_are_a_doubt(self):
+        self.assert_partial(self.unused(every_cause().dump().replace("cpu=1,mem=1M,", "")), "do not show their CPUs")
 
     def test_one_node_of_no_known_size_is_a_doubt(self):
         site = every_cause()

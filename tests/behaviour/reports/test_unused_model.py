@@ -272,6 +272,9 @@ class UnusedModel(Case):
             self.write("dumps/%s.txt" % site.cluster, site.dump())
         whole = self.ask(facts, ["cluster", "gpu_type"], {})
         by_node = self.ask(facts, ["cluster", "node"], {})
+        self.assertEqual({(item["cluster"], item["id"]): [item["reserved_gpu_seconds"], item["used_gpu_seconds"]]
+                          for item in whole["reservations"]},
+                         {(model.site.cluster, id): use for model in models for id, use in model.uses.items() if use[0]})
         cut = rng.randrange(SINCE + 1, UNTIL)
         for seconds in range(SINCE, cut), range(cut, UNTIL):
             self.ask(facts, ["gpu_type"], {"second": seconds})
