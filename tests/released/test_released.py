@@ -10,6 +10,7 @@ import re
 import shlex
 import shutil
 import time
+from pathlib import Path
 
 from corrections import (NOW_AMBIGUOUS, RECOUNTED, RECOUNTED_JOBS, correct_percentages, corrected, known_windows,
                          less_moved_cents, less_previous_cost)
@@ -22,6 +23,7 @@ from replayed import SACCT_FIELDS, ReplayedCase
 # Oldest first. The first is 1.0.0, which has no archive.
 RELEASED = os.environ["GPUACCT_RELEASED"].split()
 LATER = RELEASED[1:]
+SAMPLE = "man/examples/archive"
 NOW = ["--now", "2025-06-02T09:00"]
 
 PERIODS = """2025 2|2025-03|2025|2025-Q1|2025-W11|2025-03-30|2025-01..2025-04|2024-12|2025-08
@@ -238,7 +240,7 @@ class Files(Comparing):
 
 
 class LaterFeatures(Comparing):
-    """What came with 1.1.0, from the sample archive, which has readings."""
+    """What came with 1.1.0, from its sample archive, which has readings."""
 
     FORMATS = ["text", "csv", "json", "prometheus"]
     ARCHIVE = ["--archive", "weeks"]
@@ -246,7 +248,7 @@ class LaterFeatures(Comparing):
     def setUp(self):
         super().setUp()
         self.remove("sacct", "sacctmgr", "sinfo", "squeue")
-        shutil.copytree(ROOT / "man" / "examples" / "archive", self.dir / "weeks")
+        shutil.copytree(Path(LATER[0]).parents[1] / SAMPLE, self.dir / "weeks")
         self.write("grants.csv", "account,gpu_hours,from,to\nphysics,7000,2025-01,2025-06\n"
                    "vision,4000,2025-01-10,2025-02\nvision,9000,2025-03,2025-12\nbiology,1500,,\n")
         self.write("funds.csv", "user,cost,from,to\njudy,9000,2025-01,2025-12\n,4000,2025-02,2025-04\n")
@@ -259,6 +261,12 @@ class LaterFeatures(Comparing):
             line = [*line, *more, *NOW * ("--now" not in line)]
             self.assertIn('"%s":' % having, self.gpuacct(*line, "-f", "json").stdout)
             self.same(*line, formats=self.FORMATS, releases=LATER)
+
+    def test_it_reads_what_has_reservations_and_sizes(self):
+        self.gpuacct("2025-03", "--archive", ROOT / SAMPLE, "--tz", "Europe/Madrid", "-w", "march.txt")
+        self.assertIn("\n#reservation ", (self.dir / "march.txt").read_text())
+        for source in ["--archive", ROOT / SAMPLE], ["-r", "march.txt"]:
+            self.same_answers([["2025-03", "--by", "node", "--show", "capacity,queue"]], *source, having="node")
 
     def test_comparisons(self):
         self.same_answers(lines(COMPARISONS), *self.ARCHIVE, having="previous_gpu_seconds")

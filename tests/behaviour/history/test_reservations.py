@@ -280,7 +280,7 @@ class Archive(Site):
         self.assertEqual(self.causes(env=NO_SLURM), (None, None, ["causes-partial"]))
         asked = self.dump("2025-W10", "--archive", "A")
         self.night(on=32)
-        self.assertEqual(self.causes(env=NO_SLURM), (NODE_GPUS * DAY, 0, []))
+        self.assertEqual(self.causes(env=NO_SLURM), (NODE_GPUS * DAY - HOUR, 0, []))     # job 2 is on its node
         for kept in asked, self.kept("2025-W10"):
             self.assertEqual((kept.rows, kept.sizes), ([("class", day(1), day(2))], USUAL_SIZE))
             self.assertEqual(kept.asleep, [(day(3), day(4))])
