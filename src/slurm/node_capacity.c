@@ -66,12 +66,14 @@ static void add_mark(struct builder *builder, enum span_kind kind, struct window
 static void add_presence(struct builder *builder, const struct member *member, struct window window)
 {
 	struct capacity_span span = { window, .node = member->name,
-				      .partitions = member->partitions };
+				      .partitions = member->partitions, .cpus = member->cpus,
+				      .memory_mb = member->memory_mb };
 	struct holding holding;
 
 	holding_of(member->gpus, &holding);
 	if (!capacity_span_is_detail(&span) || window_length(window) == 0)
 		return;
+	span.shards = (uint32_t)LESSER(holding_total(&holding, RESOURCE_SHARD), UINT32_MAX);
 	if (holding_total(&holding, RESOURCE_GPU) == 0 && member->partitions)
 		add_mark(builder, SPAN_PRESENT, ALL_TIME, 0, member->partitions);
 	for (size_t i = 0; i < holding.count; i++) {
@@ -260,6 +262,7 @@ static void add_outage(struct builder *builder, const struct member *member,
 		detail = whole;
 		detail.node = member->name;
 		detail.partitions = member->partitions;
+		detail.is_asleep = outage->is_asleep;
 		detail.reason =
 			intern_add(&builder->capacity->names, intern_span(texts, outage->reason));
 		capacity_add_span(builder->capacity, detail);

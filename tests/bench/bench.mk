@@ -4,13 +4,14 @@
 DUCKDB ?= duckdb
 PANDAS_PYTHON ?= /usr/bin/python3
 BENCH_FOLDER ?= $(BUILD)/bench
-BENCHES = files questions history night measures statements growth
+BENCHES = files questions history night measures statements growth unused
 
 BENCH_files = --duckdb $(DUCKDB) --pandas-python $(PANDAS_PYTHON) \
 	$(if $(SMALL),--small) $(if $(OLD_SCRIPT),--old-script $(OLD_SCRIPT))
 BENCH_questions = --duckdb $(DUCKDB) $(if $(SMALL),--small)
 BENCH_measures = $(BENCH_questions)
 BENCH_history = $(BENCH_questions)
+BENCH_unused = $(BENCH_measures)
 BENCH_night = $(BUILD)/bench/sacct
 
 .PHONY: bench $(BENCHES:%=bench-%)
