@@ -160,8 +160,7 @@ static void try_run(struct sieve *sieve, const struct run *run,
 		    const struct reading *const *readings, size_t count)
 {
 	const struct reading_set *all = &sieve->set->readings;
-	const uint32_t job = (uint32_t)reading_set_find(all, reading_job_key(readings[0]),
-							place_of(sieve, readings[0]));
+	const uint32_t job = (uint32_t)reading_set_find(all, reading_job_key(readings[0]));
 
 	doubt_elsewhere(sieve, run, readings, count);
 	for (size_t i = 0; i < count; i++)
@@ -215,6 +214,7 @@ bool claims_sift(struct run_set *set, struct error *why)
 	struct sieve sieve = { set, .why = why };
 	size_t own = 0;
 
+	/* Our own readings are believed, and a site may have no others. */
 	while (own < count && !readings->readings.items[own].origin)
 		own++;
 	if (own == count)

@@ -224,14 +224,11 @@ void reading_set_tidy(struct reading_set *set)
 	set->readings.count = kept;
 }
 
-size_t reading_set_find(const struct reading_set *set, uint64_t job_key, size_t guess)
+size_t reading_set_find(const struct reading_set *set, uint64_t job_key)
 {
 	const struct reading *items = set->readings.items;
 	size_t low = 0, high = set->readings.count;
 
-	if (guess > 0 && guess < high && reading_job_key(&items[guess - 1]) < job_key &&
-	    reading_job_key(&items[guess]) >= job_key)
-		return guess;
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
 

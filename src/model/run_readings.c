@@ -3,9 +3,9 @@
 static void add_of_job(struct run_readings *list, const struct reading_set *set, struct reading job,
 		       const char *cluster, struct window window)
 {
-	for (list->next = reading_set_find(set, reading_job_key(&job), list->next);
-	     list->next < set->readings.count; list->next++) {
-		const struct reading *reading = &set->readings.items[list->next];
+	for (size_t i = reading_set_find(set, reading_job_key(&job)); i < set->readings.count;
+	     i++) {
+		const struct reading *reading = &set->readings.items[i];
 
 		if (reading_job_key(reading) != reading_job_key(&job))
 			break;
@@ -34,9 +34,7 @@ void run_readings_find(struct run_readings *list, const struct reading_set *read
 	window = window_overlap(window, run_window(run));
 	if (!readings->readings.count || !window_length(window) || !run_allocation(set, run)->gpus)
 		return;
-	/* Those that have a name come last. */
-	if (!job_id_is_plain(run->job) &&
-	    readings->readings.items[readings->readings.count - 1].has_job_name)
+	if (!job_id_is_plain(run->job))
 		job_name = intern_find(&readings->names, job_name_of(set, run, &list->job_name));
 	if (job)
 		add_of_job(list, readings, (struct reading){ .job = job }, cluster, window);

@@ -93,6 +93,6 @@ void reading_set_supersede(struct reading_set *old, struct reading_set *fresh);
 void reading_set_tidy(struct reading_set *set);
 
 /* In a tidy set, the place of a job's first reading, or of where that would be. */
-size_t reading_set_find(const struct reading_set *set, uint64_t job_key, size_t guess);
+size_t reading_set_find(const struct reading_set *set, uint64_t job_key);
 
 void reading_set_release(struct reading_set *set);

@@ -7,7 +7,6 @@
 struct run_readings {
 	VECTOR(const struct reading *) found;
 	struct buffer job_name;
-	size_t next; /* past the last job's readings, where the next job's most likely are */
 	bool takes_doubtful;
 };
 
