@@ -1,4 +1,4 @@
-# make bench [OLD_SCRIPT=PATH] [DUCKDB=PATH] [BENCH_FOLDER=PATH]: README.md beside this file has the method.
+# make bench [OLD_SCRIPT=PATH] [DUCKDB=PATH]: README.md beside this file has the method.
 # make bench-NAME runs one of its parts. SMALL=1 leaves out what is ten times the size.
 
 DUCKDB ?= duckdb
@@ -6,12 +6,13 @@ PANDAS_PYTHON ?= /usr/bin/python3
 BENCH_FOLDER ?= $(BUILD)/bench
 BENCHES = files questions history night measures statements growth unused
 
+BENCH_SIZE = $(if $(SMALL),--small)
 BENCH_files = --duckdb $(DUCKDB) --pandas-python $(PANDAS_PYTHON) \
-	$(if $(SMALL),--small) $(if $(OLD_SCRIPT),--old-script $(OLD_SCRIPT))
-BENCH_questions = --duckdb $(DUCKDB) $(if $(SMALL),--small)
+	$(BENCH_SIZE) $(if $(OLD_SCRIPT),--old-script $(OLD_SCRIPT))
+BENCH_questions = --duckdb $(DUCKDB) $(BENCH_SIZE)
 BENCH_measures = $(BENCH_questions)
 BENCH_history = $(BENCH_questions)
-BENCH_unused = $(BENCH_measures)
+BENCH_unused = $(BENCH_SIZE)
 BENCH_night = $(BUILD)/bench/sacct
 
 .PHONY: bench $(BENCHES:%=bench-%)
