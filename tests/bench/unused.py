@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Iterator, List, TextIO
 
 from files import MILLION, Dump, Entry, Target, Timing, compare, print_targets
-from generate import SINCE, UNTIL
+from generate import SINCE, UNTIL, USERS
 from history import FOR_PEOPLE, HEADER
 from measures import column_total, in_month
 
@@ -56,8 +56,10 @@ def write(out: TextIO, count: int, owners: int) -> int:
         gpus, cpus = chance.choice([0, 0, 1, 2, 2]) * width, chance.choice([4, 16, 16]) * width
         gres = f"gres/gpu:{type_of(node)}={gpus},gres/gpu={gpus}," * bool(gpus)
         tres = f"billing={cpus},cpu={cpus},{gres}mem={cpus * chance.choice([1, 2, 4])}G,node={width}"
-        partition = chance.choice(["all", "own%d" % (node * owners // NODES)])
-        user = "user%03d" % chance.randrange(400)
+        partition, user = "all", "user%03d" % chance.randrange(USERS)
+        if chance.random() < 0.5:
+            owner = node * owners // NODES
+            partition, user = "own%d" % owner, "user%03d" % chance.randrange(owner, USERS, owners)
         if raw % 20 == 0:
             out.write(f"{user}|{raw}_[1-4]|sweep|{FOR_PEOPLE}||big|physics|{partition}|normal|CANCELLED|7-00:00:00|"
                       f"{ready}|{ready}||{start}||{raw}|None assigned|||cpu=4,gres/gpu=1|{TAKEN}|\n")
@@ -81,7 +83,7 @@ def measure(gpuacct: str, folder: Path, rows: int, owners: int) -> List[Timing]:
             answer.write_text(str(write(out, rows, owners)))
     command, runs = [gpuacct, "-r", str(path), "-f", "csv", "--show"], 5 if rows == MILLION else 2
     available, held, unused = map(column_total, ["available_gpu_seconds", "gpu_seconds", "unused_gpu_seconds"])
-    entries = [Entry("gpuacct", command + ["capacity", "--by", "node"], lambda text: available(text) - held(text), runs),
+    entries = [Entry("gpuacct", command + ["capacity", "--by", "node"], lambda csv: available(csv) - held(csv), runs),
                Entry("--show unused", command + ["unused"], unused, runs),
                Entry("--show unused --by node", command + ["unused", "--by", "node"], unused, runs)]
     dump = Dump(str(path), NODES * GPUS * (UNTIL - SINCE) - int(answer.read_text()))

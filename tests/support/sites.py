@@ -92,11 +92,11 @@ class Site:
                    f"flags={word(row.flags)} owners={quote(row.owners)}")
 
     def row(self, number, job, taken):
-        asked = tres(job.gpus, cpu=job.cpus, mem="%dM" % job.memory, **({"gres/shard": job.shards} if job.shards else {}))
+        asked = tres(job.gpus, cpu=job.cpus, mem="%dM" % job.memory) + f",gres/shard={job.shards}" * bool(job.shards)
         ready = job.start - job.waited
         if job.nodes:
-            return (f"bob|{number}|job||||{asked}|{self.cluster}|physics|{job.partition}|normal|COMPLETED||{ready}|{ready}|"
-                    f"{job.start}|{job.end}||{number}|{','.join(job.nodes)}||||{taken}")
+            return (f"bob|{number}|job||||{asked}|{self.cluster}|physics|{job.partition}|normal|COMPLETED||"
+                    f"{ready}|{ready}|{job.start}|{job.end}||{number}|{','.join(job.nodes)}||||{taken}")
         name = f"{number}_[1-{job.tasks}]" if job.tasks > 1 else number
         return (f"bob|{name}|job|None||||{self.cluster}|physics|{job.partition}|normal|CANCELLED||{ready}|{ready}|"
                 f"|{job.end}||{number}|None assigned|||{asked}|{taken}")

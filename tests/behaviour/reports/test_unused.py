@@ -154,8 +154,8 @@ class Reservations(UnusedCase):
                 (reservation(0, 2, gpus={"a100": 2}), dict(reserved=3, spare=36), [("7", 4, 1)]),
                 (reservation(0, 2, cpus=15), dict(spare=39), []),
                 (reservation(0, 2, flags="SPEC_NODES,MAINT"), dict(outage=7, spare=32), [("7", 8, 1)])]:
-            self.assert_listed(self.assert_causes(one_node(run(0, 1, 1, reservation="7"), reservations=[row]), **causes),
-                               *listed)
+            site = one_node(run(0, 1, 1, reservation="7"), reservations=[row])
+            self.assert_listed(self.assert_causes(site, **causes), *listed)
 
     def test_those_that_overlap_count_a_gpu_once(self):
         site = one_node(reservations=[reservation(0, 2), reservation(1, 4, id="8", flags="OVERLAP")])
@@ -217,7 +217,7 @@ class Sources(UnusedCase):
 
     def test_what_an_earlier_release_stored_has_no_reserved_or_stranded(self):
         report = self.unused(every_cause(), is_old=True)
-        self.assertEqual(causes_of(report["rows"][0]), hours(outage=4, reserved=None, stranded=None, wanted=3, spare=31))
+        self.assertEqual(causes_of(report["total"]), hours(outage=4, reserved=None, stranded=None, wanted=3, spare=31))
         self.assertEqual(codes(report), ["causes-partial"])
 
     def test_jobs_that_show_no_id_use_the_reservation_of_their_nodes(self):
@@ -282,7 +282,8 @@ class Refusals(UnusedCase):
         self.write("table", "gpus\n4\n")
         self.refused("-r", "dump", "--show", "unused", "-g", 4, saying=["needs the nodes", "-g", "--sinfo"])
         self.refused("-r", "dump", "--show", "unused", "--capacity", "table", saying=["needs the nodes", "--capacity"])
-        self.write("rows", "User|Start|End|AllocTRES|NodeList\nbob|2025-02-03T00:00:00|2025-02-04T00:00:00|gres/gpu=1|n1\n")
+        self.write("rows", "User|Start|End|AllocTRES|NodeList\n"
+                           "bob|2025-02-03T00:00:00|2025-02-04T00:00:00|gres/gpu=1|n1\n")
         self.refused("2025-02", "-r", "rows", "--show", "unused", saying=["needs the nodes", "--sinfo"])
         self.write("dump", every_cause().dump(notes=["#lacks NodeList"]))
         self.refused("-r", "dump", "--show", "unused", saying="needs the NodeList column")

@@ -151,7 +151,8 @@ class Model:
 
         def find_taker(place, tried):
             for i, (kind, partitions) in enumerate(waiting):
-                if i not in tried and kind in ("", place[0]) and (not place[1] or partitions & set(place[1].split(","))):
+                is_open = not place[1] or partitions & set(place[1].split(","))
+                if i not in tried and kind in ("", place[0]) and is_open:
                     tried.add(i)
                     if i not in given or find_taker(given[i], tried):
                         given[i] = place
@@ -189,8 +190,8 @@ class Model:
         """The causes by type, and by node and type."""
         running = [job for job in self.site.jobs if job.nodes and job.start <= second < job.end]
         places, excess, alone = defaultdict(Counter), Counter(), {}
-        for node in self.site.nodes:
-            for kind, causes, over in self.judge(node, second, running) if node.is_listed and node.since <= second else []:
+        for node in [node for node in self.site.nodes if node.is_listed and node.since <= second]:
+            for kind, causes, over in self.judge(node, second, running):
                 places[kind, node.partitions].update(causes)
                 excess[kind, node.partitions] += over
                 alone[node.name, kind] = causes
@@ -274,14 +275,16 @@ class UnusedModel(Case):
         by_node = self.ask(facts, ["cluster", "node"], {})
         self.assertEqual({(item["cluster"], item["id"]): [item["reserved_gpu_seconds"], item["used_gpu_seconds"]]
                           for item in whole["reservations"]},
-                         {(model.site.cluster, id): use for model in models for id, use in model.uses.items() if use[0]})
+                         {(model.site.cluster, id): use for model in models
+                          for id, use in model.uses.items() if use[0]})
         cut = rng.randrange(SINCE + 1, UNTIL)
         for seconds in range(SINCE, cut), range(cut, UNTIL):
             self.ask(facts, ["gpu_type"], {"second": seconds})
         self.ask(facts, ["partition", rng.choice(["gpu_type", "day", "cluster"])], {})
-        self.ask(facts, ["weekday", "hour", "gpu_type"], {}, *rng.choice([("--top", 1), ("--over", "spare_gpu_seconds=50")]))
-        only = rng.choice([{"partition": sites[0].nodes[0].partitions.split(",")}, {"node": ["n0", "n1"]}, {"hour": ["00"]},
-                           {"gpu_type": list(sites[0].nodes[0].gpus)[:1]}])
+        folding = rng.choice([("--top", 1), ("--over", "spare_gpu_seconds=50")])
+        self.ask(facts, ["weekday", "hour", "gpu_type"], {}, *folding)
+        only = rng.choice([{"partition": sites[0].nodes[0].partitions.split(",")}, {"node": ["n0", "n1"]},
+                           {"hour": ["00"]}, {"gpu_type": list(sites[0].nodes[0].gpus)[:1]}])
         self.ask(facts, [rng.choice(["node", "day", "gpu_type", "partition"])], only)
 
         if all(node.is_listed and node.is_counted for site in sites for node in site.nodes):
