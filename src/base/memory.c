@@ -60,7 +60,7 @@ static int compare_numbers(const void *a, const void *b)
 }
 
 /* A radix sort, which passes over the bytes in which all are alike. */
-void memory_sort_numbers(uint64_t *numbers, size_t count)
+void memory_sort_from_bit(uint64_t *numbers, size_t count, unsigned lowest)
 {
 	enum {
 		DIGITS = 256
@@ -74,7 +74,7 @@ void memory_sort_numbers(uint64_t *numbers, size_t count)
 	to = spare = memory_resize(NULL, count, sizeof(*spare));
 	for (size_t i = 0; i < count; i++)
 		differing |= numbers[i] ^ numbers[0];
-	for (unsigned shift = 0; shift < 64; shift += 8) {
+	for (unsigned shift = lowest; shift < 64; shift += 8) {
 		size_t next[DIGITS + 1] = { 0 };
 
 		if ((differing >> shift) % DIGITS == 0)

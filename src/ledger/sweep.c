@@ -13,8 +13,8 @@ void sweep_add(struct sweep *sweep, struct window stretch, uint32_t number)
 
 void sweep_begin(struct sweep *sweep)
 {
-	memory_sort_numbers(sweep->starts.items, sweep->starts.count);
-	memory_sort_numbers(sweep->ends.items, sweep->ends.count);
+	memory_sort_from_bit(sweep->starts.items, sweep->starts.count, 32);
+	memory_sort_from_bit(sweep->ends.items, sweep->ends.count, 32);
 }
 
 void sweep_release(struct sweep *sweep)

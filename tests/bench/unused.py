@@ -87,7 +87,8 @@ def measure(gpuacct: str, folder: Path, rows: int, owners: int) -> List[Timing]:
                Entry("--show unused", command + ["unused"], unused, runs),
                Entry("--show unused --by node", command + ["unused", "--by", "node"], unused, runs)]
     dump = Dump(str(path), NODES * GPUS * (UNTIL - SINCE) - int(answer.read_text()))
-    return list(compare("%d jobs, %d partitions" % (rows, owners + 1), dump, entries, folder).values())
+    return list(compare("%d jobs, %d partitions" % (rows, owners + 1), dump,
+                        entries if rows == MILLION else entries[:2], folder).values())
 
 
 def main() -> None:

@@ -27,8 +27,16 @@ static inline void *memory_grow(void *items, size_t *room, size_t wanted, size_t
 void memory_sort(void *items, size_t count, size_t size,
 		 int (*compare)(const void *, const void *));
 
-/* In ascending order, and for many numbers several times as fast as qsort(). */
-void memory_sort_numbers(uint64_t *numbers, size_t count);
+/*
+ * In ascending order, and for many numbers several times as fast as qsort(). Those that differ only
+ * below the `lowest` bit come in any order.
+ */
+void memory_sort_from_bit(uint64_t *numbers, size_t count, unsigned lowest);
+
+static inline void memory_sort_numbers(uint64_t *numbers, size_t count)
+{
+	memory_sort_from_bit(numbers, count, 0);
+}
 
 /* For memory_sort(). */
 int memory_compare_int64(const void *a, const void *b);

@@ -7,8 +7,7 @@
 #include "ledger/available.h"
 #include "ledger/causes/bookings.h"
 
-/* A counted stretch within one step of the tally and one of the chart, in which all jobs are known.
- */
+/* Counted time whose jobs are known, within one step of the tally and one of the chart. */
 struct cause_slot {
 	const struct step *step;
 	size_t trend_step;

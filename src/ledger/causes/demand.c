@@ -173,8 +173,7 @@ static uint32_t find_room(struct demands *demands, uint32_t first)
 	return best;
 }
 
-/* The latest pool whose claims can move to `first`, if need be by way of full ones; or else itself.
- */
+/* The latest pool whose claims can move to `first`, by way of full ones too; or else `first`. */
 static uint32_t find_claims(struct demands *demands, uint32_t first)
 {
 	uint32_t best = first;

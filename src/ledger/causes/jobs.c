@@ -17,7 +17,7 @@ struct job_kind {
 	bool is_of_site, may_claim;
 };
 
-/* Numbers are from 1, and 0 until they are looked up. */
+/* Hosts and demands are numbered from 1 here, and are 0 until they are looked up. */
 struct job_placer {
 	struct timeline *timeline;
 	struct site *site;

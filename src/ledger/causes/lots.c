@@ -69,15 +69,16 @@ static void share_cut(const struct pool *pool, struct lot *lots, size_t cut)
 	int64_t given = 0;
 	double due = 0;
 
-	for (size_t i = 0; i < 2 * (size_t)pool->lot_count && given < whole; i++) {
-		struct lot *lot = &lots[i % pool->lot_count];
-		int64_t part;
+	for (int round = 0; round < 2; round++) {
+		for (struct lot *lot = lots; lot < lots + pool->lot_count && given < whole; lot++) {
+			int64_t part;
 
-		due = i < pool->lot_count ? due + lot->cut_s[cut] : (double)whole;
-		part = GREATER(LESSER(llround(due), whole) - given, 0);
-		part = LESSER(part, lot->state_s[state_of(cut)]);
-		cut_lot(lot, cut, part);
-		given += part;
+			due = round == 0 ? due + lot->cut_s[cut] : (double)whole;
+			part = GREATER(LESSER(llround(due), whole) - given, 0);
+			part = LESSER(part, lot->state_s[state_of(cut)]);
+			cut_lot(lot, cut, part);
+			given += part;
+		}
 	}
 }
 

@@ -2,8 +2,7 @@
  * One cluster's GPUs, and what they are doing at the moment that a sweep has reached.
  *
  * A host has a bank for each type. Like GPUs, of one type in the same partitions, are a pool, and a
- * host's part of a pool is a lot. A stock is all of one type, as the cluster's own record counts
- * it.
+ * host's part of a pool is a lot. A stock is all of one type, by the cluster's own record.
  */
 #pragma once
 
@@ -16,7 +15,9 @@ enum {
 	STATE_COUNT
 };
 
-/* What the whole cluster shows of a pool: how many were in a state after all, and how many wanted.
+/*
+ * What is cut from the GPUs that a pool's hosts show in each state, since they were held after all.
+ * One more cut is from the free ones: those that were wanted.
  */
 enum {
 	CUT_WANTED = STATE_COUNT,
@@ -32,16 +33,15 @@ struct lot {
 
 	int64_t gpus[STATE_COUNT], since;
 	int64_t state_s[STATE_COUNT];
-	double marks[CUT_COUNT],
-		cut_s[CUT_COUNT]; /* its pool's `rates` at `since`, and its share */
+	double marks[CUT_COUNT]; /* its pool's `rates` at `since` */
+	double cut_s[CUT_COUNT]; /* its share of what was cut */
 };
 
 struct pool {
 	const char *type, *partitions;
 	uint32_t stock;
 	uint32_t first_lot, lot_count;
-	bool is_rest; /* it has the difference between a stock and its hosts, which may be negative
-		       */
+	bool is_rest; /* it has a stock less its hosts, which may be negative */
 
 	int64_t gpus[STATE_COUNT];
 	int64_t over, unplaced; /* held on hosts that have no room for them */

@@ -57,8 +57,7 @@ static void fill_rest(struct site *site, struct stock *stock, unsigned known, in
 	lot_set(site, &site->lots.items[site->pools.items[stock->rest].first_lot], gpus, now);
 }
 
-/* The hosts show GPUs that the cluster did not have. The rest takes them back, the latest cause
- * first. */
+/* The rest takes back what only the hosts show, the latest cause first. */
 static void cut_surplus(struct site *site, const struct stock *stock)
 {
 	int64_t *cuts = site->pools.items[stock->rest].next_cuts;

@@ -17,7 +17,7 @@ struct host_load {
 };
 
 struct asking {
-	int64_t demand, gpus;
+	uint32_t demand, gpus;
 };
 
 static void add_turns(struct timeline *timeline, struct window window, uint32_t kind, size_t index)
@@ -27,6 +27,7 @@ static void add_turns(struct timeline *timeline, struct window window, uint32_t 
 	sweep_add(&timeline->sweep, window, (uint32_t)index * TURN_KIND_COUNT + kind);
 }
 
+/* Few loads differ, so each is kept once. */
 void timeline_add_load(struct timeline *timeline, struct window window, uint32_t host,
 		       struct load load)
 {
@@ -41,11 +42,8 @@ void timeline_add_load(struct timeline *timeline, struct window window, uint32_t
 void timeline_add_wait(struct timeline *timeline, struct window window, uint32_t demand,
 		       int64_t gpus)
 {
-	const struct asking asking = { demand, gpus };
-	struct asking *kept = MAP_ADD(&timeline->asked, BYTES_OF(asking), NULL);
-
-	*kept = asking;
-	add_turns(timeline, window, TURN_WAIT, (size_t)(kept - timeline->asked.items));
+	add_turns(timeline, window, TURN_WAIT, timeline->asked.count);
+	*VECTOR_PUSH(&timeline->asked) = (struct asking){ demand, (uint32_t)gpus };
 }
 
 void timeline_add_booking(struct timeline *timeline, struct window window, struct booking booking)
@@ -150,8 +148,8 @@ static void take_turn(struct timeline *timeline, struct turn turn, int64_t now)
 		turn_load(timeline, timeline->held.items[index], turn.sign);
 		break;
 	case TURN_WAIT:
-		demands_change(&timeline->demands, (uint32_t)timeline->asked.items[index].demand,
-			       turn.sign * timeline->asked.items[index].gpus);
+		demands_change(&timeline->demands, timeline->asked.items[index].demand,
+			       turn.sign * (int64_t)timeline->asked.items[index].gpus);
 		break;
 	case TURN_BOOKING:
 		turn_booking(timeline, index, turn.sign, now);
@@ -183,6 +181,6 @@ void timeline_release(struct timeline *timeline)
 	demands_release(&timeline->demands);
 	MAP_RELEASE(&timeline->loads);
 	free(timeline->held.items);
-	MAP_RELEASE(&timeline->asked);
+	free(timeline->asked.items);
 	free(timeline->changed.items);
 }

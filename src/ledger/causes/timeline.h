@@ -10,7 +10,7 @@ struct load {
 	uint32_t count[RESOURCE_COUNT];
 	uint32_t bank;
 	uint32_t id; /* of its reservation, among the runs' values */
-	uint32_t unused;
+	uint32_t zero;
 };
 
 /* Set the site and the sweep's window, and leave the rest zero. */
@@ -20,7 +20,7 @@ struct timeline {
 	struct demands demands;
 	MAP(struct load) loads;
 	VECTOR(struct host_load) held;
-	MAP(struct asking) asked;
+	VECTOR(struct asking) asked;
 	VECTOR(uint32_t) changed; /* hosts */
 };
 
