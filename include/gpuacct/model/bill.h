@@ -32,7 +32,7 @@ struct bill {
 	int64_t cents[BILL_KIND_COUNT];
 	const struct bill_line *lines; /* its adjustments, and then its corrections */
 	size_t line_count;
-	bool is_undivided; /* its runs no longer add up to its usage, which was billed */
+	bool is_undivided; /* its rows are left out, since they no longer add up to its usage */
 };
 
 static inline int64_t bill_due(const struct bill *bill)

@@ -65,7 +65,8 @@ struct row_capacity capacity_of_row(const struct row_times *times, const struct 
 			return part;
 		if (!row->keys)
 			continue;
-		/* An unused budget's row has no other key. */
+		/* The row of an unused budget, or of a bill that is not broken down, has no other
+		 * key. */
 		if (row->keys[cell].kind == CELL_UNKNOWN && (split || (*key)->is_time))
 			return part;
 		if ((*key)->is_time)
@@ -117,7 +118,7 @@ static void warn(const void *state, const struct row *row, struct warnings *warn
 		warnings_add(warnings, WARNING_CAPACITY_UNKNOWN, 1,
 			     "the capacity is known only as a whole, not for each %s",
 			     part.unsplit->name);
-	else if (!part.capacity.source && row_held(row))
+	else if (!part.capacity.source && row_held(row) && about.len)
 		warnings_add(warnings, WARNING_CAPACITY_UNKNOWN, 1, "no source has it%s",
 			     buffer_string(&about) + 1);
 	else if (about.len)

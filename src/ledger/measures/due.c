@@ -31,7 +31,7 @@ static struct bill *bill_of(struct dues *dues, const char *payer)
 		*bill = *lines;
 	if (is_new) {
 		bill->cents[BILL_USAGE] = 0;
-		bill->is_undivided = intern_has(&bills->undivided, payer);
+		bill->is_undivided = dues->has_further_keys && intern_has(&bills->undivided, payer);
 	}
 	return bill;
 }

@@ -163,7 +163,8 @@ class Corrections(BilledCase):
         self.gpuacct("2024-12..2025-01", "-w", "dump")
         keys = "user run day weekday,hour node rate gpu-type,size partition cluster group".split()
         forms = itertools.cycle(["text", "html", "csv", "tsv"])
-        for key, more in itertools.product(keys, ["--show capacity,peak,wait,queue,failed", "--top 1", "--compare"]):
+        measures = "--show capacity,peak,wait,queue,failed,users,jobs,shards"
+        for key, more in itertools.product(keys, [measures, "--top 1", "--compare"]):
             if more == "--compare" and key in ("run", "day"):
                 continue
             with self.subTest(key=key, more=more):
