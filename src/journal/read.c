@@ -145,7 +145,7 @@ static int read_listing(const char *path, struct billed_runs *billed, struct err
 int journal_read_runs(const struct books *books, const struct closed_month *closed,
 		      struct billed_runs *billed, struct error *err)
 {
-	for (const struct closed_month *later = closed; later <= books_last(books); later++) {
+	VECTOR_EACH(later, &books->months) {
 		VECTOR_EACH(listed, &later->listed) {
 			SCOPED(buffer) path = { 0 };
 

@@ -131,7 +131,7 @@ void bills_add_corrections(struct bills *bills, const struct closed_month *close
 		billed->runs.count = billed->known_count;
 		return;
 	}
-	for (const struct closed_month *later = closed; later <= books_last(bills->books); later++)
+	VECTOR_EACH(later, &bills->books->months)
 		VECTOR_EACH(line, &later->lines)
 			if (line->month == closed->month && line->kind != BILL_ADJUSTMENT)
 				*MAP_ADD(&owed, span_of(line->payer), NULL) -= line->cents;
