@@ -45,6 +45,7 @@ struct pool {
 
 	int64_t gpus[STATE_COUNT];
 	int64_t over, unplaced; /* held on hosts that have no room for them */
+	bool has_changed;
 	int64_t cuts[CUT_COUNT], next_cuts[CUT_COUNT], since;
 	int64_t cut_s[CUT_COUNT];
 	double rates[CUT_COUNT]; /* for how long one GPU in the state has been cut */
@@ -57,6 +58,7 @@ struct stock {
 	/* The cluster's GPUs, and those of them that are down, less what the hosts account for. */
 	int64_t room, down;
 	int64_t over; /* of its pools */
+	bool has_changed, had_over, had_surplus;
 };
 
 /* What a bank adds to the sums of its pool and its stock. */
@@ -92,9 +94,10 @@ struct booking {
 
 	int64_t reserved, used, since; /* in scope */
 	int64_t reserved_s, used_s;
+	bool has_ended;
 };
 
-/* CPUs and memory are as tres_amount() measures them. */
+/* CPUs are in thousandths, and memory in those of a MiB. */
 struct host {
 	VECTOR(struct bank) banks;
 	int64_t cpus, memory, shards; /* 0 if not known */
@@ -119,6 +122,8 @@ struct site {
 	MAP(struct host) hosts;	   /* by name */
 	VECTOR(struct site_span) spans;
 	VECTOR(struct booking) bookings;
+	VECTOR(uint32_t) open_bookings; /* those that have stood in this slot of time */
+	VECTOR(uint32_t) changed_pools; /* at this instant */
 };
 
 /* `cluster` is a number in the capacity's names. */
@@ -130,14 +135,21 @@ uint32_t site_stock(struct site *site, struct span type);
 uint32_t site_host(struct site *site, struct span name);
 uint32_t host_bank(struct host *host, uint32_t stock);
 
+static inline void site_change_pool(struct site *site, uint32_t pool)
+{
+	if (!site->pools.items[pool].has_changed)
+		*VECTOR_PUSH(&site->changed_pools) = pool;
+	site->pools.items[pool].has_changed = true;
+}
+
 /* One of its spans at an instant, or else the nearest. NULL if the capacity does not list it. */
 const struct capacity_span *host_span_at(const struct host *host, int64_t instant);
 
 /* The next part of `amount`, for weights that have added up to `so_far` of `sum`. */
 static inline int64_t part_by_weight(int64_t amount, int64_t so_far, int64_t weight, int64_t sum)
 {
-	__extension__ const __int128 whole = amount;
+	const wide_number whole = (uint64_t)amount, divisor = (uint64_t)sum;
 
-	return (int64_t)((whole * (so_far + weight) + sum - 1) / sum -
-			 (whole * so_far + sum - 1) / sum);
+	return (int64_t)((whole * (uint64_t)(so_far + weight) + divisor - 1) / divisor -
+			 (whole * (uint64_t)so_far + divisor - 1) / divisor);
 }
