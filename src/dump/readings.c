@@ -4,6 +4,15 @@
 #include "dump/note_words.h"
 
 enum {
+	KEY,
+	ORIGIN,
+	CLUSTER,
+	JOB,
+	GPU,
+	WORD_COUNT
+};
+
+enum {
 	SINCE,
 	LENGTH,
 	MEASURED,
@@ -44,45 +53,59 @@ void dump_reading_write(const struct reading_set *set, const struct reading *rea
 	buffer_add_byte(out, '\n');
 }
 
-static bool read_name(struct span word, struct intern *names, uint32_t *name)
+/* These two move past the space after the word. Words are too short for memchr() to pay. */
+static inline struct span take_word(const char **at, const char *end, bool *is_coded)
 {
-	SCOPED(buffer) decoded = { 0 };
-	bool is_coded = memchr(word.ptr, '%', word.len);
-	bool is_sound = word.len && (!is_coded || dump_decode(&decoded, word));
+	const char *first = *at, *past = first;
 
-	if (is_sound && !span_is(word, "-"))
-		*name = intern_add(names, is_coded ? buffer_span(&decoded) : word);
-	return is_sound;
+	for (; past < end && *past != ' '; past++)
+		*is_coded |= *past == '%';
+	*at = past + (past < end);
+	return span_between(first, past);
 }
 
-static bool read_job(struct span word, struct intern *names, struct reading *reading)
+static inline bool take_number(const char **at, const char *end, int64_t *number)
 {
-	uint32_t name = 0;
-	int64_t job;
+	const char *first = *at, *past = first;
+	uint64_t value = 0;
 
-	if (span_to_number(word, &job) && job <= UINT32_MAX)
-		reading->job = (uint32_t)job;
-	else if (read_name(word, names, &name))
-		reading_name_job(reading, name);
-	else
-		return false;
-	return true;
+	for (; past < end && is_digit(*past); past++)
+		value = value * 10 + (uint64_t)(*past - '0');
+	*at = past + (past < end);
+	*number = (int64_t)value;
+	return past > first && past - first <= 18 && (past == end || *past == ' ');
+}
+
+static inline bool read_name(struct span word, bool is_coded, struct intern *names, uint32_t *name)
+{
+	*name = 0;
+	if (span_is(word, "-"))
+		return true;
+	if (is_coded) {
+		SCOPED(buffer) decoded = { 0 };
+
+		if (!dump_decode(&decoded, word))
+			return false;
+		*name = intern_add(names, buffer_span(&decoded));
+	} else {
+		*name = intern_add(names, word);
+	}
+	return word.len > 0;
 }
 
 /* Further words are left to later releases. */
-static bool read_words(struct span rest, struct intern *names, struct reading *reading)
+static bool read_words(struct span note, struct intern *names, struct reading *reading)
 {
-	struct span key, origin, cluster, job, gpu, word;
-	int64_t numbers[NUMBER_COUNT];
-	uint32_t name = 0;
+	const char *at = note.ptr, *end = at + note.len;
+	struct span words[WORD_COUNT];
+	int64_t numbers[NUMBER_COUNT], job;
+	bool is_coded = false;
+	uint32_t name;
 
-	if (!span_split(&rest, ' ', &key) || !span_split(&rest, ' ', &origin) ||
-	    !span_split(&rest, ' ', &cluster) || !span_split(&rest, ' ', &job) ||
-	    !span_split(&rest, ' ', &gpu))
-		return false;
+	for (size_t i = 0; i < WORD_COUNT; i++)
+		words[i] = take_word(&at, end, &is_coded);
 	for (size_t i = 0; i < NUMBER_COUNT; i++)
-		if (!span_split(&rest, ' ', &word) || !span_to_number(word, &numbers[i]) ||
-		    (i < BUSY_MS && numbers[i] > UINT32_MAX))
+		if (!take_number(&at, end, &numbers[i]) || (i < BUSY_MS && numbers[i] > UINT32_MAX))
 			return false;
 	*reading = (struct reading){
 		.since = (uint32_t)numbers[SINCE],
@@ -93,11 +116,17 @@ static bool read_words(struct span rest, struct intern *names, struct reading *r
 		.joules = (uint64_t)numbers[JOULES],
 		.peak_memory = (uint64_t)numbers[PEAK_MEMORY],
 	};
-	if (!reading_is_possible(reading) || !read_name(origin, names, &name))
+	if (!reading_is_possible(reading) || !read_name(words[ORIGIN], is_coded, names, &name) ||
+	    !read_name(words[CLUSTER], is_coded, names, &reading->cluster))
 		return false;
 	reading_name_origin(reading, name);
-	return read_name(cluster, names, &reading->cluster) && read_job(job, names, reading) &&
-	       read_name(gpu, names, &reading->gpu);
+	if (span_to_number(words[JOB], &job) && job <= UINT32_MAX)
+		reading->job = (uint32_t)job;
+	else if (read_name(words[JOB], is_coded, names, &name))
+		reading_name_job(reading, name);
+	else
+		return false;
+	return read_name(words[GPU], is_coded, names, &reading->gpu);
 }
 
 int dump_reading_read(struct span note, struct reading_set *set, struct error *err)
