@@ -56,6 +56,7 @@ class SimulatedSlurm:
         self.jobs, self.outages, self.sleeps, self.reservations = [], [], [], []
         self.associations = {3: "", 4: "alice", 5: "bob"}   # of physics
         self.node_size = "CfgTRES=cpu=64,mem=512G"
+        self.node_gres = "gpu:a100:%d" % NODE_GPUS
         self.refuses = ()   # the commands that have one of these words
         self.calls = []
         self.spooled_since = NEVER
@@ -186,7 +187,7 @@ class SimulatedSlurm:
     def sinfo(self, words):
         assert "%N|%R|%G" in words
         return table(("NODELIST", "PARTITION", "GRES"),
-                     *(("gpu%d" % (node + 1), "gpu", "gpu:a100:%d" % NODE_GPUS) for node in range(NODES)))
+                     *(("gpu%d" % (node + 1), "gpu", self.node_gres) for node in range(NODES)))
 
     def scontrol(self, words):
         if "node" in words:

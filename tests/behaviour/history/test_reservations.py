@@ -85,7 +85,7 @@ class Site(Case):
 
     def take_back_to_1_1_0(self):
         for path in self.dir.glob("A/lab/2*.gz"):
-            text = re.sub(r"(?m)^#reservation.*\n| (cpus=\d+|memory=\d+|asleep|settled|unsettled|first)\b", "",
+            text = re.sub(r"(?m)^#reservation.*\n| ((cpus|memory|shards)=\d+|asleep|settled|unsettled|first)\b", "",
                           gzip.decompress(path.read_bytes()).decode())
             packed = gzip.compress(re.sub(r"(?m)^([^#].*)\|.*$", r"\1", text).encode())
             path.write_bytes(packed[:3] + b"\x10" + packed[4:10] + b"as gpuacct wrote it\0" + packed[10:])
@@ -268,6 +268,21 @@ class Archive(Site):
         first = Kept(gzip.decompress((self.dir / "A/lab/2025-W10.txt.gz").read_bytes()).decode())
         self.assertEqual({(note[1], first.named(note)["cpus"]) for note in first.having("#gpus")
                           if "node" in first.named(note)}, {(str(day(0)), "64"), (str(day(3)), "128")})
+
+    def test_a_nodes_shards_are_kept_through_late_events_and_added_to_old_weeks(self):
+        def shards():
+            kept = self.kept("2025-W10")
+            return {kept.named(note).get("shards") for note in kept.having("#gpus") if "node" in kept.named(note)}
+
+        self.slurm.node_gres += ",shard:32"
+        self.night(on=3)
+        self.slurm.outages.append((day(1), day(2)))
+        self.night(on=20)
+        self.assertEqual(shards(), {"32"})
+        self.take_back_to_1_1_0()
+        self.assertEqual(shards(), {None})
+        self.night(on=21)
+        self.assertEqual(shards(), {"32"})
 
     def test_a_night_adds_them_to_the_weeks_of_an_earlier_release(self):
         self.run_in(self.reserve("class", 1, 2), 1, 2)
