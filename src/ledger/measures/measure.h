@@ -23,6 +23,8 @@ struct counted {
 	unsigned measures;		    /* BIT(number) of those in the report */
 	bool lacks_jobs;
 	bool wants_trend;
+	const struct bills *bills;
+	bool has_hidden_jobs;
 };
 
 /* Only `columns` and fill() are required. Measures with the same prepare() share their state. */
@@ -53,11 +55,13 @@ enum {
 	MEASURE_FAILED,
 	MEASURE_SHARDS,
 	MEASURE_COST,
+	MEASURE_DUE,
 	MEASURE_BUDGET,
 	MEASURE_QUEUE,
 	MEASURE_BUSY,
 	MEASURE_MEMORY,
 	MEASURE_ENERGY,
+	MEASURE_UNUSED,
 	MEASURE_WEIGHTED,
 	MEASURE_USERS,
 	MEASURE_JOBS,
@@ -65,7 +69,8 @@ enum {
 	MEASURE_COUNT
 };
 
+extern const struct measure due_measure;
 extern const struct measure capacity_measure, peak_measure, wait_measure, failed_measure,
 	shards_measure, cost_measure, budget_measure, queue_measure, busy_measure, memory_measure,
-	energy_measure, change_measure;
+	energy_measure, unused_measure, change_measure;
 extern const struct measure weighted_measure, users_measure, jobs_measure;
