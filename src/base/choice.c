@@ -9,8 +9,19 @@ static bool alike(char a, char b)
 	return to_lower(a) == to_lower(b) || (a == '_' && b == '-') || (a == '-' && b == '_');
 }
 
+/* What Slurm and other tools call the things that have another name here. */
+static const struct {
+	const char *theirs, *ours;
+} other_words[] = {
+	{ "job", "run" },	   { "jobid", "job" },	 { "project", "account" },
+	{ "queue", "partition" },  { "host", "node" },	 { "date", "day" },
+	{ "department", "group" }, { "idle", "unused" }, { "utilization", "capacity" },
+	{ "efficiency", "busy" },  { "start", "since" }, { "end", "until" },
+	{ "csv", "format" },	   { "json", "format" }, { "xlsx", "csv" },
+};
+
 /* A slip is a letter added, dropped or changed, or two letters swapped. */
-size_t choice_distance(struct span word, const char *name)
+static size_t count_slips(struct span word, const char *name)
 {
 	size_t slips[LONGEST_WORD + 1][LONGEST_WORD + 1], len = strlen(name);
 
@@ -34,6 +45,28 @@ size_t choice_distance(struct span word, const char *name)
 		}
 	}
 	return slips[word.len][len] <= (len + 2) / 3 ? slips[word.len][len] : SIZE_MAX;
+}
+
+/* Another word for it, or one of the words that it is made of. */
+static bool is_meant(struct span word, const char *name)
+{
+	for (size_t i = 0; i < ARRAY_LEN(other_words); i++)
+		if (strcmp(name, other_words[i].ours) == 0 &&
+		    span_is_any_case(word, other_words[i].theirs))
+			return true;
+	for (size_t len; *name; name += len + (name[len] != '\0')) {
+		len = strcspn(name, "-_");
+		if (len == word.len && strncasecmp(name, word.ptr, len) == 0)
+			return true;
+	}
+	return false;
+}
+
+size_t choice_distance(struct span word, const char *name)
+{
+	const size_t slips = count_slips(word, name);
+
+	return slips > 1 && is_meant(word, name) ? 1 : slips;
 }
 
 const char *choice_nearest(choice_list *choices, struct span word)

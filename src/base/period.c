@@ -127,10 +127,28 @@ static struct period around(enum period_unit unit, int64_t instant,
 	return period_around(unit, instant, clock->zone);
 }
 
+/* What "march" or "March 2025" is here; with no year, the latest that has begun. Else NULL. */
+static const char *spell_month(struct span text, const struct period_clock *clock, char out[16])
+{
+	const struct date today = calendar_date(zone_day(clock->zone, clock->now));
+	int64_t year = 0;
+	struct span word;
+	int month = 0;
+
+	while (span_split(&text, ' ', &word))
+		if (word.len != 4 || !span_to_number(word, &year))
+			month = calendar_month_named(word);
+	snprintf(out, 16, "%04d-%02d", year ? (int)year : today.year - (month > today.month),
+		 month);
+	return month ? out : NULL;
+}
+
 static int parse_named(struct span text, const struct period_clock *clock, struct period *period,
 		       struct error *err)
 {
-	const char *nearest = choice_nearest(period_name_at, text);
+	char month[16];
+	const char *nearest =
+		spell_month(text, clock, month) ? month : choice_nearest(period_name_at, text);
 
 	for (size_t i = 0; i < ARRAY_LEN(named_periods); i++) {
 		const struct named_period *named = &named_periods[i];

@@ -35,6 +35,12 @@ static bool is_closed(const char *folder, int wanted)
 	return fault == EACCES || fault == EROFS;
 }
 
+static const char *why_no_files(const struct settings *settings, const char *path)
+{
+	(void)path;
+	return settings->archive || settings->cache ? "the command line gives the source" : NULL;
+}
+
 static const char *why_no_archive(const struct settings *settings, const char *folder)
 {
 	if (settings->paths.count)
@@ -88,6 +94,7 @@ static const struct setting {
 	const char *variable; /* that beats it */
 	const char *(*why_not)(const struct settings *settings, const char *value);
 } setting_rows[] = {
+	{ "read", VALUE_PATH, .why_not = why_no_files },
 	{ "archive", VALUE_PATH, .why_not = why_no_archive },
 	{ "cache", VALUE_PATH, .variable = "GPUACCT_CACHE", .why_not = why_no_cache },
 	{ "rates", VALUE_PATH, .waits = true },

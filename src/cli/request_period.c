@@ -25,6 +25,12 @@ int request_take_operands(struct report_request *request, char **operands, size_
 		snprintf(request->joined, sizeof(request->joined), "%" PRId64 "-%02d", year,
 			 (int)month);
 		request->period = request->joined;
+	} else if (count == 2 && (calendar_month_named(span_of(operands[0])) ||
+				  calendar_month_named(span_of(operands[1])))) {
+		/* Its refusal then says how to write it. */
+		snprintf(request->joined, sizeof(request->joined), "%.12s %.12s", operands[0],
+			 operands[1]);
+		request->period = request->joined;
 	} else if (count > 1) {
 		return error_usage(
 			err,

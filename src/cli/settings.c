@@ -86,9 +86,12 @@ int settings_complete(struct settings *settings, struct error *err)
 				   "counts the GPUs of some; leave out one of the three");
 	if (settings->dry_run && !settings_have_mail(settings))
 		return error_usage(err, "--dry-run shows a mail; give -e too");
-	if (settings->paths.count == 0 && (settings->columns || settings->delimiter ||
-					   settings->dump_zone || settings->skip_bad_rows))
-		return error_usage(err, "--columns, --delimiter, --dump-tz and --skip-bad-rows are "
+	if (settings->columns && (!settings->paths.count || strstr(settings->columns, "gpu_")))
+		return error_usage(err, "--columns names sacct's fields in a file of --read; to "
+					"choose the report's columns, use --by and --show");
+	if (settings->paths.count == 0 &&
+	    (settings->delimiter || settings->dump_zone || settings->skip_bad_rows))
+		return error_usage(err, "--delimiter, --dump-tz and --skip-bad-rows are "
 					"about saved output; give --read too");
 	return 0;
 }

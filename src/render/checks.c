@@ -42,6 +42,15 @@ static void add_check(struct buffer *out, const struct check *check)
 	add_detail(out, "remedy:   ", check->remedy);
 }
 
+static const char *summed_up(const struct checklist *list)
+{
+	if (checklist_count(list, VERDICT_FOUND))
+		return "Not all is well";
+	return list->checks[CHECK_SREPORT].verdict == VERDICT_SKIPPED
+		       ? "All seems well, without sreport"
+		       : "All is well";
+}
+
 void checks_add_text(const struct checklist *list, bool is_brief, struct buffer *out)
 {
 	buffer_add_string(out, "GPU Accounting Check for ");
@@ -51,7 +60,7 @@ void checks_add_text(const struct checklist *list, bool is_brief, struct buffer 
 		if (!is_brief || i == CHECK_SREPORT ||
 		    (list->checks[i].verdict != VERDICT_SKIPPED && list->checks[i].message.len))
 			add_check(out, &list->checks[i]);
-	buffer_printf(out, "\nFindings: %zu. Passed: %zu. Skipped: %zu.\n",
+	buffer_printf(out, "\n%s. Findings: %zu. Passed: %zu. Skipped: %zu.\n", summed_up(list),
 		      checklist_count(list, VERDICT_FOUND), checklist_count(list, VERDICT_PASSED),
 		      checklist_count(list, VERDICT_SKIPPED));
 }

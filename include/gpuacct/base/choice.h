@@ -25,7 +25,7 @@ int choice_find(choice_list *choices, const char *what, struct span word, struct
 /* The choice that `word` is most likely a slip for, or NULL. */
 const char *choice_nearest(choice_list *choices, struct span word);
 
-/* The number of slips that turn `word` into `name`, or SIZE_MAX if it is too many to be one. */
+/* The slips that turn `word` into `name`, or SIZE_MAX if too many. A synonym or a part is one. */
 size_t choice_distance(struct span word, const char *name);
 
 void choice_add_names(struct buffer *out, choice_list *choices, const char *separator);

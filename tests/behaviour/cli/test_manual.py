@@ -109,13 +109,14 @@ class Manual(ReplayedCase):
                                    (ROOT / "README.md").read_text(), re.S).groups()
         self.assertEqual(self.gpuacct(*command.split()).stdout, shown)
 
-    def test_the_readmes_questions_run_as_they_stand_with_no_slurm(self):
+    def test_the_readmes_questions_run_as_they_stand_and_never_ask_slurm(self):
         script = re.search(r"```sh\n(export .*?)```", (ROOT / "README.md").read_text(), re.S).group(1)
         self.assertGreater(script.count("\ngpuacct "), 5)
         for name, target in ("man", MAN), ("build", BUILD):
             (self.dir / name).symlink_to(target)
-        result = self.gpuacct("-ec", script, program="sh", env={"GPUACCT_SLURM_BIN": "/nonexistent", "TZ": None})
+        result = self.gpuacct("-ec", script, program="sh", env={"TZ": None})
         self.assertEqual(result.stderr, "")
+        self.assertFalse((self.answers / "calls").exists())
         self.assertIn("11439.48", result.stdout)
         self.assertEqual(len(list(self.dir.glob("bills/*.html"))), 4)
 

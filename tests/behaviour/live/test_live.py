@@ -290,6 +290,14 @@ class Warnings(ReplayedCase):
         self.assertLess(shown.count(b"\n"), 12)
         self.assertGreater(self.gpuacct("check", "2025-03").stdout.count("\n"), 20)
 
+    def test_a_check_ends_by_saying_whether_all_is_well(self):
+        def last_words(status):
+            return self.gpuacct("check", "2025-03", status=status).stdout.splitlines()[-1].split(".")[0]
+
+        self.assertEqual(last_words(0), "All seems well, without sreport")
+        self.answer_jobs({"AllocTRES": "gres/gpu=900", "End": 1743000000})
+        self.assertEqual(last_words(3), "Not all is well")
+
     def test_sinfo_stands_in_for_the_events(self):
         self.remove("sacctmgr")
         report = self.report("2025-01")
