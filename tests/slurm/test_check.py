@@ -15,6 +15,7 @@ class Healthy(LabCase):
                 for code in "sreport", "tracked-tres", "purge-age", "private-data", "runaway":
                     self.assertEqual(checks[code]["status"], "passed", checks[code])
                 self.assertRegex(checks["sreport"]["message"], r"^1\d users reconciled[^;]*$")
+        self.assertRegex(self.lab.gpuacct("check", "2025-03").stdout, r"\nAll is well\. .*\n$")
 
     def test_any_window_zone_or_filter_is_reconciled(self):
         for question in ("2025-03 --tz UTC", "2025-03 --tz Asia/Kolkata", "2025-03-30", "2025-W07",
