@@ -99,7 +99,7 @@ class RealCauses(LabCase):
         self.own_lab("", "--dbd-conf", "PrivateData=reservations")
         self.submit("waits", "-p gpu --gres=gpu:1 -c 64")
         period = self.steady(["waits"], down=0)
-        for user, reserved, warnings in ("root", 0, []), ("alice", None, ["causes-partial"]):
+        for user, reserved, warnings in ("root", 0, []), ("bob", None, ["causes-partial"]):
             report = self.lab.report(*period, "--show", "unused", user=user)
             row, = (row for row in report["rows"] if row["gpu_type"] == "a100")
             self.assertEqual(([row[cause + "_gpu_seconds"] for cause in CAUSES], codes(report)),
