@@ -13,7 +13,7 @@ struct pool_offer {
 uint32_t demands_add(struct demands *demands, struct span partitions, uint32_t stock)
 {
 	SCOPED(buffer) key = { 0 };
-	const struct party *demand;
+	const struct vertex *demand;
 
 	buffer_add(&key, BYTES_OF(stock));
 	buffer_add(&key, partitions);
@@ -53,7 +53,7 @@ void demands_link(struct demands *demands, struct site *site)
 	demands->pools = memory_zeroed(count + 1, sizeof(*demands->pools));
 	demands->pools[count].supply = INT64_MAX;
 	for (uint32_t i = 0; i < demands->all.count; i++) {
-		struct party *demand = &demands->all.items[i];
+		struct vertex *demand = &demands->all.items[i];
 
 		demand->first_offer = (uint32_t)demands->offers.count;
 		for (uint32_t pool = 0; pool <= count; pool++) {
@@ -76,7 +76,7 @@ void demands_link(struct demands *demands, struct site *site)
 static void take(struct demands *demands, uint32_t number, int64_t gpus)
 {
 	struct pool_offer *offer = &demands->offers.items[number];
-	struct party *demand = &demands->all.items[offer->demand];
+	struct vertex *demand = &demands->all.items[offer->demand];
 
 	offer->taken += gpus;
 	demands->pools[offer->pool].taken += gpus;
@@ -88,18 +88,18 @@ static void take(struct demands *demands, uint32_t number, int64_t gpus)
 		site_change_pool(demands->site, offer->pool);
 }
 
-static int64_t spare_of(const struct party *pool)
+static int64_t spare_of(const struct vertex *pool)
 {
 	return pool->supply - pool->taken;
 }
 
 /* Whether a search meets it for the first time. */
-static bool visit(const struct demands *demands, struct party *party, uint32_t from)
+static bool visit(const struct demands *demands, struct vertex *vertex, uint32_t from)
 {
-	if (party->seen_in == demands->search)
+	if (vertex->seen_in == demands->search)
 		return false;
-	party->seen_in = demands->search;
-	party->from = from;
+	vertex->seen_in = demands->search;
+	vertex->from = from;
 	return true;
 }
 
@@ -146,13 +146,13 @@ static uint32_t find_room(struct demands *demands, uint32_t first)
 	visit(demands, &demands->all.items[first], NO_OFFER);
 	demands->queue[queued++] = first;
 	for (size_t next = 0; next < queued; next++) {
-		const struct party *demand = &demands->all.items[demands->queue[next]];
+		const struct vertex *demand = &demands->all.items[demands->queue[next]];
 
 		for (uint32_t at = demand->first_offer;
 		     at < demand->first_offer + demand->offer_count &&
 		     demands->offers.items[at].pool < best;
 		     at++) {
-			struct party *pool = &demands->pools[demands->offers.items[at].pool];
+			struct vertex *pool = &demands->pools[demands->offers.items[at].pool];
 
 			if (!visit(demands, pool, at))
 				continue;
@@ -183,11 +183,11 @@ static uint32_t find_claims(struct demands *demands, uint32_t first)
 	visit(demands, &demands->pools[first], NO_OFFER);
 	demands->queue[queued++] = first;
 	for (size_t next = 0; next < queued && best < demands->site->pools.count; next++) {
-		const struct party *pool = &demands->pools[demands->queue[next]];
+		const struct vertex *pool = &demands->pools[demands->queue[next]];
 
 		for (uint32_t i = 0; i < pool->offer_count; i++) {
 			const uint32_t own = demands->of_pools[pool->first_offer + i];
-			struct party *demand =
+			struct vertex *demand =
 				&demands->all.items[demands->offers.items[own].demand];
 
 			if (!demand->reach || !visit(demands, demand, own))
@@ -220,7 +220,7 @@ static void add_claims(struct demands *demands, uint32_t demand, int64_t gpus)
 /* A pool that was full has room now. */
 static void fill_room(struct demands *demands, uint32_t pool)
 {
-	const struct party *own = &demands->pools[pool];
+	const struct vertex *own = &demands->pools[pool];
 
 	for (uint32_t later; spare_of(own) > 0 && (later = find_claims(demands, pool)) != pool;)
 		shift(demands, later, -1, spare_of(own));
@@ -228,7 +228,7 @@ static void fill_room(struct demands *demands, uint32_t pool)
 
 void demands_change(struct demands *demands, uint32_t demand, int64_t gpus)
 {
-	const struct party *own = &demands->all.items[demand];
+	const struct vertex *own = &demands->all.items[demand];
 
 	add_claims(demands, demand, GREATER(gpus, 0));
 	while (gpus < 0) {
@@ -245,7 +245,7 @@ void demands_change(struct demands *demands, uint32_t demand, int64_t gpus)
 
 void demands_supply(struct demands *demands, uint32_t pool, int64_t gpus)
 {
-	struct party *own = &demands->pools[pool];
+	struct vertex *own = &demands->pools[pool];
 
 	/* It stays full while its claims leave, and others may come in their place. */
 	for (uint32_t i = 0; own->taken > gpus; i = (i + 1) % own->offer_count) {

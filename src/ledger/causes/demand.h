@@ -8,7 +8,7 @@
 #include "ledger/causes/site.h"
 
 /* A pool, or a demand: the jobs that wait for one type in one list of partitions. */
-struct party {
+struct vertex {
 	uint32_t first_offer,
 		offer_count; /* a demand's are in order of pool, and a pool's in `of_pools` */
 	uint32_t reach;	     /* of a demand: its later offers have nothing taken */
@@ -20,8 +20,8 @@ struct party {
 /* All zero is none. */
 struct demands {
 	struct site *site;
-	MAP(struct party) all; /* by stock and partitions */
-	struct party *pools;   /* and after the site's a boundless one, for what claims nothing */
+	MAP(struct vertex) all; /* by stock and partitions */
+	struct vertex *pools;	/* and after the site's a boundless one, for what claims nothing */
 	VECTOR(struct pool_offer) offers;
 	uint32_t *of_pools, *queue;
 	uint64_t search;
