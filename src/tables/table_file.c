@@ -347,6 +347,22 @@ static void unify_groups(struct rules *groups)
 		rule->name = chosen[kind_of[rule->name]];
 }
 
+/* With no selector every row is for all, so a clash is most likely the header's fault. */
+static int index_rules(const struct table_reader *reader, struct error *err)
+{
+	const struct table_column *example = table_forms[reader->kind].columns;
+
+	if (rules_index(reader->rules, err) == 0)
+		return 0;
+	for (size_t i = 0; i < ARRAY_LEN(reader->columns); i++)
+		if (reader->columns[i] && reader->columns[i]->use == USE_SELECTOR)
+			return -1;
+	while (example->use != USE_SELECTOR)
+		example++;
+	return error_advise(err, "or add a column that says what each row is for, such as %s",
+			    example->name);
+}
+
 int table_text_read(struct span text, const char *path, enum table_kind kind, struct tables *tables,
 		    struct error *err)
 {
@@ -367,7 +383,7 @@ int table_text_read(struct span text, const char *path, enum table_kind kind, st
 		buffer_add(&reader.rules->text, text);
 	if (kind == TABLE_GROUPS)
 		unify_groups(reader.rules);
-	return kind == TABLE_CONTACTS ? 0 : rules_index(reader.rules, err);
+	return kind == TABLE_CONTACTS ? 0 : index_rules(&reader, err);
 }
 
 int table_file_read(const char *path, enum table_kind kind, struct tables *tables,

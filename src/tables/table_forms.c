@@ -203,7 +203,7 @@ int table_header_read(const struct sheet *sheet, enum table_kind kind,
 		      const struct table_column **columns, struct tables *tables, struct error *err)
 {
 	const struct table_form *form = &table_forms[kind];
-	bool has_value = false;
+	bool has_value = false, has_selector = false;
 	unsigned seen = 0;
 
 	for (size_t i = 0; i < sheet->width; i++) {
@@ -225,9 +225,12 @@ int table_header_read(const struct sheet *sheet, enum table_kind kind,
 		tables->rates.has_per |= columns[i]->use == USE_PER;
 		tables->rates.has_minimum |= columns[i]->use == USE_MINIMUM;
 		has_value |= use_is_value(form->columns[column].use);
+		has_selector |= columns[i]->use == USE_SELECTOR;
 	}
 	if (!has_value)
 		return error_set(err, "there is no column %s; add one", form->value);
+	if (kind == TABLE_WEIGHTS && !has_selector)
+		return error_set(err, "there is no column gpu_type; add one");
 	if (kind == TABLE_ADJUSTMENTS)
 		return check_adjustment_columns(sheet, columns, tables, err);
 	if (kind == TABLE_CONTACTS)

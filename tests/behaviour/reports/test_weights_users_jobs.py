@@ -79,10 +79,16 @@ class Weights(Counted):
     def test_faults_of_the_table(self):
         for text, saying in {"gpu_type,weight\na100,1\nA100,2\n": "ties with the one on line 2",
                              "1g.10gb,1/7\ngpu_type,weight\na100,1\n": "above the header",
+                             "description,weight\na100,2\n": "weights:1: there is no column gpu_type",
                              "gpu_type,weight\na100,\n": "has no weight"}.items():
             self.write("weights", text)
             self.refused("2025-03", "--weights", "weights", saying=saying)
         self.refused("2025-03", "--show", "weighted", status=2, saying="give --weights")
+
+    def test_any_table_whose_rows_are_all_for_everything_is_told_of_a_column(self):
+        for option, value in ("--rates", "rate"), ("--groups", "group"), ("--capacity", "gpus"):
+            self.write("table", "description,%s\nann,1\nbob,2\n" % value)
+            self.refused("2025-03", option, "table", saying=["table:3: ", "says what each row is for, such as "])
 
     def test_a_blank_type_is_all_others_and_shards_weigh_only_by_their_row(self):
         rows = self.BUSY_A100 + [row(2, "bob", 0, DAY, "gres/shard=4")]
@@ -109,7 +115,7 @@ class Weights(Counted):
 
     def test_hidden_jobs_leave_the_hours_but_no_percentage(self):
         self.write("dump", dump(MAR, APR, [("ann", MAR, MAR + HOUR, 2)], notes=["#warning private-data 1 0 hidden"]))
-        self.write("weights", "weight\n3/2\n")
+        self.write("weights", "gpu_type,weight\n,3/2\n")
         report = self.report("2025-03", "-r", "dump", "--weights", "weights", "--show", "users,jobs")
         self.assertEqual(columns(report, "users", "started_jobs", *self.NAMES), [(1, 1, 3, None)] * 2)
         self.assertIn("private-data", codes(report))
