@@ -173,7 +173,7 @@ static int by_string(const void *a, const void *b)
 	return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-void intern_list_sorted(const struct intern *set, struct buffer *out)
+void intern_join_sorted(const struct intern *set, const char *between, struct buffer *out)
 {
 	VECTOR(const char *) names = { 0 };
 
@@ -181,7 +181,7 @@ void intern_list_sorted(const struct intern *set, struct buffer *out)
 		*VECTOR_PUSH(&names) = intern_string(set, id);
 	VECTOR_SORT(&names, by_string);
 	for (size_t i = 0; i < names.count; i++)
-		buffer_printf(out, "%s%s", i ? ", " : "", names.items[i]);
+		buffer_printf(out, "%s%s", i ? between : "", names.items[i]);
 	free(names.items);
 }
 

@@ -2,7 +2,6 @@
 
 #include "gpuacct/base/text.h"
 #include "render/cell.h"
-#include "render/columns.h"
 
 const struct cause_look cause_looks[CAUSE_COUNT] = {
 	[CAUSE_OUTAGE] = { "outage", "on a node that was down, drained or under maintenance",
@@ -24,31 +23,6 @@ static bool is_known(const struct report *report, enum cause cause)
 	return report->unused.known & BIT(cause);
 }
 
-/* Where no place has over half, the rows may still tell which has the most. Not of equals. */
-static void add_leading_row(struct buffer *out, const struct report *report)
-{
-	const enum cause cause = report->unused.largest;
-	const struct column *key = report->columns.items;
-	const char *name = NULL;
-	int64_t most_s = 0;
-
-	for (size_t row = 0; row < report->row_count; row++) {
-		const struct cell *cells = report_row(report, row);
-		const int64_t seconds = column_cell(report, cells, TOPIC_UNUSED, 1 + cause).integer;
-
-		if (seconds >= most_s)
-			name = seconds > most_s ? cells->text : NULL;
-		most_s = GREATER(most_s, seconds);
-	}
-	if (!name || key->time || report->key_count > 1 || report->row_count < 2 ||
-	    report->has_others)
-		return;
-	buffer_printf(out, " %s ", key->heading);
-	text_add_start(out, span_of(name), MAIL_LONGEST_NAME);
-	buffer_printf(out, " had the most of that (%.0f%%).",
-		      cell_percent(most_s, report->unused.seconds[cause]).real);
-}
-
 static void add_largest(struct buffer *out, const struct report *report)
 {
 	const struct report_unused *unused = &report->unused;
@@ -63,16 +37,19 @@ static void add_largest(struct buffer *out, const struct report *report)
 	}
 	buffer_add_string(out, "Of the ");
 	cell_add_gpu_hours(out, all_s);
-	buffer_printf(out, " unused, the largest part (%.0f%%) was %s",
+	buffer_printf(out, " unused, the largest part (%.0f%%) was %s.",
 		      cell_percent(unused->seconds[unused->largest], all_s).real,
 		      cause_looks[unused->largest].as_largest);
-	if (unused->where) {
-		buffer_add_string(out, ", mostly ");
-		text_add_start(out, span_of(unused->where), MAIL_LONGEST_PHRASE);
-	}
+	if (!unused->place.name)
+		return;
+	buffer_printf(out, " %s ", unused->place.kind);
+	text_add_start(out, span_of(unused->place.name), MAIL_LONGEST_NAME);
+	buffer_add_string(out, " had the most of that");
+	if (unused->place.seconds)
+		buffer_printf(
+			out, " (%.0f%%)",
+			cell_percent(unused->place.seconds, unused->seconds[unused->largest]).real);
 	buffer_add_byte(out, '.');
-	if (!unused->where)
-		add_leading_row(out, report);
 }
 
 static void add_meaning(struct buffer *out, const struct report *report, enum cause cause)

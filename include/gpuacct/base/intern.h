@@ -27,8 +27,13 @@ uint32_t intern_add(struct intern *set, struct span text);
 uint32_t intern_find(const struct intern *set, struct span text);
 
 void intern_add_all(struct intern *set, const struct intern *from);
-/* Add its strings to `out` in order, with ", " between them. */
-void intern_list_sorted(const struct intern *set, struct buffer *out);
+/* Add its strings to `out` in order. */
+void intern_join_sorted(const struct intern *set, const char *between, struct buffer *out);
+
+static inline void intern_list_sorted(const struct intern *set, struct buffer *out)
+{
+	intern_join_sorted(set, ", ", out);
+}
 
 void intern_release(struct intern *set);
 

@@ -66,13 +66,19 @@ struct reservation_use {
 	bool is_maintenance;
 };
 
+/* A node, a reservation or the like, and its part of a cause. All zero is none. */
+struct cause_place {
+	const char *kind, *name;
+	int64_t seconds; /* 0 if it is only known to be the most */
+};
+
 /* What --show unused adds beside its columns. */
 struct report_unused {
 	bool is_shown;
 	unsigned known; /* BIT(cause) of those that the sources tell; the others are 0 */
 	int64_t seconds[CAUSE_COUNT];
 	enum cause largest;
-	const char *where; /* where most of that was, such as "on the a100 GPUs"; or NULL */
+	struct cause_place place;		     /* that had the most of it */
 	VECTOR(struct reservation_use) reservations; /* emptiest first */
 };
 

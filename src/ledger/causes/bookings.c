@@ -1,6 +1,7 @@
 #include "ledger/causes/bookings.h"
 
 #include "gpuacct/slurm/hostlist.h"
+#include "gpuacct/slurm/reply.h"
 #include "gpuacct/slurm/resources.h"
 #include "ledger/causes/hosts.h"
 
@@ -93,14 +94,6 @@ static void book_gpus(struct booker *booker, const struct holding_share *share)
 	}
 }
 
-static bool has_flag(struct span flags, const char *flag)
-{
-	for (struct span word; span_split(&flags, ',', &word);)
-		if (span_is(word, flag))
-			return true;
-	return false;
-}
-
 /* Whole nodes show only as all of their CPUs, and a reservation of fewer holds no GPU. */
 static int book_row(struct booker *booker, const struct intern *texts, struct error *err)
 {
@@ -137,7 +130,7 @@ static uint32_t add_use(struct reservation_uses *uses, const struct intern *text
 		window_around(use->window, window_overlap(row->window, period)),
 		use->reserved_s,
 		use->used_s,
-		has_flag(intern_span(texts, row->flags), "MAINT"),
+		config_lists(intern_span(texts, row->flags), "MAINT"),
 	};
 	return (uint32_t)(use - uses->all.items);
 }

@@ -28,15 +28,9 @@ static void cause_counter_release(struct cause_counter *counter)
 	intern_release(&counter->texts);
 }
 
-static bool has_partition(const struct intern *asked, const char *partitions)
+static const char *node_of(const struct site *site, const struct lot *lot)
 {
-	struct span rest = span_of(partitions), name;
-
-	while (span_split(&rest, ',', &name))
-		for (uint32_t id = 1; id <= asked->count; id++)
-			if (span_is_any_case(name, intern_string(asked, id)))
-				return true;
-	return asked->count == 0;
+	return lot->span ? intern_string(site->names, lot->span->node) : NULL;
 }
 
 static void mark_scope(struct site *site, const struct tally *tally)
@@ -45,12 +39,13 @@ static void mark_scope(struct site *site, const struct tally *tally)
 	const struct intern *nodes = conditions_values(tally->request.conditions, "node");
 
 	VECTOR_EACH(lot, &site->lots) {
-		const struct pool *pool = &site->pools.items[lot->pool];
-
 		lot->is_in_scope =
-			filter_passes(filter, FACET_GPU_TYPE, pool->type) &&
-			has_partition(&filter->names[FACET_PARTITION], pool->partitions) &&
-			(!nodes || (lot->node && intern_has(nodes, lot->node)));
+			lot->span
+				? capacity_span_passes_partitions(site->names, lot->span, filter) &&
+					  (!nodes || intern_has(nodes, node_of(site, lot)))
+				: !nodes && !filter->names[FACET_PARTITION].count;
+		lot->is_in_scope &=
+			filter_passes(filter, FACET_GPU_TYPE, site->pools.items[lot->pool].type);
 	}
 }
 
@@ -63,13 +58,13 @@ static void hand_over(struct cause_counter *counter, const struct site *site, co
 
 		if (!lot->is_in_scope)
 			continue;
-		for (enum cause cause = CAUSE_WANTED; cause < CAUSE_COUNT && !lot->node; cause++)
+		for (enum cause cause = CAUSE_WANTED; cause < CAUSE_COUNT && !lot->span; cause++)
 			counter->nodeless_s += GREATER(lot->seconds[cause], 0);
 		counter->take(counter->context, slot,
 			      &(struct cause_part){ { [FACET_CLUSTER] = cluster,
 						      [FACET_PARTITION] = pool->partitions,
 						      [FACET_GPU_TYPE] = pool->type,
-						      [FACET_COUNT] = lot->node },
+						      [FACET_COUNT] = node_of(site, lot) },
 						    counter->parts + i,
 						    lot->seconds });
 	}
@@ -129,7 +124,7 @@ static int count_cluster(struct cause_counter *counter, const struct resolved_ca
 	SCOPED(site) site = { 0 };
 	SCOPED(timeline) timeline = { &site, .sweep.window = question_so_far(&counter->question) };
 
-	site_make(&site, capacity, number);
+	site_make(&site, capacity, number, counter->tally->request.texts);
 	mark_scope(&site, counter->tally);
 	if (jobs_add(&timeline, &counter->all, among_others,
 		     known & BIT(CAUSE_WANTED) ? &counter->waits : NULL, err) < 0 ||

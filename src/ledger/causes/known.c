@@ -1,5 +1,6 @@
 #include "ledger/causes/known.h"
 
+#include "gpuacct/slurm/reply.h"
 #include "ledger/warnings/warnings.h"
 
 int causes_check_capacity(const struct tally *tally, const struct available *available,
@@ -47,55 +48,105 @@ static bool tells_outages(const struct resolved_capacity *resolved, struct warni
 	return has_any;
 }
 
-static bool tells_reservations(const struct tally *tally, const struct resolved_capacity *resolved,
-			       struct warnings *doubts)
+/* The time before an archive's first entry is no gap, and had no reservations either. */
+static int64_t beginning_of(const struct dataset *data, const char *cluster)
 {
-	const struct zone *zone = tally->question->zone;
-	const struct intern *of_jobs = &tally->data->runs.values[FIELD_CLUSTER];
+	const struct source *first = NULL;
 
-	for (size_t i = 0; i < GREATER(resolved->clusters.count, 1); i++) {
-		const char *cluster =
-			resolved->clusters.count
-				? intern_string(resolved->names, resolved->clusters.items[i])
-				: intern_string(of_jobs, of_jobs->count == 1);
-		struct windows asked = { 0 };
-		struct window unknown = { 0 };
-
-		*VECTOR_PUSH(&asked) = question_so_far(tally->question);
-		VECTOR_EACH(gap,
-			    gaps_of(tally->request.gaps ? tally->request.gaps : &(struct gaps){ 0 },
-				    cluster))
-			windows_remove(&asked, *gap);
-		VECTOR_EACH(window, &asked)
-			unknown = window_around(unknown,
-						reservation_set_unknown(&tally->data->reservations,
-									cluster, *window));
-		free(asked.items);
-		if (window_length(unknown)) {
-			warnings_add(doubts, WARNING_CAUSES_PARTIAL, 1,
-				     "the reservations from %s to %s are not known",
-				     zone_format(zone, unknown.since).text,
-				     zone_format(zone, unknown.until).text);
-			return false;
-		}
-	}
-	return true;
+	VECTOR_EACH(source, &data->sources)
+		if (filter_passes(&source->filter, FACET_CLUSTER, cluster) &&
+		    (!first || source->window.since < first->window.since ||
+		     (source->window.since == first->window.since && source->is_first)))
+			first = source;
+	return first && first->is_first ? first->window.since : ALL_TIME.since;
 }
 
-/* One node of no known size is only a doubt. A time in which no node has one is not told. */
+static bool tells_reservations(const struct tally *tally, const char *cluster,
+			       struct warnings *doubts)
+{
+	static const struct gaps none;
+	const struct zone *zone = tally->question->zone;
+	struct windows asked = { 0 };
+	struct window unknown = { 0 };
+
+	*VECTOR_PUSH(&asked) = question_so_far(tally->question);
+	windows_remove(&asked,
+		       (struct window){ ALL_TIME.since, beginning_of(tally->data, cluster) });
+	VECTOR_EACH(gap, gaps_of(tally->request.gaps ? tally->request.gaps : &none, cluster))
+		windows_remove(&asked, *gap);
+	VECTOR_EACH(window, &asked)
+		unknown = window_around(unknown, reservation_set_unknown(&tally->data->reservations,
+									 cluster, *window));
+	free(asked.items);
+	if (window_length(unknown))
+		warnings_add(doubts, WARNING_CAUSES_PARTIAL, 1,
+			     "the reservations from %s to %s are not known",
+			     zone_format(zone, unknown.since).text,
+			     zone_format(zone, unknown.until).text);
+	return !window_length(unknown);
+}
+
+/*
+ * Before 23.02, PurgeResvAfter takes a reservation that still stands, and only its jobs show that.
+ * One under FLEX may start at any time.
+ */
+static void doubt_unlisted_reservations(const struct tally *tally, struct warnings *doubts)
+{
+	const struct reservation_set *set = &tally->data->reservations;
+	const struct run_set *runs = &tally->data->runs;
+	const struct window so_far = question_so_far(tally->question);
+	MAP(struct window) listed = { 0 }; /* by the runs' cluster and id */
+
+	if (runs->values[FIELD_RESERVATION_ID].count == 0)
+		return;
+	VECTOR_EACH(row, &set->rows) {
+		const uint32_t key[] = { intern_find(&runs->values[FIELD_CLUSTER],
+						     intern_span(&set->texts, row->cluster)),
+					 intern_find(&runs->values[FIELD_RESERVATION_ID],
+						     intern_span(&set->texts, row->id)) };
+		struct window *window = MAP_ADD(&listed, BYTES_OF(key), NULL);
+
+		*window = config_lists(intern_span(&set->texts, row->flags), "FLEX")
+				  ? ALL_TIME
+				  : window_around(*window, row->window);
+	}
+	VECTOR_EACH(run, &runs->runs) {
+		const uint32_t *of = run_set_labels(runs, run->labels)->of;
+		const uint32_t key[] = { of[FIELD_CLUSTER], of[FIELD_RESERVATION_ID] };
+		const struct window *window;
+
+		if (!key[1] || !tally->selection.labels[run->labels] ||
+		    !run_allocation(runs, run)->gpus || run->end <= run->start ||
+		    !window_has(so_far, run->start))
+			continue;
+		window = MAP_FIND(&listed, BYTES_OF(key));
+		if (!window || run->start > window->until) {
+			warnings_add(doubts, WARNING_CAUSES_PARTIAL, 1,
+				     "a job began at %s in reservation number %.20s, which Slurm "
+				     "does not list then",
+				     zone_format(tally->question->zone, run->start).text,
+				     run_label(runs, run, FIELD_RESERVATION_ID));
+			break;
+		}
+	}
+	MAP_RELEASE(&listed);
+}
+
+/* One node of no known size is only a doubt. A time in which a cluster has none is not told. */
 static bool tells_sizes(const struct tally *tally, const struct resolved_capacity *resolved,
-			struct warnings *doubts)
+			uint32_t cluster, struct warnings *doubts)
 {
 	const struct window so_far = question_so_far(tally->question);
 	SCOPED(level) sized = { so_far, .keeps_steps = true };
 	const struct capacity_span *example = NULL;
 
 	VECTOR_EACH(span, &resolved->spans)
-		if (has_gpus_on_node(span) && span->cpus)
+		if (span->cluster == cluster && has_gpus_on_node(span) && span->cpus)
 			level_add(&sized, span->window, 1);
 	level_sweep(&sized);
 	VECTOR_EACH(span, &resolved->spans) {
-		if (!has_gpus_on_node(span) || span->cpus || !windows_meet(span->window, so_far))
+		if (span->cluster != cluster || !has_gpus_on_node(span) || span->cpus ||
+		    !windows_meet(span->window, so_far))
 			continue;
 		example = span;
 		if (level_seconds(&sized, span->window) == 0) {
@@ -111,7 +162,8 @@ static bool tells_sizes(const struct tally *tally, const struct resolved_capacit
 	return true;
 }
 
-static bool has_jobs_without_gpus(const struct tally *tally, struct warnings *doubts)
+/* Those with no GPU strand, and those that ask for no type wait for any. */
+static bool has_jobs_of_no_type(const struct tally *tally, struct warnings *doubts)
 {
 	for (const struct source **source = tally->sources; *source; source++) {
 		if ((*source)->filter.names[FACET_GPU_TYPE].count) {
@@ -137,19 +189,28 @@ unsigned causes_known(const struct tally *tally, const struct available *availab
 		      struct warnings *doubts)
 {
 	const struct resolved_capacity *resolved = &available->resolved;
-	unsigned known = BIT(CAUSE_SPARE);
+	const struct intern *of_jobs = &tally->data->runs.values[FIELD_CLUSTER];
+	unsigned unknown = tells_outages(resolved, doubts) ? 0 : BIT(CAUSE_OUTAGE);
 
-	if (tells_outages(resolved, doubts))
-		known |= BIT(CAUSE_OUTAGE);
-	if (tells_reservations(tally, resolved, doubts))
-		known |= BIT(CAUSE_RESERVED);
-	if (tells_sizes(tally, resolved, doubts) && has_jobs_without_gpus(tally, doubts))
-		known |= BIT(CAUSE_STRANDED);
-	if (has_column(tally, FIELD_SUBMIT, doubts))
-		known |= BIT(CAUSE_WANTED);
+	for (size_t i = 0; i < GREATER(resolved->clusters.count, 1); i++) {
+		const uint32_t cluster = resolved->clusters.count ? resolved->clusters.items[i] : 0;
+		const char *name = cluster ? intern_string(resolved->names, cluster)
+					   : intern_string(of_jobs, of_jobs->count == 1);
+
+		if (!tells_reservations(tally, name, doubts))
+			unknown |= BIT(CAUSE_RESERVED);
+		if (!tells_sizes(tally, resolved, cluster, doubts))
+			unknown |= BIT(CAUSE_STRANDED);
+	}
+	if (!has_jobs_of_no_type(tally, doubts))
+		unknown |= BIT(CAUSE_STRANDED) | BIT(CAUSE_WANTED);
+	if (!has_column(tally, FIELD_SUBMIT, doubts))
+		unknown |= BIT(CAUSE_WANTED);
 	if (tally->data->reservations.rows.count)
 		has_column(tally, FIELD_RESERVATION_ID, doubts);
-	return known;
+	if (!(unknown & BIT(CAUSE_RESERVED)))
+		doubt_unlisted_reservations(tally, doubts);
+	return (BIT(CAUSE_COUNT) - 1) & ~unknown;
 }
 
 /* A dump of one partition lacks the jobs that others ran on its nodes. */

@@ -1,84 +1,114 @@
 #include "ledger/causes/largest.h"
 
-/* A name's part of the largest cause. */
-struct named_seconds {
-	MAP(int64_t) by_name;
+/* The first among hundreds of like nodes is not worth a sentence. */
+#define LEAST_PERCENT 10
+
+/* What has one name, or any: how many parts, and their time of the largest cause. */
+struct portion {
+	size_t parts;
+	int64_t seconds;
 };
 
-static void named_seconds_release(struct named_seconds *sums)
+struct portions {
+	MAP(struct portion) by_name;
+	size_t parts; /* that have some name */
+};
+
+static void portions_release(struct portions *portions)
 {
-	MAP_RELEASE(&sums->by_name);
+	MAP_RELEASE(&portions->by_name);
 }
 
-static void add_seconds(struct named_seconds *sums, const char *name, int64_t seconds)
+static void add_portion(struct portions *portions, struct span name, int64_t seconds)
 {
-	if (name && *name)
-		*MAP_ADD(&sums->by_name, span_of(name), NULL) += seconds;
+	struct portion *portion = MAP_ADD(&portions->by_name, name, NULL);
+
+	portion->parts++;
+	portion->seconds += seconds;
 }
 
-/* The name that has over half, or NULL. */
-static const char *with_most(const struct named_seconds *sums, int64_t whole)
+/* The one name that has more than any other. One that all the GPUs have tells nothing. */
+static struct cause_place leader_of(const struct portions *portions, const char *kind,
+				    struct intern *texts)
 {
-	VECTOR_EACH(seconds, &sums->by_name)
-		if (*seconds > whole / 2)
-			return MAP_KEY(&sums->by_name, seconds).ptr;
-	return NULL;
+	const struct portion *leader = NULL;
+	int64_t most_s = 0;
+
+	VECTOR_EACH(portion, &portions->by_name) {
+		if (portion->parts == portions->parts || portion->seconds < most_s)
+			continue;
+		leader = portion->seconds > most_s ? portion : NULL;
+		most_s = portion->seconds;
+	}
+	if (!leader)
+		return (struct cause_place){ 0 };
+	return (struct cause_place){ kind, intern_keep(texts, MAP_KEY(&portions->by_name, leader)),
+				     most_s };
 }
 
 /* The occurrences of a daily reservation have one name. */
-static bool name_reservation(const struct report_unused *unused, struct buffer *out)
+static struct cause_place leading_reservation(const struct report_unused *unused,
+					      struct intern *texts)
 {
-	SCOPED(named_seconds) sums = { 0 };
-	const char *name;
+	SCOPED(portions) portions = { 0 };
 
 	VECTOR_EACH(use, &unused->reservations)
-		if (use->is_maintenance == (unused->largest == CAUSE_OUTAGE))
-			add_seconds(&sums, use->name, use->reserved_s - use->used_s);
-	name = with_most(&sums, unused->seconds[unused->largest]);
-	if (name)
-		buffer_printf(out, "in the reservation %s", name);
-	return name;
+		if (*use->name &&
+		    unused->largest == (use->is_maintenance ? CAUSE_OUTAGE : CAUSE_RESERVED))
+			add_portion(&portions, span_of(use->name), use->reserved_s - use->used_s);
+	return leader_of(&portions, "Reservation", texts);
 }
 
-/* From the narrowest. A name that all the GPUs have tells nothing. */
-static void name_place(const struct report_unused *unused, const struct part_sum *parts,
-		       size_t count, struct buffer *out)
+/* The narrowest that has over half, or else the one that has the most. */
+static struct cause_place find_place(const struct report_unused *unused,
+				     const struct part_sum *parts, size_t count,
+				     struct intern *texts)
 {
 	static const struct {
 		size_t split;
-		const char *before, *after;
-	} places[] = {
-		{ FACET_COUNT, "on node ", "" },
-		{ FACET_GPU_TYPE, "on the ", " GPUs" },
-		{ FACET_PARTITION, "in partition ", "" },
-		{ FACET_CLUSTER, "on cluster ", "" },
+		const char *kind;
+	} kinds[] = {
+		{ FACET_COUNT, "Node" },
+		{ FACET_GPU_TYPE, "GPU type" },
+		{ FACET_PARTITION, "Partition" },
+		{ FACET_CLUSTER, "Cluster" },
 	};
+	const int64_t whole_s = unused->seconds[unused->largest];
+	struct cause_place best = leading_reservation(unused, texts);
 
-	for (size_t i = 0; i < ARRAY_LEN(places) && out->len == 0; i++) {
-		SCOPED(named_seconds) sums = { 0 };
-		const char *name;
+	/* Its unused time may have had other causes too, so it is given no figure. */
+	if (best.seconds > whole_s / 2)
+		return (struct cause_place){ best.kind, .name = best.name };
+	best = (struct cause_place){ .seconds = whole_s / 100 * LEAST_PERCENT };
+	for (size_t i = 0; i < ARRAY_LEN(kinds) && best.seconds <= whole_s / 2; i++) {
+		SCOPED(portions) portions = { 0 };
+		struct cause_place leader;
 
-		for (const struct part_sum *part = parts; part < parts + count; part++)
-			add_seconds(&sums, part->names[places[i].split],
-				    part->seconds[unused->largest]);
-		name = with_most(&sums, unused->seconds[unused->largest]);
-		if (name && sums.by_name.count > 1)
-			buffer_printf(out, "%s%s%s", places[i].before, name, places[i].after);
+		for (const struct part_sum *part = parts; part < parts + count; part++) {
+			const char *names = part->names[kinds[i].split];
+
+			if (!names || !*names)
+				continue;
+			portions.parts++;
+			for (struct span rest = span_of(names), name;
+			     span_split(&rest, ',', &name);)
+				add_portion(&portions, name, part->seconds[unused->largest]);
+		}
+		leader = leader_of(&portions, kinds[i].kind, texts);
+		best = leader.seconds > best.seconds ? leader : best;
 	}
+	best.seconds =
+		LESSER(best.seconds, whole_s); /* nodes may show more than their cluster had */
+	return best;
 }
 
 void largest_find(struct report_unused *unused, const struct part_sum *parts, size_t count,
 		  struct intern *texts)
 {
-	SCOPED(buffer) where = { 0 };
-
 	unused->largest = CAUSE_SPARE;
 	for (enum cause cause = CAUSE_SPARE; cause-- > 0;)
 		if (unused->seconds[cause] > unused->seconds[unused->largest])
 			unused->largest = cause;
-	if (unused->seconds[unused->largest] == 0)
-		return;
-	if (unused->largest > CAUSE_RESERVED || !name_reservation(unused, &where))
-		name_place(unused, parts, count, &where);
-	unused->where = where.len ? intern_keep(texts, buffer_span(&where)) : NULL;
+	if (unused->seconds[unused->largest])
+		unused->place = find_place(unused, parts, count, texts);
 }

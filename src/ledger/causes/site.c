@@ -48,17 +48,47 @@ const struct capacity_span *host_span_at(const struct host *host, int64_t instan
 	return nearest;
 }
 
+/* sinfo gives a node's partitions in the order in which its threads finish. */
+static const char *in_order(struct span list, struct intern *texts)
+{
+	SCOPED(intern) names = { 0 };
+	SCOPED(buffer) sorted = { 0 };
+
+	for (struct span name; span_split(&list, ',', &name);)
+		intern_add(&names, name);
+	intern_join_sorted(&names, ",", &sorted);
+	return intern_keep(texts, buffer_span(&sorted));
+}
+
+static void list_spans(struct site *site, const struct resolved_capacity *capacity,
+		       uint32_t cluster, struct intern *texts)
+{
+	OWNED const char **lists = memory_zeroed((size_t)site->names->count + 1, sizeof(*lists));
+
+	VECTOR_EACH(span, &capacity->spans) {
+		const char **list = &lists[span->partitions];
+
+		if (span->cluster != cluster || span->kind >= SPAN_ABSENT || !span->gpus ||
+		    span->is_asleep || (span->partitions && !span->node))
+			continue;
+		if (!*list)
+			*list = in_order(intern_span(site->names, span->partitions), texts);
+		*VECTOR_PUSH(&site->spans) = (struct site_span){ span, .partitions = *list };
+	}
+}
+
 /* By names, so that neither the period nor the source changes who comes first. */
 static int by_pool_then_node(const void *left, const void *right, void *names)
 {
-	const struct capacity_span *a = ((const struct site_span *)left)->span,
-				   *b = ((const struct site_span *)right)->span;
-	int order = strcasecmp(intern_string(names, a->type), intern_string(names, b->type));
+	const struct site_span *a = left, *b = right;
+	int order = strcasecmp(intern_string(names, a->span->type),
+			       intern_string(names, b->span->type));
 
 	if (order == 0)
-		order = strcmp(intern_string(names, a->partitions),
-			       intern_string(names, b->partitions));
-	return order ? order : strcmp(intern_string(names, a->node), intern_string(names, b->node));
+		order = strcmp(a->partitions, b->partitions);
+	return order ? order
+		     : strcmp(intern_string(names, a->span->node),
+			      intern_string(names, b->span->node));
 }
 
 static void add_pool(struct site *site, uint32_t stock, const char *partitions)
@@ -68,9 +98,9 @@ static void add_pool(struct site *site, uint32_t stock, const char *partitions)
 			       .first_lot = (uint32_t)site->lots.count };
 }
 
-static void add_lot(struct site *site, const char *node)
+static void add_lot(struct site *site, const struct capacity_span *span)
 {
-	*VECTOR_PUSH(&site->lots) = (struct lot){ node, .pool = (uint32_t)site->pools.count - 1 };
+	*VECTOR_PUSH(&site->lots) = (struct lot){ span, .pool = (uint32_t)site->pools.count - 1 };
 	site->pools.items[site->pools.count - 1].lot_count++;
 }
 
@@ -80,34 +110,27 @@ static void place_presence(struct site *site, struct site_span *own, const struc
 	const struct capacity_span *span = own->span;
 	struct stock *stock = &site->stocks.items[own->stock];
 	const bool is_new_pool =
-		!last || last->stock != own->stock || last->span->partitions != span->partitions;
+		!last || last->stock != own->stock || last->partitions != own->partitions;
 
 	if (is_new_pool) {
 		if (stock->pool_count++ == 0)
 			stock->first_pool = (uint32_t)site->pools.count;
-		add_pool(site, own->stock, intern_string(site->names, span->partitions));
+		add_pool(site, own->stock, own->partitions);
 	}
 	if (is_new_pool || last->host != own->host)
-		add_lot(site, intern_string(site->names, span->node));
+		add_lot(site, span);
 	own->lot = (uint32_t)site->lots.count - 1;
 	*VECTOR_PUSH(&site->hosts.items[own->host].spans) = span;
 }
 
-static bool counts_gpus(const struct capacity_span *span)
-{
-	return span->kind < SPAN_ABSENT && span->gpus && !span->is_asleep &&
-	       (span->node || !span->partitions);
-}
-
-void site_make(struct site *site, const struct resolved_capacity *capacity, uint32_t cluster)
+void site_make(struct site *site, const struct resolved_capacity *capacity, uint32_t cluster,
+	       struct intern *texts)
 {
 	const struct site_span *last = NULL;
 	struct intern names = *capacity->names;
 
 	*site = (struct site){ .names = capacity->names };
-	VECTOR_EACH(span, &capacity->spans)
-		if (span->cluster == cluster && counts_gpus(span))
-			*VECTOR_PUSH(&site->spans) = (struct site_span){ .span = span };
+	list_spans(site, capacity, cluster, texts);
 	if (site->spans.count)
 		qsort_r(site->spans.items, site->spans.count, sizeof(*site->spans.items),
 			by_pool_then_node, &names);

@@ -26,7 +26,8 @@ enum {
 
 /* Some GPUs, and why they were unused in the slot of time that was last closed. */
 struct lot {
-	const char *node; /* NULL for GPUs that the cluster had, and no node shows */
+	/* One of its node's. NULL for GPUs that the cluster had, and no node shows. */
+	const struct capacity_span *span;
 	uint32_t pool;
 	bool is_in_scope;
 	int64_t seconds[CAUSE_COUNT];
@@ -111,6 +112,7 @@ struct host {
 /* A span of the capacity, in the site's terms. */
 struct site_span {
 	const struct capacity_span *span;
+	const char *partitions;		 /* in order, and interned */
 	uint32_t stock, host, bank, lot; /* the last three only if it has a node */
 };
 
@@ -126,8 +128,9 @@ struct site {
 	VECTOR(uint32_t) changed_pools; /* at this instant */
 };
 
-/* `cluster` is a number in the capacity's names. */
-void site_make(struct site *site, const struct resolved_capacity *capacity, uint32_t cluster);
+/* `cluster` is a number in the capacity's names. `texts` takes the lists of partitions. */
+void site_make(struct site *site, const struct resolved_capacity *capacity, uint32_t cluster,
+	       struct intern *texts);
 void site_release(struct site *site);
 
 /* These add what the capacity does not list, with no GPUs. */

@@ -103,6 +103,13 @@ class Causes(UnusedCase):
             total = self.unused(Site(at(0), at(1), nodes, waiting))["total"]
             self.assertEqual(total["wanted_gpu_seconds"], wanted * HOUR, why)
 
+    def test_the_order_in_which_sinfo_gave_a_nodes_partitions_changes_nothing(self):
+        for first, second in ("a,z", "a,z"), ("z,a", "z,a"), ("a,z", "z,a"):
+            site = Site(at(0), at(1), [Node("n1", {"a100": 1}, first), Node("n2", {"a100": 1}, second),
+                                       Node("n3", {"a100": 1}, "m")], [Job([], at(0), at(1), {"a100": 1}, "m,z")])
+            rows = self.unused(site, "--by", "node")["rows"]
+            self.assertEqual({row["node"]: row["wanted_gpu_seconds"] for row in rows}, dict(n1=1800, n2=1800, n3=0))
+
     def test_like_nodes_share_what_was_wanted_while_they_were_free(self):
         site = Site(at(0), at(2), [Node(name, {"a100": 4}) for name in ["n1", "n2", "n3"]],
                     [run(0, 1, 1), run(0, 1, 3, ["n2"]), run(0, 1, 4, ["n3"]), Job([], at(0), at(1), {"a100": 2})])
@@ -182,7 +189,7 @@ class Reservations(UnusedCase):
         self.assertEqual(item["name"], name)
         for form, shown in ("text", "<script>=a|b \\x1b[2J"), ("html", "&lt;script&gt;=a|b \\x1b[2J"):
             output = self.gpuacct("-r", "dump", "--show", "unused", "-f", form).stdout
-            self.assertIn("in the reservation " + shown, " ".join(output.split()))
+            self.assertIn("Reservation %s had the most" % shown, " ".join(output.split()))
             self.assertNotIn("\x1b", output)
 
     def test_a_damaged_list_of_nodes_is_named(self):
@@ -191,21 +198,30 @@ class Reservations(UnusedCase):
 
 
 class Largest(UnusedCase):
-    def test_the_page_says_where_most_of_it_was(self):
-        def stranded(*names):
-            return [run(0, 1, nodes=[name], cpus=16) for name in names]
+    def assert_place(self, kinds, partitions, place, held=()):
+        """Each node has 4 GPUs for an hour, which are spare unless it is one of `held`."""
+        nodes = [Node("n%d" % i, {kind: 4}, own) for i, (kind, own) in enumerate(zip(kinds, partitions))]
+        jobs = [Job(["n%d" % i], at(0), at(1), {kinds[i]: gpus}) for i, gpus in held]
+        self.write("dump", Site(at(0), at(1), nodes, jobs).dump())
+        for keys in [], ["--by", "hour"], ["--by", "node", "--top", 1]:
+            self.assertIn("(100%%) was spare.%s\n" % (place and " %s had the most of that (%d%%)." % place),
+                          self.gpuacct("-r", "dump", "--show", "unused", *keys).stdout)
 
-        def nodes(kinds, partitions):
-            return [Node("n%d" % i, {kind: 4}, partition) for i, (kind, partition) in enumerate(zip(kinds, partitions))]
+    def test_the_place_is_the_narrowest_that_has_over_half(self):
+        self.assert_place("aab", "ppq", ("Node n0", 67), held=[(1, 3), (2, 3)])
+        self.assert_place("aab", "ppq", ("GPU type a", 67))
+        self.assert_place("aaa", "pqq", ("Partition q", 67))
 
-        for site, where in [
-                (Site(at(0), at(1), nodes("aaa", "ppp"), stranded("n0") + [run(0, 1, 4, ["n%d" % i]) for i in (1, 2)]),
-                 "on node n0"),
-                (Site(at(0), at(1), nodes("aab", "ppp"), stranded("n0", "n1", "n2")), "on the a GPUs"),
-                (Site(at(0), at(1), nodes("aaa", "pqq"), stranded("n0", "n1", "n2")), "in partition q")]:
-            self.write("dump", site.dump().replace("gres/gpu:a100=4,", ""))
-            self.assertRegex(self.gpuacct("-r", "dump", "--show", "unused", "-f", "html").stdout,
-                             r"largest part \(100%%\) was stranded[^.]*%s\." % where)
+    def test_or_else_the_one_that_has_the_most(self):
+        self.assert_place("aabcd", "ppppp", ("GPU type a", 40))
+        self.assert_place("aabcdef", "pqrrrst", ("Partition r", 43))
+
+    def test_a_partition_has_each_of_its_nodes_and_one_that_has_all_tells_nothing(self):
+        self.assert_place("aaa", ["all,p", "all,p,q", "all"], ("Partition p", 67))
+
+    def test_neither_equals_nor_one_of_very_many_are_named(self):
+        self.assert_place("aabb", "pppp", "")
+        self.assert_place("a" * 20, "p" * 20, "", held=[(i, 1) for i in range(19)])
 
 
 class Sources(UnusedCase):
@@ -236,6 +252,26 @@ class Sources(UnusedCase):
         self.assertEqual(report["total"]["stranded_gpu_seconds"], 12 * HOUR)
         self.assert_partial(report, "node n2")
 
+    def test_one_clusters_sizes_do_not_tell_of_anothers(self):
+        other = one_node(run(0, 1, cpus=16), cpus=0, memory=0)
+        other.cluster = "other"
+        self.write("other", other.dump())
+        rows = self.unused(every_cause(), "-r", "other", "--by", "cluster")["rows"]
+        self.assertEqual([row["stranded_gpu_seconds"] for row in rows], [None, None])
+
+    def test_the_time_before_a_new_clusters_first_entry_had_no_reservations(self):
+        text = every_cause().dump().replace(" privacy ", " privacy first ")
+        report = self.unused(text, "--since", "@%d" % at(-5), "--until", "@%d" % at(10))
+        self.assertEqual(report["total"]["reserved_gpu_seconds"], EVERY_CAUSE["reserved"])
+        self.assertNotIn("causes-partial", codes(report))
+
+    def test_a_job_of_a_reservation_that_slurm_has_purged_is_a_doubt(self):
+        job = run(5, 6, 1, reservation="7")
+        for rows in [], [reservation(0, 2)], [reservation(0, 9, id="8")]:
+            self.assert_partial(self.unused(one_node(job, reservations=rows)), "reservation number 7")
+        for rows in [reservation(0, 2, flags="FLEX")], [reservation(0, 2), reservation(2, 6)]:
+            self.assertEqual(codes(self.unused(one_node(job, reservations=rows))), [])
+
     def test_sinfo_tells_no_outage_and_no_size(self):
         self.write("sinfo", "NODELIST|PARTITION|GRES\nn1|gpu|gpu:a100:4\n")
         report = self.unused(every_cause(), "--sinfo", "sinfo")
@@ -264,7 +300,7 @@ class Sources(UnusedCase):
         self.assertEqual(causes_of(self.report("-r", "own", "--show", "unused")["total"]), EVERY_CAUSE)
         self.unused(site, "--gpu-type", "a100", "-w", "typed")
         report = self.report("-r", "typed", "--show", "unused")
-        self.assertEqual(causes_of(report["total"]), {**EVERY_CAUSE, **hours(stranded=None, spare=24)})
+        self.assertEqual(causes_of(report["total"]), {**EVERY_CAUSE, **hours(stranded=None, wanted=None, spare=27)})
         self.assert_partial(report, "only the jobs of some GPU types")
         site.nodes[0].partitions = "gpu,low"
         self.unused(site, "-p", "gpu", "-w", "shared")

@@ -66,18 +66,11 @@ class Shown(Case):
 
     def test_a_sentence_names_the_largest_cause_and_where(self):
         self.write("dump", site(Reservation("1", ["free", "booked"], FEB, MAR, 32, name="summer")).dump())
-        sentence = ("Of the 5,352.00 GPU-hours unused, the largest part (63%) was held back by reservations, "
-                    "mostly in the reservation summer.")  # 8 * 672 - 24, of which 5 * 672
+        sentence = ("Of the 5,352.00 GPU-hours unused, the largest part (63%) was held back by reservations. "
+                    "Reservation summer had the most of that.")  # 8 * 672 - 24, of which 5 * 672
         for text in [page.text for page in self.pages()] + [self.gpuacct(*ASKED).stdout]:
             self.assertIn(sentence, text)
             self.assertIn("Stranded, wanted and spare are estimates", text)
-
-    def test_where_no_place_has_over_half_it_names_the_row_with_the_most(self):
-        for gpus, ending in ((3, 4, 3), " GPU type t1 had the most of that (40%)."), ((4, 4, 2), ""):
-            nodes = [Node("n%d" % n, {"t%d" % n: count}) for n, count in enumerate(gpus)]
-            self.write("dump", Site(FEB, MAR, nodes).dump())
-            self.assertIn("(100%%) was spare.%s\n" % ending, self.gpuacct(*ASKED).stdout)
-            self.assertIn("(100%) was spare.\n", self.gpuacct(*ASKED, "--top", 1).stdout)
 
     def test_a_cause_that_is_not_known_says_so_and_no_list_passes_for_empty(self):
         self.write("dump", site().dump(is_old=True))
