@@ -3,46 +3,46 @@
 /* The first among hundreds of like nodes is not worth a sentence. */
 #define LEAST_PERCENT 10
 
-/* What has one name, or any: how many parts, and their time of the largest cause. */
-struct portion {
+/* How many parts have one name, and their time of the largest cause. */
+struct named_time {
 	size_t parts;
 	int64_t seconds;
 };
 
-struct portions {
-	MAP(struct portion) by_name;
+struct named_times {
+	MAP(struct named_time) by_name;
 	size_t parts; /* that have some name */
 };
 
-static void portions_release(struct portions *portions)
+static void named_times_release(struct named_times *times)
 {
-	MAP_RELEASE(&portions->by_name);
+	MAP_RELEASE(&times->by_name);
 }
 
-static void add_portion(struct portions *portions, struct span name, int64_t seconds)
+static void add_time(struct named_times *times, struct span name, int64_t seconds)
 {
-	struct portion *portion = MAP_ADD(&portions->by_name, name, NULL);
+	struct named_time *own = MAP_ADD(&times->by_name, name, NULL);
 
-	portion->parts++;
-	portion->seconds += seconds;
+	own->parts++;
+	own->seconds += seconds;
 }
 
 /* The one name that has more than any other. One that all the GPUs have tells nothing. */
-static struct cause_place leader_of(const struct portions *portions, const char *kind,
+static struct cause_place leader_of(const struct named_times *times, const char *kind,
 				    struct intern *texts)
 {
-	const struct portion *leader = NULL;
+	const struct named_time *leader = NULL;
 	int64_t most_s = 0;
 
-	VECTOR_EACH(portion, &portions->by_name) {
-		if (portion->parts == portions->parts || portion->seconds < most_s)
+	VECTOR_EACH(own, &times->by_name) {
+		if (own->parts == times->parts || own->seconds < most_s)
 			continue;
-		leader = portion->seconds > most_s ? portion : NULL;
-		most_s = portion->seconds;
+		leader = own->seconds > most_s ? own : NULL;
+		most_s = own->seconds;
 	}
 	if (!leader)
 		return (struct cause_place){ 0 };
-	return (struct cause_place){ kind, intern_keep(texts, MAP_KEY(&portions->by_name, leader)),
+	return (struct cause_place){ kind, intern_keep(texts, MAP_KEY(&times->by_name, leader)),
 				     most_s };
 }
 
@@ -50,13 +50,13 @@ static struct cause_place leader_of(const struct portions *portions, const char 
 static struct cause_place leading_reservation(const struct report_unused *unused,
 					      struct intern *texts)
 {
-	SCOPED(portions) portions = { 0 };
+	SCOPED(named_times) times = { 0 };
 
 	VECTOR_EACH(use, &unused->reservations)
 		if (*use->name &&
 		    unused->largest == (use->is_maintenance ? CAUSE_OUTAGE : CAUSE_RESERVED))
-			add_portion(&portions, span_of(use->name), use->reserved_s - use->used_s);
-	return leader_of(&portions, "Reservation", texts);
+			add_time(&times, span_of(use->name), use->reserved_s - use->used_s);
+	return leader_of(&times, "Reservation", texts);
 }
 
 /* The narrowest that has over half, or else the one that has the most. */
@@ -81,7 +81,7 @@ static struct cause_place find_place(const struct report_unused *unused,
 		return (struct cause_place){ best.kind, .name = best.name };
 	best = (struct cause_place){ .seconds = whole_s / 100 * LEAST_PERCENT };
 	for (size_t i = 0; i < ARRAY_LEN(kinds) && best.seconds <= whole_s / 2; i++) {
-		SCOPED(portions) portions = { 0 };
+		SCOPED(named_times) times = { 0 };
 		struct cause_place leader;
 
 		for (const struct part_sum *part = parts; part < parts + count; part++) {
@@ -89,12 +89,12 @@ static struct cause_place find_place(const struct report_unused *unused,
 
 			if (!names || !*names)
 				continue;
-			portions.parts++;
+			times.parts++;
 			for (struct span rest = span_of(names), name;
 			     span_split(&rest, ',', &name);)
-				add_portion(&portions, name, part->seconds[unused->largest]);
+				add_time(&times, name, part->seconds[unused->largest]);
 		}
-		leader = leader_of(&portions, kinds[i].kind, texts);
+		leader = leader_of(&times, kinds[i].kind, texts);
 		best = leader.seconds > best.seconds ? leader : best;
 	}
 	best.seconds =
