@@ -123,7 +123,7 @@ static void doubt_unlisted_reservations(const struct tally *tally, struct warnin
 		if (!window || run->start > window->until) {
 			warnings_add(doubts, WARNING_CAUSES_PARTIAL, 1,
 				     "a job began at %s in reservation number %.20s, which Slurm "
-				     "does not list then",
+				     "has purged, unless it is a FLEX one of another time",
 				     zone_format(tally->question->zone, run->start).text,
 				     run_label(runs, run, FIELD_RESERVATION_ID));
 			break;
