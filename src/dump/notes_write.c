@@ -282,7 +282,7 @@ static void add_capacity(const struct capacity *capacity, struct buffer *out)
 }
 
 static void add_reservation(const struct intern *texts, const struct reservation *row,
-			    struct buffer *out)
+			    bool has_owners, struct buffer *out)
 {
 	buffer_add_string(out, "#reservation");
 	add_window(out, row->window);
@@ -293,11 +293,12 @@ static void add_reservation(const struct intern *texts, const struct reservation
 	add_named(out, "nodes", intern_string(texts, row->nodes));
 	add_named(out, "tres", intern_string(texts, row->tres));
 	add_named(out, "flags", intern_string(texts, row->flags));
-	add_named(out, "owners", intern_string(texts, row->owners));
+	if (has_owners)
+		add_named(out, "owners", intern_string(texts, row->owners));
 	buffer_add_string(out, row->is_active ? " active\n" : "\n");
 }
 
-/* They name other people, so a dump of some people's jobs has none. */
+/* They name other people: a dump of some people's jobs has none, and one of some GPUs no owners. */
 static void add_reservations(const struct reservation_set *set, const struct filter *filter,
 			     struct buffer *out)
 {
@@ -315,7 +316,8 @@ static void add_reservations(const struct reservation_set *set, const struct fil
 	}
 	VECTOR_EACH(row, &set->rows)
 		if (filter_passes(filter, FACET_CLUSTER, intern_string(&set->texts, row->cluster)))
-			add_reservation(&set->texts, row, out);
+			add_reservation(&set->texts, row,
+					!(filter_facets(filter) & ~BIT(FACET_CLUSTER)), out);
 }
 
 static void add_accounts(const struct account_tree *tree, struct buffer *out)

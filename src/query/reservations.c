@@ -1,6 +1,7 @@
 #include "query/reservations.h"
 
 #include "gpuacct/model/reservation_names.h"
+#include "gpuacct/query/archive.h"
 #include "gpuacct/slurm/reservations.h"
 #include "query/capacity_facts.h"
 
@@ -47,6 +48,8 @@ static void ask_cluster(struct query *query, const char *cluster)
 	reservation_set_keep_owners(&fresh, known, (struct window){ 0 });
 	reservation_set_add_all(known, &fresh, NULL, ALL_TIME);
 	reservation_set_merge(known);
+	if (query->archive && fresh.rows.count)
+		archive_apply_names(query, query->archive);
 }
 
 void reservations_complete(struct query *query)

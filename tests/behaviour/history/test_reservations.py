@@ -142,7 +142,8 @@ class Dumps(Site):
             kept = self.dump("2025-03", *source, "-u", "ann")
             self.assertEqual(kept.known, [])
             self.assertNotRegex(kept.text, "secret|bob")
-        self.assertEqual(self.dump("-r", "whole.txt", "-p", "gpu").owners, {"secret": "bob"})
+        for narrowed, owners in (("-p", "gpu"), None), (("--gpu-type", "a100"), None), (("-M", "lab"), "bob"):
+            self.assertEqual(self.dump("-r", "whole.txt", *narrowed).owners, {"secret": owners})
 
     def test_what_slurm_refuses_is_not_known(self):
         self.reserve("class", 1, 2)
@@ -159,6 +160,13 @@ class Dumps(Site):
         kept = self.dump("2025-W10")
         self.assertEqual([name for name, _, _ in kept.rows], ["before", "after"])
         self.assertEqual(kept.known, [(day(0), day(3)), (day(4), day(7))])
+
+    def test_rows_with_no_delimiter_as_before_18_08_8_are_not_known(self):
+        self.reserve("class", 1, 2)
+        table = self.slurm.reserved
+        self.slurm.reserved = lambda words: re.sub(r"(?m)^lab.*", lambda row: row[0].replace("|", ""), table(words))
+        self.assertEqual(self.dump("2025-W10").known, [])
+        self.night()
 
     def test_time_that_slurm_purges_is_not_known(self):
         self.slurm.reservation_purge_days = 30
@@ -374,6 +382,15 @@ class Archive(Site):
         self.assertEqual(self.kept("2025-W12").owners, {"long": "alice,bob"})
         self.night("2025-03", "--refresh")
         self.assertEqual(self.kept("2025-W12").owners, {"long": "asmith,bob"})
+
+    def test_a_forgotten_owner_stays_so_where_a_report_has_to_ask_slurm(self):
+        self.reserve("long", 1, 40, owners="5")
+        self.night(on=9)
+        self.gpuacct("archive", "A", "--forget", "bob")
+        self.slurm.refuses = "reservation",
+        self.night(on=30)
+        self.slurm.refuses = ()
+        self.assertRegex(self.dump("2025-W12", "--archive", "A").owners["long"], "^forgotten-")
 
     def test_rename_and_forget_reach_owners_whatever_slurm_says_later(self):
         self.reserve("for-bob", 1, 17, owners="4,5,3")
