@@ -122,8 +122,7 @@ static void forget_temporary(struct atomic_file *file)
 	file->temporary = NULL;
 }
 
-/* Make the new name outlast a crash too. Not every file system can, and the data is safe. */
-static void sync_folder(const char *path)
+void atomic_file_sync_name(const char *path)
 {
 	char *folder = span_copy((struct span){ path, (size_t)folder_length(path) });
 	int fd = open(*folder ? folder : ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -151,7 +150,7 @@ int atomic_file_commit(struct atomic_file *file, struct error *err)
 	if (atomic_file_sync(file, err) < 0 || atomic_file_rename(file, err) < 0)
 		return -1;
 	if (is_renamed)
-		sync_folder(file->target);
+		atomic_file_sync_name(file->target);
 	return 0;
 }
 

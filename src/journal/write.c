@@ -1,14 +1,12 @@
 /* A month is written under a hidden name, and is closed by the one rename that gives it its own. */
 #include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "gpuacct/base/folder_lock.h"
 #include "gpuacct/base/io.h"
-#include "gpuacct/base/log.h"
 #include "gpuacct/input/compress.h"
 #include "gpuacct/render/bills_csv.h"
 #include "journal/files.h"
@@ -103,7 +101,7 @@ static int write_month(const struct books *books, const struct closed_month *clo
 {
 	struct month_writer writer = { books, .closed = closed };
 	SCOPED(buffer) target = { 0 };
-	int result, fd;
+	int result;
 
 	buffer_printf(&writer.folder, "%s/.closing", books->path);
 	buffer_printf(&target, "%s/%s", books->path, month_label(closed->month).text);
@@ -113,12 +111,7 @@ static int write_month(const struct books *books, const struct closed_month *clo
 	if (result == 0 && rename(writer.folder.data, target.data) < 0)
 		result = cannot_write(target.data, err);
 	remove_folder(writer.folder.data);
-
-	/* No crash may reopen a month whose bills are out. Not every file system can promise it. */
-	fd = open(books->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	if (fd < 0 || fsync(fd) < 0)
-		log_debug("%s: cannot sync it: %s", books->path, strerror(errno));
-	io_close(&fd);
+	atomic_file_sync_name(target.data);
 	buffer_release(&writer.folder);
 	month_files_release(&writer.files);
 	return result < 0 ? error_advise(err, "%s is still open", month_label(closed->month).text)
@@ -155,39 +148,13 @@ static int write_unless_overtaken(const struct books *books, const struct closed
 			 books->path, same ? month_label(closed->month).text : "a month");
 }
 
-/* The lock goes with the process, so no crash leaves one behind. */
-static int lock(int fd, const char *path, int timeout_s, struct error *err)
-{
-	const int64_t deadline_ns = io_clock_ns() + timeout_s * SECOND_NS;
-
-	while (flock(fd, LOCK_EX | LOCK_NB) < 0) {
-		if (errno != EWOULDBLOCK)
-			return error_set(err, "%s: cannot lock it: %s", path, strerror(errno));
-		if (io_clock_ns() > deadline_ns)
-			return error_set(err,
-					 "%s: another run is closing a month there; nothing was "
-					 "closed or sent, so try again",
-					 path);
-		usleep(20000);
-	}
-	return 0;
-}
-
 int journal_write(const struct books *books, const struct closed_month *closed,
 		  const struct journal_draft *draft, int timeout_s, struct error *err)
 {
-	SCOPED(buffer) path = { 0 };
-	int fd, result;
+	int lock = folder_lock(books->path, "another run is closing a month there", timeout_s, NULL,
+			       err);
+	const int result = lock < 0 ? -1 : write_unless_overtaken(books, closed, draft, err);
 
-	buffer_printf(&path, "%s/.lock", books->path);
-	fd = io_make_parents(path.data, 0700) < 0
-		     ? -1
-		     : open(path.data, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-	if (fd < 0)
-		return cannot_write(books->path, err);
-	result = lock(fd, books->path, timeout_s, err) < 0
-			 ? -1
-			 : write_unless_overtaken(books, closed, draft, err);
-	io_close(&fd);
+	io_close(&lock);
 	return result;
 }

@@ -32,5 +32,8 @@ int atomic_file_commit(struct atomic_file *file, struct error *err);
 int atomic_file_close(struct atomic_file *file, struct error *err);
 int atomic_file_rename(struct atomic_file *file, struct error *err);
 
+/* Make any new name outlast a crash. Not every file system can, and the data is safe. */
+void atomic_file_sync_name(const char *path);
+
 /* Removes what was not committed. Call it after atomic_file_open(), even a failed one. */
 void atomic_file_release(struct atomic_file *file);
