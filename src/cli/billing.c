@@ -2,19 +2,28 @@
 
 #include <time.h>
 
+#include "cli/console.h"
 #include "gpuacct/base/text.h"
 
 #define OR_ANOTHER "or begin another journal"
 
+static struct window whole_month(const struct question *question)
+{
+	return period_around(PERIOD_MONTH, question->period.window.since, question->zone).window;
+}
+
+/* A calendar month, or as much of one as has passed. */
 static bool find_month(const struct question *question, int *month)
 {
 	const struct window window = question->period.window;
+	struct window whole;
 
-	if (!window_length(window) || question->has_no_period ||
-	    !period_is_one(PERIOD_MONTH, window, question->zone))
+	if (!window_length(window) || question->has_no_period)
 		return false;
+	whole = whole_month(question);
 	*month = month_of_day(zone_day(question->zone, window.since));
-	return true;
+	return window.since == whole.since &&
+	       (window.until == whole.until || window.until == LESSER(whole.until, question->now));
 }
 
 int billing_open(struct billing *billing, struct settings *settings,
@@ -65,7 +74,7 @@ static int check_journal(const struct billing *billing, struct error *err)
 	const struct plan *plan = &billing->settings->plan;
 	const struct books *books = &billing->books;
 	const struct closed_month *last = books_last(books);
-	const char *zone = billing->question->zone->name;
+	const char *zone = billing->question->zone->name, *currency = plan->wording.currency;
 
 	if (!last)
 		return 0;
@@ -82,6 +91,13 @@ static int check_journal(const struct billing *billing, struct error *err)
 			"the months of %s are in the time zone %s, and this one in %s; give "
 			"--tz %s, " OR_ANOTHER,
 			books->path, last->zone, zone, last->zone);
+	/* A correction is in the money of its month. */
+	VECTOR_EACH(closed, &books->months)
+		if (currency && *closed->currency && strcmp(closed->currency, currency) != 0)
+			return error_set(err,
+					 "%s bills in %s, and this report in %s; give --currency "
+					 "'%s', " OR_ANOTHER,
+					 books->path, closed->currency, currency, closed->currency);
 	if (books_find(books, billing->month) != billing->closed)
 		return error_usage(err,
 				   "a closed month is asked for by name; give %s as the period",
@@ -104,7 +120,7 @@ static int check_closing(const struct billing *billing, struct error *err)
 			"--close bills everyone for everything, so it takes no filter but "
 			"-M, and here is %s%s; close %s without it first",
 			filters.len ? "that of " : "--where", buffer_string(&filters), label.text);
-	if (LESSER(question->now, time(NULL)) < question->period.window.until)
+	if (LESSER(question->now, time(NULL)) < whole_month(question).until)
 		return error_set(err, "%s is not over, so it cannot be closed; leave out --close",
 				 label.text);
 	if (last && billing->month != last->month + 1)
@@ -114,6 +130,20 @@ static int check_closing(const struct billing *billing, struct error *err)
 				 label.text, billing->books.path, month_label(last->month).text,
 				 month_label(last->month + 1).text);
 	return 0;
+}
+
+/* A mistyped path, or a disk that is not mounted, looks just like a site's first month. */
+static void tell_of_new_journal(const struct books *books)
+{
+	SCOPED(buffer) note = { 0 };
+
+	if (!books->path || books_last(books))
+		return;
+	buffer_printf(
+		&note,
+		"the journal %s has no earlier month; unless billing begins here, check that path",
+		books->path);
+	console_notice(note.data);
 }
 
 int billing_find_month(struct billing *billing, struct filter *names, struct error *err)
@@ -131,6 +161,7 @@ int billing_find_month(struct billing *billing, struct filter *names, struct err
 	billing->closes = billing->settings->closes && !billing->closed;
 	if (check_journal(billing, err) < 0 || (billing->closes && check_closing(billing, err) < 0))
 		return -1;
+	tell_of_new_journal(&billing->books);
 	if (!billing->closed)
 		bills_add_names(&billing->settings->plan, question->zone, billing->month, names);
 	VECTOR_EACH(closed, &billing->books.months)

@@ -87,11 +87,11 @@ static int write_in_turn(const struct delivery *batch, bool as_messages, struct 
 }
 
 /* Every path is checked before any file is made. */
-static int write_own_files(const struct delivery *batch, struct error *err)
+static int write_own_files(const struct delivery *batch, struct file_batch *files,
+			   struct error *err)
 {
 	const struct settings *settings = batch->request->settings;
 	struct settings own = *settings;
-	struct file_batch files = { 0 };
 	SCOPED(buffer) path = { 0 };
 	int result = 0;
 
@@ -102,27 +102,35 @@ static int write_own_files(const struct delivery *batch, struct error *err)
 			buffer_reset(&path);
 			addressing_add_path(&path, settings->output, statement->name);
 			own.output = buffer_string(&path);
-			result = is_writing ? file_batch_add(&files, own.output,
+			result = is_writing ? file_batch_add(files, own.output,
 							     buffer_span(&statement->rendered), err)
 					    : overwrite_check(&own, err);
 		}
 	}
-	if (result == 0)
-		result = file_batch_commit(&files, err);
-	file_batch_release(&files);
 	return result;
 }
 
-static int write_output(const struct delivery *batch, struct atomic_file *file, struct error *err)
+static int write_one_file(const struct delivery *batch, struct atomic_file *file, struct error *err)
 {
-	const struct settings *settings = batch->request->settings;
-
-	if (settings->plan.each)
-		return write_own_files(batch, err);
-	if (atomic_file_open(file, settings->output, 0666, err) < 0 ||
+	if (atomic_file_open(file, batch->request->settings->output, 0666, err) < 0 ||
 	    write_in_turn(batch, false, file, err) < 0)
 		return -1;
 	return atomic_file_sync(file, err);
+}
+
+/* A month is closed once every file is written, and before any takes its name. */
+static int write_output(const struct delivery *batch, struct atomic_file *file, struct error *err)
+{
+	const struct report_request *request = batch->request;
+	SCOPED(file_batch) files = { 0 };
+
+	if (request->settings->output &&
+	    (request->settings->plan.each ? write_own_files(batch, &files, err)
+					  : write_one_file(batch, file, err)) < 0)
+		return -1;
+	if (request->billing.closes && billing_close(&request->billing, &request->report, err) < 0)
+		return -1;
+	return file_batch_commit(&files, err);
 }
 
 /*
@@ -139,7 +147,7 @@ static int write_all(const struct delivery *batch, bool has_mail, struct error *
 				 (atomic_file_open(&dump, settings->dump, 0666, err) < 0 ||
 				  dump_write(&dump, &request->data, &request->question, err) < 0 ||
 				  atomic_file_sync(&dump, err) < 0)) ||
-				(settings->output && write_output(batch, &output, err) < 0) ||
+				write_output(batch, &output, err) < 0 ||
 				(prints && write_in_turn(batch, has_mail, NULL, err) < 0) ||
 				atomic_file_commit(&dump, err) < 0 ||
 				atomic_file_commit(&output, err) < 0;
@@ -183,8 +191,8 @@ static bool is_mailed(const struct delivery *batch)
 	return settings_have_mail(batch->request->settings) && !fails_strict(batch);
 }
 
-/* A warning about the period of --compare alone stops it only under --strict. */
-static int close_month(const struct delivery *batch)
+/* A warning about the period of --compare alone stops --close only under --strict. */
+static int check_doubts(const struct delivery *batch)
 {
 	const struct report_request *request = batch->request;
 	const struct settings *settings = request->settings;
@@ -192,12 +200,8 @@ static int close_month(const struct delivery *batch)
 				(settings->strict ? ~0U : ~request->report.earlier_warnings);
 	struct error err;
 
-	if (!request->billing.closes)
+	if (!request->billing.closes || !doubts)
 		return STATUS_DONE;
-	if (!doubts)
-		return billing_close(&request->billing, &request->report, &err) < 0
-			       ? console_fail(&err)
-			       : STATUS_DONE;
 	console_warn(&batch->warnings, doubts);
 	error_set(&err,
 		  "%s is not closed, and no bill went out, because of the warning%s; mend the "
@@ -242,7 +246,7 @@ int deliver_report(struct report_request *request)
 	/* The last statement's warning may yet turn all the mail into text. */
 	batch.needs_text = settings->output || !settings_have_mail(settings) || settings->strict;
 	batch.needs_messages = is_mailed(&batch);
-	status = statements_make(&batch, &err) < 0 ? console_fail(&err) : close_month(&batch);
+	status = statements_make(&batch, &err) < 0 ? console_fail(&err) : check_doubts(&batch);
 	if (status == STATUS_DONE)
 		status = deliver(&batch);
 	statements_release(&batch);

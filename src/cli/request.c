@@ -52,11 +52,11 @@ static void set_up_query(struct report_request *request)
 			plan_needs_types(plan) || settings->filter.names[FACET_GPU_TYPE].count,
 	};
 	request->query.busy.options.timeout_s = settings->timeout_s;
+	request->query.reading.fields |= billing_fields(&request->billing);
 	if (request->query.reading.fields & BIT(FIELD_RESERVATION))
 		request->query.reading.fields |= BIT(FIELD_RESERVATION_ID);
 	if (request->doubts_pending)
 		request->query.reading.fields |= BIT(FIELD_REQUEST);
-	request->query.reading.fields |= billing_fields(&request->billing);
 	plan_add_names(plan, &request->query.names);
 }
 

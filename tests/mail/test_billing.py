@@ -67,17 +67,18 @@ class Quarter(LabCase):
         (self.lab.work / "pis.csv").write_text(
             "account,email\nphysics,physics@example.org\nvision,vision@example.org\n")
 
-    def cron(self, command, now):
+    def cron(self, command, now, saying=""):
         result = self.lab.run(*command.split(), env={
             "GPUACCT_CONFIG": self.dir / "site.conf", "LD_PRELOAD": BUILD / "stand-in" / "faults.so",
             "FAULT_CLOCK": now})
-        self.assertEqual(result.stdout + result.stderr, "")
+        self.assertRegex(result.stdout + result.stderr, r"\A%s\Z" % saying)
 
     def close(self, month):
         """Each payer's lines in the journal, once their sum is found in that payer's mail."""
         self.inbox.envelopes.clear()
         self.cron("gpuacct archive", at(month + 1, 3) + 2 * HOUR)
-        self.cron(re.search(r"^0 7 3 \* \* (.*)", MANUAL, re.M).group(1), at(month + 1, 3) + 7 * HOUR)
+        self.cron(re.search(r"^0 7 3 \* \* (.*)", MANUAL, re.M).group(1), at(month + 1, 3) + 7 * HOUR,
+                  saying=".* has no earlier month.*\n" if month == 1 else "")
         lines = collections.defaultdict(dict)
         with open(self.dir / "gpuacct-journal" / ("2025-%02d" % month) / "bills.csv", newline="") as file:
             for row in csv.DictReader(file):

@@ -1,6 +1,6 @@
 /*
  * Whom each run of one month was billed to. Many runs share a party: the names that decided who
- * paid and at what rate, and that a rename or a move could change afterwards.
+ * paid and at what rate, and that a rename, a move or a purge could change afterwards.
  */
 #pragma once
 
@@ -11,6 +11,8 @@ enum {
 	PARTY_ACCOUNT,
 	PARTY_USER,
 	PARTY_WCKEY,
+	PARTY_QOS,
+	PARTY_RESERVATION,
 	PARTY_NAME_COUNT
 };
 
@@ -57,8 +59,7 @@ static inline const struct party *billed_party(const struct billed_runs *billed,
 /* Put those in order that are not among the known. */
 void billed_runs_sort_new(struct billed_runs *billed);
 
-/* The party of a known run, or 0. A repair may have changed its Start or its Submit, but not both.
- */
+/* The party of a known run, or 0. A repair may have changed its Start or Submit, but not both. */
 uint32_t billed_runs_find(struct billed_runs *billed, const struct run_set *set,
 			  const struct run *run);
 

@@ -50,7 +50,7 @@ static void make_own_view(struct bills *bills, struct billed_runs *billed)
 
 	billed_view_make(&bills->view,
 			 &(struct view_request){ bills->data, bills->question, plan->payer,
-						 &plan->tables, .keeps_other_runs = true },
+						 &plan->tables, .is_own_month = true },
 			 billed);
 	bills->is_closed = true;
 }

@@ -1,10 +1,9 @@
 #include "ledger/bills/view.h"
 
 static const enum field party_labels[PARTY_NAME_COUNT] = {
-	[PARTY_CLUSTER] = FIELD_CLUSTER,
-	[PARTY_ACCOUNT] = FIELD_ACCOUNT,
-	[PARTY_USER] = FIELD_USER,
-	[PARTY_WCKEY] = FIELD_WCKEY,
+	[PARTY_CLUSTER] = FIELD_CLUSTER, [PARTY_ACCOUNT] = FIELD_ACCOUNT,
+	[PARTY_USER] = FIELD_USER,	 [PARTY_WCKEY] = FIELD_WCKEY,
+	[PARTY_QOS] = FIELD_QOS,	 [PARTY_RESERVATION] = FIELD_RESERVATION,
 };
 
 /* What is worked out once for each combination of labels. */
@@ -61,7 +60,7 @@ static uint32_t labels_as_billed(struct view_maker *maker, const struct run *run
 	return intern_add(&maker->set->labels, BYTES_OF(labels));
 }
 
-/* A run with no id cannot be told from the next. */
+/* A run with no id is never found again. Its month lists it, to show when billing began. */
 static void bill_run(struct view_maker *maker, struct run *run)
 {
 	const struct run_set *today = &maker->request->data->runs;
@@ -70,7 +69,7 @@ static void bill_run(struct view_maker *maker, struct run *run)
 
 	if (!party) {
 		party = alike->party = alike->party ? alike->party : party_of_today(maker, run);
-		if (run->job)
+		if (run->job || maker->request->is_own_month)
 			billed_runs_add(maker->billed, today, run, party);
 	}
 	if (alike->billed != party) {
@@ -93,7 +92,7 @@ static void take_runs(struct view_maker *maker)
 			filter_passes(&request->question->filter, FACET_CLUSTER,
 				      run_label(today, run, FIELD_CLUSTER));
 
-		if (is_billed || request->keeps_other_runs)
+		if (is_billed || request->is_own_month)
 			*VECTOR_PUSH(&maker->set->runs) = *run;
 		if (is_billed)
 			bill_run(maker, &maker->set->runs.items[maker->set->runs.count - 1]);
@@ -113,13 +112,12 @@ void billed_view_make(struct dataset *view, const struct view_request *request,
 		      struct billed_runs *billed)
 {
 	const struct dataset *data = request->data;
-	const unsigned renamed = BIT(FIELD_USER) | BIT(FIELD_WCKEY);
 	SCOPED(intern) texts = { 0 };
 	struct view_maker maker = {
 		request,
 		billed,
 		&view->runs,
-		BIT(FIELD_ACCOUNT) | (rules_fields(&request->tables->rates) & renamed) |
+		BIT(FIELD_ACCOUNT) | rules_fields(&request->tables->rates) |
 			(request->payer->is_label ? BIT(request->payer->label) : 0),
 		account_tree_eras(&data->accounts, request->question->period.window),
 		{ data, .tables = request->tables, .texts = &texts },

@@ -9,7 +9,7 @@ struct view_request {
 	const struct question *question; /* the month, and its clusters */
 	const struct key *payer;
 	const struct tables *tables; /* the month's rates, and today's groups */
-	bool keeps_other_runs;
+	bool is_own_month;	     /* not a correction: the runs of other months stay in view */
 };
 
 /*

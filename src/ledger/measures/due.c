@@ -1,5 +1,4 @@
-/* What each payer owes for a month: its cost, its adjustments and the corrections of earlier ones.
- */
+/* What each payer owes for a month: its cost, adjustments, and corrections of earlier months. */
 #include "gpuacct/ledger/bills.h"
 #include "ledger/measures/measure.h"
 

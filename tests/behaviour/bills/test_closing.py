@@ -33,9 +33,9 @@ class Refusals(TwoAccounts):
             self.assertEqual((self.files(), list(self.dir.glob("*@*"))), (before, []))
 
     def test_a_month_that_is_not_over(self):
-        for question in "this-month", "2025-02", "2025-02 --now 2025-03-02", "2025-01 --now 2025-01-31":
-            self.refuses(question, ["not over"] if question != "this-month" else ["one calendar month"],
-                         status=1 + (question == "this-month"))
+        for question in "this-month", "2025-02", "2025-02 --now 2025-03-02", "this-month --now 2025-01-31":
+            self.refuses(question, "not over")
+        self.refuses("2025-01 --now 2025-01-31", "not over")
         self.assertFalse(self.journal.exists())
 
     def test_any_filter_but_the_clusters(self):
@@ -60,6 +60,29 @@ class Refusals(TwoAccounts):
             self.refuses(month + " --by user", "bills each account")
             self.refuses(month + " --by account --tz Europe/London", "--tz UTC")
             self.refuses(month + " --by account -g 1 -r annex", "-M lab")
+
+    def test_another_currency_even_after_a_month_with_none(self):
+        self.close(1, "--currency", "BGN")
+        self.close(2)
+        self.today(4)
+        self.write("euros.csv", "rate\n€1\n")
+        for more in "--currency EUR", "--rates euros.csv":
+            self.refuses("2025-03 --by account " + more, ["bills in BGN", "--currency 'BGN'"])
+        self.assertEqual(self.close(3, "--currency", "BGN"), [])
+
+    def test_a_file_that_cannot_be_written(self):
+        (self.dir / "bio.html").mkdir()
+        self.write("plain", "")
+        for more in "--by account -o plain/x", "--by account -w plain/x", "--each account -o {}.html":
+            self.refuses("2025-01 " + more, "cannot write")
+        self.refuses("2025-01 --each account -o {}/x --journal bio", "only --close", status=2)
+        self.assertEqual([(self.dir / name).exists() for name in ("physics.html", "bio")], [False, False])
+
+    def test_no_file_has_the_bills_of_a_month_that_stayed_open(self):
+        self.write("journal/.closing", "")
+        for more in "--by account -o out.html", "--each account -o {}.html":
+            self.refuses("2025-01 " + more, "still open")
+        self.assertEqual(list(self.dir.glob("*.html*")), [])
 
     def test_a_warning_that_is_not_allowed(self):
         self.job("cy", "bio", at(1, 5), AllocTRES="cpu=1,gres/shard=2")
@@ -107,6 +130,13 @@ class Faults(TwoAccounts):
         self.close(1, preexec_fn=lambda: os.umask(0))
         self.assertEqual({(path.is_dir(), stat.S_IMODE(path.stat().st_mode))
                           for path in [self.journal, *self.journal.rglob("*")]}, {(True, 0o700), (False, 0o600)})
+
+    def test_a_journal_with_no_month_is_named(self):
+        self.assertIn("/journal has no earlier month", self.gpuacct("2025-01", *CLOSE).stderr)
+        self.today(3)
+        self.assertEqual(self.gpuacct("2025-02", *CLOSE).stderr, "")
+        for more in [], ["--close"]:
+            self.assertIn("jornal has no earlier month", self.gpuacct("2025-02", "--journal", "jornal", *more).stderr)
 
     def test_damage_to_any_file_is_named_and_stops_every_month(self):
         for month in 1, 2:

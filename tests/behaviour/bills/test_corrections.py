@@ -6,7 +6,7 @@ import shutil
 
 from billed import BilledCase, amounts, at
 from harness import PROGRAM, codes
-from simulated_slurm import HOUR
+from simulated_slurm import DAY, HOUR, Reservation
 
 NO_SLURM = {"GPUACCT_SLURM_BIN": "/nonexistent"}
 
@@ -98,6 +98,15 @@ class Corrections(BilledCase):
         for source in [], ["--archive", "weeks"], ["--cache", "cache"]:
             with self.subTest(source):
                 self.assertEqual(self.due(2, *source), {"music": "2.00 0.00 0.00 2.00"})
+
+    def test_nor_does_it_refund_runs_that_had_no_id(self):
+        self.write("saved", "User|Account|Start|End|AllocTRES\n"
+                            "ann|physics|2024-12-31T00:00:00|2025-02-02T00:00:00|gres/gpu=1\n")
+        self.assertEqual(self.close(1, "-r", "saved", "-g", "8"), ["physics 2025-01 usage 1488.00"])
+        self.today(3)
+        self.assertEqual(self.due(2)["physics"], "0.00 0.00 -1468.00 -1468.00")
+        self.slurm.born, self.slurm.jobs = at(2), []
+        self.assertEqual(self.due(2), {})
 
     def test_only_a_source_that_covers_the_month_corrects_it(self):
         self.close(1)
@@ -209,6 +218,19 @@ class Payers(BilledCase):
         self.assertEqual(self.close(2, "--archive", "weeks", "--allow", "filter-unmatched"), [])
         moved.end += HOUR
         self.assertEqual(self.close(3, "--allow", "filter-unmatched"), ["bio 2025-01 correction 3.00"])
+
+    def test_a_renamed_qos_and_a_purged_reservation_keep_their_rates(self):
+        self.write("rates.csv", "reservation,qos,rate\n,,2\nown,,0.5\n,high,3\n")
+        self.slurm.reservations.append(Reservation(1, "own", "gpu1", at(1, 10), at(1, 10) + DAY))
+        held, hurried = self.job("ann", "physics", at(1, 10)), self.job("bob", "bio", at(1, 11), QOS="high")
+        held.reservation = self.slurm.reservations[0]
+        self.assertEqual(self.close(1), ["bio 2025-01 usage 30.00", "physics 2025-01 usage 5.00"])
+        self.write("rates.csv", "rate\n2\n")
+        self.job("ann", "physics", at(1, 10), hours=2).reservation = held.reservation
+        self.assertEqual(self.close(2), ["physics 2025-01 correction 1.00"])
+        self.slurm.reservations.clear()
+        hurried.fields["QOS"] = "urgent"
+        self.assertEqual(self.close(3), [])
 
     def test_a_user_who_decided_nothing_is_not_in_the_journal(self):
         self.job("annabel", "physics", at(1, 10), WCKey="secret")

@@ -156,6 +156,13 @@ music,0,0.00,0.00,0,0.00,7.50,0.00,7.50
             self.assertEqual("not closed" in text, not is_closed)
             self.assertEqual(self.bills(2, "--by", "account", *more)[0]["closed"], is_closed)
 
+    def test_the_month_so_far(self):
+        self.today(2, 5)
+        report = self.report("this-month", "--by", "account", "--show", "due")
+        self.assertEqual({bill["payer"]: bill["due"] for bill in report["bills"]}, {"physics": -56, "music": 7.5})
+        for period in "2025-02-01..2025-02-03", "this-year":
+            self.refused(period, "--by", "account", "--show", "due", status=2, saying="one calendar month")
+
     def test_a_long_bill_is_whole_in_its_mail(self):
         self.adjust(*("2025-02-03,bio,1,item %d" % number for number in range(100)))
         mail = Mail(self.gpuacct("2025-02", "--each", "account", "--where", "account=bio", "--show", "due",
