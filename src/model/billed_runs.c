@@ -47,14 +47,15 @@ static uint64_t own_id(struct billed_runs *billed, const struct run_set *set, ui
 		       : job;
 }
 
-static size_t first_of_job(const struct billed_runs *billed, uint64_t job)
+static size_t first_from(const struct billed_runs *billed, uint64_t job, uint32_t start)
 {
+	const struct billed_run sought = { job, .start = start };
 	size_t low = 0, high = billed->known_count;
 
 	while (low < high) {
 		const size_t middle = low + (high - low) / 2;
 
-		if (billed->runs.items[middle].job < job)
+		if (by_job(&billed->runs.items[middle], &sought) < 0)
 			low = middle + 1;
 		else
 			high = middle;
@@ -62,21 +63,23 @@ static size_t first_of_job(const struct billed_runs *billed, uint64_t job)
 	return low;
 }
 
-uint32_t billed_runs_find(struct billed_runs *billed, const struct run_set *set,
-			  const struct run *run)
+/* Among a job's runs that began from `first` to `last`. */
+static uint32_t find_between(struct billed_runs *billed, const struct run_set *set,
+			     const struct run *run, uint32_t first, uint32_t last)
 {
 	const uint64_t job = own_id(billed, set, run->job);
+	const char *own = run_label(set, run, FIELD_CLUSTER);
 	uint32_t party = 0;
 	int best = 0;
 
-	for (size_t i = first_of_job(billed, job);
-	     i < billed->known_count && billed->runs.items[i].job == job; i++) {
+	for (size_t i = first_from(billed, job, first); i < billed->known_count; i++) {
 		struct billed_run *known = &billed->runs.items[i];
 		const char *cluster = billed_party(billed, known->party)->names[PARTY_CLUSTER];
-		const char *own = run_label(set, run, FIELD_CLUSTER);
 		const int likeness = 2 * (run->submit && run->submit == known->submit) +
 				     (run->start == known->start);
 
+		if (known->job != job || known->start > last)
+			break;
 		if (!likeness || (*cluster && *own && strcmp(cluster, own) != 0))
 			continue;
 		known->is_found = true;
@@ -84,6 +87,15 @@ uint32_t billed_runs_find(struct billed_runs *billed, const struct run_set *set,
 		best = GREATER(best, likeness);
 	}
 	return party;
+}
+
+/* By its Start first, since a job that is requeued in a loop has thousands of runs. */
+uint32_t billed_runs_find(struct billed_runs *billed, const struct run_set *set,
+			  const struct run *run)
+{
+	const uint32_t party = find_between(billed, set, run, run->start, run->start);
+
+	return party ? party : find_between(billed, set, run, 0, UINT32_MAX);
 }
 
 void billed_runs_add(struct billed_runs *billed, const struct run_set *set, const struct run *run,

@@ -250,6 +250,16 @@ class Payers(BilledCase):
         late.end += HOUR
         self.assertEqual(self.close(4), ["zoe 2025-01 correction 2.00"])
 
+    def test_a_requeued_run_whose_start_or_submit_was_repaired_keeps_its_payer(self):
+        self.payer = "user"
+        runs = [self.job("ann", "physics", at(1, day), JobID="7") for day in (5, 10, 15)]
+        self.close(1)
+        runs[0].submit -= HOUR
+        runs[1].start += HOUR
+        for run in runs:
+            run.user = "zoe"
+        self.assertEqual(self.close(2), ["ann 2025-01 correction -2.00"])
+
     def test_an_id_that_is_used_again_is_another_run(self):
         self.payer = "user"
         self.job("ann", "physics", at(1, 10), JobID="7_1")
