@@ -41,6 +41,12 @@ static int pick_format(struct settings *settings, const char *path, struct error
 	return 0;
 }
 
+/* A file with a header does not need them, so the mistake would pass in silence. */
+static bool are_our_columns(const char *columns)
+{
+	return strstr(columns, "gpu_") && !strcasestr(columns, "alloc");
+}
+
 bool settings_have_mail(const struct settings *settings)
 {
 	return settings->mail.recipients.count || settings->tables[TABLE_CONTACTS];
@@ -88,7 +94,7 @@ int settings_complete(struct settings *settings, struct error *err)
 				   "counts the GPUs of some; leave out one of the three");
 	if (settings->dry_run && !settings_have_mail(settings) && !settings->closes)
 		return error_usage(err, "--dry-run shows a mail; give -e too");
-	if (settings->columns && (!settings->paths.count || strstr(settings->columns, "gpu_")))
+	if (settings->columns && (!settings->paths.count || are_our_columns(settings->columns)))
 		return error_usage(err, "--columns names sacct's fields in a file of --read; to "
 					"choose the report's columns, use --by and --show");
 	if (settings->paths.count == 0 &&
