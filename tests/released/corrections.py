@@ -58,7 +58,7 @@ RECOUNTED_JOBS = ["faults/" + name for name in (
 # Abbreviations that fit several options, and meant the oldest.
 OF_REPORTS = "--bu --com --comp --e --g --gp --gpu --no- --o --p --r --re --ti --to --w"
 NOW_AMBIGUOUS = {
-    "": OF_REPORTS,
+    "": OF_REPORTS + " --cl",
     "recent": OF_REPORTS + " --no-c --no-co",
     "check": "--g --gp --gpu --no --r --re",
     "archive": "--co --n --no --s",
