@@ -74,11 +74,29 @@ static struct span node_value(struct span line, const char *key)
 	return span_of("");
 }
 
+/* 0 if it has none. */
+static int64_t node_number(struct span line, const char *key)
+{
+	int64_t number;
+
+	return span_to_number(node_value(line, key), &number) ? LESSER(number, INT32_MAX) : 0;
+}
+
+/* Until CPUEfctv came in 22.05, CfgTRES had the CPUs of the cores that Slurm keeps from jobs. */
+static int64_t cpus_kept_back(struct span line, int64_t cpus)
+{
+	const int64_t cores = node_number(line, "Sockets=") * node_number(line, "CoresPerSocket=");
+
+	if (node_number(line, "CPUEfctv="))
+		return 0;
+	return node_number(line, "CoreSpecCount=") *
+	       (cpus > cores ? node_number(line, "ThreadsPerCore=") : 1);
+}
+
 static bool read_size(struct span line, struct node *node)
 {
 	const struct span tres = node_value(line, "CfgTRES=");
 	uint64_t cpus, memory;
-	int64_t kept_back_mb;
 	struct error unused;
 
 	if (tres_amount(tres, "cpu", &cpus, &unused) < 0 ||
@@ -88,11 +106,11 @@ static bool read_size(struct span line, struct node *node)
 	memory /= TRES_ONE << 10;
 	if (cpus == 0 || GREATER(cpus, memory) > UINT32_MAX)
 		return false;
-	if (!span_to_number(node_value(line, "MemSpecLimit="), &kept_back_mb))
-		kept_back_mb = 0;
-	node->cpus = (uint32_t)cpus;
-	node->memory_mb = (uint32_t)GREATER((int64_t)memory - kept_back_mb, 0);
-	return true;
+	line = span_between(line.ptr, tres.ptr); /* a Reason may name a key that the node lacks */
+	node->cpus = (uint32_t)GREATER((int64_t)cpus - cpus_kept_back(line, (int64_t)cpus), 0);
+	node->memory_mb =
+		(uint32_t)GREATER((int64_t)memory - node_number(line, "MemSpecLimit="), 0);
+	return node->cpus > 0;
 }
 
 size_t controller_parse_sizes(struct span text, const char *name, struct inventory *inventory)

@@ -108,6 +108,17 @@ class Dumps(Site):
         self.write("first.txt", kept.text)
         self.assertEqual(self.dump("-r", "first.txt", "-r", "first.txt", env=NO_SLURM).text, kept.text)
 
+    def test_a_node_has_only_the_cpus_and_memory_that_jobs_can_get(self):
+        """Two of its 32 cores are Slurm's. CfgTRES leaves them out from 22.05, which also brought CPUEfctv."""
+        line = "CoresPerSocket=16 %s Sockets=2 Boards=1 %s State=IDLE ThreadsPerCore=2 CfgTRES=cpu=%d,mem=1000M %s"
+        for words, cpus in ((("CPUTot=64", "CoreSpecCount=2 CPUSpecList=30-31,62-63", 64, ""), 64 - 2 * 2),
+                            (("CPUTot=32", "CoreSpecCount=2", 32, ""), 32 - 2),
+                            (("CPUEfctv=60 CPUTot=64", "CoreSpecCount=2", 60, ""), 60),
+                            (("CPUTot=64", "", 64, "Reason=to get CoreSpecCount=2 MemSpecLimit=100 soon"), 64)):
+            with self.subTest(words):
+                self.slurm.node_size = line % words
+                self.assertEqual(self.dump("2025-03").sizes, {(str(cpus), "1000")})
+
     def test_a_plain_report_asks_for_neither(self):
         self.run_in(self.reserve("class", 1, 2), 1.5, 2)
         for more in [], ["--by", "node", "--show", "capacity"], ["--by", "reservation"], ["--cache", "C"]:
