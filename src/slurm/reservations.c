@@ -17,7 +17,6 @@ static void pass_host(void *context, struct span name)
 static bool read_row(const struct reply *reply, const struct zone *zone, struct window *window,
 		     int64_t *id)
 {
-	const struct span nodes = reply_cell(reply, "NodeName");
 	struct holding holding;
 	struct error unused;
 	const bool has_start = reply_time(reply, "TimeStart", zone, &window->since, &unused) == 0 &&
@@ -28,7 +27,7 @@ static bool read_row(const struct reply *reply, const struct zone *zone, struct 
 	window->until = has_end ? window->until : INT64_MAX;
 	return has_start && has_end && span_to_number(reply_cell(reply, "ID"), id) &&
 	       tres_parse(reply_cell(reply, "TRES"), &holding, &unused) == 0 &&
-	       (nodes.len == 0 || hostlist_each(nodes, pass_host, NULL, &unused) == 0);
+	       hostlist_each(reply_cell(reply, "NodeName"), pass_host, NULL, &unused) == 0;
 }
 
 static void add_row(const struct reply *reply, struct reservations_request request,
