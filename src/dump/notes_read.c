@@ -269,6 +269,7 @@ static void read_span(struct note_reader *reader)
 	span.cpus = find_size(reader, "cpus");
 	span.memory_mb = find_size(reader, "memory");
 	span.shards = find_size(reader, "shards");
+	span.hides_shards = has_word(reader, "hidden-shards");
 	span.is_asleep = has_word(reader, "asleep");
 	reader->is_damaged |= !reader->has_snapshot;
 	if (reader->is_damaged)

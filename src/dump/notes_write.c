@@ -266,6 +266,8 @@ static void add_snapshot(const struct capacity *capacity, const struct capacity_
 		add_nonzero(out, "cpus", span->cpus);
 		add_nonzero(out, "memory", span->memory_mb);
 		add_nonzero(out, "shards", span->shards);
+		if (span->hides_shards)
+			note_add_word(out, "hidden-shards");
 		if (span->is_asleep)
 			note_add_word(out, "asleep");
 		buffer_add_byte(out, '\n');

@@ -78,7 +78,7 @@ static bool is_same_span(const struct capacity_span *a, const struct capacity_sp
 	       a->gpus == b->gpus && a->kind == b->kind && a->type == b->type &&
 	       a->node == b->node && a->partitions == b->partitions && a->reason == b->reason &&
 	       a->cpus == b->cpus && a->memory_mb == b->memory_mb && a->shards == b->shards &&
-	       a->is_asleep == b->is_asleep;
+	       a->hides_shards == b->hides_shards && a->is_asleep == b->is_asleep;
 }
 
 static bool says_the_same(const struct capacity *capacity, const struct capacity_snapshot *a,

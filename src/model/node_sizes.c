@@ -75,6 +75,7 @@ static void lend(struct capacity *capacity, const struct capacity_snapshot *from
 		span->cpus = (*other)->cpus;
 		span->memory_mb = (*other)->memory_mb;
 		span->shards = (*other)->shards;
+		span->hides_shards = (*other)->hides_shards;
 		span->is_asleep = (*other)->is_asleep;
 	}
 	MAP_RELEASE(&told);

@@ -62,6 +62,11 @@ static void add_mark(struct builder *builder, enum span_kind kind, struct window
 							  .partitions = partitions });
 }
 
+static bool has_gpus_but_no_shards(const struct holding *tracked)
+{
+	return holding_total(tracked, RESOURCE_GPU) && !holding_total(tracked, RESOURCE_SHARD);
+}
+
 /* A partition with no GPUs has a span of 0, since none is not the same as unknown. */
 static void add_presence(struct builder *builder, const struct member *member, struct window window)
 {
@@ -74,6 +79,7 @@ static void add_presence(struct builder *builder, const struct member *member, s
 	if (!capacity_span_is_detail(&span) || window_length(window) == 0)
 		return;
 	span.shards = (uint32_t)LESSER(holding_total(&holding, RESOURCE_SHARD), UINT32_MAX);
+	span.hides_shards = span.shards && has_gpus_but_no_shards(&builder->tracked);
 	if (holding_total(&holding, RESOURCE_GPU) == 0 && member->partitions)
 		add_mark(builder, SPAN_PRESENT, ALL_TIME, 0, member->partitions);
 	for (size_t i = 0; i < holding.count; i++) {
@@ -178,7 +184,8 @@ static void add_stretch(struct builder *builder, struct span tres, struct span n
 	if (window_length(window) == 0)
 		return;
 	holding_of(tres, &tracked);
-	if (!has_same_types(&tracked, &builder->tracked))
+	if (!has_same_types(&tracked, &builder->tracked) ||
+	    has_gpus_but_no_shards(&tracked) != has_gpus_but_no_shards(&builder->tracked))
 		end_listings(builder, window.since);
 	builder->tracked = tracked;
 	builder->stretch++;

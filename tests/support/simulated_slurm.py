@@ -57,6 +57,7 @@ class SimulatedSlurm:
         self.associations = {3: "", 4: "alice", 5: "bob"}   # of physics
         self.node_size = "CfgTRES=cpu=64,mem=512G"
         self.node_gres = "gpu:a100:%d" % NODE_GPUS
+        self.tracks_shards_since = NEVER
         self.refuses = ()   # the commands that have one of these words
         self.calls = []
         self.spooled_since = NEVER
@@ -142,7 +143,9 @@ class SimulatedSlurm:
 
     def events(self, words):
         since, until = self.window(words)
-        events = [("", self.born, NEVER, 0, tres(NODES * NODE_GPUS), "gpu[1-%d]" % NODES, "")]
+        size, nodes, change = tres(NODES * NODE_GPUS), "gpu[1-%d]" % NODES, self.tracks_shards_since
+        events = [("", self.born, change, 0, size, nodes, "")]
+        events += [("", change, NEVER, 0, size + ",gres/shard=%d" % (32 * NODES), nodes, "")] * (change < NEVER)
         for node, state, reason, times in ("gpu1", 1, "fan", self.outages), ("gpu2", ASLEEP, "off", self.sleeps):
             events += [(node, start, end if end <= self.heard else NEVER, state, tres(NODE_GPUS), "", reason)
                        for start, end in times if self.born <= start <= self.heard and "Event=Cluster" not in words]

@@ -59,6 +59,7 @@ struct capacity_span {
 	uint32_t reason;	   /* of an outage */
 	uint32_t cpus, memory_mb;  /* what jobs can have of its node; 0 if not known */
 	uint32_t shards;	   /* of all of its node's GPUs; likewise */
+	bool hides_shards;	   /* Slurm did not track them, so their jobs show none */
 	bool is_asleep;	  /* planned down only to save power, and so there for the asking */
 	bool is_in_total; /* once resolved: its GPUs count for the question as a whole */
 };

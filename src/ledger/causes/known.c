@@ -162,6 +162,22 @@ static bool tells_sizes(const struct tally *tally, const struct resolved_capacit
 	return true;
 }
 
+/* The GPUs that such shards filled look free. */
+static void doubt_hidden_shards(const struct tally *tally, const struct resolved_capacity *resolved,
+				struct warnings *doubts)
+{
+	VECTOR_EACH(span, &resolved->spans) {
+		if (span->hides_shards &&
+		    windows_meet(span->window, question_so_far(tally->question))) {
+			warnings_add(doubts, WARNING_CAUSES_PARTIAL, 1,
+				     "node %.80s has shards, but Slurm did not track gres/shard "
+				     "at the time",
+				     intern_string(resolved->names, span->node));
+			return;
+		}
+	}
+}
+
 /* Those with no GPU strand, and those that ask for no type wait for any. */
 static bool has_jobs_of_no_type(const struct tally *tally, struct warnings *doubts)
 {
@@ -210,6 +226,7 @@ unsigned causes_known(const struct tally *tally, const struct available *availab
 		has_column(tally, FIELD_RESERVATION_ID, doubts);
 	if (!(unknown & BIT(CAUSE_RESERVED)))
 		doubt_unlisted_reservations(tally, doubts);
+	doubt_hidden_shards(tally, resolved, doubts);
 	return (BIT(CAUSE_COUNT) - 1) & ~unknown;
 }
 

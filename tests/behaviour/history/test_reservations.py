@@ -85,8 +85,8 @@ class Site(Case):
 
     def take_back_to_1_1_0(self):
         for path in self.dir.glob("A/lab/2*.gz"):
-            text = re.sub(r"(?m)^#reservation.*\n| ((cpus|memory|shards)=\d+|asleep|settled|unsettled|first)\b", "",
-                          gzip.decompress(path.read_bytes()).decode())
+            words = r"(cpus|memory|shards)=\d+|hidden-shards|asleep|settled|unsettled|first"
+            text = re.sub(r"(?m)^#reservation.*\n| (%s)\b" % words, "", gzip.decompress(path.read_bytes()).decode())
             packed = gzip.compress(re.sub(r"(?m)^([^#].*)\|.*$", r"\1", text).encode())
             path.write_bytes(packed[:3] + b"\x10" + packed[4:10] + b"as gpuacct wrote it\0" + packed[10:])
         (self.dir / "A/lab/.index").unlink()
@@ -302,6 +302,20 @@ class Archive(Site):
         self.assertEqual(shards(), {None})
         self.night(on=21)
         self.assertEqual(shards(), {"32"})
+
+    def test_shards_are_a_doubt_until_slurm_tracks_them(self):
+        """Without gres/shard in AccountingStorageTRES, neither the cluster's event nor a job's AllocTRES has any."""
+        self.slurm.node_gres += ",shard:32"
+        self.slurm.tracks_shards_since = day(3)
+        self.night()
+        self.write("week.txt", self.dump("2025-W10").text)
+        for source in [], ["--archive", "A"], ["-r", "week.txt"]:
+            for since, until, is_doubted in (1, 2, True), (2, 4, True), (3, 5, False):
+                with self.subTest(source=source, since=since):
+                    report = self.report("--since", "@%d" % day(since), "--until", "@%d" % day(until), *self.now(),
+                                         "--show", "unused", *source)
+                    self.assertEqual(["gres/shard" in warning["message"] for warning in report["warnings"]
+                                      if warning["code"] == "causes-partial"], [True] * is_doubted)
 
     def test_a_night_adds_them_to_the_weeks_of_an_earlier_release(self):
         self.run_in(self.reserve("class", 1, 2), 1, 2)
