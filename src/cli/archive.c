@@ -147,8 +147,8 @@ const struct command archive_command = {
 		    " gpuacct 2025-03 --archive weeks           report from it\n",
 	.groups = (const struct option_group *const[]){ &archive_options, &busy_options,
 							&foreign_options, &time_options,
-							&period_options, &config_options,
-							&general_options, NULL },
+							&period_options, &general_options,
+							&config_options, NULL },
 	.manual = "gpuacct-archive(1)",
 	.run = run_archive,
 };

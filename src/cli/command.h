@@ -30,7 +30,7 @@ struct option_row {
 };
 
 struct option_group {
-	const char *title;
+	const char *title; /* NULL if it goes on from the one before */
 	const struct option_row *rows;
 	size_t count;
 };

@@ -129,7 +129,7 @@ static const struct option_row config_rows[] = {
 	  .at = SETTING(config.is_off), .is_rare = true },
 };
 
-const struct option_group config_options = OPTION_GROUP("Configuration", config_rows);
+const struct option_group config_options = OPTION_GROUP(NULL, config_rows);
 
 /* What is like no name of ours may be a password, so it is not quoted. */
 static const struct setting *find_setting(const struct config *config, struct span name,

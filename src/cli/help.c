@@ -3,7 +3,7 @@
 #include "cli/options.h"
 
 enum {
-	NAMES_COLUMN = 10,
+	NAMES_COLUMN = 11,
 	HELP_COLUMN = 26,
 	LINE_WIDTH = 80
 };
@@ -29,14 +29,6 @@ static void add_wrapped(struct buffer *out, size_t column, size_t margin, struct
 	buffer_add_byte(out, '\n');
 }
 
-/* `names` begins with a space. */
-static void add_names(struct buffer *out, const char *lead, struct span names)
-{
-	buffer_add_string(out, lead);
-	span_skip(&names, " ");
-	add_wrapped(out, strlen(lead), NAMES_COLUMN, names);
-}
-
 static void add_option(struct buffer *out, const struct command *command,
 		       const struct option_row *row)
 {
@@ -53,33 +45,56 @@ static void add_option(struct buffer *out, const struct command *command,
 		buffer_add_string(&help, ": ");
 		choice_add_names(&help, row->choices, " ");
 	}
-	if (row->alias)
-		buffer_printf(&help, " (also --%s)", row->alias);
 	add_wrapped(out, out->len - line_start, HELP_COLUMN, buffer_span(&help));
 }
 
-/* Rare options are only named: after the others of their group, or else in `others`. */
-static void add_group(struct buffer *out, const struct command *command,
-		      const struct option_group *group, struct buffer *others)
+static bool is_only_named(const struct command *command, const struct option_row *row)
 {
-	SCOPED(buffer) rare = { 0 };
-	bool has_described = false;
+	return row->is_rare && command->has_many_options;
+}
 
-	for (const struct option_row *row = group->rows; row < group->rows + group->count; row++) {
-		if (row->is_rare && command->has_many_options) {
-			buffer_printf(&rare, row->letter ? " --%s (-%c)" : " --%s", row->name,
-				      row->letter);
-			continue;
-		}
-		if (!has_described && group->title)
-			buffer_printf(out, "\n%s:\n", group->title);
-		has_described = true;
-		add_option(out, command, row);
+/* A long help describes few options, and has no room for their titles. */
+static void add_described(struct buffer *out, const struct command *command)
+{
+	if (command->has_many_options)
+		buffer_add_byte(out, '\n');
+	for (const struct option_group *const *group = command->groups; *group; group++) {
+		if ((*group)->title && !command->has_many_options)
+			buffer_printf(out, "\n%s:\n", (*group)->title);
+		for (size_t i = 0; i < (*group)->count; i++)
+			if (!is_only_named(command, &(*group)->rows[i]))
+				add_option(out, command, &(*group)->rows[i]);
 	}
-	if (!has_described)
-		buffer_add(others, buffer_span(&rare));
-	else if (rare.len)
-		add_names(out, "     also", buffer_span(&rare));
+}
+
+static void add_name(struct buffer *names, const struct option_row *row)
+{
+	if (names->len)
+		buffer_add_byte(names, ' ');
+	if (row->letter)
+		buffer_printf(names, "-%c|", row->letter);
+	buffer_printf(names, "--%s", row->name);
+	if (row->alias)
+		buffer_printf(names, "|--%s", row->alias);
+}
+
+/* A line for each title. */
+static void add_named(struct buffer *out, const struct command *command)
+{
+	SCOPED(buffer) names = { 0 };
+	const char *title = "";
+
+	for (const struct option_group *const *group = command->groups; *group; group++) {
+		title = (*group)->title ? (*group)->title : title;
+		for (size_t i = 0; i < (*group)->count; i++)
+			if (is_only_named(command, &(*group)->rows[i]))
+				add_name(&names, &(*group)->rows[i]);
+		if (!names.len || (group[1] && !group[1]->title))
+			continue;
+		buffer_printf(out, " %s", title);
+		add_wrapped(out, 1 + strlen(title), NAMES_COLUMN, buffer_span(&names));
+		buffer_reset(&names);
+	}
 }
 
 static void add_usage(struct buffer *out, const char *lead, const struct command *command)
@@ -91,16 +106,12 @@ static void add_usage(struct buffer *out, const char *lead, const struct command
 
 void help_write(command_list commands, const struct command *command, struct buffer *out)
 {
-	SCOPED(buffer) others = { 0 };
-
 	add_usage(out, "Usage: ", command);
 	buffer_printf(out, "%s.\n\nExamples:\n%s", command->summary, command->examples);
-
-	for (const struct option_group *const *group = command->groups; *group; group++)
-		add_group(out, command, *group, &others);
-	if (others.len) {
+	add_described(out, command);
+	if (command->has_many_options) {
 		buffer_add_byte(out, '\n');
-		add_names(out, "More:", buffer_span(&others));
+		add_named(out, command);
 	}
 
 	if (!command->name) {

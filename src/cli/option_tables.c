@@ -180,13 +180,13 @@ static const struct option_row time_rows[] = {
 };
 
 static const struct option_row filter_rows[] = {
-	{ "partition", 'p', "LIST", "these partitions", take_names,
+	{ "partition", 'p', "LIST", "only these partitions", take_names,
 	  .at = SETTING(names[FACET_PARTITION]) },
 	{ "clusters", 'M', "LIST", "these clusters, or all", take_names,
-	  .at = SETTING(names[FACET_CLUSTER]) },
-	{ "account", 'A', "LIST", "these accounts and their sub-accounts", take_names,
+	  .at = SETTING(names[FACET_CLUSTER]), .is_rare = true },
+	{ "account", 'A', "LIST", "only these accounts and their sub-accounts", take_names,
 	  .at = SETTING(names[FACET_ACCOUNT]) },
-	{ "user", 'u', "LIST", "these users", take_names, .at = SETTING(names[FACET_USER]) },
+	{ "user", 'u', "LIST", "only these users", take_names, .at = SETTING(names[FACET_USER]) },
 	{ "me", 0, NULL, "-u with your own name", take_caller, .at = SETTING(names[FACET_USER]),
 	  .is_rare = true },
 	{ "qos", 0, "LIST", "these qualities of service", take_names,
@@ -199,17 +199,17 @@ static const struct option_row source_rows[] = {
 	{ "read", 'r', "PATH", "read a dump, a folder or -, not Slurm; repeats", take_path,
 	  .at = SETTING(paths) },
 	{ "write", 'w', "FILE", "save a dump, compressed if .gz, .zst or .xz", take_text,
-	  .at = SETTING(dump) },
+	  .at = SETTING(dump), .is_rare = true },
 	{ "replace", 0, NULL, "let -w replace a dump with one that has less", take_flag,
 	  .at = SETTING(replace), .is_rare = true },
 	{ "archive", 0, "DIR", "read an archive, and ask Slurm only for what it lacks", take_text,
-	  .at = SETTING(archive) },
+	  .at = SETTING(archive), .is_rare = true },
 	{ "cache", 0, "DIR", "keep Slurm's answers here (GPUACCT_CACHE)", take_text,
 	  .at = SETTING(cache), .is_rare = true },
 	{ "refresh", 0, NULL, "ask Slurm again, and renew the cache", take_flag,
 	  .at = SETTING(refresh), .is_rare = true },
 	{ "gpus", 'g', "N", "the number of GPUs", take_count, .at = SETTING(gpus),
-	  .alias = "n_gpus" },
+	  .alias = "n_gpus", .is_rare = true },
 	{ "sinfo", 0, "FILE", "count the GPUs in saved sinfo output", take_text,
 	  .at = SETTING(sinfo), .is_rare = true },
 	{ "capacity", 0, "FILE", "take the number of GPUs from a table", take_text,
@@ -218,7 +218,7 @@ static const struct option_row source_rows[] = {
 
 static const struct option_row busy_rows[] = {
 	{ "busy-from", 0, "SOURCE", "Prometheus's URL, or the folder of gpuacct record", take_text,
-	  .at = SETTING(busy.from) },
+	  .at = SETTING(busy.from), .is_rare = true },
 	{ "token-file", 0, "FILE", "a bearer token for Prometheus", take_text,
 	  .at = SETTING(busy.token_file), .is_rare = true },
 	{ "ca-file", 0, "FILE", "the certificate authority to trust for it", take_text,
@@ -237,33 +237,36 @@ static const struct option_row foreign_rows[] = {
 };
 
 static const struct option_row breakdown_rows[] = {
-	{ "by", 0, "LIST", "keys", .at = SETTING(plan), key_name_at, "key", add_key },
+	{ "by", 0, "LIST", "rows", .at = SETTING(plan), key_name_at, "key", add_key },
 	{ "each", 0, "KEY", "a report, named {}, for each", .at = SETTING(plan), each_key_at,
 	  "key for statements", set_each },
-	{ "show", 0, "LIST", "measures", .at = SETTING(plan.measures), measure_name_at, "measure",
+	{ "show", 0, "LIST", "add", .at = SETTING(plan.measures), measure_name_at, "measure",
 	  add_bit },
 	{ "top", 0, "N", "the N largest rows, and the rest as one", take_count,
 	  .at = SETTING(plan.top) },
 	{ "where", 0, "KEY=LIST", "count only these values of a key, or of job", take_condition,
-	  .at = SETTING(plan) },
+	  .at = SETTING(plan), .is_rare = true },
 	{ "sort", 0, "COLUMN", "largest first, or in a key's order", take_column,
 	  .at = SETTING(plan.sort.name), .is_rare = true },
 	{ "over", 0, "COLUMN=N", "fold the rows under N; if all are, mail nothing", take_threshold,
-	  .at = SETTING(plan) },
+	  .at = SETTING(plan), .is_rare = true },
 	{ "compare", 0, NULL, "set against the period before", take_flag,
-	  .at = SETTING(plan.compares) },
+	  .at = SETTING(plan.compares), .is_rare = true },
 	{ "compare-with", 0, "PERIOD", "set against this period", take_text,
 	  .at = SETTING(compare_with), .is_rare = true },
+	{ "groups", 0, "FILE", "take --by group from a table", take_text,
+	  .at = SETTING(tables[TABLE_GROUPS]), .is_rare = true },
+	{ "weights", 0, "FILE", "weigh each type of GPU by a table", take_text,
+	  .at = SETTING(tables[TABLE_WEIGHTS]), .is_rare = true },
+};
+
+static const struct option_row price_rows[] = {
 	{ "rates", 0, "FILE", "charge by a table of rates", take_text,
 	  .at = SETTING(tables[TABLE_RATES]) },
 	{ "currency", 0, "TEXT", "what the charges are in (the rates' sign)", take_currency,
 	  .at = SETTING(plan.wording.currency), .is_rare = true },
 	{ "budgets", 0, "FILE", "compare with a table of allowances", take_text,
-	  .at = SETTING(tables[TABLE_BUDGETS]) },
-	{ "groups", 0, "FILE", "take --by group from a table", take_text,
-	  .at = SETTING(tables[TABLE_GROUPS]), .is_rare = true },
-	{ "weights", 0, "FILE", "weigh each type of GPU by a table", take_text,
-	  .at = SETTING(tables[TABLE_WEIGHTS]), .is_rare = true },
+	  .at = SETTING(tables[TABLE_BUDGETS]), .is_rare = true },
 };
 
 static const struct option_row bill_rows[] = {
@@ -289,7 +292,7 @@ static const struct option_row output_rows[] = {
 	{ "prometheus-label", 0, "NAME=VALUE", "put this on every series; repeats", take_label,
 	  .at = SETTING(labels), .is_rare = true },
 	{ "strict", 0, NULL, "on a warning, mail nothing and exit with 3", take_flag,
-	  .at = SETTING(strict) },
+	  .at = SETTING(strict), .is_rare = true },
 	{ "allow", 0, "CODES", "accept these warnings in silence", .at = SETTING(allowed),
 	  warning_code_at, "warning", add_bit, .hides_choices = true, .is_rare = true },
 };
@@ -298,7 +301,7 @@ static const struct option_row mail_rows[] = {
 	{ "email", 'e', "LIST", "mail the report to these addresses", take_recipients,
 	  .at = SETTING(mail) },
 	{ "contacts", 0, "FILE", "mail each report of --each to its addresses in a table",
-	  take_text, .at = SETTING(tables[TABLE_CONTACTS]) },
+	  take_text, .at = SETTING(tables[TABLE_CONTACTS]), .is_rare = true },
 	{ "subject", 's', "TEXT", "the subject (the chief figure and the period)",
 	  take_line_of_text, .at = SETTING(mail.subject), .is_rare = true },
 	{ "from", 0, "ADDRESS", "the sender, which may be 'Name <address>'", take_sender,
@@ -308,7 +311,7 @@ static const struct option_row mail_rows[] = {
 	{ "sendmail", 0, "PATH", "the program that sends it", take_text,
 	  .at = SETTING(mail.sendmail), .is_rare = true },
 	{ "dry-run", 0, NULL, "print the message, and send nothing", take_flag,
-	  .at = SETTING(dry_run) },
+	  .at = SETTING(dry_run), .is_rare = true },
 };
 
 static const struct option_row general_rows[] = {
@@ -324,12 +327,12 @@ static const struct option_row general_rows[] = {
 const struct option_group general_options = OPTION_GROUP("General", general_rows);
 const struct option_group period_options = OPTION_GROUP(NULL, period_rows);
 const struct option_group time_options = OPTION_GROUP("Time", time_rows);
-const struct option_group filter_options = OPTION_GROUP("Count only", filter_rows);
-const struct option_group source_options = OPTION_GROUP("Jobs and capacity", source_rows);
-const struct option_group busy_options = OPTION_GROUP("Busy time", busy_rows);
-const struct option_group foreign_options = OPTION_GROUP("Saved sacct output", foreign_rows);
-const struct option_group breakdown_options =
-	OPTION_GROUP("Breakdowns and charges", breakdown_rows);
+const struct option_group filter_options = OPTION_GROUP("Filters", filter_rows);
+const struct option_group source_options = OPTION_GROUP("Sources", source_rows);
+const struct option_group busy_options = OPTION_GROUP(NULL, busy_rows);
+const struct option_group foreign_options = OPTION_GROUP("Old files", foreign_rows);
+const struct option_group breakdown_options = OPTION_GROUP("Rows", breakdown_rows);
+const struct option_group price_options = OPTION_GROUP("Money", price_rows);
 const struct option_group bill_options = OPTION_GROUP(NULL, bill_rows);
 const struct option_group output_options = OPTION_GROUP("Output", output_rows);
 const struct option_group mail_options = OPTION_GROUP("Mail", mail_rows);

@@ -6,10 +6,9 @@
 
 #define SETTING(member) offsetof(struct settings, member)
 
-/* The general ones end every command's list of groups. */
 extern const struct option_group period_options, time_options, filter_options, source_options,
-	busy_options, foreign_options, breakdown_options, bill_options, output_options,
-	mail_options, general_options;
+	busy_options, foreign_options, breakdown_options, price_options, bill_options,
+	output_options, mail_options, general_options;
 
 void add_bit(void *bits, size_t index);
 int take_path(void *paths, const char *path, struct error *err);

@@ -107,8 +107,8 @@ const struct command recent_command = {
 	.groups =
 		(const struct option_group *const[]){
 			&recent_options, &filter_options, &mail_options, &breakdown_options,
-			&output_options, &source_options, &busy_options, &foreign_options,
-			&time_options, &config_options, &general_options, NULL },
+			&price_options, &output_options, &source_options, &busy_options,
+			&foreign_options, &time_options, &general_options, &config_options, NULL },
 	.has_many_options = true,
 	.run = run_recent,
 };

@@ -19,19 +19,13 @@ static const char examples[] =
 	"today, yesterday, or this- or last- and week, month, quarter or year.\n";
 
 static const struct option_group *const groups[] = {
-	&filter_options,
-	&breakdown_options,
-	&bill_options,
-	&output_options,
-	&mail_options,
-	&source_options,
-	&busy_options,
-	&foreign_options,
-	&time_options,
-	&period_options,
-	&config_options,
-	&general_options,
-	NULL,
+	&filter_options,  &breakdown_options,
+	&price_options,	  &bill_options,
+	&output_options,  &mail_options,
+	&source_options,  &busy_options,
+	&foreign_options, &time_options,
+	&period_options,  &general_options,
+	&config_options,  NULL,
 };
 
 const struct command report_command = {

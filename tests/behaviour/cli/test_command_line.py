@@ -79,10 +79,10 @@ class Usage(Case):
             self.assertNotIn("\x1b", self.refused("2025", word, status=2, saying="-\\x1b").stderr)
 
     def test_help_leads_with_examples_and_fits(self):
-        for command in [], ["recent"], ["check"], ["meter"], ["ray"], ["record"]:
+        for command in [], ["recent"], ["check"], ["meter"], ["ray"], ["record"], ["archive"]:
             lines = self.gpuacct(*command, "--help").stdout.splitlines()
             self.assertEqual(lines[3], "Examples:")
-            self.assertLessEqual(len(lines), 72)
+            self.assertLessEqual(len(lines), 2 * 24)
             self.assertEqual([line for line in lines if len(line) > 80], [])
         self.assertRegex(self.gpuacct("--version").stdout, r"^gpuacct \d+\.\d+\.\d+")
 
