@@ -23,8 +23,10 @@ struct cell column_cell(const struct report *report, const struct cell *cells,
 void column_add_heading(struct buffer *out, const struct column *column)
 {
 	buffer_add_string(out, column->heading);
-	if (column->unit == UNIT_SECONDS)
-		buffer_add_string(out, " (h)");
+	if (column->heading_has_unit)
+		return;
+	if (column->unit == UNIT_SECONDS || column->unit == UNIT_HOURS)
+		buffer_add_string(out, " (GPU-h)");
 	else if (column->unit == UNIT_BYTES)
 		buffer_add_string(out, " (GiB)");
 	else if (column->unit == UNIT_JOULES)

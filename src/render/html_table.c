@@ -149,11 +149,13 @@ static void widen(struct html_lane *lane, struct buffer *text, size_t character_
 }
 
 /* A heading may break between its words. */
-static void measure_heading(struct html_lane *lane, const char *heading, struct buffer *text)
+static void measure_heading(struct html_lane *lane, const struct column *column,
+			    struct buffer *text)
 {
-	struct span rest = span_of(heading), word;
+	SCOPED(buffer) heading = { 0 };
 
-	while (span_split(&rest, ' ', &word)) {
+	column_add_heading(&heading, column);
+	for (struct span rest = buffer_span(&heading), word; span_split(&rest, ' ', &word);) {
 		buffer_add(text, word);
 		widen(lane, text, HEADING_CHARACTER_PX, 0);
 	}
@@ -180,7 +182,7 @@ static void measure(struct html_table *table)
 	buffer_add_string(&text, report->columns.items[table->lanes.items->column].heading);
 	widen(table->lanes.items, &text, HEADING_CHARACTER_PX, 0);
 	VECTOR_EACH(lane, &table->lanes) {
-		measure_heading(lane, report->columns.items[lane->column].heading, &text);
+		measure_heading(lane, &report->columns.items[lane->column], &text);
 		add_cell_text(&text, report, lane->column, report->totals[lane->column]);
 		widen(lane, &text, CHARACTER_PX, 0);
 		table->width_px += lane->width_px;
@@ -370,10 +372,8 @@ static void add_headings(struct markup *markup, const struct html_table *table)
 			markup_close(markup, LOOK_HEADING);
 		}
 		markup_begin(markup, LOOK_HEADING, class_of(lane), "");
-		buffer_printf(markup->out, " align=\"%s\"%s>", lane->is_text ? "left" : "right",
-			      !lane->is_text && strchr(columns[lane->column].heading, ' ')
-				      ? ""
-				      : " nowrap");
+		buffer_printf(markup->out, " align=%s>",
+			      lane->is_text ? "\"left\" nowrap" : "\"right\"");
 		if (lane == table->lanes.items && table->groups.all.count)
 			buffer_printf(markup->out, "%s / ", columns[0].heading);
 		column_add_heading(markup->out, &columns[lane->column]);

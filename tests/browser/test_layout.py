@@ -32,14 +32,14 @@ QUESTIONS = {
     "2025-04 --budgets grants.csv " + PRICED: "Of budget",
     "2025-04 --budgets grants.csv --by account,user " + PRICED: "Of budget",
     "2025-04 --budgets hours.csv --by account,user": "Of budget",
-    "2025-03 --by account --show failed,wait --sort failed_gpu_hours": "Failed (h)",
+    "2025-03 --by account --show failed,wait --sort failed_gpu_hours": "Failed (GPU-h)",
     "2025-02 -g 8 -r long.txt --by run": "GPU-hours",
     "2025-Q1 --by weekday,hour": None,
     "2025-03 --by account --show users,jobs --weights weights.csv": "GPU-hours",
-    "2025-02 -r site.txt --show unused": "Unused (h)",
-    "2025-02 -r site.txt --show unused --by week,node": "Unused (h)",
+    "2025-02 -r site.txt --show unused": "Unused (GPU-h)",
+    "2025-02 -r site.txt --show unused --by week,node": "Unused (GPU-h)",
     TOO_WIDE: "Cost",
-    ALL_OF_IT: "Unused (h)",
+    ALL_OF_IT: "Unused (GPU-h)",
 }
 
 MEASURE = """

@@ -81,6 +81,11 @@ def less_previous_cost(form, output):
                    "text": r" +Cost before$|(?<=%) +[\d.]+$"}[form], "", output, flags=re.M)
 
 
+def less_units(table):
+    """Its words, without the units in its headings, which did not say of what the hours were."""
+    return [line.split() for line in re.sub(r" \((GPU-)?h\)|(?<=Shard)(s|-hours)|(?<=MPS)-hours", "", table).split("\n")]
+
+
 def less_moved_cents(old, new):
     """`new`, but as `old` where an amount is within two cents. Releases rounded each row, and a test of its own has
     the right total."""

@@ -13,7 +13,7 @@ import time
 from pathlib import Path
 
 from corrections import (NOW_AMBIGUOUS, RECOUNTED, RECOUNTED_JOBS, correct_percentages, corrected, known_windows,
-                         less_moved_cents, less_previous_cost)
+                         less_moved_cents, less_previous_cost, less_units)
 from harness import BUILD, DATA, PROGRAM, ROOT, codes, seconds_by
 from messages import Mail
 from readings import DAY, GIB, HOUR, T0, jobstats, record, sacct, write_records
@@ -130,6 +130,8 @@ class Comparing(ReplayedCase):
             series = [{line for line in text.splitlines() if not line.startswith("#")}
                       for text in (old, new)]
             self.assertEqual(series[0] - series[1], set())
+        elif form in ("text", "") and re.search(r" \(h\)| Budget +Left ", old):
+            self.assertEqual(less_units(new), less_units(old))
         else:
             self.assertEqual(new, old)
 

@@ -62,6 +62,7 @@ struct column {
 	const char *heading; /* for people; NULL if another column already tells them */
 	const char *help;
 	enum column_unit unit;
+	bool heading_has_unit;
 
 	/* On a narrow screen. */
 	unsigned gives_way; /* its turn to be left out of a terminal, from 1; 0 for never */

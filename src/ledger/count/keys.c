@@ -141,7 +141,7 @@ static const struct column line_columns[] = {
 	  .is_chief = true },
 	{ "per", "Per", "the unit that decided", UNIT_KEY, .is_chief = true, .is_detail = true,
 	  .has_words = true },
-	{ "billed_hours", "Billed (h)", "the units, times how long", UNIT_KEY, .is_chief = true,
+	{ "billed_hours", "Unit-hours", "the units, times how long", UNIT_KEY, .is_chief = true,
 	  .is_detail = true, .is_quantity = true },
 };
 

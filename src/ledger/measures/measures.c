@@ -16,7 +16,7 @@ const struct column standard_columns[STANDARD_COLUMN_COUNT] = {
 	[COLUMN_GPU_SECONDS] = { "gpu_seconds", NULL, "GPUs held, times how long", UNIT_SECONDS,
 				 .adds_up = true },
 	[COLUMN_GPU_HOURS] = { "gpu_hours", "GPU-hours", "GPUs held, times how long", UNIT_HOURS,
-			       .is_chief = true },
+			       .heading_has_unit = true, .is_chief = true },
 	[COLUMN_SHARE_PERCENT] = { "share_percent", "Share", "the share of all GPU time used",
 				   UNIT_PERCENT, .gives_way = 1 },
 	[COLUMN_RUNS] = { "runs", "Runs", "runs with GPU time", UNIT_COUNT, .gives_way = 2 },

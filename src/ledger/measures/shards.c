@@ -34,10 +34,10 @@ static void fill(const void *state, const struct row *row, struct cell *cells)
 const struct measure shards_measure = {
 	"shards", fill,
 	.columns = {
-		{ "shard_seconds", "Shards", "shards held, times how long", UNIT_SECONDS,
-		  .adds_up = true },
-		{ "mps_seconds", "MPS", "MPS shares held, times how long", UNIT_SECONDS,
-		  .adds_up = true },
+		{ "shard_seconds", "Shard-hours", "shards held, times how long", UNIT_SECONDS,
+		  .heading_has_unit = true, .adds_up = true },
+		{ "mps_seconds", "MPS-hours", "MPS shares held, times how long", UNIT_SECONDS,
+		  .heading_has_unit = true, .adds_up = true },
 	},
 	.needs = TALLY_PIECES | TALLY_FRACTIONS, .prepare = check_total,
 };

@@ -173,7 +173,7 @@ const struct measure weighted_measure = {
 	"weighted", fill,
 	.columns = {
 		{ "weighted_gpu_hours", "Weighted GPU-hours", "GPU time, with each type at its weight", UNIT_HOURS,
-		  .adds_up = true },
+		  .heading_has_unit = true, .adds_up = true },
 		{ "weighted_used_percent", "Weighted use", "how much of the available time was used, by weight",
 		  .unit = UNIT_PERCENT },
 	},

@@ -99,7 +99,7 @@ class Terminal(Case):
                 table = text[text.index("\r\n\r\n"):text.index("Overall")]
                 self.assertLessEqual(max(len(line) + line.count("漢") for line in table.splitlines()), columns)
                 self.assertIn("a…", table)
-                for figure in ["48.00"] + ["48000.00", "1344.00", "MPS (h)"] * ("--show" in asked):
+                for figure in ["48.00"] + ["48000.00", "1344.00", "MPS-hours"] * ("--show" in asked):
                     self.assertIn(figure, table)
                 self.assertIn("a" * 150, self.gpuacct(*REPORT, *asked).stdout)
         self.assertLessEqual(max(len(line) + line.count("漢") for line in self.shown(80, REPORT).splitlines()), 80)

@@ -233,7 +233,7 @@ class Tables(PageCase):
     def test_columns_that_say_nothing_are_left_out(self):
         for asked, headings in (
                 (("--show", "capacity"), "User|GPU-hours|GPU-hours|Share|Runs|Used"),
-                (("--by", "week", "--show", "capacity"), "Week|Used, out of 100%|GPU-hours|Share|Runs|Available (h)|Down (h)|Used"),
+                (("--by", "week", "--show", "capacity"), "Week|Used, out of 100%|GPU-hours|Share|Runs|Available (GPU-h)|Down (GPU-h)|Used"),
                 (("-u", "ann", "--by", "run"), "Job|Name|State|Start|End|GPUs|GPU-hours|GPU-hours|Share"),
                 (("-u", "cy"), "User|GPU-hours")):
             self.assertEqual("|".join(self.page("2025-02", *asked).headings), headings)
