@@ -2,9 +2,6 @@
 
 #include "ledger/causes/lots.h"
 
-/* sacct rounds a job's memory, and the last of a node's is too little for any job. */
-#define FULL_MEMORY_PERCENT 99
-
 /* What is still to be given to one of a host's banks. */
 struct judgement {
 	struct site *site;
@@ -14,7 +11,6 @@ struct judgement {
 	int64_t strays;	     /* held under a type that the host does not have */
 	int64_t of_any_type; /* those of them whose type is no stock's concern */
 	int64_t shared;	     /* GPUs that shards or MPS fill */
-	bool is_full;
 };
 
 static int64_t take(int64_t *left, int64_t wanted)
@@ -102,7 +98,7 @@ static void judge_bank(struct judgement *judgement, struct bank *bank, bool is_l
 				       [CAUSE_STRANDED] = take(&judgement->shared, left),
 				       [STATE_FREE] = left };
 
-	if (judgement->is_full)
+	if (host_is_full(judgement->host))
 		asked[CAUSE_STRANDED] = left;
 	add_bookings(judgement, bank, held, asked);
 	for (size_t state = 0; state < STATE_COUNT; state++)
@@ -158,9 +154,6 @@ void host_judge(struct site *site, struct host *host, unsigned known, int64_t no
 		last = bank->present ? bank : last;
 	}
 	judgement.shared = gpus_shared(host, gpus);
-	judgement.is_full =
-		(host->cpus && host->cpus_held >= host->cpus) ||
-		(host->memory && host->memory_held > host->memory / 100 * FULL_MEMORY_PERCENT);
 	VECTOR_EACH(bank, &host->banks)
 		if (!bank->present)
 			judge_absent_bank(&judgement, bank, last);

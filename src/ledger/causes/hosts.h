@@ -3,6 +3,15 @@
 
 #include "ledger/causes/site.h"
 
+/* sacct rounds a job's memory, and the last of a node's is too little for any job. */
+#define FULL_MEMORY_PERCENT 99
+
+static inline bool host_is_full(const struct host *host)
+{
+	return (host->cpus && host->cpus_held >= host->cpus) ||
+	       (host->memory && host->memory_held > host->memory / 100 * FULL_MEMORY_PERCENT);
+}
+
 /* After it has changed. `known` is BIT(cause) of those that the sources tell. */
 void host_judge(struct site *site, struct host *host, unsigned known, int64_t now);
 

@@ -88,10 +88,15 @@ static void change_tenant(struct host *host, const struct load *load, int64_t gp
 static void turn_load(struct timeline *timeline, struct host_load held, int64_t sign)
 {
 	const struct load *load = &timeline->loads.items[held.load];
-	struct host *host = change_host(timeline, held.host);
+	struct host *host = &timeline->site->hosts.items[held.host];
+	const bool was_full = host_is_full(host);
 
 	host->cpus_held += sign * load->cpus;
 	host->memory_held += sign * load->memory;
+	if (!load->count[RESOURCE_GPU] && !load->count[RESOURCE_SHARD] &&
+	    !load->count[RESOURCE_MPS] && host_is_full(host) == was_full)
+		return;
+	change_host(timeline, held.host);
 	host->shards_held += sign * load->count[RESOURCE_SHARD];
 	host->mps_held += sign * load->count[RESOURCE_MPS];
 	host->banks.items[load->bank].held += sign * load->count[RESOURCE_GPU];
