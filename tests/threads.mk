@@ -9,3 +9,4 @@ test-threads:
 	$(BUILD)/tsan/tests/unit/base/ordered_pool
 	$(MAKE) $(THREAD_BUILD) test-behaviour ONLY=test_large_files.Threads
 	$(MAKE) $(THREAD_BUILD) test-behaviour ONLY=test_run_lists
+	$(MAKE) $(THREAD_BUILD) test-behaviour ONLY=test_unused_shown

@@ -70,7 +70,8 @@ static void take_and_work(struct pool_state *state, size_t slot)
 		return;
 
 	pthread_mutex_unlock(&state->lock);
-	state->pool->work(state->pool->context, slot);
+	if (state->pool->work)
+		state->pool->work(state->pool->context, slot);
 	pthread_mutex_lock(&state->lock);
 	state->is_worked[slot] = true;
 }

@@ -16,7 +16,7 @@ struct ordered_pool {
 	void *context;
 	/* Put the next piece in a slot, or return false. One call at a time. */
 	bool (*take)(void *context, size_t slot);
-	void (*work)(void *context, size_t slot);
+	void (*work)(void *context, size_t slot); /* may be NULL */
 	/* One call at a time. After false, no more are taken; those already taken still come. */
 	bool (*commit)(void *context, size_t slot);
 };

@@ -1,5 +1,6 @@
 #include "ledger/causes/causes.h"
 
+#include "gpuacct/base/ordered_pool.h"
 #include "ledger/causes/jobs.h"
 #include "ledger/causes/known.h"
 #include "ledger/causes/lots.h"
@@ -18,6 +19,37 @@ struct cause_counter {
 	struct gaps gaps;
 	size_t parts;	    /* of the clusters that are done */
 	int64_t nodeless_s; /* unused on GPUs that no node shows */
+};
+
+enum {
+	MOST_STRETCHES = 8,
+	STAGES = 2
+};
+
+struct stretch {
+	struct site site;
+	struct timeline timeline;
+	int status;
+	struct error err;
+};
+
+/*
+ * A cluster's time is taken in stretches, each from nothing, so that one's jobs are placed while
+ * the last is swept, and few are in memory.
+ */
+struct cluster_count {
+	struct cause_counter *counter;
+	const struct resolved_capacity *capacity;
+	uint32_t number;
+	const char *name, *among_others;
+	struct stretch stretches[POOL_SLOTS(STAGES)];
+	int64_t taken_until;
+
+	/* Of the sweeping. */
+	struct cause_slot slot;
+	size_t lots;
+	int status;
+	struct error *err;
 };
 
 static void cause_counter_release(struct cause_counter *counter)
@@ -84,57 +116,106 @@ static bool cut_by_gaps(const struct windows *gaps, struct window *window)
 	return false;
 }
 
+static struct window chart_step_at(const struct question *question, int64_t instant)
+{
+	return period_around(trend_unit_for(question->period.window), instant, question->zone)
+		.window;
+}
+
 /* The chart's steps cut the time in every format, so that all round alike. */
 static void count_slots(struct cause_counter *counter, struct timeline *timeline,
-			const char *cluster)
+			const char *cluster, struct cause_slot *slot)
 {
-	const struct question *question = counter->tally->question;
-	const enum period_unit unit = trend_unit_for(question->period.window);
 	struct window left = timeline->sweep.window, of_chart = { .until = left.since };
-	struct cause_slot slot = { counter->tally->steps.items, .trend_step = SIZE_MAX };
 
 	for (struct window window; window_length(left); left.since = window.until) {
 		bool is_counted;
 
-		slot.step += left.since >= slot.step->window.until;
+		slot->step += left.since >= slot->step->window.until;
 		if (left.since >= of_chart.until) {
-			of_chart = period_around(unit, left.since, question->zone).window;
-			slot.trend_step++;
+			of_chart = chart_step_at(&counter->question, left.since);
+			slot->trend_step++;
 		}
-		window = window_overlap(left, window_overlap(slot.step->window, of_chart));
-		slot.is_in_any_gap = cut_by_gaps(&counter->gaps.of_any, &window);
+		window = window_overlap(left, window_overlap(slot->step->window, of_chart));
+		slot->is_in_any_gap = cut_by_gaps(&counter->gaps.of_any, &window);
 		is_counted =
 			!cut_by_gaps(gaps_of(&counter->gaps, *cluster ? cluster : NULL), &window) &&
-			slot.step->is_counted;
+			slot->step->is_counted;
 		timeline_run(timeline, counter->causes->known, window.until);
 		lots_close(timeline->site, window.until);
 		bookings_close(timeline->site, is_counted ? &counter->causes->uses : NULL,
 			       window.until);
 		if (is_counted)
-			hand_over(counter, timeline->site, cluster, &slot);
+			hand_over(counter, timeline->site, cluster, slot);
 	}
+}
+
+/* A stretch ends with a step of the chart, where the time is cut anyway. */
+static bool take_stretch(void *context, size_t slot)
+{
+	struct cluster_count *count = context;
+	struct cause_counter *counter = count->counter;
+	const struct question *question = &counter->question;
+	const struct window whole = question_so_far(question);
+	struct stretch *stretch = &count->stretches[slot];
+	struct window window = { count->taken_until, whole.until };
+	const int64_t last = window.since + window_length(whole) / MOST_STRETCHES;
+
+	if (!window_length(window))
+		return false;
+	if (last < whole.until)
+		window.until = LESSER(whole.until, chart_step_at(question, last).until);
+	count->taken_until = window.until;
+	*stretch = (struct stretch){ .timeline = { &stretch->site, .sweep.window = window } };
+	site_make(&stretch->site, count->capacity, count->number, counter->tally->request.texts);
+	mark_scope(&stretch->site, counter->tally);
+	stretch->status = jobs_add(
+		&stretch->timeline, &counter->all, count->among_others,
+		counter->causes->known & BIT(CAUSE_WANTED) ? &counter->waits : NULL, &stretch->err);
+	return true;
+}
+
+static bool sweep_stretch(void *context, size_t slot)
+{
+	struct cluster_count *count = context;
+	struct causes *causes = count->counter->causes;
+	struct stretch *stretch = &count->stretches[slot];
+
+	if (count->status == 0 && stretch->status < 0) {
+		*count->err = stretch->err;
+		count->status = -1;
+	}
+	if (count->status == 0 && (causes->known & BIT(CAUSE_RESERVED)))
+		count->status = bookings_add(&stretch->timeline, &count->counter->all,
+					     count->among_others, &causes->uses, count->err);
+	if (count->status == 0) {
+		timeline_begin(&stretch->timeline);
+		count_slots(count->counter, &stretch->timeline, count->name, &count->slot);
+	}
+	count->lots = stretch->site.lots.count;
+	timeline_release(&stretch->timeline);
+	site_release(&stretch->site);
+	return count->status == 0;
 }
 
 static int count_cluster(struct cause_counter *counter, const struct resolved_capacity *capacity,
 			 uint32_t number, struct error *err)
 {
-	const char *cluster = intern_string(capacity->names, number);
-	const char *among_others = capacity->clusters.count > 1 ? cluster : NULL;
-	const unsigned known = counter->causes->known;
-	SCOPED(site) site = { 0 };
-	SCOPED(timeline) timeline = { &site, .sweep.window = question_so_far(&counter->question) };
+	const char *name = intern_string(capacity->names, number);
+	struct cluster_count count = { counter,
+				       capacity,
+				       number,
+				       name,
+				       capacity->clusters.count > 1 ? name : NULL,
+				       .taken_until = question_so_far(&counter->question).since,
+				       .slot = { counter->tally->steps.items,
+						 .trend_step = SIZE_MAX },
+				       .err = err };
 
-	site_make(&site, capacity, number, counter->tally->request.texts);
-	mark_scope(&site, counter->tally);
-	if (jobs_add(&timeline, &counter->all, among_others,
-		     known & BIT(CAUSE_WANTED) ? &counter->waits : NULL, err) < 0 ||
-	    ((known & BIT(CAUSE_RESERVED)) &&
-	     bookings_add(&timeline, &counter->all, among_others, &counter->causes->uses, err) < 0))
-		return -1;
-	timeline_begin(&timeline);
-	count_slots(counter, &timeline, cluster);
-	counter->parts += site.lots.count;
-	return 0;
+	ordered_pool_run(&(struct ordered_pool){ &count, take_stretch, NULL, sweep_stretch },
+			 LESSER(ordered_pool_threads(), STAGES));
+	counter->parts += count.lots;
+	return count.status;
 }
 
 static int select_all_jobs(struct cause_counter *counter, struct error *err)

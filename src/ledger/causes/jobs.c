@@ -242,7 +242,8 @@ int jobs_add(struct timeline *timeline, struct tally *all, const char *cluster, 
 	     struct error *err)
 {
 	const struct run_set *set = &all->data->runs;
-	const struct window window = timeline->sweep.window;
+	const struct window window = timeline->sweep.window, whole = question_so_far(all->question);
+	const bool warns = window.since == whole.since;
 	SCOPED(job_placer) placer = { timeline, timeline->site, set,
 				      .dealer = { all->request.nodes, set,
 						  .texts = all->request.texts } };
@@ -256,13 +257,13 @@ int jobs_add(struct timeline *timeline, struct tally *all, const char *cluster, 
 
 		if (!kind->is_of_site)
 			continue;
-		if (waits && kind->may_claim && run_allocation(set, run)->gpus)
-			add_wait(&placer, run, waits_count_jobs(waits, run));
-		if (!windows_meet(run_window(run), window))
-			continue;
-		if (add_run(&placer, run, err) < 0)
+		if (waits && kind->may_claim && run_allocation(set, run)->gpus &&
+		    (warns || windows_meet(run_wait(run), window)))
+			add_wait(&placer, run, waits_count_jobs(waits, run, warns));
+		if (windows_meet(run_window(run), window) && add_run(&placer, run, err) < 0)
 			return -1;
-		if (run_allocation(set, run)->gpus && !placer.sizes[run->allocation].cpus)
+		if (warns && windows_meet(run_window(run), whole) &&
+		    run_allocation(set, run)->gpus && !placer.sizes[run->allocation].cpus)
 			warnings_add(&all->doubts, WARNING_CAUSES_PARTIAL, 1,
 				     "some jobs do not show their CPUs");
 	}

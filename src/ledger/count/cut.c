@@ -236,7 +236,7 @@ static int add_waiting(struct cutter *cutter, struct window so_far, struct error
 		struct piece whole = { run, .window = window_overlap(run_wait(run), so_far),
 				       .kind = PIECE_WAITING };
 
-		cutter->jobs = waits_count_jobs(&waits, run);
+		cutter->jobs = waits_count_jobs(&waits, run, true);
 		if (!cutter->jobs || !window_length(whole.window) ||
 		    !tally->selection.labels[run->labels])
 			continue;

@@ -91,7 +91,7 @@ static void warn_of_record(struct waits *waits, const struct run *run, struct ta
 		     why);
 }
 
-int64_t waits_count_jobs(struct waits *waits, const struct run *run)
+int64_t waits_count_jobs(struct waits *waits, const struct run *run, bool warns)
 {
 	const struct run_set *set = &waits->tally->data->runs;
 	struct task_count count = task_count_of(&waits->tasks, set, run);
@@ -111,7 +111,7 @@ int64_t waits_count_jobs(struct waits *waits, const struct run *run)
 		return 0;
 	if (run->ending != RUN_FINISHED)
 		known.until = ALL_TIME.until;
-	if (count.tasks && windows_meet(known, question_so_far(waits->tally->question)) &&
+	if (warns && count.tasks && windows_meet(known, question_so_far(waits->tally->question)) &&
 	    waits->tally->selection.labels[run->labels] &&
 	    selection_count(&waits->tally->selection, run, RESOURCE_GPU))
 		warn_of_record(waits, run, count);

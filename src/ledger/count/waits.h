@@ -12,5 +12,5 @@ struct waits {
 };
 
 void waits_begin(struct waits *waits, struct tally *tally);
-int64_t waits_count_jobs(struct waits *waits, const struct run *run);
+int64_t waits_count_jobs(struct waits *waits, const struct run *run, bool warns);
 void waits_release(struct waits *waits);
