@@ -20,12 +20,16 @@ struct cell column_cell(const struct report *report, const struct cell *cells,
 	return column < report->columns.count ? cells[column] : (struct cell){ 0 };
 }
 
+bool column_needs_gpu_hours(const struct column *column)
+{
+	return !column->heading_has_unit &&
+	       (column->unit == UNIT_SECONDS || column->unit == UNIT_HOURS);
+}
+
 void column_add_heading(struct buffer *out, const struct column *column)
 {
 	buffer_add_string(out, column->heading);
-	if (column->heading_has_unit)
-		return;
-	if (column->unit == UNIT_SECONDS || column->unit == UNIT_HOURS)
+	if (column_needs_gpu_hours(column))
 		buffer_add_string(out, " (GPU-h)");
 	else if (column->unit == UNIT_BYTES)
 		buffer_add_string(out, " (GiB)");

@@ -13,6 +13,9 @@ struct cell column_cell(const struct report *report, const struct cell *cells,
 /* The heading, with the unit where the cells do not show it. */
 void column_add_heading(struct buffer *out, const struct column *column);
 
+/* Whether that unit is GPU-hours, which the heading alone does not say. */
+bool column_needs_gpu_hours(const struct column *column);
+
 /* Whether it holds names, which stand on the left. Numbers stand on the right. */
 bool column_is_text(const struct report *report, size_t column);
 

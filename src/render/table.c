@@ -35,7 +35,7 @@ struct table {
 	struct buffer *out;
 	size_t row_count;
 	VECTOR(struct lane) lanes;
-	bool is_fitted; /* it was too wide: dates are short, and names are cut to their lanes */
+	bool is_fitted;		/* it was too wide: dates and units are short, and names are cut */
 	struct buffer left_out; /* the headings of the columns that gave way */
 	size_t bar_width;	/* 0 for no bars */
 	struct buffer text;
@@ -81,7 +81,10 @@ static void add_heading(struct table *table, const struct column *column)
 {
 	const char *currency = table->report->wording.currency;
 
-	column_add_heading(&table->text, column);
+	if (table->is_fitted && column_needs_gpu_hours(column))
+		buffer_printf(&table->text, "%s (h)", column->heading);
+	else
+		column_add_heading(&table->text, column);
 	if (column->unit == UNIT_MONEY && currency && table->options->is_mail) {
 		buffer_add_string(&table->text, " (");
 		text_add_printable(&table->text, span_of(currency));
@@ -363,6 +366,14 @@ static void add_block(struct table *table, struct block block)
 	add_bold_line(table, TOTALS, block);
 }
 
+static bool has_short_units(const struct table *table)
+{
+	VECTOR_EACH(lane, &table->lanes)
+		if (column_needs_gpu_hours(&table->report->columns.items[lane->column]))
+			return table->is_fitted;
+	return false;
+}
+
 void table_add_aligned(const struct report *report, const struct render_options *options,
 		       struct buffer *out)
 {
@@ -376,6 +387,8 @@ void table_add_aligned(const struct report *report, const struct render_options 
 		block = block_from(&table, block.end);
 		add_block(&table, block);
 	}
+	if (has_short_units(&table) && !options->no_header)
+		buffer_add_string(out, GAP "(h) is GPU-hours.\n");
 	if (table.left_out.len && !options->no_header)
 		buffer_printf(out, GAP "Not shown: %s.\n", buffer_string(&table.left_out));
 	free(table.lanes.items);

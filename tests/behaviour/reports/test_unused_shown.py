@@ -134,7 +134,8 @@ class Shown(Case):
             table, listed = text.split("\n\n", 1)[1].split("Overall")[0], text.split("first:")[1]
             self.assertLessEqual(max(map(len, (table + listed).splitlines())), width)
             self.assertRegex(listed, "x… +24.00 +0.00")
-            self.assertRegex(table, r"GPU type +Outage \(GPU-h\) +Reserved" + ".*Spare" * (width == 80))
+            self.assertRegex(table, r"GPU type +Outage \(h\) +Reserved" + ".*Spare" * (width == 80))
+            self.assertIn("\n  (h) is GPU-hours.\n", table)
 
     def test_the_colours_of_one_chart_are_apart_for_every_eye(self):
         light, dark = self.pages()[0].source.split("prefers-color-scheme:dark")
