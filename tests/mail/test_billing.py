@@ -16,7 +16,7 @@ sys.path.append(str(ROOT / "tests" / "slurm"))
 from lab import HOUR, LabCase  # noqa: E402
 
 CLONE_NEWNET = 0x40000000
-MANUAL = (ROOT / "man" / "gpuacct-journal.5").read_text()
+MANUAL = (ROOT / "man" / "gpuacct-money.7").read_text()
 
 
 def at(month, day):
@@ -64,7 +64,7 @@ class Quarter(LabCase):
                    + "currency = EUR\nfrom = hpc@example.org\nsendmail = %s\n" % sendmail)
         self.write("rates.csv", "state,rate,factor\n,2.00,\nNODE_FAIL,,0\n")
         self.write("adjustments.csv", "date,account,amount,note\n2025-02-11,physics,-25.50,Slow disks\n")
-        (self.lab.work / "pis.csv").write_text(
+        (self.lab.work / "contacts.csv").write_text(
             "account,email\nphysics,physics@example.org\nvision,vision@example.org\n")
 
     def cron(self, command, now, saying=""):

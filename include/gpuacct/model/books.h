@@ -1,4 +1,4 @@
-/* What a journal says of the closed months. gpuacct-journal(5) has the rules. */
+/* What a journal says of the closed months. gpuacct-money(7) has the rules. */
 #pragma once
 
 #include "gpuacct/model/bill.h"

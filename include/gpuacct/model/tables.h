@@ -1,4 +1,4 @@
-/* The tables that admins keep in a spreadsheet. gpuacct-tables(5) has their rules. */
+/* The tables that admins keep in a spreadsheet: see gpuacct-tables(5) and gpuacct-money(7). */
 #pragma once
 
 #include "gpuacct/base/map.h"

@@ -9,6 +9,7 @@ from metering import Dashboard
 from replayed import ReplayedCase
 
 MAN = ROOT / "man"
+COUNTING, MONEY = MAN / "gpuacct-counting.7", MAN / "gpuacct-money.7"
 COMMANDS = [], ["recent"], ["check"], ["archive"], ["meter"], ["ray"], ["record"]
 
 
@@ -75,8 +76,8 @@ class Manual(ReplayedCase):
         keys, measures = self.choices("--by", "?"), self.choices("--show", "?")
         self.assertEqual(set(keys + measures + self.choices("-f", "?")) - entries(page, "DESCRIPTION"), set())
         warnings = set(self.choices("--allow", "?"))
-        self.assertEqual(warnings, entries(page, "WARNINGS") - {"Cm"})
-        self.assertEqual(set(self.choices("check", "--allow", "?")) - warnings - entries(page), set())
+        self.assertEqual(warnings, entries(COUNTING, "WARNINGS") - {"Cm"})
+        self.assertEqual(set(self.choices("check", "--allow", "?")) - warnings, entries(COUNTING, "CHECKS") - {"Cm"})
 
     def test_it_defines_every_column_and_member(self):
         page = MAN / "gpuacct.1"
@@ -93,8 +94,8 @@ class Manual(ReplayedCase):
             columns.update(row[row.index("gpu_seconds"):], report["total"])
             members.update(report, report["period"], report["capacity"])
         self.assertGreater(len(columns), 15)
-        self.assertEqual(columns - entries(page, "OUTPUT"), set())
-        self.assertEqual(members - set(re.findall(r'"(\w+)":', displayed(page))), set())
+        self.assertEqual(columns - entries(page, "OUTPUT") - entries(MONEY, "OUTPUT"), set())
+        self.assertEqual(members - set(re.findall(r'"(\w+)":', displayed(page) + displayed(MONEY))), set())
 
     def test_it_defines_every_column_and_note_of_a_dump(self):
         self.answer_jobs({"State": "RUNNING", "End": "Unknown"})
@@ -149,7 +150,6 @@ class Manual(ReplayedCase):
         self.env["GPUACCT_CONFIG"] = self.write("site.conf", "rates = rates.csv\nbudgets = grants.csv\n"
                                                 "journal = var/lib/gpuacct-journal\n")
         (self.dir / "records").mkdir()
-        self.write("pis.csv", (MAN / "examples" / "contacts.csv").read_bytes())
 
         texts = [path.read_text() for path in [ROOT / "README.md", *sorted(MAN.glob("*.[1-7]"))]]
         texts += [self.gpuacct(*command, "--help").stdout.split("Examples:")[1].split("\n\n")[0]

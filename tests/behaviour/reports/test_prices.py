@@ -36,7 +36,7 @@ class Policies(PricedCase):
                              ["%(job)s %(cost)s" % case for case in cases if case["centre"] == centre], centre)
 
     def test_the_tables_of_the_manual(self):
-        section = (ROOT / "man/gpuacct-tables.5").read_text().split(".Ss Common policies")[1].split("\n.Ss")[0]
+        section = (ROOT / "man/gpuacct-money.7").read_text().split(".Ss Common policies")[1].split("\n.Ss")[0]
         runs = [run(MAR, 600, tres="billing=30,cpu=20,gres/gpu=2,mem=64G,node=1"),
                 run(MAR, HOUR, tres="billing=90,cpu=16,gres/gpu=8,mem=600G,node=2"),
                 run(MAR, HOUR, tres="billing=10,cpu=10,mem=10G,node=1", partition="cpu"),
