@@ -151,6 +151,11 @@ class Questions(Comparing):
         for line in lines(ARCHIVE_MISTAKES):
             self.same("archive", *line, formats=[""], releases=LATER)
 
+    def test_the_changes_name_each_abbreviation_that_is_now_refused(self):
+        item = (ROOT / "man/gpuacct-changes.7").read_text().split("An abbreviation")[1].split("\n.It")[0]
+        named = {"-" + word for word in re.findall(r"\\(-[-a-z]+)", item)}
+        self.assertEqual(set(" ".join(NOW_AMBIGUOUS.values()).split()) - named, set())
+
     def test_an_abbreviation_names_the_same_option(self):
         def named(program, command, word):
             errors = self.gpuacct(*command, word, program=program, status=2).stderr

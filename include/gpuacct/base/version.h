@@ -1,6 +1,6 @@
 #pragma once
 
-#define GPUACCT_VERSION "1.1.0"
+#define GPUACCT_VERSION "1.2.0"
 
 /* The Makefile gives this to the one file that shows it. */
 #ifndef GPUACCT_COMMIT
