@@ -3,12 +3,14 @@ import gzip
 import json
 import re
 import shlex
+import shutil
 
 from harness import BUILD, DATA, ROOT
 from metering import Dashboard
 from replayed import ReplayedCase
 
 MAN = ROOT / "man"
+README, PAGES = ROOT / "README.md", sorted(MAN.glob("*.[1-8]"))
 COUNTING, MONEY = MAN / "gpuacct-counting.7", MAN / "gpuacct-money.7"
 COMMANDS = [], ["recent"], ["check"], ["archive"], ["meter"], ["ray"], ["record"]
 
@@ -28,9 +30,18 @@ def displayed(page):
     return "".join(re.findall(r"^\.Bd -literal.*?\n(.*?)^\.Ed", page.read_text(), re.S | re.M))
 
 
+def code(path):
+    """All that a page or the README sets as code, in a display or within a sentence."""
+    if path.suffix == ".md":
+        return "\n".join(map("".join, re.findall(r"```\w*\n(.*?)```|`(.*?)`", path.read_text(), re.S)))
+    spans = re.findall(r"^\.(?:Dl|Ql|Ic) (.*?)(?: [.,;:])?$", path.read_text(), re.M)
+    return displayed(path).replace("\\e\n    ", "") + "\n".join(spans)
+
+
 def examples(text):
-    """Command lines, less a prompt or a crontab's five fields."""
-    return re.findall(r"^(?:\$ |\.Dl | | *(?:[*\d]+ +){5})?(gpuacct [-a-z\d].*)$", text.replace("\\e\n   ", ""), re.M)
+    """Whatever follows the program's name, be it after a prompt, a path or a crontab's fields."""
+    found = re.findall(r"(?:^|[ /])gpuacct +(\S.*)", text, re.M)
+    return [line for line in found if line.split() not in [*COMMANDS, ["-r"]]]
 
 
 class Manual(ReplayedCase):
@@ -108,12 +119,11 @@ class Manual(ReplayedCase):
         self.assertEqual(written - entries(MAN / "gpuacct-dump.5"), set())
 
     def test_the_readmes_report_is_real(self):
-        command, shown = re.search(r"```console\n\$ gpuacct (.*?)\n(.*?)```",
-                                   (ROOT / "README.md").read_text(), re.S).groups()
+        command, shown = re.search(r"```console\n\$ gpuacct (.*?)\n(.*?)```", README.read_text(), re.S).groups()
         self.assertEqual(self.gpuacct(*command.split()).stdout, shown)
 
     def test_the_readmes_questions_run_as_they_stand_and_never_ask_slurm(self):
-        script = re.search(r"```sh\n(export .*?)```", (ROOT / "README.md").read_text(), re.S).group(1)
+        script = re.search(r"```sh\n(export .*?)```", README.read_text(), re.S).group(1)
         self.assertGreater(script.count("\ngpuacct "), 5)
         for name, target in ("man", MAN), ("build", BUILD):
             (self.dir / name).symlink_to(target)
@@ -148,22 +158,64 @@ class Manual(ReplayedCase):
 
         self.write("jobs.gz", gzip.compress(b"ann,1738400000,1738403600,01:00:00,gres/gpu=1\n"))
         self.env["GPUACCT_CONFIG"] = self.write("site.conf", "rates = rates.csv\nbudgets = grants.csv\n"
-                                                "journal = var/lib/gpuacct-journal\n")
+                                                "archive = var/lib/gpuacct\njournal = var/lib/gpuacct-journal\n")
         (self.dir / "records").mkdir()
 
-        texts = [path.read_text() for path in [ROOT / "README.md", *sorted(MAN.glob("*.[1-7]"))]]
-        texts += [self.gpuacct(*command, "--help").stdout.split("Examples:")[1].split("\n\n")[0]
-                  for command in ([], ["recent"], ["check"], ["archive"], ["meter"], ["ray"])]
-        lines = [line for text in texts for line in examples(text)]
-        self.assertGreater(len(lines), 35)
+        found = {path.name: examples(code(path)) for path in [README, *PAGES]}
+        self.assertEqual({name for name in found if not found[name]},
+                         {"gpuacct-dump.5", "gpuacct-journal.5", "gpuacct-tables.5"})
+        # It is for slurmd, and always exits 0. The lab's prolog is this file.
+        for line in found.pop("gpuacct-record.8"):
+            self.assertIn("gpuacct %s\n" % line, (MAN / "examples" / "prolog-epilog").read_text())
+        for command in COMMANDS[:-1]:
+            usage = self.gpuacct(*command, "--help").stdout
+            name = " ".join([*command, "--help"])
+            found[name] = examples(usage.split("Examples:")[1].split("\n\n")[0])
+            self.assertTrue(found[name], name)
+        for source, lines in found.items():
+            for line in lines:
+                with self.subTest(line, source=source):
+                    self.run_example(line, dashboard.url)
+
+    def run_example(self, line, dashboard):
+        # Without its comment and what the shell would do, and inside the test's own folder.
+        words = shlex.split(re.sub(r"(  | >).*|\$\(.*?\)", "", line).replace(" /", " ./"))
+        server = dashboard if words[0] == "ray" else "records"
+        words = [server if word.startswith("http") else word for word in words]
+        if words[0] not in ("meter", "ray"):
+            words += ["--now", "2025-04-02T09:00"]
+        elif "--" not in words:
+            words[1:] += ["--duration", "0.1"]
+        self.gpuacct(*words)
+
+    def test_the_usual_questions_run_on_the_installed_examples_and_ask_slurm_for_no_job(self):
+        shutil.copytree(MAN / "examples", self.dir, dirs_exist_ok=True)
+        self.stand_in("sendmail", "cat >/dev/null")
+        lines = examples(displayed(MAN / "gpuacct-examples.7"))
+        self.assertGreater(len(lines), 20)
         for line in lines:
-            # Without its comment and what the shell would do, and inside the test's own folder.
-            words = shlex.split(re.sub(r"(  | >).*|\$\(.*?\)", "", line).replace(" /", " ./"))[1:]
-            server = dashboard.url if words[0] == "ray" else "records"
-            words = [server if word.startswith("http") else word for word in words]
-            if words[0] not in ("meter", "ray"):
-                words += ["--now", "2025-04-02T09:00"]
-            elif "--" not in words:
-                words[1:] += ["--duration", "0.1"]
             with self.subTest(line):
-                self.gpuacct(*words)
+                self.run_example(line + " --config sample.conf", None)
+                self.assertEqual(self.calls("sacct"), [])
+
+    def test_the_configurations_are_read(self):
+        shown = {path.name: re.findall(r"^ *([-a-z]+ = .*\n)", code(path), re.M) for path in [README, *PAGES]}
+        self.assertEqual({name for name in shown if shown[name]}, {"README.md", "gpuacct.conf.5", "gpuacct-money.7"})
+        for lines in filter(None, shown.values()):
+            self.write("site.conf", "".join(lines).replace("= /", "= "))
+            self.assertIn("11439.48", self.gpuacct("2025-03", "--config", "site.conf").stdout)
+
+    def test_references_lead_somewhere_and_the_readme_lists_every_page(self):
+        names = {page.name for page in PAGES}
+        self.assertEqual(set(re.findall(r"\]\(man/(\S+\.\d)\)", README.read_text())), names)
+        text = "".join(path.read_text() for path in [*PAGES, *ROOT.glob("src/**/*.[ch]"), *ROOT.glob("include/**/*.h")])
+        named = re.findall(r"Xr (gpuacct\S*) (\d)", text) + re.findall(r"(gpuacct[-.a-z]*)\((\d)\)", text)
+        self.assertEqual({"%s.%s" % pair for pair in named}, names)
+
+    def test_no_heading_loses_its_first_word_to_a_macro(self):
+        for page in PAGES:
+            self.assertEqual(re.findall(r"^\.(?:It|Ss) (?:An|At|In|No) .*", page.read_text(), re.M), [], page.name)
+
+    def test_the_changes_begin_with_this_release(self):
+        version = self.gpuacct("--version").stdout.split()[1]
+        self.assertEqual(re.findall(r"^\.Sh (\d.*)", (MAN / "gpuacct-changes.7").read_text(), re.M)[0], version)

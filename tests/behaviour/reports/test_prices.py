@@ -44,6 +44,7 @@ class Policies(PricedCase):
                 run(MAR, HOUR, tres="billing=1,cpu=1,gres/gpu=1,mem=10G,node=1", reservation="class")]
         tables = re.findall(r"-offset indent\n(.*?)\.Ed", section, re.S)
         self.assertEqual([self.costs(table, runs) for table in tables], [
+            ["1 0.80", "2 19.20", "5 2.40"],
             ["1 0.25", "2 5.00", "4 0.50", "5 0.50"],
             ["1 24.40", "2 556.00", "4 1.50", "5 62.00"],
             ["1 300.00", "2 5400.00", "3 600.00", "4 60.00", "5 60.00"],
