@@ -69,8 +69,8 @@ static const struct listing_form form = {
 	"Reservations, emptiest first", "There was none.", MOST_ON_A_PAGE, "-f text lists",
 	.fields = {
 		[NAME] = { "Name", .gives_way = true },
-		[RESERVED] = { "Reserved (GPU-h)", .is_number = true },
-		[USED] = { "Used (GPU-h)", .is_number = true },
+		[RESERVED] = { "GPU-hours", .is_number = true },
+		[USED] = { "Used", .is_number = true },
 		[OWNERS] = { "Owners", .gives_way = true },
 		[WHEN] = { .heading = "When" },
 	},

@@ -56,7 +56,8 @@ static inline void sample_start(struct sample *sample, const char *zone, int64_t
 			  (struct column){ "gpu_seconds", NULL, "time", .unit = UNIT_SECONDS },
 			  cell_integer(gpu_seconds));
 	sample_add_column(sample,
-			  (struct column){ "gpu_hours", "GPU-hours", "time", .unit = UNIT_HOURS },
+			  (struct column){ "gpu_hours", "GPU-hours", "time", UNIT_HOURS,
+					   .heading_has_unit = true },
 			  cell_hours(gpu_seconds));
 	sample_add_column(sample,
 			  (struct column){ "share_percent", "Share", "part", .unit = UNIT_PERCENT },

@@ -56,8 +56,8 @@ class Manual(ReplayedCase):
             usage = self.gpuacct(*command, "--help").stdout
             page = "%s.%s" % re.search(r"The manual is (\S+)\((\d)\)", usage).groups()
             usage = usage.split("\nGeneral:" if page != "gpuacct.1" else "\0")[0]
-            options = {word for line in re.findall(r"^ {10}-.*|^ +-.{0,24}|^ [A-Z].*", usage, re.M)
-                       for word in re.findall(r"(?<=[ |])--?[a-zA-Z][-a-z]*", line)}
+            options = {word for line in re.findall(r"^ {11}-.*|^ +-.{0,24}|^ [A-Z].*", usage, re.M)
+                       for word in re.findall(r"(?<=[ |])--?[a-zA-Z][-_a-z]*", line)}
             self.assertGreater(len(options), 0 if command == ["record"] else 8)
             self.assertEqual(options - entries(MAN / page), set(), command)
 

@@ -92,10 +92,10 @@ class Shown(Case):
         cluster.jobs.append(Job(["free"], MAR - HOUR, MAR, {"h100": 2}, reservation="3"))
         self.write("dump", cluster.dump())
         self.assertEqual(self.gpuacct(*ASKED).stdout.split("Reservations, emptiest first:\n")[1],
-                         "  Name          Reserved (GPU-h)  Used (GPU-h)  Owners       When\n"
-                         "  number 3                 96.00          2.00  ann          28 Feb 2025\n"
-                         "  class                    24.00          0.00  ann,physics  3 Feb 2025\n"
-                         "  bios (MAINT)             96.00          0.00  -            1 Feb 2025\n")
+                         "  Name          GPU-hours  Used  Owners       When\n"
+                         "  number 3          96.00  2.00  ann          28 Feb 2025\n"
+                         "  class             24.00  0.00  ann,physics  3 Feb 2025\n"
+                         "  bios (MAINT)      96.00  0.00  -            1 Feb 2025\n")
         first, second, third = self.report(*ASKED)["reservations"]
         self.assertEqual(first, dict(cluster="lab", id="3", name=None, owners=["ann"], maintenance=False,
                                      since="2025-02-28T00:00:00+00:00", until="2025-03-01T00:00:00+00:00",
