@@ -36,7 +36,7 @@ class Policies(PricedCase):
                              ["%(job)s %(cost)s" % case for case in cases if case["centre"] == centre], centre)
 
     def test_the_tables_of_the_manual(self):
-        section = (ROOT / "man/gpuacct-tables.5").read_text().split(".Ss Common policies")[1].split("\n.Ss")[0]
+        section = (ROOT / "man/gpuacct-money.7").read_text().split(".Ss Common policies")[1].split("\n.Ss")[0]
         runs = [run(MAR, 600, tres="billing=30,cpu=20,gres/gpu=2,mem=64G,node=1"),
                 run(MAR, HOUR, tres="billing=90,cpu=16,gres/gpu=8,mem=600G,node=2"),
                 run(MAR, HOUR, tres="billing=10,cpu=10,mem=10G,node=1", partition="cpu"),
@@ -44,6 +44,7 @@ class Policies(PricedCase):
                 run(MAR, HOUR, tres="billing=1,cpu=1,gres/gpu=1,mem=10G,node=1", reservation="class")]
         tables = re.findall(r"-offset indent\n(.*?)\.Ed", section, re.S)
         self.assertEqual([self.costs(table, runs) for table in tables], [
+            ["1 0.80", "2 19.20", "5 2.40"],
             ["1 0.25", "2 5.00", "4 0.50", "5 0.50"],
             ["1 24.40", "2 556.00", "4 1.50", "5 62.00"],
             ["1 300.00", "2 5400.00", "3 600.00", "4 60.00", "5 60.00"],
