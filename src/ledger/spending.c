@@ -27,8 +27,7 @@ static void note_outlay(void *context, const struct piece *piece, const struct c
 	struct outlay outlay = { (uint32_t)piece->window.since, (uint32_t)piece->window.until, 0 };
 	struct outlays *outlays;
 
-	while (spent->outlays.count <= piece->row)
-		*VECTOR_PUSH(&spent->outlays) = (struct outlays){ 0 };
+	VECTOR_LENGTHEN(&spent->outlays, (size_t)piece->row + 1);
 	outlays = &spent->outlays.items[piece->row];
 	outlays->is_drawn_on |=
 		selection_passes(&spent->people, piece->run->labels, piece->step->era) &&

@@ -4,6 +4,7 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Name the function that ends the program when memory runs out. The default is abort(). */
 void memory_on_exhaustion(void (*give_up)(void));
@@ -53,6 +54,11 @@ int memory_compare_int64(const void *a, const void *b);
 	((vector)->items = memory_grow((vector)->items, &(vector)->room, (vector)->count + 1,      \
 				       sizeof(*(vector)->items)),                                  \
 	 &(vector)->items[(vector)->count++])
+
+/* Append items of all zero until there are at least so many. */
+#define VECTOR_LENGTHEN(vector, length)                                                            \
+	while ((vector)->count < (length))                                                         \
+	memset(VECTOR_PUSH(vector), 0, sizeof(*(vector)->items))
 
 #define VECTOR_SORT(vector, compare)                                                               \
 	memory_sort((vector)->items, (vector)->count, sizeof(*(vector)->items), compare)

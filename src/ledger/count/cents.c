@@ -36,8 +36,7 @@ int cents_add(struct tally *tally, const struct piece *piece, const struct charg
 			(struct portion){ .account = key[0], .month = key[1], .row = key[2] };
 	fits = decimal_add_times(&portion->amount, &charge->line->amount, charge->times);
 	if (tally->quantity_cell) {
-		while (cents->quantities.count <= piece->row)
-			*VECTOR_PUSH(&cents->quantities) = (struct decimal){ 0 };
+		VECTOR_LENGTHEN(&cents->quantities, (size_t)piece->row + 1);
 		fits &= decimal_add_times(&cents->quantities.items[piece->row],
 					  &charge->line->quantity, charge->times);
 	}

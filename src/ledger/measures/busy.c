@@ -93,8 +93,7 @@ static void watch(void **state, const struct tally *tally, const struct piece *p
 {
 	struct measured *measured = measured_at(state, tally);
 
-	while (measured->rows.count <= piece->row)
-		*VECTOR_PUSH(&measured->rows) = (struct run_work){ 0 };
+	VECTOR_LENGTHEN(&measured->rows, (size_t)piece->row + 1);
 	add_work(&measured->rows.items[piece->row],
 		 work_of_piece(&measured->stints, piece, piece->window));
 }

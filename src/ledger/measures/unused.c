@@ -30,11 +30,6 @@ struct unused {
 	struct cause_sum total;
 };
 
-/* Make a vector at least so long, with zeros. */
-#define LENGTHEN(vector, length)                                                                   \
-	while ((vector)->count < (length))                                                         \
-	memset(VECTOR_PUSH(vector), 0, sizeof(*(vector)->items))
-
 static void add_sum(struct cause_sum *sum, const int64_t seconds[CAUSE_COUNT])
 {
 	sum->is_known = true;
@@ -77,9 +72,9 @@ static void take_part(void *context, const struct cause_slot *slot, const struct
 	if (unused->step != slot->step)
 		unused->step_times = row_times_at(unused->times, slot->step);
 	unused->step = slot->step;
-	LENGTHEN(&unused->parts, part->number + 1);
-	LENGTHEN(&unused->part_groups, part->number + 1);
-	LENGTHEN(&unused->trend, slot->trend_step + 1);
+	VECTOR_LENGTHEN(&unused->parts, part->number + 1);
+	VECTOR_LENGTHEN(&unused->part_groups, part->number + 1);
+	VECTOR_LENGTHEN(&unused->trend, slot->trend_step + 1);
 	own = &unused->part_groups.items[part->number];
 	sum = &unused->parts.items[part->number];
 	if (!own->is_placed) {
