@@ -12,15 +12,6 @@ static bool is_spending(void *context, struct key_reader *reader, const struct p
 	       (budget->until ? budget->until : piece->window.until) > spent->period.since;
 }
 
-static double roughly(const struct decimal *number)
-{
-	int64_t whole = 0;
-	uint64_t rest = 0;
-
-	decimal_split(number, &whole, &rest);
-	return (double)whole + (double)rest / 1e18;
-}
-
 static void note_outlay(void *context, const struct piece *piece, const struct charge *charge)
 {
 	struct spent *spent = context;
@@ -39,9 +30,9 @@ static void note_outlay(void *context, const struct piece *piece, const struct c
 		outlay.amount = (double)piece_seconds(piece, RESOURCE_GPU);
 	} else if (charge) {
 		outlay.amount =
-			roughly(&charge->line->amount) * (double)charge->times * 100 / HOUR_S;
+			decimal_real(&charge->line->amount) * (double)charge->times * 100 / HOUR_S;
 		/* A shortfall has no quantity, and is booked in the run's last second. */
-		if (roughly(&charge->line->quantity) == 0)
+		if (decimal_real(&charge->line->quantity) == 0)
 			outlay.since = outlay.until - 1;
 	}
 	*VECTOR_PUSH(&outlays->list) = outlay;

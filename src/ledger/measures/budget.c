@@ -160,8 +160,7 @@ static const struct balance *balance_of(const struct balance_list *balances, con
 
 static struct cell amount_cell(const struct balance *balance, int64_t amount)
 {
-	return balance->is_money ? (struct cell){ CELL_MONEY, .integer = amount }
-				 : cell_hours(amount);
+	return balance->is_money ? cell_money(amount) : cell_hours(amount);
 }
 
 /* Halfway between two hundredths, what is left must round the other way from what was spent. */
