@@ -35,8 +35,7 @@ struct balances {
 
 static struct user_balance *balance_of(struct balances *balances, const char *user)
 {
-	struct user_balance *balance =
-		MAP_ADD(&balances->of, span_of(*user ? user : UNKNOWN_NAME), NULL);
+	struct user_balance *balance = MAP_ADD(&balances->of, span_of(name_or_unknown(user)), NULL);
 
 	balance->user = MAP_KEY(&balances->of, balance).ptr;
 	return balance;

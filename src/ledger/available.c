@@ -38,12 +38,6 @@ static void release_group(struct span_group *group)
 	free(group->types.items);
 }
 
-/* A table may use any case. The caller frees it. */
-static char *in_lower_case(struct span name)
-{
-	return span_copy_lower(name.len ? name : span_of(UNKNOWN_NAME));
-}
-
 static struct span_group *group_for(struct available *available, const struct capacity_span *span,
 				    struct span partition)
 {
@@ -59,7 +53,7 @@ static struct span_group *group_for(struct available *available, const struct ca
 	struct span_group *group;
 
 	for (size_t i = 0; i < SPLIT_COUNT; i++) {
-		OWNED char *lower = splits & BIT(i) ? in_lower_case(names[i]) : NULL;
+		OWNED char *lower = splits & BIT(i) ? name_in_lower_case(names[i]) : NULL;
 
 		numbers[i] = lower ? intern_add_string(&available->names, lower) : 0;
 	}
@@ -165,7 +159,7 @@ const struct span_group *available_group(const struct available *available,
 	bool has_name = false;
 
 	for (size_t i = 0; i < SPLIT_COUNT; i++) {
-		OWNED char *lower = names[i] ? in_lower_case(span_of(names[i])) : NULL;
+		OWNED char *lower = names[i] ? name_in_lower_case(span_of(names[i])) : NULL;
 
 		numbers[i] = lower ? intern_find(&available->names, span_of(lower)) : 0;
 		has_name |= lower != NULL;

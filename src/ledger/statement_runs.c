@@ -10,7 +10,7 @@ struct owners {
 
 static void add_owner(struct owners *owners, uint32_t labels, const char *name)
 {
-	uint32_t id = intern_find(&owners->names, span_of(*name ? name : UNKNOWN_NAME));
+	uint32_t id = intern_find(&owners->names, span_of(name_or_unknown(name)));
 
 	for (size_t i = owners->firsts[labels]; i < owners->rows.count; i++)
 		if (owners->rows.items[i] + 1 == id)

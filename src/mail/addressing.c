@@ -110,7 +110,7 @@ void contacts_release(struct contacts *contacts)
 /* Slurm can have both Ann and ann. NULL if no row will do. */
 static const struct intern *find_contact(const struct contacts *contacts, const char *name)
 {
-	const struct span typed = span_of(*name ? name : UNKNOWN_NAME);
+	const struct span typed = span_of(name_or_unknown(name));
 	const struct intern *listed = MAP_FIND(&contacts->as_typed, typed);
 	OWNED char *lower = span_copy_lower(typed);
 

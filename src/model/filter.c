@@ -58,7 +58,7 @@ bool filter_passes(const struct filter *filter, enum facet facet, const char *na
 
 	if (filter->names[facet].count == 0)
 		return true;
-	spelt = facet_spell(facet, span_of(*name ? name : UNKNOWN_NAME));
+	spelt = facet_spell(facet, span_of(name_or_unknown(name)));
 	return intern_has(&filter->names[facet], spelt);
 }
 

@@ -296,7 +296,7 @@ const struct decimal *tables_weight(const struct tables *tables, const char *typ
 
 uint32_t rules_find_name(const struct rules *rules, const char *name)
 {
-	OWNED char *spelt = span_copy_lower(span_of(*name ? name : UNKNOWN_NAME));
+	OWNED char *spelt = name_in_lower_case(span_of(name));
 
 	return intern_find(&rules->names, span_of(spelt));
 }

@@ -8,6 +8,17 @@
 /* What reports call a user, a GPU type or any other name that is not known. */
 #define UNKNOWN_NAME "unknown"
 
+static inline const char *name_or_unknown(const char *name)
+{
+	return *name ? name : UNKNOWN_NAME;
+}
+
+/* The same in lower case, to match names that a table may spell in any. The caller frees it. */
+static inline char *name_in_lower_case(struct span name)
+{
+	return span_copy_lower(name.len ? name : span_of(UNKNOWN_NAME));
+}
+
 /* And a reservation, a WCKey or a GPU type that a run does not have. */
 #define NO_NAME "none"
 

@@ -51,7 +51,7 @@ typedef MAP(struct entered) entries;
 
 static struct entered *entry_of(entries *all, const char *payer)
 {
-	OWNED char *lower = span_copy_lower(span_of(*payer ? payer : UNKNOWN_NAME));
+	OWNED char *lower = name_in_lower_case(span_of(payer));
 	struct entered *entered = MAP_ADD(all, span_of(lower), NULL);
 
 	entered->payer = payer;

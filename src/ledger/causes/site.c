@@ -4,7 +4,7 @@
 
 uint32_t site_stock(struct site *site, struct span type)
 {
-	OWNED char *lower = span_copy_lower(type.len ? type : span_of(UNKNOWN_NAME));
+	OWNED char *lower = name_in_lower_case(type);
 	struct stock *stock = MAP_ADD(&site->stocks, span_of(lower), NULL);
 
 	if (!stock->type)

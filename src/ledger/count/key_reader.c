@@ -65,7 +65,7 @@ const char *key_find_text(const struct key_reader *reader, const struct key *key
 	const struct intern *sets[] = { names_of(reader, key), reader->texts };
 
 	for (size_t i = 0; i < ARRAY_LEN(sets); i++) {
-		uint32_t id = intern_find(sets[i], span_of(*name ? name : UNKNOWN_NAME));
+		uint32_t id = intern_find(sets[i], span_of(name_or_unknown(name)));
 
 		if (id)
 			return intern_string(sets[i], id);
@@ -77,7 +77,7 @@ const char *key_text(struct key_reader *reader, const struct key *key, const cha
 {
 	const char *found = key_find_text(reader, key, name);
 
-	return found ? found : intern_keep(reader->texts, span_of(*name ? name : UNKNOWN_NAME));
+	return found ? found : intern_keep(reader->texts, span_of(name_or_unknown(name)));
 }
 
 void key_reader_release(struct key_reader *reader)

@@ -64,9 +64,7 @@ static const struct column run_columns[] = {
 static struct cell label_cell(const struct key_reader *reader, const struct run *run,
 			      enum field label)
 {
-	const char *text = run_label(&reader->data->runs, run, label);
-
-	return cell_text(*text ? text : UNKNOWN_NAME);
+	return cell_text(name_or_unknown(run_label(&reader->data->runs, run, label)));
 }
 
 static void fill_run(struct key_reader *reader, const struct key *key, const struct piece *piece,

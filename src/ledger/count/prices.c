@@ -2,11 +2,9 @@
 
 static const char *type_of(const struct run_set *set, const struct piece *piece)
 {
-	const char *type = intern_string(&set->gpu_types, piece->share->type);
-
 	if (!run_allocation(set, piece->run)->share_count)
 		return NO_NAME;
-	return *type ? type : UNKNOWN_NAME;
+	return name_or_unknown(intern_string(&set->gpu_types, piece->share->type));
 }
 
 int prices_name_run(const struct prices *prices, const struct piece *piece, struct error *err)

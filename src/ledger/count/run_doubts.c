@@ -21,7 +21,7 @@ void run_doubts_add(struct run_doubts *doubts, const struct run *run, enum warni
 	job_id_format(set, run->job, &id);
 	snprintf(
 		warning->example, sizeof(warning->example), "%s%.40s of %.80s from %s%s",
-		run->job ? "job " : "a job", buffer_string(&id), *user ? user : UNKNOWN_NAME,
+		run->job ? "job " : "a job", buffer_string(&id), name_or_unknown(user),
 		zone_format(doubts->tally->question->zone, run->start ? run->begin : run_ready(run))
 			.text,
 		why);

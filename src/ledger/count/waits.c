@@ -87,8 +87,7 @@ static void warn_of_record(struct waits *waits, const struct run *run, struct ta
 		return;
 	job_id_format(set, run->job, &id);
 	warnings_add(&waits->tally->doubts, WARNING_QUEUE_PARTIAL, 1, "%s%.80s of %.80s %s",
-		     run->job ? "job " : "a job", buffer_string(&id), *user ? user : UNKNOWN_NAME,
-		     why);
+		     run->job ? "job " : "a job", buffer_string(&id), name_or_unknown(user), why);
 }
 
 int64_t waits_count_jobs(struct waits *waits, const struct run *run)

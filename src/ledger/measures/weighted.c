@@ -35,17 +35,12 @@ static const char *type_of_capacity(const struct counted *counted, uint32_t type
 	return asked->count == 1 ? intern_string(asked, 1) : NULL;
 }
 
-static const char *or_unknown(const char *type)
-{
-	return *type ? type : UNKNOWN_NAME;
-}
-
 static bool has_capacity(const struct counted *counted, const char *type)
 {
 	VECTOR_EACH(part, &counted->available->whole.types) {
 		const char *name = type_of_capacity(counted, part->type);
 
-		if (name && span_is_any_case(span_of(or_unknown(name)), or_unknown(type)))
+		if (name && span_is_any_case(span_of(name_or_unknown(name)), name_or_unknown(type)))
 			return true;
 	}
 	return false;
@@ -86,7 +81,7 @@ static const char *type_without_capacity(const struct weighing *weighing, const 
 		const uint32_t type = piece->share->type;
 
 		if (!weighing->types[type].has_capacity && piece_seconds(piece, RESOURCE_GPU))
-			return or_unknown(intern_string(&tally->data->runs.gpu_types, type));
+			return name_or_unknown(intern_string(&tally->data->runs.gpu_types, type));
 	}
 	return NULL;
 }
