@@ -64,7 +64,6 @@ static int64_t beginning_of(const struct dataset *data, const char *cluster)
 static bool tells_reservations(const struct tally *tally, const char *cluster,
 			       struct warnings *doubts)
 {
-	static const struct gaps none;
 	const struct zone *zone = tally->question->zone;
 	struct windows asked = { 0 };
 	struct window unknown = { 0 };
@@ -72,7 +71,7 @@ static bool tells_reservations(const struct tally *tally, const char *cluster,
 	*VECTOR_PUSH(&asked) = question_so_far(tally->question);
 	windows_remove(&asked,
 		       (struct window){ ALL_TIME.since, beginning_of(tally->data, cluster) });
-	VECTOR_EACH(gap, gaps_of(tally->request.gaps ? tally->request.gaps : &none, cluster))
+	VECTOR_EACH(gap, gaps_of(tally->request.gaps, cluster))
 		windows_remove(&asked, *gap);
 	VECTOR_EACH(window, &asked)
 		unknown = window_around(unknown, reservation_set_unknown(&tally->data->reservations,
@@ -218,7 +217,7 @@ void causes_find_gaps(const struct tally *tally, const struct available *availab
 		      struct gaps *gaps, struct warnings *doubts)
 {
 	const struct resolved_capacity *resolved = &available->resolved;
-	const struct gaps none = { 0 }, *own = tally->request.gaps ? tally->request.gaps : &none;
+	const struct windows *own = gaps_of(tally->request.gaps, NULL);
 	struct question wider = *tally->question;
 	SCOPED(intern) partitions = { 0 };
 	struct warnings unused = { 0 };
@@ -231,7 +230,7 @@ void causes_find_gaps(const struct tally *tally, const struct available *availab
 			intern_add(&partitions, name);
 	wider.filter.names[FACET_PARTITION] = partitions;
 	warn_of_sources(tally->data, &wider, FILE_COVERS_ANY, gaps, &unused);
-	if (windows_seconds(&gaps->of_any, ALL_TIME) > windows_seconds(&own->of_any, ALL_TIME))
+	if (windows_seconds(&gaps->of_any, ALL_TIME) > windows_seconds(own, ALL_TIME))
 		warnings_add(doubts, WARNING_CAUSES_PARTIAL, 1,
 			     "other partitions share the nodes, and their jobs are missing %s",
 			     unused.of[WARNING_COVERAGE_GAP].example);

@@ -26,6 +26,8 @@ const struct windows *gaps_of(const struct gaps *gaps, const char *cluster)
 	static const struct windows none;
 	const struct windows *own;
 
+	if (!gaps)
+		return &none;
 	if (!cluster || gaps->by_cluster.count == 0)
 		return &gaps->of_any;
 	own = MAP_FIND(&gaps->by_cluster, span_of(cluster));

@@ -13,7 +13,7 @@ struct gaps {
 /* `cluster` is NULL if they do not. The windows may overlap. */
 void gaps_add(struct gaps *gaps, const char *cluster, struct window window);
 
-/* Those of one cluster, or for NULL of any. */
+/* Those of one cluster, or for NULL of any. `gaps` may be NULL too. */
 const struct windows *gaps_of(const struct gaps *gaps, const char *cluster);
 
 void gaps_release(struct gaps *gaps);

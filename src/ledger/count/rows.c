@@ -117,7 +117,6 @@ void tally_add_row(struct tally *tally, const struct cell *keys, const struct st
 
 const struct windows *tally_gaps_of(const struct tally *tally, const struct row *row)
 {
-	static const struct gaps none;
 	const char *cluster = NULL;
 	size_t cell = 0;
 
@@ -126,7 +125,7 @@ const struct windows *tally_gaps_of(const struct tally *tally, const struct row 
 			cluster = row->keys[cell].text;
 		cell += key_width(*key);
 	}
-	return gaps_of(tally->request.gaps ? tally->request.gaps : &none, cluster);
+	return gaps_of(tally->request.gaps, cluster);
 }
 
 void rows_place_pieces(struct tally *tally)
