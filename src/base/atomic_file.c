@@ -16,7 +16,7 @@
 
 static int fail(const struct atomic_file *file, struct error *err)
 {
-	return error_set(err, "%s: cannot write: %s", file->name, strerror(errno));
+	return error_cannot_write(err, file->name);
 }
 
 static int folder_length(const char *path)

@@ -1,6 +1,5 @@
 #include "gpuacct/base/file_batch.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -42,7 +41,7 @@ static int sync_file_system(const char *path, const char *name, struct error *er
 	int fd = open(path, O_RDONLY | O_CLOEXEC), result = 0;
 
 	if (fd < 0 || syncfs(fd) < 0)
-		result = error_set(err, "%s: cannot write: %s", name, strerror(errno));
+		result = error_cannot_write(err, name);
 	io_close(&fd);
 	return result;
 }

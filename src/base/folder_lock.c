@@ -20,7 +20,7 @@ int folder_lock(const char *folder, const char *if_held, int timeout_s,
 		     ? -1
 		     : open(path.data, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
 	if (fd < 0)
-		return error_set(err, "%s: cannot write: %s", folder, strerror(errno));
+		return error_cannot_write(err, folder);
 	while (flock(fd, LOCK_EX | LOCK_NB) < 0) {
 		const bool is_held = errno == EWOULDBLOCK;
 

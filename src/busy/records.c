@@ -239,6 +239,6 @@ int records_append(const char *dir, const struct intern *names, const struct rea
 	buffer_printf(&path, "%s/%04d-%02d-%02d/%s.%.*s.csv", dir, date.year, date.month, date.day,
 		      intern_string(names, reading->cluster), (int)strcspn(gpu, ":"), gpu);
 	if (append_to(top.data, path.data, names, reading) < 0)
-		return error_set(err, "%s: cannot write: %s", path.data, strerror(errno));
+		return error_cannot_write(err, path.data);
 	return 0;
 }

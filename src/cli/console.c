@@ -112,7 +112,7 @@ int console_print(struct span bytes, struct error *err)
 	if (io_write_all(STDOUT_FILENO, bytes) == 0)
 		return 0;
 	if (errno != EPIPE)
-		return error_set(err, "standard output: cannot write: %s", strerror(errno));
+		return error_cannot_write(err, "standard output");
 	reader_has_gone = true;
 	return 0;
 }

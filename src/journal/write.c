@@ -1,6 +1,5 @@
 /* A month is written under a hidden name, and is closed by the one rename that gives it its own. */
 #include <dirent.h>
-#include <errno.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -33,11 +32,6 @@ void journal_draft_release(struct journal_draft *draft)
 	VECTOR_EACH(listing, &draft->listings)
 		buffer_release(&listing->text);
 	free(draft->listings.items);
-}
-
-static int cannot_write(const char *path, struct error *err)
-{
-	return error_set(err, "%s: cannot write: %s", path, strerror(errno));
 }
 
 /* The sum is of what can be read back. */
@@ -106,10 +100,10 @@ static int write_month(const struct books *books, const struct closed_month *clo
 	buffer_printf(&writer.folder, "%s/.closing", books->path);
 	buffer_printf(&target, "%s/%s", books->path, month_label(closed->month).text);
 	remove_folder(writer.folder.data);
-	result = mkdir(writer.folder.data, 0700) < 0 ? cannot_write(writer.folder.data, err)
+	result = mkdir(writer.folder.data, 0700) < 0 ? error_cannot_write(err, writer.folder.data)
 						     : write_files(&writer, draft, err);
 	if (result == 0 && rename(writer.folder.data, target.data) < 0)
-		result = cannot_write(target.data, err);
+		result = error_cannot_write(err, target.data);
 	remove_folder(writer.folder.data);
 	atomic_file_sync_name(target.data);
 	buffer_release(&writer.folder);

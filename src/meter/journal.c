@@ -52,7 +52,7 @@ int journal_open(struct journal *journal, const char *path, const char *header, 
 	*journal = (struct journal){ .trailer = trailer, .notice = notice };
 	journal->fd = open_path(journal, path);
 	if (journal->fd < 0)
-		return error_set(err, "%s: cannot write: %s", path, strerror(errno));
+		return error_cannot_write(err, path);
 	journal->path = path;
 	journal_add(journal, span_of(header));
 	return 0;

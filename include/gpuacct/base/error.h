@@ -5,7 +5,9 @@
  */
 #pragma once
 
+#include <errno.h>
 #include <stdbool.h>
+#include <string.h>
 
 #include "gpuacct/base/macros.h"
 
@@ -17,6 +19,8 @@ struct error {
 
 #define error_set(err, ...) (error_write(err, false, __VA_ARGS__), error_result())
 #define error_usage(err, ...) (error_write(err, true, __VA_ARGS__), error_result())
+
+#define error_cannot_write(err, path) error_set(err, "%s: cannot write: %s", path, strerror(errno))
 
 /* "PLACE: " before the text, "; ADVICE" after it. */
 #define error_prefix(err, ...) (error_write_before(err, __VA_ARGS__), error_result())
