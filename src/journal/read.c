@@ -5,8 +5,8 @@
 #include "gpuacct/base/io.h"
 #include "gpuacct/input/input.h"
 #include "gpuacct/tables/table_file.h"
-#include "journal/files.h"
 #include "journal/listing.h"
+#include "journal/record.h"
 
 #define LARGEST_KEPT ((size_t)1 << 30)
 

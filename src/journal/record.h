@@ -26,6 +26,10 @@ struct month_files {
 
 uint32_t record_sum(uint32_t sum, struct span bytes);
 
+/* read.c. Set the size and the sum of a file, and add its bytes to `text` unless that is NULL. */
+int journal_file_read(const char *path, struct file_sum *file, struct buffer *text,
+		      struct error *err);
+
 void record_write(const struct closed_month *closed, const struct month_files *files,
 		  struct buffer *out);
 

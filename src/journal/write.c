@@ -8,8 +8,8 @@
 #include "gpuacct/base/io.h"
 #include "gpuacct/input/compress.h"
 #include "gpuacct/render/bills_csv.h"
-#include "journal/files.h"
 #include "journal/listing.h"
+#include "journal/record.h"
 
 struct month_writer {
 	const struct books *books;

@@ -222,8 +222,8 @@ void capacity_release(struct capacity *capacity)
 	*capacity = (struct capacity){ 0 };
 }
 
-bool capacity_span_is_in_partition(const struct intern *names, const struct capacity_span *span,
-				   const char *partition)
+static bool is_in_partition(const struct intern *names, const struct capacity_span *span,
+			    const char *partition)
 {
 	struct span rest = intern_span(names, span->partitions), name;
 
@@ -239,7 +239,7 @@ bool capacity_span_passes_partitions(const struct intern *names, const struct ca
 	const struct intern *asked = &filter->names[FACET_PARTITION];
 
 	for (uint32_t id = 1; id <= asked->count; id++)
-		if (capacity_span_is_in_partition(names, span, intern_string(asked, id)))
+		if (is_in_partition(names, span, intern_string(asked, id)))
 			return true;
 	return asked->count == 0;
 }

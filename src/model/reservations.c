@@ -10,9 +10,8 @@ void reservation_set_add_known(struct reservation_set *set, struct span cluster,
 			(struct reservations_known){ window, intern_add(&set->texts, cluster) };
 }
 
-struct reservation *reservation_set_copy(struct reservation_set *set,
-					 const struct reservation_set *from,
-					 const struct reservation *row)
+static void copy_row(struct reservation_set *set, const struct reservation_set *from,
+		     const struct reservation *row)
 {
 	struct reservation *copy = VECTOR_PUSH(&set->rows);
 	uint32_t *texts[] = { &copy->cluster, &copy->id,    &copy->name,  &copy->nodes,
@@ -21,7 +20,6 @@ struct reservation *reservation_set_copy(struct reservation_set *set,
 	*copy = *row;
 	for (size_t i = 0; i < ARRAY_LEN(texts); i++)
 		*texts[i] = intern_add(&set->texts, intern_span(&from->texts, *texts[i]));
-	return copy;
 }
 
 static bool is_of(const struct reservation_set *set, uint32_t own, const char *cluster)
@@ -34,7 +32,7 @@ void reservation_set_add_all(struct reservation_set *set, const struct reservati
 {
 	VECTOR_EACH(row, &from->rows)
 		if (is_of(from, row->cluster, cluster) && windows_meet(row->window, window))
-			reservation_set_copy(set, from, row);
+			copy_row(set, from, row);
 	VECTOR_EACH(known, &from->known)
 		if (is_of(from, known->cluster, cluster))
 			reservation_set_add_known(set, intern_span(&from->texts, known->cluster),

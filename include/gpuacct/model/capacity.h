@@ -124,9 +124,7 @@ uint32_t capacity_add_scope(struct capacity *capacity, const struct filter *filt
 void capacity_name_cluster(struct capacity *capacity, struct span cluster,
 			   const struct filter *filter);
 
-/* Whether a span counts for a partition, or for any in `filter`. A table may use any case. */
-bool capacity_span_is_in_partition(const struct intern *names, const struct capacity_span *span,
-				   const char *partition);
+/* Whether a span counts for any partition in `filter`. A table may use any case. */
 bool capacity_span_passes_partitions(const struct intern *names, const struct capacity_span *span,
 				     const struct filter *filter);
 

@@ -42,11 +42,6 @@ static inline void reservation_id_format(int64_t id, struct buffer *out)
 void reservation_set_add_known(struct reservation_set *set, struct span cluster,
 			       struct window window);
 
-/* Add a row of another set. The result moves when the next is added. */
-struct reservation *reservation_set_copy(struct reservation_set *set,
-					 const struct reservation_set *from,
-					 const struct reservation *row);
-
 /* Add what `from` says of a window, for one cluster or for NULL all. Rows are taken whole. */
 void reservation_set_add_all(struct reservation_set *set, const struct reservation_set *from,
 			     const char *cluster, struct window window);

@@ -74,8 +74,7 @@ enum {
 	MEASURE_COUNT
 };
 
-extern const struct measure due_measure;
 extern const struct measure capacity_measure, peak_measure, wait_measure, failed_measure,
-	shards_measure, cost_measure, budget_measure, queue_measure, busy_measure, memory_measure,
-	energy_measure, unused_measure, change_measure;
-extern const struct measure weighted_measure, users_measure, jobs_measure;
+	shards_measure, cost_measure, due_measure, budget_measure, queue_measure, busy_measure,
+	memory_measure, energy_measure, unused_measure, weighted_measure, users_measure,
+	jobs_measure, change_measure;

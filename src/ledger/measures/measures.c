@@ -4,12 +4,12 @@ const struct measure *const measures[MEASURE_COUNT] = {
 	[MEASURE_CAPACITY] = &capacity_measure, [MEASURE_PEAK] = &peak_measure,
 	[MEASURE_WAIT] = &wait_measure,		[MEASURE_FAILED] = &failed_measure,
 	[MEASURE_SHARDS] = &shards_measure,	[MEASURE_COST] = &cost_measure,
-	[MEASURE_BUDGET] = &budget_measure,	[MEASURE_QUEUE] = &queue_measure,
-	[MEASURE_BUSY] = &busy_measure,		[MEASURE_MEMORY] = &memory_measure,
-	[MEASURE_ENERGY] = &energy_measure,	[MEASURE_CHANGE] = &change_measure,
+	[MEASURE_DUE] = &due_measure,		[MEASURE_BUDGET] = &budget_measure,
+	[MEASURE_QUEUE] = &queue_measure,	[MEASURE_BUSY] = &busy_measure,
+	[MEASURE_MEMORY] = &memory_measure,	[MEASURE_ENERGY] = &energy_measure,
 	[MEASURE_UNUSED] = &unused_measure,	[MEASURE_WEIGHTED] = &weighted_measure,
 	[MEASURE_USERS] = &users_measure,	[MEASURE_JOBS] = &jobs_measure,
-	[MEASURE_DUE] = &due_measure,
+	[MEASURE_CHANGE] = &change_measure,
 };
 
 const struct column standard_columns[STANDARD_COLUMN_COUNT] = {
