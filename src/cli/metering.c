@@ -138,7 +138,7 @@ static int run_measurement(struct metering *self)
 /* Returns -1 if a file of samples or snapshots may be incomplete. */
 static int release_sampler(struct metering *self)
 {
-	int result = journal_close(&self->sampler.samples);
+	int result = sample_file_close(&self->sampler.samples);
 
 	if (self->sampler.probe && self->sampler.probe->kind->close(self->sampler.probe) < 0)
 		result = -1;

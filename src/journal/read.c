@@ -5,8 +5,8 @@
 #include "gpuacct/base/io.h"
 #include "gpuacct/input/input.h"
 #include "gpuacct/tables/table_file.h"
-#include "journal/listing.h"
 #include "journal/record.h"
+#include "journal/runs_file.h"
 
 #define LARGEST_KEPT ((size_t)1 << 30)
 
@@ -137,7 +137,7 @@ static int read_listing(const char *path, struct billed_runs *billed, struct err
 		buffer_add(&text, more);
 		input_skip(&input, more.len);
 	} while (more.len);
-	return listing_read(buffer_span(&text), billed)
+	return runs_file_read(buffer_span(&text), billed)
 		       ? 0
 		       : error_set(err, "%s: it was altered; " RESTORE, path);
 }

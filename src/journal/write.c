@@ -8,8 +8,8 @@
 #include "gpuacct/base/io.h"
 #include "gpuacct/input/compress.h"
 #include "gpuacct/render/bills_csv.h"
-#include "journal/listing.h"
 #include "journal/record.h"
+#include "journal/runs_file.h"
 
 struct month_writer {
 	const struct books *books;
@@ -22,7 +22,7 @@ void journal_draft_add_runs(struct journal_draft *draft, int month, struct bille
 {
 	struct run_listing listing = { .month = month };
 
-	listing_write(billed, &listing.text);
+	runs_file_write(billed, &listing.text);
 	if (listing.text.len)
 		*VECTOR_PUSH(&draft->listings) = listing;
 }

@@ -11,7 +11,7 @@ static void ground_make(struct ground *ground, const struct dataset *data, const
 	available_make(&ground->available, data, &ground->question, splits, needs,
 		       plan_values_of(plan, "node"));
 	if (plan_needs_nodes(plan))
-		node_sizes_make(&ground->nodes, data, &ground->question);
+		node_gpus_make(&ground->nodes, data, &ground->question);
 }
 
 int grounds_make(struct grounds *grounds, const struct dataset *data,
@@ -34,7 +34,7 @@ void ground_release(struct ground *ground)
 {
 	gaps_release(&ground->gaps);
 	available_release(&ground->available);
-	node_sizes_release(&ground->nodes);
+	node_gpus_release(&ground->nodes);
 }
 
 void grounds_release(struct grounds *grounds)

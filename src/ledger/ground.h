@@ -9,7 +9,7 @@ struct ground {
 	struct warnings warnings; /* whether the sources have all its jobs */
 	struct gaps gaps;
 	struct available available;
-	struct node_sizes nodes;
+	struct node_gpus nodes;
 };
 
 /* The report's own period, that of --compare, and what was spent of the budgets. */

@@ -88,7 +88,7 @@ static int count(struct spending *spending, enum reach reach, const struct datas
 	if (window_length(spent->question.period.window) == 0)
 		return 0;
 	if (plan_needs_nodes(plan))
-		node_sizes_make(&spent->nodes, data, &spent->question);
+		node_gpus_make(&spent->nodes, data, &spent->question);
 	selection_make(&spent->people, data, &people, spent->question.period.window);
 	return tally_make(&spent->tally, data, &spent->counted, &request, err);
 }
@@ -111,7 +111,7 @@ void spending_release(struct spending *spending)
 		VECTOR_EACH(outlays, &spent->outlays)
 			free(outlays->list.items);
 		free(spent->outlays.items);
-		node_sizes_release(&spent->nodes);
+		node_gpus_release(&spent->nodes);
 		selection_release(&spent->people);
 	}
 	intern_release(&spending->texts);

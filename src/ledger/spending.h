@@ -34,7 +34,7 @@ struct outlays {
 struct spent {
 	struct question question, counted; /* what the sources must have, and what is added up */
 	struct conditions conditions;
-	struct node_sizes nodes;
+	struct node_gpus nodes;
 	struct tally tally;
 	VECTOR(struct outlays) outlays; /* by row */
 	bool lists_outlays;

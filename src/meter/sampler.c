@@ -15,7 +15,7 @@ int sampler_keep_samples(struct sampler *sampler, const char *path, struct error
 	char header[256];
 
 	snprintf(header, sizeof(header), "time,seconds,%s\n", sampler->probe->kind->sample_columns);
-	return journal_open(&sampler->samples, path, header, "", sampler->meter.notice, err);
+	return sample_file_open(&sampler->samples, path, header, "", sampler->meter.notice, err);
 }
 
 int64_t sampler_elapsed_ns(const struct sampler *sampler)
@@ -61,12 +61,12 @@ static void record(struct sampler *sampler, struct sample_time moment, struct bu
 	struct probe *probe = sampler->probe;
 	char times[64];
 
-	if (journal_is_open(&sampler->samples)) {
+	if (sample_file_is_open(&sampler->samples)) {
 		snprintf(times, sizeof(times), "%.3f,%.6f", seconds_of(moment.epoch_ns),
 			 seconds_of(moment.elapsed_ns));
 		buffer_reset(rows);
 		probe->kind->add_rows(probe, times, rows);
-		journal_add(&sampler->samples, buffer_span(rows));
+		sample_file_add(&sampler->samples, buffer_span(rows));
 	}
 	if (probe->kind->record)
 		probe->kind->record(probe, moment);

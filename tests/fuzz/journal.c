@@ -3,8 +3,8 @@
 
 #include <inttypes.h>
 
-#include "journal/listing.h"
 #include "journal/record.h"
+#include "journal/runs_file.h"
 
 static bool rewrite_record(struct span text, struct buffer *out)
 {
@@ -23,11 +23,11 @@ static bool rewrite_listing(struct span text, struct buffer *out)
 {
 	SCOPED(billed_runs) billed = { 0 };
 
-	if (!listing_read(text, &billed))
+	if (!runs_file_read(text, &billed))
 		return false;
 	VECTOR_EACH(run, &billed.runs)
 		require(party_payer(billed_party(&billed, run->party), run->start));
-	listing_write(&billed, out);
+	runs_file_write(&billed, out);
 	return true;
 }
 

@@ -6,8 +6,8 @@
 
 #include <pthread.h>
 
-#include "gpuacct/meter/journal.h"
 #include "gpuacct/meter/probe.h"
+#include "gpuacct/meter/sample_file.h"
 
 struct sampler {
 	/* Set these, and zero the rest. */
@@ -15,7 +15,7 @@ struct sampler {
 	int64_t interval_ns;
 	bool is_on_the_clock; /* intervals count from the epoch, not from the first sample */
 	struct meter_totals meter;
-	struct journal samples;
+	struct sample_file samples;
 
 	int64_t origin_ns; /* the first sample, on the monotonic clock */
 	pthread_t thread;

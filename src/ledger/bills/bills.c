@@ -16,11 +16,11 @@ static int add_costs(const struct bills *bills, const struct dataset *view,
 		     struct error *err)
 {
 	SCOPED(intern) texts = { 0 };
-	SCOPED(node_sizes) nodes = { 0 };
+	SCOPED(node_gpus) nodes = { 0 };
 	SCOPED(tally) tally = { 0 };
 
 	if (conditions_values(request.conditions, "node"))
-		node_sizes_make(&nodes, view, question);
+		node_gpus_make(&nodes, view, question);
 	request.keys = (struct keys){ { bills->plan->payer }, 1 };
 	request.texts = &texts;
 	request.nodes = &nodes;

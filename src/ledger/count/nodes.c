@@ -12,13 +12,13 @@ struct dealt {
 };
 
 /* From any source that knows nodes, also where the capacity was given as a bare number. */
-void node_sizes_make(struct node_sizes *sizes, const struct dataset *data,
-		     const struct question *question)
+void node_gpus_make(struct node_gpus *sizes, const struct dataset *data,
+		    const struct question *question)
 {
 	struct filter clusters = { 0 };
 	struct capacity_question asked = { &clusters, question->period.window, .facets = BY_NODE };
 
-	*sizes = (struct node_sizes){ .period = question->period.window };
+	*sizes = (struct node_gpus){ .period = question->period.window };
 	clusters.names[FACET_CLUSTER] = question->filter.names[FACET_CLUSTER];
 	for (int tries = 0; tries < 2 && sizes->known.count == 0; tries++) {
 		resolved_capacity_release(&sizes->resolved);
@@ -36,7 +36,7 @@ void node_sizes_make(struct node_sizes *sizes, const struct dataset *data,
 	}
 }
 
-void node_sizes_release(struct node_sizes *sizes)
+void node_gpus_release(struct node_gpus *sizes)
 {
 	VECTOR_EACH(node, &sizes->known)
 		free(node->spans.items);

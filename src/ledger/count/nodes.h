@@ -12,15 +12,15 @@ struct node_spans {
 };
 
 /* How many GPUs each node had in a period. */
-struct node_sizes {
+struct node_gpus {
 	struct window period;
 	struct resolved_capacity resolved;
 	MAP(struct node_spans) known; /* by name */
 };
 
-void node_sizes_make(struct node_sizes *sizes, const struct dataset *data,
-		     const struct question *question);
-void node_sizes_release(struct node_sizes *sizes);
+void node_gpus_make(struct node_gpus *sizes, const struct dataset *data,
+		    const struct question *question);
+void node_gpus_release(struct node_gpus *sizes);
 
 /* The part of a share that one node held. The share lasts as long as the dealer. */
 struct node_share {
@@ -30,7 +30,7 @@ struct node_share {
 
 /* Set the first three members, and leave the rest zero. */
 struct node_dealer {
-	const struct node_sizes *sizes;
+	const struct node_gpus *sizes;
 	const struct run_set *set;
 	struct intern *texts;
 	VECTOR(struct node_share) result; /* of the last deal */

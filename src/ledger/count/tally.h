@@ -31,10 +31,10 @@ struct tally_request {
 	struct keys keys;
 	const struct conditions *conditions;
 	const struct tables *tables;
-	struct intern *texts;		/* takes the text that the dataset does not hold */
-	const struct node_sizes *nodes; /* if a key or a condition is the node */
-	const struct gaps *gaps;	/* NULL for none */
-	struct window budget_period; /* if not empty, its budgets stand for those of the period */
+	struct intern *texts;	       /* takes the text that the dataset does not hold */
+	const struct node_gpus *nodes; /* if a key or a condition is the node */
+	const struct gaps *gaps;       /* NULL for none */
+	struct window budget_period;   /* if not empty, its budgets stand for those of the period */
 	unsigned needs;
 	unsigned fields;   /* BIT(field) of what else the sources must have */
 	bool is_unclipped; /* count whole every run that touches the period */

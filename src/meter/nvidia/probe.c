@@ -1,6 +1,6 @@
 #include "gpuacct/meter/nvidia/probe.h"
 
-#include "gpuacct/meter/journal.h"
+#include "gpuacct/meter/sample_file.h"
 #include "meter/gpu_totals.h"
 #include "meter/nvidia/busy.h"
 #include "meter/nvidia/snapshot.h"
@@ -33,7 +33,7 @@ struct gpu_probe {
 	bool keeps_samples;
 	bool has_energy; /* some GPU has given it, so a total without the others falls short */
 
-	struct journal snapshots;
+	struct sample_file snapshots;
 	int64_t interval_ns, snapshot_interval_ns, next_snapshot_ns;
 };
 
@@ -244,11 +244,11 @@ static void take_snapshot(struct probe *probe, struct sample_time moment)
 	int64_t interval_ns = self->snapshot_interval_ns;
 	SCOPED(buffer) record = { 0 };
 
-	if (!journal_is_open(&self->snapshots) || moment.elapsed_ns < self->next_snapshot_ns)
+	if (!sample_file_is_open(&self->snapshots) || moment.elapsed_ns < self->next_snapshot_ns)
 		return;
 	buffer_add_string(&record, self->next_snapshot_ns ? ",\n" : "\n");
 	snapshot_add(&record, &self->nvml, &self->devices, moment.epoch_ns, interval_ns);
-	journal_add(&self->snapshots, buffer_span(&record));
+	sample_file_add(&self->snapshots, buffer_span(&record));
 	/* From when this one was due, or the least delay would put the next off by a sample. */
 	self->next_snapshot_ns =
 		moment.elapsed_ns - moment.elapsed_ns % self->interval_ns + interval_ns;
@@ -281,7 +281,7 @@ static void add_line(const struct probe *probe, struct buffer *out)
 static int close_probe(struct probe *probe)
 {
 	struct gpu_probe *self = (struct gpu_probe *)probe;
-	int result = journal_close(&self->snapshots);
+	int result = sample_file_close(&self->snapshots);
 
 	self->nvml.shutdown();
 	devices_release(&self->devices);
@@ -333,8 +333,8 @@ static int prepare(struct gpu_probe *self, const struct gpu_options *options, st
 	self->snapshot_interval_ns = (SECOND_NS + interval_ns - 1) / interval_ns * interval_ns;
 	if (!options->snapshots)
 		return 0;
-	return journal_open(&self->snapshots, options->snapshots, SNAPSHOTS_HEADER,
-			    SNAPSHOTS_TRAILER, options->notice, err);
+	return sample_file_open(&self->snapshots, options->snapshots, SNAPSHOTS_HEADER,
+				SNAPSHOTS_TRAILER, options->notice, err);
 }
 
 struct probe *gpu_probe_open(const struct gpu_options *options, struct error *err)

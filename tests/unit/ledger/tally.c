@@ -31,7 +31,7 @@ struct site {
 	struct question question;
 	struct tables tables;
 	struct conditions conditions;
-	struct node_sizes nodes;
+	struct node_gpus nodes;
 	struct intern texts;
 	struct tally tally;
 };
@@ -98,7 +98,7 @@ static void site_begin(struct site *site, const struct job *list, size_t count)
 	add_rate(site, "", "0.125", ALWAYS);
 	add_rate(site, "h100", "2", ALWAYS);
 	add_rate(site, "h100", "3", AT(24));
-	node_sizes_make(&site->nodes, &site->data, &site->question);
+	node_gpus_make(&site->nodes, &site->data, &site->question);
 }
 
 static void site_release(struct site *site)
@@ -106,7 +106,7 @@ static void site_release(struct site *site)
 	tally_release(&site->tally);
 	VECTOR_EACH(condition, &site->conditions)
 		intern_release(&condition->values);
-	node_sizes_release(&site->nodes);
+	node_gpus_release(&site->nodes);
 	tables_release(&site->tables);
 	intern_release(&site->texts);
 	zone_release(&site->zone);

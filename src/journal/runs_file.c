@@ -1,4 +1,4 @@
-#include "journal/listing.h"
+#include "journal/runs_file.h"
 
 #include "gpuacct/input/cells.h"
 #include "journal/words.h"
@@ -20,7 +20,7 @@ static void write_party(const struct party *party, struct buffer *out)
 	buffer_add_byte(out, '\n');
 }
 
-void listing_write(struct billed_runs *billed, struct buffer *out)
+void runs_file_write(struct billed_runs *billed, struct buffer *out)
 {
 	OWNED uint32_t *numbers = memory_zeroed(billed->parties.count + 1, sizeof(*numbers));
 	SCOPED(buffer) job = { 0 };
@@ -96,7 +96,7 @@ static bool read_run(struct span line, struct billed_runs *billed, const party_n
 	return true;
 }
 
-bool listing_read(struct span text, struct billed_runs *billed)
+bool runs_file_read(struct span text, struct billed_runs *billed)
 {
 	party_numbers numbers = { 0 };
 	struct span line;

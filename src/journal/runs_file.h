@@ -4,7 +4,7 @@
 #include "gpuacct/journal/journal.h"
 
 /* Of those that are not among the known. */
-void listing_write(struct billed_runs *billed, struct buffer *out);
+void runs_file_write(struct billed_runs *billed, struct buffer *out);
 
 /* Add its runs, in no order. False if a line makes no sense. */
-bool listing_read(struct span text, struct billed_runs *billed);
+bool runs_file_read(struct span text, struct billed_runs *billed);

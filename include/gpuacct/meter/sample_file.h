@@ -8,8 +8,8 @@
 
 #include "gpuacct/meter/totals.h"
 
-/* All zero is a journal that nobody asked for, and takes nothing. */
-struct journal {
+/* All zero is a file that nobody asked for, and takes nothing. */
+struct sample_file {
 	const char *path, *trailer;
 	notice_printer *notice;
 	int fd;
@@ -23,16 +23,16 @@ static inline bool is_standard_output(const char *path)
 }
 
 /* Replaces the file, creating folders as needed. The strings stay the caller's. */
-int journal_open(struct journal *journal, const char *path, const char *header, const char *trailer,
-		 notice_printer *notice, struct error *err);
+int sample_file_open(struct sample_file *file, const char *path, const char *header,
+		     const char *trailer, notice_printer *notice, struct error *err);
 
-static inline bool journal_is_open(const struct journal *journal)
+static inline bool sample_file_is_open(const struct sample_file *file)
 {
-	return journal->path && !journal->has_failed;
+	return file->path && !file->has_failed;
 }
 
 /* The first failure gives a notice, and ends the file at the record before. */
-void journal_add(struct journal *journal, struct span record);
+void sample_file_add(struct sample_file *file, struct span record);
 
 /* Returns -1 if some records are missing. */
-int journal_close(struct journal *journal);
+int sample_file_close(struct sample_file *file);
