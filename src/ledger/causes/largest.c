@@ -67,11 +67,12 @@ static struct cause_place find_place(const struct report_unused *unused,
 	static const struct {
 		size_t split;
 		const char *kind;
+		char separator; /* NUL unless a part has a list of them */
 	} kinds[] = {
-		{ FACET_COUNT, "Node" },
-		{ FACET_GPU_TYPE, "GPU type" },
-		{ FACET_PARTITION, "Partition" },
-		{ FACET_CLUSTER, "Cluster" },
+		{ FACET_COUNT, "Node", '\0' },
+		{ FACET_GPU_TYPE, "GPU type", '\0' },
+		{ FACET_PARTITION, "Partition", ',' },
+		{ FACET_CLUSTER, "Cluster", '\0' },
 	};
 	const int64_t whole_s = unused->seconds[unused->largest];
 	struct cause_place best = leading_reservation(unused, texts);
@@ -91,7 +92,7 @@ static struct cause_place find_place(const struct report_unused *unused,
 				continue;
 			times.parts++;
 			for (struct span rest = span_of(names), name;
-			     span_split(&rest, ',', &name);)
+			     span_split(&rest, kinds[i].separator, &name);)
 				add_time(&times, name, part->seconds[unused->largest]);
 		}
 		leader = leader_of(&times, kinds[i].kind, texts);

@@ -219,6 +219,13 @@ class Largest(UnusedCase):
     def test_a_partition_has_each_of_its_nodes_and_one_that_has_all_tells_nothing(self):
         self.assert_place("aaa", ["all,p", "all,p,q", "all"], ("Partition p", 67))
 
+    def test_only_partitions_are_lists(self):
+        for name in "a,b", "a,":
+            nodes = [Node(name, {"a100": 4}), Node("n2", {"a100": 1})]
+            self.write("dump", Site(at(0), at(1), nodes).dump())
+            self.assertIn("Node %s had the most of that (80%%)." % name,
+                          self.gpuacct("-r", "dump", "--show", "unused").stdout)
+
     def test_neither_equals_nor_one_of_very_many_are_named(self):
         self.assert_place("aabb", "pppp", "")
         self.assert_place("a" * 20, "p" * 20, "", held=[(i, 1) for i in range(19)])
