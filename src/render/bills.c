@@ -123,7 +123,8 @@ static void add_remarks(const struct bill_listing *listing, const char *separato
 	const bool is_own = listing->report->statement.key != NULL;
 
 	if (listing->left_out)
-		buffer_printf(out, "%zu more lines are in the total%s.", listing->left_out,
+		buffer_printf(out, "%zu more %s in the total%s.", listing->left_out,
+			      listing->left_out == 1 ? "line is" : "lines are",
 			      is_own ? ", and in the plain text of this mail" : "");
 	if (listing->has_corrections)
 		buffer_join(out, separator,

@@ -164,11 +164,13 @@ music,0,0.00,0.00,0,0.00,7.50,0.00,7.50
             self.refused(period, "--by", "account", "--show", "due", status=2, saying="one calendar month")
 
     def test_a_long_bill_is_whole_in_its_mail(self):
-        self.adjust(*("2025-02-03,bio,1,item %d" % number for number in range(100)))
-        mail = Mail(self.gpuacct("2025-02", "--each", "account", "--where", "account=bio", "--show", "due",
-                                 "-e", "pi@example.org", "--dry-run").stdout.split("\n", 1)[1])
-        self.assertEqual((mail.text.count("Extra charge"), mail.page.bill[-1]), (100, ["Due", "110.00"]))
-        self.assertIn("41 more lines", mail.page.text)
+        for count, rest in (100, "41 more lines are"), (60, "1 more line is"):
+            self.adjust(*("2025-02-03,bio,1,item %d" % number for number in range(count)))
+            mail = Mail(self.gpuacct("2025-02", "--each", "account", "--where", "account=bio", "--show", "due",
+                                     "-e", "pi@example.org", "--dry-run").stdout.split("\n", 1)[1])
+            self.assertEqual((mail.text.count("Extra charge"), mail.page.bill[-1]),
+                             (count, ["Due", "%d.00" % (count + 10)]))
+            self.assertIn(rest, mail.page.text)
 
     def test_notes_and_names_stay_text_for_finance_and_come_back_whole(self):
         self.payer = "user"
