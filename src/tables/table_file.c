@@ -163,7 +163,8 @@ static int read_sum(struct table_reader *reader, struct span cell, struct rule *
 		return -1;
 	reader->cents += llabs(rule->cents);
 	return reader->cents > MOST_CENTS_BILLED
-		       ? error_set(err, "the amounts so far are too large to add up")
+		       ? error_set(err, "the amounts so far are too large to add up; use a larger "
+					"unit of money")
 		       : 0;
 }
 

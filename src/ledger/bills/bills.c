@@ -158,8 +158,9 @@ int bills_finish(struct bills *bills, struct error *err)
 	if (!books_find(bills->books, bills->month))
 		adjustments_add(bills);
 	if (!bill_lines_fit(&bills->lines))
-		return error_set(err, "the bills of %s are too large to add up",
-				 month_label(bills->month).text);
+		return error_set(
+			err, "the bills of %s are too large to add up; use a larger unit of money",
+			month_label(bills->month).text);
 	VECTOR_SORT(&bills->lines, by_payer);
 	VECTOR_EACH(line, &bills->lines) {
 		struct bill *bill = MAP_ADD(&bills->by_payer, span_of(line->payer), NULL);

@@ -22,7 +22,8 @@ static int check_total(const struct counted *counted, void **state, struct error
 
 	(void)state;
 	if (!add_up(counted->tally, &counted->tally->total, cells))
-		return error_set(err, "the time on shards or MPS is too large to add up");
+		return error_set(err, "the time on shards or MPS is too large to add up; ask for a "
+				      "shorter period");
 	return 0;
 }
 
