@@ -13,7 +13,7 @@ import time
 from pathlib import Path
 
 from corrections import (NOW_AMBIGUOUS, RECOUNTED, RECOUNTED_JOBS, correct_percentages, corrected, known_windows,
-                         less_moved_cents, less_previous_cost)
+                         less_moved_cents, less_previous_cost, less_units)
 from harness import BUILD, DATA, PROGRAM, ROOT, codes, seconds_by
 from messages import Mail
 from readings import DAY, GIB, HOUR, T0, jobstats, record, sacct, write_records
@@ -130,6 +130,8 @@ class Comparing(ReplayedCase):
             series = [{line for line in text.splitlines() if not line.startswith("#")}
                       for text in (old, new)]
             self.assertEqual(series[0] - series[1], set())
+        elif form in ("text", "") and re.search(r" \(h\)| Budget +Left ", old):
+            self.assertEqual(less_units(new), less_units(old))
         else:
             self.assertEqual(new, old)
 
@@ -150,6 +152,11 @@ class Questions(Comparing):
             self.same(*line, formats=[""])
         for line in lines(ARCHIVE_MISTAKES):
             self.same("archive", *line, formats=[""], releases=LATER)
+
+    def test_the_changes_name_each_abbreviation_that_is_now_refused(self):
+        item = (ROOT / "man/gpuacct-changes.7").read_text().split("An abbreviation")[1].split("\n.It")[0]
+        named = {"-" + word for word in re.findall(r"\\(-[-a-z]+)", item)}
+        self.assertEqual(set(" ".join(NOW_AMBIGUOUS.values()).split()) - named, set())
 
     def test_an_abbreviation_names_the_same_option(self):
         def named(program, command, word):
