@@ -18,7 +18,7 @@ struct closed_month *books_first_corrected(const struct books *books, int month)
 	return books_find(books, GREATER(month - MONTHS_CORRECTED, books->months.items->month));
 }
 
-static void closed_month_release(struct closed_month *closed)
+void closed_month_release(struct closed_month *closed)
 {
 	intern_release(&closed->clusters);
 	free(closed->lines.items);

@@ -36,4 +36,5 @@ struct closed_month *books_find(const struct books *books, int month);
 /* The first of those whose corrections stand on a month. They run to the last. Else NULL. */
 struct closed_month *books_first_corrected(const struct books *books, int month);
 
+void closed_month_release(struct closed_month *closed);
 void books_release(struct books *books);
