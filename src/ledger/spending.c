@@ -12,23 +12,13 @@ static bool is_spending(void *context, struct key_reader *reader, const struct p
 	       (budget->until ? budget->until : piece->window.until) > spent->period.since;
 }
 
-static double roughly(const struct decimal *number)
-{
-	int64_t whole = 0;
-	uint64_t rest = 0;
-
-	decimal_split(number, &whole, &rest);
-	return (double)whole + (double)rest / 1e18;
-}
-
 static void note_outlay(void *context, const struct piece *piece, const struct charge *charge)
 {
 	struct spent *spent = context;
 	struct outlay outlay = { (uint32_t)piece->window.since, (uint32_t)piece->window.until, 0 };
 	struct outlays *outlays;
 
-	while (spent->outlays.count <= piece->row)
-		*VECTOR_PUSH(&spent->outlays) = (struct outlays){ 0 };
+	VECTOR_LENGTHEN(&spent->outlays, (size_t)piece->row + 1);
 	outlays = &spent->outlays.items[piece->row];
 	outlays->is_drawn_on |=
 		selection_passes(&spent->people, piece->run->labels, piece->step->era) &&
@@ -40,9 +30,9 @@ static void note_outlay(void *context, const struct piece *piece, const struct c
 		outlay.amount = (double)piece_seconds(piece, RESOURCE_GPU);
 	} else if (charge) {
 		outlay.amount =
-			roughly(&charge->line->amount) * (double)charge->times * 100 / HOUR_S;
+			decimal_real(&charge->line->amount) * (double)charge->times * 100 / HOUR_S;
 		/* A shortfall has no quantity, and is booked in the run's last second. */
-		if (roughly(&charge->line->quantity) == 0)
+		if (decimal_real(&charge->line->quantity) == 0)
 			outlay.since = outlay.until - 1;
 	}
 	*VECTOR_PUSH(&outlays->list) = outlay;
@@ -98,7 +88,7 @@ static int count(struct spending *spending, enum reach reach, const struct datas
 	if (window_length(spent->question.period.window) == 0)
 		return 0;
 	if (plan_needs_nodes(plan))
-		node_sizes_make(&spent->nodes, data, &spent->question);
+		node_gpus_make(&spent->nodes, data, &spent->question);
 	selection_make(&spent->people, data, &people, spent->question.period.window);
 	return tally_make(&spent->tally, data, &spent->counted, &request, err);
 }
@@ -121,7 +111,7 @@ void spending_release(struct spending *spending)
 		VECTOR_EACH(outlays, &spent->outlays)
 			free(outlays->list.items);
 		free(spent->outlays.items);
-		node_sizes_release(&spent->nodes);
+		node_gpus_release(&spent->nodes);
 		selection_release(&spent->people);
 	}
 	intern_release(&spending->texts);
