@@ -1,4 +1,4 @@
-/* Values by key, in order of arrival. A key is any bytes but none: text, or BYTES_OF() a struct. */
+/* Values by key, in order of arrival. A key is any bytes: text, or BYTES_OF() a struct. */
 #pragma once
 
 #include "gpuacct/base/intern.h"
@@ -20,12 +20,12 @@
 	((map)->items =                                                                            \
 		 memory_grow((map)->items, &(map)->room, (map)->count + 1, sizeof(*(map)->items)), \
 	 (__typeof__((map)->items))map_claim((map)->items, sizeof(*(map)->items), &(map)->count,   \
-					     intern_add(&(map)->keys, key), is_new))
+					     intern_add(&(map)->keys, map_key(key)), is_new))
 
 /* The value for a key, or NULL. */
 #define MAP_FIND(map, key)                                                                         \
 	((__typeof__((map)->items))map_item((map)->items, sizeof(*(map)->items),                   \
-					    intern_find(&(map)->keys, key)))
+					    intern_find(&(map)->keys, map_key(key))))
 
 /*
  * The same where all keys have one length, and most are told by a number that is at hand. The key
@@ -43,6 +43,12 @@ struct map_hints {
 
 #define MAP_RELEASE(map)                                                                           \
 	(free((map)->items), intern_release(&(map)->keys), memset(map, 0, sizeof(*(map))))
+
+/* No bytes have no number among the keys, so they are kept as one NUL, which reads as no text. */
+static inline struct span map_key(struct span key)
+{
+	return key.len ? key : (struct span){ "", 1 };
+}
 
 static inline void *map_item(void *items, size_t size, uint32_t id)
 {

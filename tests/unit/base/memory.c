@@ -1,5 +1,6 @@
 #include "support/unit.h"
 
+#include "gpuacct/base/map.h"
 #include "gpuacct/base/memory.h"
 
 static void numbers_are_sorted_as_by_qsort(void **state)
@@ -28,10 +29,27 @@ static void numbers_are_sorted_as_by_qsort(void **state)
 	}
 }
 
+static void an_empty_key_is_a_key_like_another(void **state)
+{
+	MAP(int) map = { 0 };
+
+	(void)state;
+	*MAP_ADD(&map, span_of("a"), NULL) += 1;
+	assert_null(MAP_FIND(&map, span_of("")));
+	*MAP_ADD(&map, span_of(""), NULL) += 2;
+	*MAP_ADD(&map, span_of(""), NULL) += 3;
+	assert_int_equal(map.count, 2);
+	assert_int_equal(map.items[0], 1);
+	assert_int_equal(map.items[1], 5);
+	assert_ptr_equal(MAP_FIND(&map, span_of("")), &map.items[1]);
+	MAP_RELEASE(&map);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(numbers_are_sorted_as_by_qsort),
+		cmocka_unit_test(an_empty_key_is_a_key_like_another),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
