@@ -76,7 +76,7 @@ int cover_check_lost_runs(const struct dataset *data, const struct question *mon
 
 		if (run->is_found)
 			continue;
-		first = MAP_ADD(&first_lost, ((struct span){ cluster, strlen(cluster) + 1 }), NULL);
+		first = MAP_ADD(&first_lost, span_of(cluster), NULL);
 		*first = *first && (*first)->start <= run->start ? *first : run;
 	}
 	VECTOR_EACH(first, &first_lost) {
