@@ -83,7 +83,8 @@ def less_previous_cost(form, output):
 
 def less_units(table):
     """Its words, without the units in its headings, which did not say of what the hours were."""
-    return [line.split() for line in re.sub(r" \((GPU-)?h\)|(?<=Shard)(s|-hours)|(?<=MPS)-hours", "", table).split("\n")]
+    bare = re.sub(r" \((GPU-)?h\)|(?<=Shard)(s|-hours)|(?<=MPS)-hours", "", table)
+    return [line.split() for line in bare.split("\n")]
 
 
 def less_moved_cents(old, new):
