@@ -41,7 +41,7 @@ class Promtool(Case):
     def test_causes_weights_users_and_jobs(self):
         site = Site(FEB, MAR, [Node("n1", {"a100": 4})], [Job(["n1"], FEB, FEB + 70, {"a100": 1}, cpus=16)])
         samples = self.samples("2025-02", "-r", self.write("dump", site.dump()), "--show", "unused,users,jobs",
-                               "--weights", self.write("weights.csv", "weight\n1/7\n"))
+                               "--weights", self.write("weights.csv", "gpu_type,weight\na100,1/7\n"))
         self.assertEqual([samples['gpuacct_%s{gpu_type="a100"}' % name]
                           for name in ("stranded_gpu_seconds", "weighted_gpu_seconds", "users", "median_run_seconds")],
                          [210, 10, 1, 70])
