@@ -163,16 +163,22 @@ static inline int64_t run_captured(const struct run_set *set, const struct run *
 /* JobIDRaw, or 0 if that is not known. */
 uint32_t run_raw_job(const struct run_set *set, const struct run *run);
 
+/* 0 if it has none. One before Submit is a begin time after 2106, which sacct 20.11 wraps. */
+static inline uint32_t run_eligible(const struct run *run)
+{
+	return run->eligible < run->submit ? 0 : run->eligible;
+}
+
 /* From when a job waited: Eligible, or else Submit. */
 static inline uint32_t run_ready(const struct run *run)
 {
-	return run->eligible ? run->eligible : run->submit;
+	return GREATER(run->eligible, run->submit);
 }
 
 /* When it waited. A job that never started and has no Eligible was held, and so did not. */
 static inline struct window run_wait(const struct run *run)
 {
-	uint32_t ready = run->start ? run_ready(run) : run->eligible;
+	uint32_t ready = run->start ? run_ready(run) : run_eligible(run);
 
 	return (struct window){ ready, ready ? (run->start ? run->start : run->end) : 0 };
 }

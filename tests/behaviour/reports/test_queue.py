@@ -47,6 +47,11 @@ class Queue(ReplayedCase):
             self.assertEqual((figures(report["total"]), figures(report["rows"][0]), codes(report)), (wanted, wanted, []), source)
             self.assertEqual((report["total"]["gpu_seconds"], report["total"]["runs"]), (2 * 10 + 4 * 899, 2))
 
+    def test_no_job_waits_before_it_is_submitted(self):
+        jobs = job(1, "CANCELLED", end=50), job(2, "COMPLETED", 0, 30, 60, gpus=2)
+        report = self.read([{**row, "Eligible": "1970-11-24T17:31:44"} for row in jobs])  # 2107, as 20.11 prints it
+        self.assertEqual(figures(report["total"]), [2 * 30, 30, 30, 30, 0])
+
     def test_the_manuals_question_about_large_jobs(self):
         self.answer_jobs(*(job(n, "COMPLETED", 0, n * n, 999, gpus=8) for n in range(1, 12)), job(20, "CANCELLED", end=50, gpus=8),
                          job(21, "COMPLETED", 0, 500, 600), job(22, "CANCELLED", end=50))
