@@ -97,7 +97,7 @@ class RealCauses(LabCase):
 
     def test_what_private_data_hides_is_null(self):
         self.own_lab("", "--dbd-conf", "PrivateData=reservations")
-        self.submit("waits", "-p gpu --gres=gpu:1 -c 64")
+        self.submit("waits", "-p gpu --gres=gpu:a100:1 -c 64")
         period = self.steady(["waits"], down=0)
         for user, reserved, warnings in ("root", 0, []), ("bob", None, ["causes-partial"]):
             report = self.lab.report(*period, "--show", "unused", user=user)
