@@ -21,7 +21,7 @@ void run_index_release(struct run_index *index);
 /* When sacct shows a merged run: from the start of its wait, up to and with its End. */
 static inline struct window run_reach(const struct run *run)
 {
-	const uint32_t ready = run->start ? run_ready(run) : run_eligible(run);
+	const int64_t ready = run_wait(run).since;
 
 	return (struct window){ ready ? LESSER(ready, run->begin) : run->begin,
 				run->end + INT64_C(1) };
